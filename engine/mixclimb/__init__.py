@@ -1,0 +1,1 @@
+"""Finds the best data mixture for pretraining a language model."""

@@ -1,0 +1,1 @@
+"""The resources that users write, and the outcomes that they read."""

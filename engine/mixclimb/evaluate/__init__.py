@@ -1,0 +1,1 @@
+"""Tasks, and scoring a model on them."""

@@ -1,0 +1,1 @@
+"""Decks of tokens, and the arithmetic of mixing them."""

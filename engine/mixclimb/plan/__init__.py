@@ -1,0 +1,1 @@
+"""Steps, their keys, and the pure planner that says which are wanted."""

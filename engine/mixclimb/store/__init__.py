@@ -1,0 +1,1 @@
+"""Folders and buckets, and the records that mixclimb keeps in them."""

@@ -1,0 +1,1 @@
+"""The Kubernetes operator: runs what the planner wants as Jobs."""
