@@ -1,0 +1,7 @@
+"""Proposes mixtures, picks one, and judges it against baselines. Needs no trainer."""
+
+from mixclimb.search.ask_tell import Search
+from mixclimb.search.choice import Choice
+from mixclimb.search.verdicts import Verdict, compare
+
+__all__ = ["Choice", "Search", "Verdict", "compare"]

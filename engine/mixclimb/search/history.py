@@ -1,0 +1,48 @@
+"""The runs so far, and the one number that each is ranked by."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mixclimb.arrays import Floats
+from mixclimb.search.inputs import sorted_rows
+
+
+@dataclass(frozen=True)
+class History:
+    """Only runs and tasks that have a score. In `losses`, NaN is a task that the run lacks."""
+
+    mixtures: Floats
+    losses: Floats
+    task_weights: Floats
+
+    @classmethod
+    def of(cls, mixtures: Floats, losses: Floats, task_weights: Floats) -> "History":
+        scored = np.isfinite(losses) & (task_weights > 0)
+        runs, tasks = scored.any(axis=1), scored.any(axis=0)
+        rows = sorted_rows(np.hstack([mixtures, np.where(scored, losses, np.nan)[:, tasks]])[runs])
+        clusters = mixtures.shape[1]
+        return cls(rows[:, :clusters], rows[:, clusters:], task_weights[tasks] / task_weights[tasks].sum())
+
+    def __len__(self) -> int:
+        return len(self.mixtures)
+
+    @cached_property
+    def objective(self) -> Floats:
+        """Each run's weighted loss. A missing task counts as that task's average, so lacking a hard one is no gain."""
+        filled = np.where(np.isnan(self.losses), np.nanmean(self.losses, axis=0), self.losses)
+        return np.asarray(filled @ self.task_weights)
+
+    @cached_property
+    def leaderboard(self) -> tuple[Floats, Floats]:
+        """The distinct mixtures and their mean objective, best first. Those that lack a task come last."""
+        mixtures, group = np.unique(self.mixtures, axis=0, return_inverse=True)
+        scored = ~np.isnan(self.losses)
+        totals, counts = np.zeros((2, len(mixtures), self.losses.shape[1]))
+        np.add.at(totals, group.ravel(), np.where(scored, self.losses, 0))
+        np.add.at(counts, group.ravel(), scored)
+        means = np.where(counts > 0, totals / np.maximum(counts, 1), np.nanmean(self.losses, axis=0))
+        objective = means @ self.task_weights
+        order = np.lexsort((objective, (counts == 0).any(axis=1)))
+        return mixtures[order], objective[order]

@@ -1,0 +1,1 @@
+"""Models of how a loss depends on the mixture."""

@@ -1,0 +1,82 @@
+"""CSV files as people and spreadsheets save them, read into named columns of text."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mixclimb.errors import BadInputError
+
+_DELIMITERS = ",;\t|"
+# A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    columns: dict[str, list[str]]
+    # Each row's line in the file, for messages; 0 for a row that the file lacks.
+    lines: list[int]
+
+    def rearranged(self, rows: Sequence[int | None]) -> "Sheet":
+        """These rows in this order. None makes an empty row."""
+        columns = {name: ["" if row is None else cells[row] for row in rows] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=[0 if row is None else self.lines[row] for row in rows])
+
+
+def escape(text: str) -> str:
+    """Apostrophes around text that would otherwise run as a formula, or lose its outer spaces when read."""
+    return f"'{text}'" if text.startswith(_FORMULA_STARTS) or text != text.strip() else text
+
+
+def _unescape(cell: str) -> str:
+    text = cell.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text
+
+
+def read_sheet(path: Path) -> Sheet:
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise BadInputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8") from error
+    rows = _rows(path, text)
+    if len(rows) < 2:
+        raise BadInputError(f"{path} has no runs: it needs a row of column names, then a row for each run")
+    (header_line, header), body = rows[0], rows[1:]
+    for line, cells in body:
+        if len(cells) < len(header) - _trailing_blanks(header) or any(cells[len(header) :]):
+            raise BadInputError(
+                f"{path}, line {line}: {len(cells)} cells, but the header on line {header_line} has {len(header)}"
+            )
+    columns = [[cells[index] if index < len(cells) else "" for _, cells in body] for index in range(len(header))]
+    named = [(name, cells) for name, cells in zip(header, columns, strict=True) if name or any(cells)]
+    if any(not name for name, _ in named[1:]):
+        raise BadInputError(f"{path}, line {header_line}: a column has values but no name")
+    if repeated := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
+        raise BadInputError(f"{path}, line {header_line}: more than one column is named {repeated[0]!r}")
+    return Sheet(path, dict(named), [line for line, _ in body])
+
+
+def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
+    """The header and the rows below it. Blank rows go, as do titles above the header, which fill a single cell."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in lines))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows: list[tuple[int, list[str]]] = []
+    try:
+        for record in reader:
+            cells = [_unescape(cell) for cell in record]
+            if sum(map(bool, cells)) > (0 if rows else 1):
+                rows.append((reader.line_num, cells))
+    except csv.Error as error:
+        raise BadInputError(f"{path}, line {reader.line_num}: {error}") from error
+    return rows
+
+
+def _trailing_blanks(cells: list[str]) -> int:
+    return next(index for index, cell in enumerate(reversed(cells)) if cell)
