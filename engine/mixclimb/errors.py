@@ -1,5 +1,8 @@
 """The two ways in which mixclimb fails on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 BAD_INPUT_EXIT_CODE = 2
 
 
@@ -9,3 +12,14 @@ class BadInputError(ValueError):
 
 class RunError(RuntimeError):
     """The work failed for a known reason that is not the input's fault."""
+
+
+@contextmanager
+def blaming(where: str) -> Iterator[None]:
+    """Puts the field or file that led here in front of a complaint about the input."""
+    try:
+        yield
+    except BadInputError as error:
+        raise BadInputError(f"{where}: {error}") from error
+    except PermissionError as error:
+        raise BadInputError(f"{where}: {error.filename}: {error.strerror}") from error

@@ -8,8 +8,8 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from mixclimb.arrays import Floats
 
-P: dict[str, Any] = dict(sweeps=30, chains=32, least=8, keep=6, spread=(0.4, 0.5), noise=(-2.0, 2.0), proc=(-3.0, 2.0), cm=(-1, 0, 0, -1, -1, -1), cs=(2, 2, 2, 2, 2, 3),
-         slope=(0.8, 0.7), lin=0.25, sq=0.25, lg=0.25, mat=0.5, length=1.0, trust=(0.5, 0.5), acq="ei", design="random", power=1.0)
+P: dict[str, Any] = dict(sweeps=16, chains=32, least=8, keep=4, spread=(0.4, 0.5), noise=(-2.0, 2.0), proc=(-3.0, 2.0), cm=(-1, 0, 0, -1, -1, -1), cs=(2, 2, 2, 2, 2, 3),
+         slope=(0.8, 0.7), lin=0.25, sq=0.25, lg=0.25, mat=0.5, length=1.0, trust=(0.5, 0.5), acq="info", design="info", power=1.0)
 
 
 def curves(mixtures: Floats) -> Floats:

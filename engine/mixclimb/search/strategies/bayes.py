@@ -27,7 +27,13 @@ def batch(mean, cov, noise, free, pending, count, rng):
         var = np.maximum(cov.diagonal(), 1e-300)
         acq = P["acq"]
         if acq == "mix": acq = "ei" if j % 2 == 0 else "info"
-        if acq == "ei":
+        if acq == "kg":
+            if j == 0: fm = np.tile(mean[T], (48, 1))
+            z = rng.standard_normal(24); z = np.concatenate([z, -z]); z /= z.std()
+            c = cov[T] / np.sqrt(var + noise)
+            score = -np.mean([(a[:, None] + c * b).min(0) for a, b in zip(fm, z)], 0)
+            i = int(np.where(free, score, -np.inf).argmax()); fm += z[:, None] * c[:, i]
+        elif acq == "ei":
             sd = np.sqrt(var); z = np.clip((mean.min() - mean) / sd, -30, 30)
             score = sd * (z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
         else:

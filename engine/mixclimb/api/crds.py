@@ -1,0 +1,74 @@
+"""Generates the CustomResourceDefinitions: `python -m mixclimb.api.crds FOLDER...`."""
+
+import io
+import json
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from mixclimb.api.resources import GROUP, KINDS, VERSION, plural
+from mixclimb.api.schema import Schema, structural_schema
+from mixclimb.api.status import STATUS_OF
+
+_HEADER = "# Generated from engine/mixclimb/api by `make crds`. Do not edit.\n"
+_READY = '.status.conditions[?(@.type=="Ready")]'
+_COLUMNS = [
+    {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
+    {"name": "Phase", "type": "string", "jsonPath": ".status.phase"},
+    {"name": "Steps", "type": "integer", "jsonPath": ".status.steps.finished"},
+    {"name": "Loss", "type": "number", "jsonPath": ".status.loss"},
+    {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+    {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message"},
+]
+
+
+def definition(kind: str) -> Schema:
+    schema = structural_schema(KINDS[kind])
+    name = schema["properties"]["metadata"]["properties"]["name"]
+    schema["required"] = ["spec"]
+    schema["properties"] |= {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object", "properties": {"name": name}},
+        "status": structural_schema(STATUS_OF[kind]) | {"default": {"observedGeneration": -1}},
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural(kind)}.{GROUP}"},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural(kind), "singular": kind.lower(), "categories": ["mixclimb"]},
+            "versions": [
+                {
+                    "name": VERSION,
+                    "served": True,
+                    "storage": True,
+                    "subresources": {"status": {}},
+                    "additionalPrinterColumns": _COLUMNS,
+                    "schema": {"openAPIV3Schema": schema},
+                }
+            ],
+        },
+    }
+
+
+def render() -> dict[str, str]:
+    """Each file's name and text."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style, yaml.width = False, 1000
+    files = {}
+    for kind in KINDS:
+        text = io.StringIO()
+        # The trip through JSON unshares objects, which YAML would write as anchors.
+        yaml.dump(json.loads(json.dumps(definition(kind))), text)
+        files[f"{plural(kind)}.yaml"] = _HEADER + text.getvalue()
+    return files
+
+
+if __name__ == "__main__":
+    for folder in sys.argv[1:]:
+        for file_name, content in render().items():
+            Path(folder, file_name).write_text(content, encoding="utf-8")

@@ -1,0 +1,85 @@
+"""The base of every model, and the field types that resources share."""
+
+import re
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+BUCKET_SCHEMES = ("s3://", "obs://")
+MAX_CLUSTERS = 500
+MAX_TOKENS = 10**15
+
+_TOKEN_COUNT = r"^([0-9]+(\.[0-9]+)?)([KMBT]?)$"
+_MULTIPLIERS = {"": 1, "K": 10**3, "M": 10**6, "B": 10**9, "T": 10**12}
+
+
+class Record(BaseModel):
+    """Immutable data that mixclimb writes, with camelCase names in JSON."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+class Section(Record):
+    """A part of a resource. It is strict, so that a file means the same here as it does to the API server."""
+
+    model_config = ConfigDict(strict=True, validate_by_name=False)
+
+
+def parse_tokens(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(_TOKEN_COUNT, value)
+    if not match or (count := Decimal(match[1]) * _MULTIPLIERS[match[3]]) % 1:
+        raise ValueError(f"{value!r} is not a number of tokens; write an integer, or 500K, 640M or 3B")
+    return int(count)
+
+
+def _check_uri(uri: str) -> str:
+    if "://" in uri and not re.match(r"(s3|obs)://[^/]+", uri):
+        raise ValueError(f"{uri!r} is neither s3://bucket/path, obs://bucket/path nor a path on this machine")
+    return uri
+
+
+def _check_weights(weights: dict[str, float]) -> dict[str, float]:
+    total = sum(weights.values())
+    # The slack admits weights that were rounded for display.
+    if abs(total - 1) > 0.02:
+        raise ValueError(f"the weights add up to {total:.4g}; they must add up to 1")
+    return weights
+
+
+Tokens = Annotated[
+    int,
+    Field(ge=1, le=MAX_TOKENS),
+    BeforeValidator(parse_tokens),
+    WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _TOKEN_COUNT, "minimum": 1}),
+]
+Text = Annotated[str, Field(min_length=1, max_length=1024)]
+Uri = Annotated[Text, AfterValidator(_check_uri)]
+ResourceName = Annotated[
+    str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+]
+ArmName = Annotated[str, Field(max_length=24, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
+Weights = Annotated[dict[str, Share], Field(min_length=1, max_length=MAX_CLUSTERS), AfterValidator(_check_weights)]
+
+
+def in_bucket(uri: str) -> bool:
+    return uri.startswith(BUCKET_SCHEMES)
+
+
+def cluster_names(count: int) -> list[str]:
+    width = max(2, len(str(count - 1)))
+    return [f"c{index:0{width}}" for index in range(count)]

@@ -1,0 +1,70 @@
+"""Reads resources from YAML, and says in the file's own terms what is wrong with them."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from mixclimb.api.resources import KINDS, Resource
+from mixclimb.api.schema import structural_schema
+from mixclimb.errors import BadInputError
+
+MAX_FILE_BYTES = 1_000_000
+
+
+def load_resources(path: Path) -> list[Resource]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInputError(f"it is larger than {MAX_FILE_BYTES:,} bytes, so it is not a resource")
+        documents = YAML(typ="safe", pure=True).load_all(path.read_text(encoding="utf-8-sig"))
+        resources = [parse_resource(document) for document in documents if document is not None]
+    except OSError as error:
+        raise BadInputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from error
+    except (YAMLError, ValueError) as error:
+        raise BadInputError(f"{path}: {error}") from error
+    if not resources:
+        raise BadInputError(f"{path}: it holds no resource")
+    return resources
+
+
+def parse_resource(document: object) -> Resource:
+    kind = document.get("kind") if isinstance(document, dict) else None
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise BadInputError(f"kind: must be one of {', '.join(KINDS)}")
+    try:
+        return KINDS[kind].model_validate(document)
+    except ValidationError as error:
+        raise BadInputError("\n".join(_explain(KINDS[kind], problem) for problem in error.errors())) from None
+
+
+def _explain(kind: type[Resource], problem: ErrorDetails) -> str:
+    location = problem["loc"]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    match problem["type"]:
+        case "extra_forbidden":
+            known = _fields_at(kind, location[:-1])
+            close = difflib.get_close_matches(str(location[-1]), known, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"the fields here are {', '.join(known)}"
+            return f"{field}: unknown field; {hint}"
+        case "missing":
+            return f"{field}: this field is required"
+        case "value_error":
+            return f"{field}: {problem['ctx']['error']}"
+        case "model_type":
+            return f"{field}: must be a section with fields"
+        case _:
+            given = problem["input"]
+            suffix = "" if isinstance(given, dict | list) else f", but is {given!r:.80}"
+            return f"{field}: {problem['msg'].replace('Input should', 'must')}{suffix}"
+
+
+def _fields_at(kind: type[Resource], location: Sequence[int | str]) -> list[str]:
+    node = structural_schema(kind)
+    for part in location:
+        node = node.get("items") or node.get("additionalProperties") or node["properties"][part]
+    return list(node["properties"])

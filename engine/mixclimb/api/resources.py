@@ -1,0 +1,207 @@
+"""The four kinds."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer
+from mixclimb.api.evaluation import Evaluation, Part
+from mixclimb.api.fields import ResourceName, Section, Seed, Tokens, Weights, cluster_names
+from mixclimb.api.search import SearchSettings
+from mixclimb.api.training import Backend, Base, Compute, Model, SeedCount, Target, Training
+from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
+
+GROUP = "mixclimb.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+_SECTION_NEEDS = {
+    "proxy": ("clustering", "evaluation"),
+    "search": ("proxy",),
+    "target": ("search",),
+    "export": ("search",),
+}
+
+
+class Budget(Section):
+    device_hours: Annotated[float, Field(gt=0)]
+    """No new work starts that would pass this."""
+
+
+class RoundSpec(Section):
+    pool: Pool
+    """The corpus to find a mixture of."""
+    general: General | None = None
+    """Text that every run also trains on, against forgetting."""
+    clustering: Clustering | None = None
+    """How the pool is cut into the clusters that a mixture weighs."""
+    evaluation: Evaluation | None = None
+    """What models are scored on."""
+    tokenizer: Tokenizer = Field(default_factory=Tokenizer)
+    """The tokenizer of preset models."""
+    proxy: Model | None = None
+    """The small model that tries mixtures."""
+    search: SearchSettings | None = None
+    """How mixtures are tried."""
+    target: Target | None = None
+    """The larger model on which the chosen mixture meets its baselines."""
+    export: Export | None = None
+    """Writes the chosen mixture as a data set."""
+    translation: Translation | None = None
+    """Translates the export, or the pool if there is no search."""
+    budget: Budget | None = None
+    """A limit on what the round may spend."""
+    seed: Seed = 0
+    """Seeds the clustering, the tokenizer, the base models and the order of the data."""
+
+    @model_validator(mode="after")
+    def _sections_reach(self) -> Self:
+        if self.clustering is None and self.translation is None:
+            raise ValueError("a round needs clustering or translation")
+        for section, needs in _SECTION_NEEDS.items():
+            for need in needs:
+                if getattr(self, section) is not None and getattr(self, need) is None:
+                    raise ValueError(f"{section} needs the section {need}")
+        if self.target and self.target.domain_mixtures and self.pool.domain_column is None:
+            raise ValueError("target.domainMixtures needs pool.domainColumn")
+        return self
+
+    @model_validator(mode="after")
+    def _tasks_serve_the_models(self) -> Self:
+        if self.evaluation is None or self.evaluation.suite is not None:
+            return self
+        needed: list[tuple[Model | None, Part]] = [(self.proxy, "search"), (self.target, "verdict")]
+        for model, part in needed:
+            if model is not None and not any(task.serves(part) for task in self.evaluation.tasks):
+                raise ValueError(f"evaluation.tasks has no task whose use is both or {part}")
+        for task in self.evaluation.tasks:
+            if self.search and self.search.objective != "loss" and task.type == "text":
+                raise ValueError(
+                    f"search.objective is {self.search.objective}, but the text task {task.name!r} has no accuracy"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _limits_can_be_met(self) -> Self:
+        if self.search is None or self.clustering is None:
+            return self
+        names = cluster_names(self.clustering.clusters)
+        if unknown := sorted(self.search.bounds.keys() - set(names)):
+            raise ValueError(f"search.bounds.{unknown[0]} is not a cluster; they are {names[0]} to {names[-1]}")
+        floors, ceilings = zip(*map(self.search.limits_of, names), strict=True)
+        for name, floor, ceiling in zip(names, floors, ceilings, strict=True):
+            if floor > ceiling:
+                raise ValueError(f"search.floor of {name}, {floor}, is above its ceiling, {ceiling}")
+        if round(sum(floors), 9) >= 1:
+            raise ValueError(f"search.floor adds up to {sum(floors):.4g} over the clusters; it must be less than 1")
+        if round(sum(ceilings), 9) <= 1:
+            raise ValueError(f"search.ceiling adds up to {sum(ceilings):.4g} over the clusters; it must be more than 1")
+        return self
+
+
+class ProxySpec(Section):
+    round: ResourceName
+    """The round, in the same store, whose clusters, proxy model and tasks are used."""
+    weights: Weights
+    """Each cluster's share of the pool's tokens. A cluster that is left out gets none."""
+    setup: Digest | None = None
+    """Set by the round that owns this resource, to pin its clusters, model and tasks. Leave it out."""
+
+
+class ArmSpec(Section):
+    round: ResourceName | None = None
+    """The round, in the same store, whose clusters, target model and tasks are used."""
+    weights: Weights | None = None
+    """Each cluster's share of the pool's tokens. It goes with round."""
+    setup: Digest | None = None
+    """Set by the round that owns this resource, to pin its clusters, model and tasks. Leave it out."""
+    seeds: SeedCount | None = None
+    """The number of runs. The default is the round's."""
+    data: Source | None = None
+    """A data set to train on, outside any round."""
+    backend: Backend = "builtin"
+    """The trainer. It goes with data."""
+    base: Base | None = None
+    """The model that every run starts from. It goes with data."""
+    tokens: Tokens | None = None
+    """The budget of one run. It goes with data."""
+    training: Training | None = None
+    """Settings of the trainer. It goes with data."""
+    evaluation: Evaluation | None = None
+    """What the model is scored on. It goes with data."""
+    compute: Compute | None = None
+    """Where training and evaluation run. It goes with data."""
+
+    @model_validator(mode="after")
+    def _a_mixture_or_a_data_set(self) -> Self:
+        if (self.round is None) == (self.data is None):
+            raise ValueError("give either round or data")
+        mode, needed, refused = (
+            ("round", ("weights",), ("base", "tokens", "training", "evaluation", "compute"))
+            if self.round
+            else ("data", ("base", "tokens", "evaluation"), ("weights", "setup"))
+        )
+        if missing := [field for field in needed if getattr(self, field) is None]:
+            raise ValueError(f"{mode} needs {missing[0]}")
+        if surplus := [field for field in refused if getattr(self, field) is not None]:
+            raise ValueError(f"{surplus[0]} does not go with {mode}")
+        return self
+
+
+class ShardSpec(TranslationSettings):
+    source: Source
+    """The corpus to translate."""
+    shard: ShardOf = Field(default_factory=ShardOf)
+    """The share of it that this resource translates."""
+
+
+class Metadata(Section):
+    name: ResourceName
+    namespace: str | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+class _Resource(Section):
+    api_version: Literal["mixclimb.dev/v1alpha1"]
+    metadata: Metadata
+
+
+class MixtureRound(_Resource):
+    """Clusters a corpus, searches for the best mixture of the clusters, and tests it against baselines."""
+
+    kind: Literal["MixtureRound"]
+    spec: RoundSpec
+
+
+class ProxyExperiment(_Resource):
+    """Trains and evaluates one proxy model on one mixture."""
+
+    kind: Literal["ProxyExperiment"]
+    spec: ProxySpec
+
+
+class TargetArm(_Resource):
+    """Trains and evaluates the target model on one mixture or data set, over its seeds."""
+
+    kind: Literal["TargetArm"]
+    spec: ArmSpec
+
+
+class TranslationShard(_Resource):
+    """Translates one share of a corpus."""
+
+    kind: Literal["TranslationShard"]
+    spec: ShardSpec
+
+
+Resource = MixtureRound | ProxyExperiment | TargetArm | TranslationShard
+KINDS: dict[str, type[Resource]] = {
+    kind.__name__: kind for kind in (MixtureRound, ProxyExperiment, TargetArm, TranslationShard)
+}
+
+
+def plural(kind: str) -> str:
+    return f"{kind.lower()}s"

@@ -1,0 +1,60 @@
+"""The section that describes the search for a mixture."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mixclimb.api.fields import MAX_CLUSTERS, ResourceName, Section, Seed, Share, Tokens, Uri
+
+Objective = Literal["loss", "accuracy", "blend"]
+Strategy = Literal["bayes", "climb", "climbmix", "regmix", "random"]
+
+
+class Bounds(Section):
+    floor: Share | None = None
+    """The cluster's smallest weight."""
+    ceiling: Share | None = None
+    """The cluster's largest weight."""
+
+
+class Table(Section):
+    uri: Uri
+    """A CSV file with one run in each row, and a column for each cluster."""
+    metrics: Uri | None = None
+    """A second CSV file, if the tasks' scores are not in the first. Rows are joined by id."""
+
+
+class WarmStart(Section):
+    rounds: Annotated[list[ResourceName], Field(max_length=32)] = []
+    """Earlier rounds in the same store."""
+    tables: Annotated[list[Table], Field(max_length=32)] = []
+    """Tables of runs, with columns named after this round's clusters and tasks."""
+
+
+class SearchSettings(Section):
+    strategy: Strategy = "bayes"
+    """How mixtures are proposed and picked."""
+    iterations: Annotated[list[Annotated[int, Field(ge=1, le=1024)]], Field(min_length=1, max_length=64)] = [20, 10, 5]
+    """The number of proxy runs in each iteration."""
+    objective: Objective = "loss"
+    """loss is the tasks' weighted bits per byte. accuracy is centred accuracy. blend weighs the two by their noise."""
+    seed: Seed = 0
+    """Seeds the proposals, and nothing else."""
+    parallelism: Annotated[int, Field(ge=1)] | None = None
+    """At most this many proxy runs at once. It never changes a result."""
+    floor: Share = 0.0
+    """The smallest weight of any cluster."""
+    ceiling: Share = 1.0
+    """The largest weight of any cluster."""
+    bounds: Annotated[dict[str, Bounds], Field(max_length=MAX_CLUSTERS)] = {}
+    """Floors and ceilings of single clusters, by name, in place of the two above."""
+    supply_tokens: Tokens | None = None
+    """Proposes only mixtures that the pool can supply for a run of this size, as well as for a proxy run."""
+    max_epochs: Annotated[float, Field(ge=1, le=100)] = 1.0
+    """How many times one run may pass over a cluster."""
+    warm_start: WarmStart = Field(default_factory=WarmStart)
+    """Runs that the search learns from without repeating them."""
+
+    def limits_of(self, cluster: str) -> tuple[float, float]:
+        own = self.bounds.get(cluster, Bounds())
+        return self.floor if own.floor is None else own.floor, self.ceiling if own.ceiling is None else own.ceiling

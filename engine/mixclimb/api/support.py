@@ -1,0 +1,50 @@
+"""The valid fields that this version cannot run. They are refused, so that none is ever ignored."""
+
+from collections.abc import Iterator
+
+from mixclimb.api.resources import MixtureRound, Resource, RoundSpec, TargetArm, TranslationShard
+from mixclimb.api.training import Compute
+from mixclimb.errors import BadInputError
+
+
+def unsupported_fields(resource: Resource) -> list[str]:
+    match resource:
+        case MixtureRound():
+            return [f"spec.{field}" for field, used in _round_features(resource.spec) if used]
+        case TargetArm():
+            features = {"spec.data": resource.spec.data, "spec.backend": resource.spec.backend != "builtin"}
+            return [field for field, used in features.items() if used]
+        case TranslationShard():
+            return ["kind: TranslationShard"]
+        case _:
+            return []
+
+
+def refuse_unsupported(resource: Resource) -> None:
+    if fields := unsupported_fields(resource):
+        raise BadInputError(f"this version of mixclimb cannot run {', '.join(fields)}")
+
+
+def _round_features(spec: RoundSpec) -> Iterator[tuple[str, object]]:
+    yield "pool.quality", spec.pool.quality
+    yield "general.fromEnd", spec.general and spec.general.from_end
+    if spec.clustering:
+        yield from _compute_features("clustering", spec.clustering.compute)
+    if spec.evaluation:
+        yield "evaluation.suite", spec.evaluation.suite
+        yield "evaluation.extra", spec.evaluation.extra
+        for index, task in enumerate(spec.evaluation.tasks):
+            yield f"evaluation.tasks[{index}].type: generate", task.type == "generate"
+    for name, model in (("proxy", spec.proxy), ("target", spec.target)):
+        if model:
+            yield f"{name}.backend: {model.backend}", model.backend != "builtin"
+            yield f"{name}.base.checkpoint", model.base.checkpoint
+            yield from _compute_features(name, model.compute)
+    yield "export", spec.export
+    yield "translation", spec.translation
+    yield "budget", spec.budget
+
+
+def _compute_features(section: str, compute: Compute) -> Iterator[tuple[str, object]]:
+    yield f"{section}.compute.devices", compute.devices
+    yield f"{section}.compute.nodes", compute.nodes > 1

@@ -1,0 +1,37 @@
+"""The `mixclimb` command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import sys
+
+import typer
+
+from mixclimb.cli.demo import demo
+from mixclimb.cli.run import run
+from mixclimb.cli.step import step
+from mixclimb.cli.suggest import suggest
+from mixclimb.cli.validate import validate
+from mixclimb.errors import BAD_INPUT_EXIT_CODE, BadInputError, RunError
+
+_ENGINE_MODULES = {"faiss", "huggingface_hub", "jinja2", "pyarrow", "sentence_transformers", "tokenizers", "torch"}
+
+app = typer.Typer(
+    help="Finds the best data mixture for pretraining a language model.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, run, validate, suggest):
+    app.command()(command)
+app.command(hidden=True)(step)
+
+
+def main() -> None:
+    try:
+        app()
+    except (BadInputError, RunError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT_EXIT_CODE if isinstance(error, BadInputError) else 1)
+    except ModuleNotFoundError as error:
+        if error.name not in _ENGINE_MODULES:
+            raise
+        sys.exit(f"error: {error.name} is missing; in mixclimb's source folder, run: pip install '.[engine]'")

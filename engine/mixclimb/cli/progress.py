@@ -1,0 +1,67 @@
+"""Progress on standard error: a bar for each stage on a terminal, and plain lines in a log."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import get_args
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from mixclimb.plan.board import Stage
+from mixclimb.run.local import Snapshot
+
+_STOPPING = "Something failed. Waiting for the running steps, so that their work is kept; Ctrl-C stops them."
+
+
+@dataclass(frozen=True)
+class StageProgress:
+    finished: int
+    total: int
+    partly: float
+    """The sum of the shares that the running steps have done."""
+
+
+def stage_progress(snapshot: Snapshot) -> dict[Stage, StageProgress]:
+    plan = snapshot.plan
+    finished, wanted = Counter(plan.finished.values()), Counter(work.stage for work in plan.wanted.values())
+    known = finished + wanted
+    return {
+        stage: StageProgress(
+            finished[stage],
+            max(known[stage], plan.foreseen.get(stage, 0)) if wanted[stage] else known[stage],
+            sum(running.share_done for running in snapshot.running if running.work.stage == stage),
+        )
+        for stage in get_args(Stage)
+        if known[stage]
+    }
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Snapshot], None]]:
+    console, started = Console(stderr=True, highlight=False), time.monotonic()
+    columns = TextColumn("{task.description:<12}"), BarColumn(), TextColumn("{task.fields[count]}"), TimeElapsedColumn()
+    bars = Progress(*columns, console=console, redirect_stdout=False)
+    tasks = {stage: bars.add_task(stage, start=False, visible=False, count="") for stage in get_args(Stage)}
+    logged: dict[Stage, int] = {}
+    warned = False
+
+    def observe(snapshot: Snapshot) -> None:
+        nonlocal warned
+        if snapshot.stopping:
+            if not warned and any(running.share_done for running in snapshot.running):
+                warned = True
+                console.print(_STOPPING)
+            return
+        for stage, now in stage_progress(snapshot).items():
+            count = f"{now.finished}/{now.total} steps"
+            bars.start_task(tasks[stage])
+            bars.update(tasks[stage], completed=now.finished + now.partly, total=now.total, count=count, visible=True)
+            if not console.is_terminal and logged.get(stage, 0) != now.finished:
+                logged[stage] = now.finished
+                console.print(f"{time.monotonic() - started:6.0f} s  {stage}: {count}")
+
+    with bars if console.is_terminal else nullcontext():
+        yield observe

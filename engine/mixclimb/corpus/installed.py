@@ -1,0 +1,73 @@
+"""Real and varied text that every installation already has: the documentation and code of its packages."""
+
+import gzip
+import hashlib
+import html
+import inspect
+import json
+import re
+import sysconfig
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+_SHORTEST, _LONGEST = 400, 4000
+_PASSAGE_LINES = 40
+_DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
+_TAG = re.compile(r"<[^>]*>")
+
+
+def docstrings(path: Path) -> Iterator[str]:
+    return (inspect.cleandoc(text) for text in _DOCSTRING.findall(path.read_text("utf-8", errors="replace")))
+
+
+def code(path: Path) -> Iterator[str]:
+    lines = _DOCSTRING.sub("", path.read_text("utf-8", errors="replace")).splitlines()
+    # The first passage of a file is mostly its licence.
+    return ("\n".join(lines[at : at + _PASSAGE_LINES]) for at in range(_PASSAGE_LINES, len(lines), _PASSAGE_LINES))
+
+
+def api_prose(path: Path) -> Iterator[str]:
+    for operation in json.loads(gzip.decompress(path.read_bytes()))["operations"].values():
+        yield " ".join(html.unescape(_TAG.sub("", operation.get("documentation", ""))).split())
+
+
+@dataclass(frozen=True)
+class Shelf:
+    package: str | None
+    """None is Python's standard library."""
+    patterns: tuple[str, ...]
+    read: Callable[[Path], Iterator[str]]
+
+    def files(self) -> list[Path]:
+        """In an order that is random, but the same wherever the package is installed."""
+        spec = find_spec(self.package) if self.package else None
+        if self.package and spec is None:
+            raise ModuleNotFoundError(name=self.package)
+        root = Path(str(spec.origin)).parent if spec else Path(sysconfig.get_path("stdlib"))
+        names = {path.relative_to(root) for pattern in self.patterns for path in root.glob(pattern)}
+        kept = [name for name in names if "tests" not in name.parts]
+        return [root / name for name in sorted(kept, key=lambda name: hashlib.sha256(bytes(name)).digest())]
+
+    def texts(self, files: list[Path], characters: int, seen: set[str]) -> Iterator[str]:
+        """Up to about `characters` of passages. Those in `seen` are left out, and the rest are added to it."""
+        for text in (text for path in files for text in self.read(path)):
+            if _SHORTEST <= len(text) <= _LONGEST and text not in seen:
+                seen.add(text)
+                yield text
+                if (characters := characters - len(text)) <= 0:
+                    return
+
+
+SHELVES = {
+    "algebra": Shelf("sympy", ("**/*.py",), docstrings),
+    "graphs": Shelf("networkx", ("**/*.py",), docstrings),
+    "numerics": Shelf("scipy", ("**/*.py",), docstrings),
+    "deep-learning": Shelf("torch", ("**/*.py",), docstrings),
+    "language-models": Shelf("transformers", ("**/*.py",), docstrings),
+    "python-library": Shelf(None, ("*.py", "asyncio/*.py", "email/*.py", "http/*.py", "logging/*.py"), docstrings),
+    "python-code": Shelf("torch", ("**/*.py",), code),
+    "cpp-code": Shelf("pyarrow", ("include/**/*.h",), code),
+    "cloud-services": Shelf("botocore", ("data/*/*/service-2.json.gz",), api_prose),
+}

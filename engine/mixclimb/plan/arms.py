@@ -1,0 +1,82 @@
+"""Plans the target model's arms, and the verdicts between them."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from mixclimb.api.outcome import Arm, Mixture, Verdict
+from mixclimb.evaluate.scores import Measurement, task_loss
+from mixclimb.mixture.quotas import rows_in
+from mixclimb.plan.board import Board, every
+from mixclimb.plan.model_steps import Judge
+from mixclimb.plan.runs import delegate_mixture, plan_feed, quotas
+from mixclimb.plan.setup import Feed, Setup
+from mixclimb.plan.supply import supply_limits
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    weights: Mixture
+    notes: tuple[str, ...] = ()
+
+
+def finalist_entrants(finalists: list[Mixture]) -> list[Entrant]:
+    return [Entrant("found" if rank == 1 else f"found-{rank}", weights) for rank, weights in enumerate(finalists, 1)]
+
+
+def baseline_entrant(name: str, weights: list[float], feed: Feed) -> Entrant:
+    """A group that is too small for its weight gives all that it has, and the others make up the rest."""
+    limits, wanted = supply_limits(feed, "spec.target.tokens"), np.array(weights) / sum(weights)
+    short = [feed.stock.names[group] for group in np.flatnonzero(wanted > limits.ceiling)]
+    notes = (f"{', '.join(short)} cannot supply the full weight at this budget; the others make up the rest.",)
+    return Entrant(name, dict(zip(feed.stock.names, limits.fit(wanted).tolist(), strict=True)), notes if short else ())
+
+
+def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm] | None:
+    if not entrants:
+        return []
+    rows = [max(column) for column in zip(*(quotas(setup.feed, each.weights) for each in entrants), strict=True)]
+    shared = setup.with_feed(setup.feed.model_copy(update={"deck_rows": rows}))
+    if plan_feed(board, shared.feed, rows) is None:
+        return None
+    board.setups.append(shared)
+    return every(_plan_arm(board, shared, entrant) for entrant in entrants)
+
+
+def plan_verdicts(board: Board, setup: Setup, finalists: list[Arm], baselines: list[Arm]) -> list[Verdict] | None:
+    if not baselines:
+        return []
+    arms = {arm.name: arm for arm in (*finalists, *baselines)}
+    losses = [(name, [run.loss for run in arm.runs]) for name, arm in arms.items()]
+    if (done := board.need(Judge(losses=losses, baselines=[arm.name for arm in baselines]), "report")) is None:
+        return None
+    return [
+        verdict.model_copy(update={"tasks": _task_gains(setup, arms[verdict.arm], arms[verdict.baseline])})
+        for verdict in done.results.verdicts
+    ]
+
+
+def _plan_arm(board: Board, setup: Setup, entrant: Entrant) -> Arm | None:
+    if (outcome := delegate_mixture(board, "TargetArm", entrant.name, setup, entrant.weights)) is None:
+        return None
+    notes = [*entrant.notes, *_repetition_notes(setup.feed, entrant.weights)]
+    return Arm(name=entrant.name, weights=entrant.weights, loss=outcome.loss, runs=outcome.runs, notes=notes)
+
+
+def _repetition_notes(feed: Feed, weights: Mixture) -> list[str]:
+    supplies = [rows_in(tokens, feed.schedule.context) for tokens in feed.stock.assured_tokens]
+    return [
+        f"{name} is read up to {rows / supply:.2f} times."
+        for name, rows, supply in zip(feed.stock.names, quotas(feed, weights), supplies, strict=True)
+        if rows > supply
+    ]
+
+
+def _task_gains(setup: Setup, arm: Arm, baseline: Arm) -> dict[str, float]:
+    def mean_loss(of: Arm, index: int) -> float:
+        scores = [Measurement(loss=run.tasks[index].loss, accuracy=run.tasks[index].accuracy) for run in of.runs]
+        return fmean(task_loss(setup.objective, score, setup.scales[index]) for score in scores)
+
+    return {task.name: mean_loss(baseline, index) - mean_loss(arm, index) for index, task in enumerate(setup.tasks)}

@@ -1,0 +1,41 @@
+"""Plans decks, and says which of their blocks a run reads."""
+
+from dataclasses import dataclass
+
+from mixclimb.mixture.blocks import block_path, block_spans, whole_blocks
+from mixclimb.mixture.quotas import rows_in, tokens_for
+from mixclimb.plan.board import Board
+from mixclimb.plan.data_steps import Decks, DeckSizes
+from mixclimb.plan.inputs import Artifact, Corpus, Grouping
+from mixclimb.plan.model_steps import Draw
+from mixclimb.plan.step import Done
+
+
+@dataclass(frozen=True)
+class Dealt:
+    done: Done[DeckSizes]
+    seeds: list[int]
+    context: int
+
+    def tokens(self, seed: int, group: int) -> int:
+        return self.done.results.tokens[self.seeds.index(seed)][group]
+
+    def rows(self, seed: int, group: int, epochs: float = 1.0) -> int:
+        return rows_in(self.tokens(seed, group), self.context, epochs)
+
+    def draw(self, seed: int, group: int, rows: int, stream: int) -> Draw:
+        spans = block_spans(min(tokens_for(rows, self.context), self.tokens(seed, group)))
+        blocks = [self.done.file(block_path(seed, group, block)) for block, _ in enumerate(spans)]
+        return Draw(stream=stream, blocks=blocks, rows=rows)
+
+
+def plan_decks(
+    board: Board, grouping: Grouping, rows: list[int], context: int, seeds: list[int], tokenizer: Artifact
+) -> Dealt | None:
+    depths = [whole_blocks(tokens_for(count, context)) for count in rows]
+    done = board.need(Decks(grouping=grouping, depths=depths, seeds=seeds, tokenizer=tokenizer), "decks")
+    return Dealt(done, seeds, context) if done else None
+
+
+def ungrouped(corpus: Corpus) -> Grouping:
+    return Grouping(corpus=corpus, labels=None, groups=1)

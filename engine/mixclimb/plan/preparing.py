@@ -1,0 +1,122 @@
+"""Plans all that comes before the first proxy run. Whatever can be refused is refused before any model trains."""
+
+from dataclasses import dataclass
+
+from mixclimb.api.evaluation import Part
+from mixclimb.api.resources import RoundSpec
+from mixclimb.api.search import SearchSettings
+from mixclimb.api.training import Model
+from mixclimb.mixture.limits import Limits
+from mixclimb.plan.arms import Entrant, baseline_entrant
+from mixclimb.plan.bases import feed_of, plan_base, pretraining_step
+from mixclimb.plan.board import Board, every
+from mixclimb.plan.clustering import Inventory, Partitioned, plan_affinity, plan_census, plan_domains, plan_partition
+from mixclimb.plan.data_steps import TOKENIZER, Tokenizer
+from mixclimb.plan.history import earlier_runs, protocol_of
+from mixclimb.plan.inputs import Artifact, Observation, Resolved
+from mixclimb.plan.model_steps import Pretrain
+from mixclimb.plan.reading import Material, plan_reading
+from mixclimb.plan.runs import plan_feed, plan_general_decks
+from mixclimb.plan.setup import Feed, Setup
+from mixclimb.plan.supply import proposal_limits, supply_limits
+
+
+@dataclass(frozen=True)
+class Groundwork:
+    material: Material
+    tokenizer: Artifact
+    partition: Partitioned
+    clusters: Inventory
+    pretraining: dict[str, Pretrain]
+    """By section."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    proxy: Setup | None
+    target: Setup | None
+    """The search does not wait for the target's base."""
+    affinity: list[float]
+    proposal_limits: Limits
+    target_limits: Limits | None
+    by_domain: list[tuple[Feed, Entrant]]
+    protocol: dict[str, str]
+    earlier_runs: list[Observation]
+
+
+def proxy_seed(spec: RoundSpec) -> int:
+    """Every proxy run has the same one, so that the runs differ only in their mixtures."""
+    return spec.seed + 1
+
+
+def arm_seeds(first: int, count: int) -> list[int]:
+    return list(range(first, first + count))
+
+
+def plan_groundwork(board: Board, spec: RoundSpec, inputs: Resolved) -> Groundwork | None:
+    assert spec.clustering is not None
+    if (material := plan_reading(board, spec, inputs)) is None:
+        return None
+    pool = material.pool
+    partition = plan_partition(board, spec.clustering, pool, inputs.embedder, spec.seed)
+    trained = board.need(Tokenizer(corpus=pool.corpus, vocabulary=spec.tokenizer.vocabulary, seed=spec.seed), "decks")
+    if trained is None:
+        return None
+    tokenizer = trained.file(TOKENIZER)
+    clusters = partition and plan_census(board, pool, partition.labels, partition.names, tokenizer, spec.seed)
+    models = {section: model for section, model in (("proxy", spec.proxy), ("target", spec.target)) if model}
+    steps = every(pretraining_step(board, *each, material, tokenizer, spec.seed) for each in models.items())
+    if partition is None or clusters is None or steps is None:
+        return None
+    return Groundwork(material, tokenizer, partition, clusters, dict(zip(models, steps, strict=True)))
+
+
+def plan_models(board: Board, spec: RoundSpec, inputs: Resolved, groundwork: Groundwork) -> Prepared | None:
+    assert spec.clustering is not None
+    assert spec.proxy is not None
+    material, stock, search = groundwork.material, groundwork.clusters.stock, spec.search or SearchSettings()
+    tasks = material.tasks_for("search")
+
+    proxy_feed = feed_of(spec, spec.proxy, material, stock, groundwork.tokenizer, [proxy_seed(spec)])
+    proxy_feed = proxy_feed.model_copy(update={"deck_rows": [proxy_feed.pool_rows] * len(stock.names)})
+    limits = proposal_limits(proxy_feed, search)
+    protocol = protocol_of(proxy_feed, groundwork.pretraining["proxy"], tasks)
+    earlier = earlier_runs(inputs.histories, protocol)
+
+    target_feed, target_limits, target_supplied = None, None, True
+    by_domain: list[tuple[Feed, Entrant]] | None = []
+    if spec.target:
+        seeds = arm_seeds(proxy_seed(spec) + 1, spec.target.seeds)
+        target_feed = feed_of(spec, spec.target, material, stock, groundwork.tokenizer, seeds)
+        target_limits = supply_limits(target_feed, "spec.target.tokens", search)
+        target_supplied = not target_feed.general_rows or plan_general_decks(board, target_feed) is not None
+        by_domain = every(
+            _plan_domain_mixture(board, spec, groundwork, target_feed, *mixture)
+            for mixture in sorted(spec.target.domain_mixtures.items())
+        )
+
+    affinity = plan_affinity(board, groundwork.partition, inputs.embedder, tasks, spec.clustering.compute.profile)
+    proxy_decks = plan_feed(board, proxy_feed, proxy_feed.deck_rows)
+    if affinity is None or proxy_decks is None or by_domain is None or not target_supplied:
+        return None
+
+    def plan_setup(section: str, model: Model, feed: Feed, part: Part) -> Setup | None:
+        if (base := plan_base(board, groundwork.pretraining[section], model)) is None:
+            return None
+        parts = material.tasks_for(part)
+        return Setup(feed=feed, base=base, tasks=parts, objective=search.objective, profile=model.compute.profile)
+
+    proxy = plan_setup("proxy", spec.proxy, proxy_feed, "search")
+    target = plan_setup("target", spec.target, target_feed, "verdict") if spec.target and target_feed else None
+    return Prepared(proxy, target, affinity, limits, target_limits, by_domain, protocol, earlier)
+
+
+def _plan_domain_mixture(
+    board: Board, spec: RoundSpec, groundwork: Groundwork, feed: Feed, name: str, weights: dict[str, float]
+) -> tuple[Feed, Entrant] | None:
+    domains = sorted(domain for domain, weight in weights.items() if weight)
+    if (stock := plan_domains(board, groundwork.material.pool, domains, groundwork.tokenizer, spec.seed)) is None:
+        return None
+    by_domain = feed.model_copy(update={"stock": stock, "deck_rows": [0] * len(domains)})
+    supply_limits(by_domain, f"spec.target.domainMixtures.{name}")
+    return by_domain, baseline_entrant(name, [weights[domain] for domain in domains], by_domain)

@@ -1,0 +1,106 @@
+"""A round, as a pure function from its spec and its finished steps to the steps wanted now."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from mixclimb.api.outcome import Findings, RoundOutcome, Selection, TaskSize
+from mixclimb.api.resources import RoundSpec
+from mixclimb.api.training import Target
+from mixclimb.plan.arms import baseline_entrant, finalist_entrants, plan_arms, plan_verdicts
+from mixclimb.plan.board import Board, every
+from mixclimb.plan.inputs import History, Resolved
+from mixclimb.plan.model_steps import REPORT_PAGE, RUNS_TABLE, Report
+from mixclimb.plan.preparing import Groundwork, Prepared, plan_groundwork, plan_models
+from mixclimb.plan.searching import SearchPlanner
+from mixclimb.plan.setup import RoundRecord, Setup
+
+
+def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> None:
+    if (groundwork := plan_groundwork(board, spec, inputs)) is not None:
+        _RoundPlanner(board, spec, inputs, groundwork).plan(name)
+
+
+@dataclass
+class _RoundPlanner:
+    board: Board
+    spec: RoundSpec
+    inputs: Resolved
+    groundwork: Groundwork
+    findings: dict[str, Any] = field(default_factory=dict)
+    history: History | None = None
+
+    def plan(self, name: str) -> None:
+        """A round runs as far as its sections reach, and then reports."""
+        if self.spec.proxy and not self._plan_experiments():
+            return
+        findings = Findings(
+            empty_documents=self.groundwork.material.pool.empty,
+            clusters=self.groundwork.clusters.groups,
+            tasks=self._task_sizes(),
+            **self.findings,
+        )
+        if done := self.board.need(Report(title=name, findings=findings, history=self.history), "report"):
+            page, table = (self.board.uri(f"{done.manifest.folder}/{file}") for file in (REPORT_PAGE, RUNS_TABLE))
+            self.board.outcome = RoundOutcome(**dict(findings), report=page, table=table if self.history else None)
+            self._record(outcome=self.board.outcome)
+
+    def _plan_experiments(self) -> bool:
+        prepared = plan_models(self.board, self.spec, self.inputs, self.groundwork)
+        if prepared is None or prepared.proxy is None:
+            return False
+        self.board.setups += [setup for setup in (prepared.proxy, prepared.target) if setup]
+        self._record(proxy_setup=prepared.proxy.digest, target_setup=prepared.target and prepared.target.digest)
+        if self.spec.search is None:
+            return True
+        if (selection := self._plan_search(prepared, prepared.proxy)) is None:
+            return False
+        if self.spec.target is None:
+            return True
+        return prepared.target is not None and self._plan_arms(self.spec.target, prepared, prepared.target, selection)
+
+    def _plan_search(self, prepared: Prepared, setup: Setup) -> Selection | None:
+        assert self.spec.search is not None
+        shares = self.groundwork.clusters.shares
+        search = SearchPlanner(self.board, self.spec.search, setup, shares, prepared.affinity, prepared.proposal_limits)
+        for run in prepared.earlier_runs:
+            search.learn(run, iteration=0)
+        finished = search.plan_iterations()
+        tasks = [task.name for task in setup.tasks]
+        self.history = History(source="this round", protocol=prepared.protocol, tasks=tasks, runs=search.runs)
+        self._record(history=self.history)
+        self.board.best_loss = min((trial.loss for trial in search.trials), default=None)
+        if not finished:
+            return None
+        selection = search.plan_selection(prepared.target_limits, self.spec.target.top_k if self.spec.target else 1)
+        self.findings |= {"objective": setup.objective, "trials": search.trials, "selection": selection}
+        return selection
+
+    def _plan_arms(self, target: Target, prepared: Prepared, setup: Setup, selection: Selection) -> bool:
+        shares = self.groundwork.clusters.shares
+        weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
+        finalists = finalist_entrants(selection.finalists[: target.top_k])
+        baselines = [baseline_entrant(name, weights[name], setup.feed) for name in target.baselines]
+        self.board.foreseen["arms"] = 2 * target.seeds * (len(finalists) + len(baselines) + len(prepared.by_domain))
+        groups = [plan_arms(self.board, setup, finalists + baselines)]
+        groups += [plan_arms(self.board, setup.with_feed(feed), [entrant]) for feed, entrant in prepared.by_domain]
+        if (finished := every(groups)) is None:
+            return False
+        arms = [arm for group in finished for arm in group]
+        verdicts = plan_verdicts(self.board, setup, arms[: len(finalists)], arms[len(finalists) :])
+        self.findings |= {"arms": arms, "verdicts": verdicts}
+        return verdicts is not None
+
+    def _record(self, **fields: object) -> None:
+        self.board.record = (self.board.record or RoundRecord()).model_copy(update=fields)
+
+    def _task_sizes(self) -> list[TaskSize]:
+        sizes = {(task.name, task.part): task.scale.examples for task in self.groundwork.material.tasks}
+        return [
+            TaskSize(
+                name=task.name,
+                weight=task.weight,
+                search=sizes.get((task.name, "search"), 0),
+                verdict=sizes.get((task.name, "verdict"), 0),
+            )
+            for task in (self.spec.evaluation.tasks if self.spec.evaluation else [])
+        ]

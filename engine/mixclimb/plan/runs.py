@@ -1,0 +1,121 @@
+"""Plans the runs of one mixture. A round, a ProxyExperiment and a TargetArm all come through here."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from mixclimb.api.outcome import Drawn, Mixture, MixtureOutcome, Run, TaskScore
+from mixclimb.errors import BadInputError
+from mixclimb.evaluate.scores import Measurement, run_loss
+from mixclimb.mixture.quotas import apportion
+from mixclimb.plan.board import Board, Child, ChildKind, Stage, every
+from mixclimb.plan.decks import Dealt, plan_decks, ungrouped
+from mixclimb.plan.model_steps import CHECKPOINT, Anneal, Draw, Evaluate
+from mixclimb.plan.setup import Feed, Setup
+
+_STAGES: dict[ChildKind, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms"}
+
+
+@dataclass(frozen=True)
+class FeedDecks:
+    pool: Dealt
+    general: Dealt | None
+
+
+def quotas(feed: Feed, weights: Mixture) -> list[int]:
+    names = feed.stock.names
+    if unknown := sorted(weights.keys() - set(names)):
+        raise BadInputError(f"spec.weights.{unknown[0]} is not a cluster; the round has {names[0]} to {names[-1]}")
+    return apportion([weights.get(name, 0.0) for name in names], feed.pool_rows)
+
+
+def plan_general_decks(board: Board, feed: Feed) -> Dealt | None:
+    assert feed.general is not None
+    context = feed.schedule.context
+    dealt = plan_decks(board, ungrouped(feed.general), [feed.general_rows], context, feed.seeds, feed.tokenizer)
+    if dealt and dealt.rows(feed.seeds[0], 0) < feed.general_rows:
+        raise BadInputError(
+            f"spec.general.share asks for {feed.general_rows * context:,} tokens in a run, but the general data has "
+            f"only {dealt.tokens(feed.seeds[0], 0):,}; lower the share or add data"
+        )
+    return dealt
+
+
+def plan_feed(board: Board, feed: Feed, rows: list[int]) -> FeedDecks | None:
+    deepest = [max(pair) for pair in zip(rows, feed.deck_rows, strict=True)]
+    pool = plan_decks(board, feed.stock.grouping, deepest, feed.schedule.context, feed.seeds, feed.tokenizer)
+    general = plan_general_decks(board, feed) if feed.general_rows else None
+    return None if pool is None or (feed.general_rows and general is None) else FeedDecks(pool, general)
+
+
+def plan_mixture(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) -> MixtureOutcome | None:
+    if (decks := plan_feed(board, setup.feed, quotas(setup.feed, weights))) is None:
+        return None
+    runs = every(_plan_run(board, _STAGES[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
+    return MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs) if runs else None
+
+
+def delegate_mixture(
+    board: Board, kind: ChildKind, role: str, setup: Setup, weights: Mixture, *, may_start: bool = True
+) -> MixtureOutcome | None:
+    plan = board.blank()
+    outcome = plan_mixture(plan, kind, setup, weights)
+    board.adopt(Child(kind, role, setup, weights, held=outcome is None and not may_start), plan)
+    return outcome
+
+
+def task_scores(setup: Setup, measurements: list[Measurement]) -> list[TaskScore]:
+    return [
+        TaskScore(name=task.name, loss=measured.loss, accuracy=measured.accuracy)
+        for task, measured in zip(setup.tasks, measurements, strict=True)
+    ]
+
+
+def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weights: Mixture, seed: int) -> Run | None:
+    feed = setup.feed
+    anneal = Anneal(
+        checkpoint=setup.base.checkpoint,
+        optimiser=setup.base.optimiser,
+        draws=_draws(feed, decks, weights, seed),
+        schedule=feed.schedule,
+        seed=seed,
+    )
+    if (trained := board.need(anneal, stage, setup.profile)) is None:
+        return None
+    evaluate = Evaluate(
+        checkpoint=trained.files_under(CHECKPOINT),
+        examples=[task.examples for task in setup.tasks],
+        context=feed.schedule.context,
+    )
+    if (measured := board.need(evaluate, stage, setup.profile)) is None:
+        return None
+    return Run(
+        seed=seed,
+        loss=run_loss(setup.objective, measured.results.tasks, setup.scales),
+        tokens=trained.results.tokens,
+        checkpoint=board.uri(f"{trained.manifest.folder}/{CHECKPOINT}"),
+        tasks=task_scores(setup, measured.results.tasks),
+        account=_account(feed, weights),
+        general_tokens=feed.general_rows * feed.schedule.context,
+    )
+
+
+def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Draw]:
+    draws = [decks.general.draw(seed, 0, feed.general_rows, stream=0)] if decks.general else []
+    for group, (name, rows) in enumerate(zip(feed.stock.names, quotas(feed, weights), strict=True)):
+        if rows > decks.pool.rows(seed, group, feed.max_epochs):
+            raise BadInputError(
+                f"spec.weights.{name} asks for {rows * feed.schedule.context:,} tokens, but {name} has only "
+                f"{decks.pool.tokens(seed, group):,}; lower the weight, or raise the round's search.maxEpochs"
+            )
+        if rows:
+            draws.append(decks.pool.draw(seed, group, rows, stream=group + 1))
+    return draws
+
+
+def _account(feed: Feed, weights: Mixture) -> dict[str, Drawn]:
+    context, total = feed.schedule.context, sum(weights.values())
+    return {
+        name: Drawn(wanted=round(weights[name] / total * feed.pool_rows * context), trained=rows * context)
+        for name, rows in zip(feed.stock.names, quotas(feed, weights), strict=True)
+        if weights.get(name)
+    }

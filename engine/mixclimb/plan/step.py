@@ -1,0 +1,74 @@
+"""A step: a typed, serialisable unit of work."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+from mixclimb.api.fields import Record
+from mixclimb.errors import BadInputError
+from mixclimb.plan.inputs import Artifact
+from mixclimb.plan.keys import key_of
+from mixclimb.store.records import Manifest, Stored
+
+R = TypeVar("R", bound=Record)
+
+_KEY_DIGITS = 32
+
+
+class NoResults(Record):
+    """For a step that only writes files."""
+
+
+@dataclass(frozen=True)
+class Done(Generic[R]):
+    results: R
+    manifest: Manifest
+
+    def file(self, name: str) -> Artifact:
+        return Artifact(path=f"{self.manifest.folder}/{name}", sha256=self.manifest.files[name].sha256)
+
+    def files_under(self, folder: str) -> dict[str, Artifact]:
+        prefix = f"{folder}/"
+        return {name.removeprefix(prefix): self.file(name) for name in self.manifest.files if name.startswith(prefix)}
+
+
+class Step(Record, Generic[R]):
+    """Subclass `Step[Results]`. Raise `version` when the same settings would now give another result."""
+
+    version: ClassVar[int] = 1
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.kind}-{key_of(self, self.kind, self.version)[:_KEY_DIGITS]}"
+
+    def done(self, manifest: Manifest) -> Done[R]:
+        generic: Any = type(self).__base__
+        (results,) = generic.__pydantic_generic_metadata__["args"]
+        return Done(results.model_validate(manifest.results), manifest)
+
+
+class Order(Stored):
+    """A step as it travels to the process that runs it."""
+
+    id: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, step: Step[Any]) -> "Order":
+        return cls(id=step.id, settings=step.model_dump(mode="json"))
+
+    def step(self, kinds: list[type[Step[Any]]]) -> Step[Any]:
+        for kind in kinds:
+            if self.id.startswith(f"{kind.__name__.lower()}-"):
+                step = kind.model_validate(self.settings)
+                if step.id == self.id:
+                    return step
+        raise BadInputError(f"step {self.id} was planned by another version of mixclimb; use images of one version")
+
+
+def order_path(step: str) -> str:
+    return f"steps/{step}/order.json"

@@ -1,0 +1,40 @@
+"""What the pool can supply, as limits on a mixture's weights."""
+
+import numpy as np
+
+from mixclimb.api.search import SearchSettings
+from mixclimb.errors import BadInputError
+from mixclimb.mixture.limits import Limits
+from mixclimb.mixture.quotas import rows_in, split_rows
+from mixclimb.plan.setup import Feed
+
+_REMEDY = "lower it, add data, or allow repetition with search.maxEpochs"
+
+
+def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
+    """The weights that a run of the feed, or one of `tokens`, can be built from, within the search's own limits."""
+    context, names = feed.schedule.context, feed.stock.names
+    rows = split_rows(max(1, tokens // context), feed.general_share)[0] if tokens else feed.pool_rows
+    supply = np.array([rows_in(count, context, feed.max_epochs) for count in feed.stock.assured_tokens])
+    floor, ceiling = np.array([search.limits_of(name) if search else (0.0, 1.0) for name in names]).T
+    ceiling = np.minimum(ceiling, supply / rows)
+    if ceiling.sum() < 1:
+        raise BadInputError(
+            f"{field} needs {rows * context:,} tokens of the pool in one run, but the pool can be counted on for only "
+            f"{ceiling.sum() * rows * context:,.0f} within the limits on the weights; {_REMEDY}"
+        )
+    if (short := np.flatnonzero(floor > ceiling)).size:
+        group = short[0]
+        raise BadInputError(
+            f"spec.search.floor of {names[group]} needs {floor[group] * rows * context:,.0f} tokens at {field}, "
+            f"but {names[group]} can be counted on for only {supply[group] * context:,}; {_REMEDY}"
+        )
+    return Limits.of(len(names), floor, ceiling)
+
+
+def proposal_limits(feed: Feed, search: SearchSettings) -> Limits:
+    """They do not depend on the target, so a new target budget repeats no search."""
+    limits = supply_limits(feed, "spec.proxy.tokens", search)
+    if search.supply_tokens and search.supply_tokens > feed.schedule.tokens:
+        return supply_limits(feed, "spec.search.supplyTokens", search, search.supply_tokens)
+    return limits

@@ -1,0 +1,69 @@
+"""Runs one step and publishes its manifest. Local workers and Jobs both come through here."""
+
+import os
+import platform
+import tempfile
+import time
+import uuid
+from datetime import UTC, datetime
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from mixclimb.plan import data_steps, model_steps
+from mixclimb.plan.step import Order, Step
+from mixclimb.run.workspace import Progress, Workspace
+from mixclimb.store.files import sha256_of
+from mixclimb.store.records import Manifest, StoredFile, attempt_folder
+from mixclimb.store.store import Store
+
+# A step's handler has the name of its kind. It is imported on first use, since torch alone takes seconds.
+_HANDLER_MODULES: dict[type[Step[Any]], str] = {
+    data_steps.Resolve: "reading",
+    data_steps.Scan: "reading",
+    data_steps.Split: "reading",
+    data_steps.Embed: "embedding",
+    data_steps.Affinity: "embedding",
+    data_steps.Partition: "clustering",
+    data_steps.Domains: "clustering",
+    data_steps.Census: "clustering",
+    data_steps.Tokenizer: "tokenising",
+    data_steps.Decks: "tokenising",
+    model_steps.Pretrain: "models",
+    model_steps.Anneal: "models",
+    model_steps.Evaluate: "models",
+    model_steps.Propose: "deciding",
+    model_steps.Select: "deciding",
+    model_steps.Judge: "deciding",
+    model_steps.Report: "reporting",
+}
+
+
+def execute(order: Order, store: Store, progress: Progress) -> Manifest:
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    step = order.step(list(_HANDLER_MODULES))
+    handler = getattr(import_module(f"mixclimb.run.handlers.{_HANDLER_MODULES[type(step)]}"), step.kind)
+    # Not the executor's name for the attempt: a Job may start its program twice, and the two must not share files.
+    attempt = uuid.uuid4().hex[:12]
+    started, clock = datetime.now(UTC), time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch:
+        workspace = Workspace(store, Path(scratch), progress)
+        results = handler(step, workspace)
+        files = {}
+        for path in sorted(path for path in workspace.outputs.rglob("*") if path.is_file()):
+            name = path.relative_to(workspace.outputs).as_posix()
+            files[name] = StoredFile(sha256=sha256_of(path), size=path.stat().st_size)
+            store.files.upload(path, store.uri(f"{attempt_folder(step.id, attempt)}/{name}"))
+    manifest = Manifest(
+        step=step.id,
+        attempt=attempt,
+        files=files,
+        results=results.model_dump(mode="json"),
+        started=started,
+        seconds=time.monotonic() - clock,
+        device=f"cpu ({platform.machine()})",
+        engine=version("mixclimb"),
+    )
+    store.publish(manifest)
+    return manifest

@@ -1,0 +1,108 @@
+"""Proxy runs in and out of a round: from earlier rounds and tables, and to the round's own table."""
+
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from mixclimb.api.evaluation import Task
+from mixclimb.api.fields import cluster_names
+from mixclimb.api.resources import RoundSpec
+from mixclimb.api.search import Table
+from mixclimb.corpus.listing import list_files
+from mixclimb.errors import BadInputError, blaming
+from mixclimb.evaluate.scores import Measurement
+from mixclimb.plan.inputs import History, Observation
+from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.store.locate import files_at
+from mixclimb.store.store import Store
+
+_ACCURACY = ".accuracy"
+
+
+def load_histories(spec: RoundSpec, store: Store, folder: Path | None) -> list[History]:
+    if spec.search is None:
+        return []
+    assert spec.clustering is not None
+    assert spec.evaluation is not None
+    tasks = [task for task in spec.evaluation.tasks if task.serves("search")]
+    clusters, histories = cluster_names(spec.clustering.clusters), []
+    for index, name in enumerate(spec.search.warm_start.rounds):
+        with blaming(f"spec.search.warmStart.rounds[{index}]"):
+            histories.append(_from_round(store, name, tasks))
+    for index, table in enumerate(spec.search.warm_start.tables):
+        with blaming(f"spec.search.warmStart.tables[{index}]"):
+            histories.append(_from_table(table, folder, clusters, tasks, spec.search.objective != "loss"))
+    return histories
+
+
+def history_as_csv(history: History, clusters: list[str]) -> str:
+    from mixclimb.search.tables import PROTOCOL, RunTable, format_runs
+
+    columns: dict[str, list[float | None]] = {}
+    for index, task in enumerate(history.tasks):
+        columns[task] = [run.tasks[index].loss for run in history.runs]
+        accuracies = [run.tasks[index].accuracy for run in history.runs]
+        if any(accuracy is not None for accuracy in accuracies):
+            columns[task + _ACCURACY] = accuracies
+    table = RunTable(
+        ids=[run.name for run in history.runs],
+        clusters=clusters,
+        metrics=list(columns),
+        weights=np.array([run.weights for run in history.runs]),
+        values=np.array(list(columns.values()), dtype=float).T,
+        notes={PROTOCOL + field: [value] * len(history.runs) for field, value in history.protocol.items()},
+    )
+    return format_runs(table)
+
+
+def _from_round(store: Store, name: str, tasks: list[Task]) -> History:
+    record = store.load(record_path(name), RoundRecord)
+    if record is None or record.history is None:
+        raise BadInputError(f"the store {store.root} has no round named {name} with proxy runs")
+    history = record.history
+    if missing := [task.name for task in tasks if task.name not in history.tasks]:
+        raise BadInputError(f"the runs of round {name} were not scored on {', '.join(missing)}")
+    order = [history.tasks.index(task.name) for task in tasks]
+    runs = [
+        Observation(name=f"{name}/{run.name}", weights=run.weights, tasks=[run.tasks[index] for index in order])
+        for run in history.runs
+    ]
+    return History(source=f"round {name}", protocol=history.protocol, tasks=[task.name for task in tasks], runs=runs)
+
+
+def _from_table(table: Table, folder: Path | None, clusters: list[str], tasks: list[Task], accuracy: bool) -> History:
+    from mixclimb.search.tables import PROTOCOL, read_runs
+
+    names = [task.name for task in tasks]
+    with tempfile.TemporaryDirectory() as scratch:
+        uris = [uri for uri in (table.uri, table.metrics) if uri]
+        paths = [_local_copy(uri, folder, Path(scratch, str(index))) for index, uri in enumerate(uris)]
+        read = read_runs(paths, clusters, names + [name + _ACCURACY for name in names if accuracy])
+    runs = [
+        Observation(
+            name=f"{Path(table.uri).stem}/{run}",
+            weights=weights,
+            tasks=[
+                Measurement(loss=values[index], accuracy=values[len(names) + index] if accuracy else None)
+                for index in range(len(names))
+            ],
+        )
+        for run, weights, values in zip(read.ids, read.weights.tolist(), read.values.tolist(), strict=True)
+        # A run that failed on any task has no loss to put beside the others'.
+        if all(map(math.isfinite, values))
+    ]
+    if not runs:
+        raise BadInputError(f"{table.uri} has no run with a score on every task")
+    protocol = {column.removeprefix(PROTOCOL): values[0] for column, values in read.notes.items()}
+    return History(source=table.uri, protocol=protocol, tasks=names, runs=runs)
+
+
+def _local_copy(uri: str, folder: Path | None, scratch: Path) -> Path:
+    entries = list_files(uri, folder)
+    if len(entries) > 1:
+        raise BadInputError(f"{uri} must be one file, but holds {len(entries)}")
+    scratch.mkdir()
+    files_at(entries[0].uri).fetch(entries[0].uri, path := scratch / Path(entries[0].uri).name)
+    return path

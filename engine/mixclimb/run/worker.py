@@ -1,0 +1,106 @@
+"""A warm worker: a process that runs one step after another, and so imports torch once."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from mixclimb.errors import BadInputError, RunError
+from mixclimb.plan.step import Order
+from mixclimb.store.records import Result
+from mixclimb.store.store import Store
+
+_PROGRESS_INTERVAL_SECONDS = 0.2
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+# glibc otherwise hands activations back to the kernel after every step, which slows small models by up to a sixth.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
+
+
+@dataclass(frozen=True)
+class Ending:
+    result: Result
+    message: str = ""
+
+
+class Worker:
+    """The executor's end."""
+
+    def __init__(self, store: Store, threads: int, scratch: Path) -> None:
+        ours, theirs = socket.socketpair()
+        settings = dict.fromkeys(_THREAD_VARIABLES, str(threads)) | _KEEP_FREED_MEMORY | {"TMPDIR": str(scratch)}
+        program = "import sys; from mixclimb.run.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", program, str(theirs.fileno()), store.root],
+                stdin=subprocess.PIPE,
+                stdout=2,  # Standard output is kept for the result.
+                pass_fds=[theirs.fileno()],
+                env=os.environ | settings,
+                process_group=0,  # Ctrl-C goes to the executor alone, which then stops the workers.
+            )
+        self.connection: Connection[Order, float | Ending] = Connection(ours.detach())
+
+    def receive(self) -> float | Ending:
+        """The share of its step that the worker has done, or how the step ended."""
+        try:
+            return self.connection.recv()
+        except (EOFError, ConnectionError):
+            if (code := self._process.wait()) == -signal.SIGKILL:
+                return Ending("out-of-memory", "its worker was killed, most likely for memory; try fewer --workers")
+            return Ending("failed", f"its worker ended with exit status {code}")
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+        self.connection.close()
+
+
+def serve(handle: int, store_root: str) -> None:
+    threading.Thread(target=_end_with_the_executor, daemon=True).start()
+    from mixclimb.run.execute import execute
+
+    connection: Connection[float | Ending, Order] = Connection(handle)
+    store, last_report = Store(store_root), 0.0
+
+    def progress(share: float) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report > _PROGRESS_INTERVAL_SECONDS:
+            last_report = time.monotonic()
+            connection.send(share)
+
+    with suppress(EOFError, ConnectionError):
+        while True:
+            order = connection.recv()
+            try:
+                execute(order, store, progress)
+                ending = Ending("succeeded")
+            except Exception as error:
+                ending = ending_of(error)
+            connection.send(ending)
+
+
+def ending_of(error: Exception) -> Ending:
+    match error:
+        case BadInputError():
+            return Ending("bad-input", str(error))
+        case RunError() | OSError():
+            return Ending("failed", str(error))
+        case MemoryError():
+            return Ending("out-of-memory", "it ran out of memory")
+        case _:
+            traceback.print_exception(error)
+            return Ending("failed", f"{type(error).__name__}: {error}")
+
+
+def _end_with_the_executor() -> None:
+    """The pipe closes however the executor ends, SIGKILL included."""
+    os.read(0, 1)
+    os._exit(1)

@@ -1,0 +1,142 @@
+"""Files in S3 or OBS. The endpoint and the credentials come from boto3's usual settings."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import boto3
+from boto3.exceptions import Boto3Error
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
+
+from mixclimb.errors import BadInputError, RunError
+from mixclimb.store.files import Entry
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+ADDRESSING_VARIABLE = "MIXCLIMB_S3_ADDRESSING"
+_READ_AHEAD_BYTES = 1 << 18
+_REFUSALS = {"403", "AccessDenied", "InvalidAccessKeyId", "InvalidBucketName", "NoSuchBucket", "SignatureDoesNotMatch"}
+
+
+class BucketFiles:
+    def __init__(self, scheme: str) -> None:
+        # Public OBS refuses path-style requests.
+        addressing: Any = os.environ.get(ADDRESSING_VARIABLE) or ("virtual" if scheme == "obs" else "auto")
+        if addressing not in ("auto", "path", "virtual"):
+            raise BadInputError(f"{ADDRESSING_VARIABLE} must be auto, path or virtual, but is {addressing!r}")
+        config = Config(
+            s3={"addressing_style": addressing},
+            retries={"mode": "standard"},
+            # By default boto3 sends chunked bodies with a checksum trailer, which OBS rejects.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
+        self._client: S3Client = boto3.Session().client("s3", config=config)
+        if scheme == "obs" and self._client.meta.endpoint_url.endswith(".amazonaws.com"):
+            raise BadInputError("obs:// needs the OBS endpoint in AWS_ENDPOINT_URL")
+
+    def stat(self, uri: str) -> Entry | None:
+        bucket, key = _split(uri)
+        if not key or key.endswith("/"):
+            return None
+        # Unlike HEAD, a listing says why it was refused. The key itself sorts before every longer one.
+        with _explained(uri):
+            found = self._client.list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents", [])
+        return _entry(uri, found[0]) if found and found[0]["Key"] == key else None
+
+    def list(self, folder: str) -> list[Entry]:
+        folder = folder.rstrip("/") + "/"
+        bucket, prefix = _split(folder)
+        entries = []
+        with _explained(folder):
+            for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix):
+                if page["IsTruncated"] and not page.get("NextContinuationToken"):
+                    raise RunError(f"{folder}: the server cut the listing short and gave no way to go on")
+                for item in page.get("Contents", []):
+                    name = item["Key"].removeprefix(prefix)
+                    if name and not name.endswith("/") and "/." not in f"/{name}":
+                        entries.append(_entry(folder + name, item))
+        return sorted(entries, key=lambda entry: entry.uri)
+
+    def read(self, uri: str) -> bytes:
+        bucket, key = _split(uri)
+        with _explained(uri):
+            return self._client.get_object(Bucket=bucket, Key=key)["Body"].read()
+
+    def open(self, uri: str) -> BinaryIO:
+        return io.BufferedReader(_RangeReader(self._client, uri), _READ_AHEAD_BYTES)
+
+    def fetch(self, uri: str, destination: Path) -> None:
+        with _explained(uri):
+            self._client.download_file(*_split(uri), str(destination))
+
+    def write(self, uri: str, content: bytes) -> None:
+        bucket, key = _split(uri)
+        with _explained(uri):
+            self._client.put_object(Bucket=bucket, Key=key, Body=content)
+
+    def upload(self, source: Path, uri: str) -> None:
+        with _explained(uri):
+            self._client.upload_file(str(source), *_split(uri))
+
+
+class _RangeReader(io.RawIOBase):
+    def __init__(self, client: "S3Client", uri: str) -> None:
+        self._client, self._uri, self._position = client, uri, 0
+        self._bucket, self._key = _split(uri)
+        with _explained(uri):
+            self._size = client.head_object(Bucket=self._bucket, Key=self._key)["ContentLength"]
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self._position + len(buffer), self._size)
+        if end <= self._position:
+            return 0
+        with _explained(self._uri):
+            span = f"bytes={self._position}-{end - 1}"
+            content = self._client.get_object(Bucket=self._bucket, Key=self._key, Range=span)["Body"].read()
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)
+
+
+def _split(uri: str) -> tuple[str, str]:
+    bucket, _, key = uri.partition("://")[2].partition("/")
+    return bucket, key
+
+
+def _entry(uri: str, item: Any) -> Entry:
+    return Entry(uri, item["Size"], item["ETag"].strip('"'), item["LastModified"].timestamp())
+
+
+@contextmanager
+def _explained(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        code = error.response["Error"].get("Code")
+        if code in ("404", "NoSuchKey"):
+            raise FileNotFoundError(uri) from error
+        # The server's own message can quote the access key, so only its code is passed on.
+        failure = BadInputError if code in _REFUSALS else RunError
+        raise failure(f"{uri}: the server answered {code}") from None
+    except NoCredentialsError as error:
+        raise BadInputError(f"{uri}: no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY") from error
+    except ParamValidationError as error:
+        raise BadInputError(f"{uri}: not a valid bucket and path") from error
+    except (BotoCoreError, Boto3Error) as error:
+        raise RunError(f"{uri}: {error}") from error

@@ -1,0 +1,42 @@
+"""What mixclimb needs from a place that holds files. Every method takes a whole URI."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+
+@dataclass(frozen=True)
+class Entry:
+    uri: str
+    size: int
+    etag: str
+    """Changes whenever the content does."""
+    modified: float
+
+
+class Files(Protocol):
+    def stat(self, uri: str) -> Entry | None:
+        """The file at exactly this URI, if there is one."""
+
+    def list(self, folder: str) -> list[Entry]:
+        """Every file at any depth, in order of URI. Names that start with a dot are hidden."""
+
+    def read(self, uri: str) -> bytes: ...
+
+    def open(self, uri: str) -> BinaryIO:
+        """For reading a small part of a large file."""
+
+    def fetch(self, uri: str, destination: Path) -> None:
+        """Makes the file readable at `destination`, which must not be written to."""
+
+    def write(self, uri: str, content: bytes) -> None:
+        """Readers see all of it or none of it."""
+
+    def upload(self, source: Path, uri: str) -> None:
+        """May consume `source`."""
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,71 @@
+"""The store, which is the only state that mixclimb has."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from mixclimb.api.fields import in_bucket
+from mixclimb.errors import BadInputError
+from mixclimb.store.locate import files_at
+from mixclimb.store.records import FORMAT, Attempt, Manifest, Stored
+
+S = TypeVar("S", bound=Stored)
+
+
+class Store:
+    def __init__(self, uri: str) -> None:
+        if "://" in uri and not in_bucket(uri):
+            raise BadInputError(f"the store, {uri}, must be a folder, s3://bucket/prefix or obs://bucket/prefix")
+        self.root = uri.rstrip("/") if in_bucket(uri) else str(Path(uri).expanduser().resolve())
+        self.files = files_at(uri)
+
+    def uri(self, path: str) -> str:
+        return f"{self.root}/{path}"
+
+    def save(self, path: str, document: Stored) -> None:
+        self.files.write(self.uri(path), document.model_dump_json().encode())
+
+    def load(self, path: str, kind: type[S]) -> S | None:
+        return self._parse(self.uri(path), kind) if self.files.stat(self.uri(path)) else None
+
+    def publish(self, manifest: Manifest) -> None:
+        self.save(f"steps/{manifest.step}/manifests/{manifest.attempt}.json", manifest)
+
+    def manifest(self, step: str) -> Manifest | None:
+        """The result of the attempt that published first. There are no locks, so a step may have run twice."""
+        published = self.files.list(self.uri(f"steps/{step}/manifests"))
+        if not published:
+            return None
+        return self._parse(min(published, key=lambda entry: (entry.modified, entry.uri)).uri, Manifest)
+
+    def record(self, attempt: Attempt) -> None:
+        self.save(f"ledger/{attempt.step}/{attempt.id}.json", attempt)
+
+    def attempts(self, step: str) -> list[Attempt]:
+        entries = self.files.list(self.uri(f"ledger/{step}"))
+        return sorted((self._parse(entry.uri, Attempt) for entry in entries), key=lambda attempt: attempt.started)
+
+    def _parse(self, uri: str, kind: type[S]) -> S:
+        content = self.files.read(uri)
+        try:
+            version = json.loads(content)["format"]
+            if version <= FORMAT:
+                return kind.model_validate_json(content)
+        except (ValueError, KeyError, TypeError) as error:
+            raise BadInputError(f"{uri} is damaged; delete it to have it made again") from error
+        raise BadInputError(f"{uri} has format {version}, but this mixclimb reads up to {FORMAT}; upgrade mixclimb")
+
+
+class Manifests:
+    """Remembers what the store said about each step. A result never changes, so only absence goes stale."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._known: dict[str, Manifest | None] = {}
+
+    def get(self, step: str) -> Manifest | None:
+        return self._known[step] if step in self._known else self.refresh(step)
+
+    def refresh(self, step: str) -> Manifest | None:
+        self._known[step] = manifest = self._known.get(step) or self.store.manifest(step)
+        return manifest
