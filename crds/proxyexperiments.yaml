@@ -107,6 +107,9 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              lastHandledRequest:
+                description: The value of the annotation mixclimb.dev/request that this status answers.
+                type: string
               loss:
                 description: For a round, the loss of its best proxy run. For the other kinds, the mean over the seeds.
                 type: number

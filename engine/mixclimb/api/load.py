@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from mixclimb.api.resources import KINDS, Resource
 from mixclimb.api.schema import structural_schema

@@ -52,6 +52,8 @@ class RunStatus(Record):
 class Status(Record):
     # Without it, GitOps tools take a resource that has no status yet for a healthy one.
     observed_generation: int = -1
+    last_handled_request: str | None = None
+    """The value of the annotation mixclimb.dev/request that this status answers."""
     phase: Phase | None = None
     conditions: list[Condition] | None = None
     steps: StepCounts | None = None

@@ -55,4 +55,4 @@ class Dealer:
             return order[:0]
         bytes_per_token = 1.2 * self._sizes[ready].sum() / have if have else _FIRST_GUESS_BYTES_PER_TOKEN
         more = prefix_holding(order[len(ready) :], self._sizes, (depth - have) * bytes_per_token)
-        return more[self._lengths[more] == 0]
+        return more[np.flatnonzero(self._lengths[more] == 0)]

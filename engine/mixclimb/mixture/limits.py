@@ -52,7 +52,7 @@ class Limits:
             middle = (low + high) / 2
             short = np.clip(rows * np.exp(middle), self.floor, self.ceiling).sum(axis=1, keepdims=True) < 1
             low, high = np.where(short, middle, low), np.where(short, high, middle)
-        return np.clip(rows * np.exp(high), self.floor, self.ceiling)
+        return np.asarray(np.clip(rows * np.exp(high), self.floor, self.ceiling))
 
 
 def _for_each(clusters: int, limit: ArrayLike, name: str) -> Floats:

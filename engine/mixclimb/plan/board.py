@@ -31,6 +31,7 @@ class Child:
     role: str
     setup: Setup
     weights: Mixture
+    finished: bool
     held: bool
     """It has yet to get its turn under search.parallelism."""
 

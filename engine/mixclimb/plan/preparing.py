@@ -63,7 +63,7 @@ def plan_groundwork(board: Board, spec: RoundSpec, inputs: Resolved) -> Groundwo
     if trained is None:
         return None
     tokenizer = trained.file(TOKENIZER)
-    clusters = partition and plan_census(board, pool, partition.labels, partition.names, tokenizer, spec.seed)
+    clusters = plan_census(board, pool, partition.labels, partition.names, tokenizer, spec.seed) if partition else None
     models = {section: model for section, model in (("proxy", spec.proxy), ("target", spec.target)) if model}
     steps = every(pretraining_step(board, *each, material, tokenizer, spec.seed) for each in models.items())
     if partition is None or clusters is None or steps is None:

@@ -97,7 +97,7 @@ def _plan_tasks(board: Board, evaluation: Evaluation, inputs: Resolved) -> list[
                 continue
             if not examples:
                 raise BadInputError(
-                    f"spec.evaluation.tasks[{index}].uri: {task.name} has too few examples; none fell to the {part} part"
+                    f"spec.evaluation.tasks[{index}].uri: {task.name} has too few examples to leave a {part} part"
                 )
             scale = TaskScale(weight=task.weight, examples=examples, chance=split.results.chance[part])
             parts.append(TaskPart(name=task.name, part=part, examples=split.file(examples_file(part)), scale=scale))
@@ -125,7 +125,8 @@ def _refuse_the_impossible(spec: RoundSpec, material: Material) -> None:
             ("base.pretrainTokens", model.base.pretrain_tokens or 0, general or pool),
         ):
             if wanted > source.most_tokens:
+                origin = "pool" if source is pool else "general data"
                 raise BadInputError(
-                    f"spec.{name}.{field} needs {wanted:,.0f} tokens of the {'pool' if source is pool else 'general data'}"
-                    f", which cannot hold more than {source.most_tokens:,}; lower it or add data"
+                    f"spec.{name}.{field} needs {wanted:,.0f} tokens of the {origin}, "
+                    f"which cannot hold more than {source.most_tokens:,}; lower it or add data"
                 )

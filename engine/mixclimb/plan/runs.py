@@ -59,7 +59,8 @@ def delegate_mixture(
 ) -> MixtureOutcome | None:
     plan = board.blank()
     outcome = plan_mixture(plan, kind, setup, weights)
-    board.adopt(Child(kind, role, setup, weights, held=outcome is None and not may_start), plan)
+    finished = outcome is not None
+    board.adopt(Child(kind, role, setup, weights, finished, held=not (finished or may_start)), plan)
     return outcome
 
 

@@ -15,13 +15,11 @@ from pathlib import Path
 
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.step import Order
+from mixclimb.run.threads import thread_variables
 from mixclimb.store.records import Result
 from mixclimb.store.store import Store
 
 _PROGRESS_INTERVAL_SECONDS = 0.2
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
-# glibc otherwise hands activations back to the kernel after every step, which slows small models by up to a sixth.
-_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Worker:
 
     def __init__(self, store: Store, threads: int, scratch: Path) -> None:
         ours, theirs = socket.socketpair()
-        settings = dict.fromkeys(_THREAD_VARIABLES, str(threads)) | _KEEP_FREED_MEMORY | {"TMPDIR": str(scratch)}
+        settings = thread_variables(threads) | {"TMPDIR": str(scratch)}
         program = "import sys; from mixclimb.run.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
         with theirs:
             self._process = subprocess.Popen(

@@ -69,3 +69,6 @@ class Manifests:
     def refresh(self, step: str) -> Manifest | None:
         self._known[step] = manifest = self._known.get(step) or self.store.manifest(step)
         return manifest
+
+    def forget_absences(self) -> None:
+        self._known = {step: manifest for step, manifest in self._known.items() if manifest}

@@ -1,0 +1,54 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
+IMAGES := operator engine
+VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+
+.PHONY: demo test lint format crds images e2e
+
+demo: .venv/engine.done
+	$(BIN)/mixclimb demo
+
+test: .venv/dev.done .tools/done
+	$(BIN)/pytest
+
+lint: .venv/dev.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: .venv/dev.done
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+crds: .venv/engine.done
+	$(BIN)/python -m mixclimb.api.crds crds charts/mixclimb/crds
+
+images:
+	for image in $(IMAGES); do \
+	  docker build -f images/$$image.Dockerfile -t mixclimb-$$image:$(VERSION) . || exit; \
+	done
+
+# docs/contributing.md explains these.
+E2E_IMAGE ?= tests/e2e/kind-image.sh
+E2E_EXEC ?=
+e2e: .venv/dev.done .tools/done
+	@: "$${E2E_KUBECONFIG:?must name the cluster to use; see docs/contributing.md}"
+	$(BIN)/python -m tests.support.embedder
+	for image in $(IMAGES); do $(E2E_IMAGE) $$image || exit; done
+	$(E2E_EXEC) $(BIN)/pytest tests/e2e
+
+.venv/engine.done: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) torch==2.13.0
+	$(PIP) -e '.[engine]'
+	touch $@
+
+.venv/dev.done: .venv/engine.done
+	$(PIP) -e '.[engine,operator,dev]'
+	touch $@
+
+.tools/done: tests/support/tools.py | .venv/dev.done
+	$(BIN)/python -m tests.support.tools
+	touch $@

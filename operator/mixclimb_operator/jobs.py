@@ -1,0 +1,85 @@
+"""Builds the Job that runs one step. The step itself travels through the bucket, so no user's text is in a pod."""
+
+from mixclimb.errors import BAD_INPUT_EXIT_CODE
+from mixclimb.plan.board import Work
+from mixclimb.run.threads import thread_variables
+from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, STAGE_ANNOTATION, STEP_LABEL, Body, Custom, job_name
+from mixclimb_operator.settings import DEFAULT_PROFILE, Profile, Settings
+
+DISRUPTION = "DisruptionTarget"
+_SCRATCH = "/scratch"
+# Ascend's device nodes belong to this user and group.
+_USER = 1000
+
+
+def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Body:
+    profile = settings.profiles[work.profile or DEFAULT_PROFILE]
+    labels = MANAGED | {STEP_LABEL: work.step.id}
+    return {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {
+            "name": job_name(work.step.id, number),
+            "namespace": owner.key.namespace,
+            "labels": labels | {owner.owner_label: ""},
+            "annotations": {REQUEST_ANNOTATION: owner.request, STAGE_ANNOTATION: work.stage},
+            "ownerReferences": [owner.reference],
+        },
+        "spec": {
+            # Each retry is a Job of its own, so that the ledger has every attempt.
+            "backoffLimit": 0,
+            # These leave the cause on the Job, which outlives an evicted pod.
+            "podFailurePolicy": {
+                "rules": [
+                    {"action": "FailJob", "onPodConditions": [{"type": DISRUPTION}]},
+                    {"action": "FailJob", "onExitCodes": {"operator": "In", "values": [BAD_INPUT_EXIT_CODE]}},
+                ]
+            },
+            "template": {
+                "metadata": {"labels": labels},
+                "spec": _pod(_container(work.step.id, owner.key.namespace, profile, settings), profile, settings),
+            },
+        },
+    }
+
+
+def _pod(container: Body, profile: Profile, settings: Settings) -> Body:
+    return {
+        "restartPolicy": "Never",
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "imagePullSecrets": settings.image_pull_secrets,
+        "nodeSelector": profile.node_selector,
+        "tolerations": profile.tolerations,
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": _USER,
+            "runAsGroup": _USER,
+            "fsGroup": _USER,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "containers": [container],
+        "volumes": [{"name": "scratch", "emptyDir": {}}],
+    }
+
+
+def _container(step: str, namespace: str, profile: Profile, settings: Settings) -> Body:
+    variables = thread_variables(profile.threads) | {"HOME": _SCRATCH, "TMPDIR": _SCRATCH}
+    # Kubernetes expands $(NAME) in arguments, and reads $$ as $.
+    store = settings.store_of(namespace).replace("$", "$$")
+    return {
+        "name": "engine",
+        "image": settings.image,
+        "imagePullPolicy": settings.image_pull_policy,
+        "args": ["step", step, "--store", store, "--message-file", "/dev/termination-log"],
+        "env": [{"name": name, "value": value} for name, value in variables.items()] + settings.env,
+        "envFrom": [{"secretRef": {"name": settings.secret_name}}] if settings.secret_name else [],
+        "resources": profile.resources,
+        "volumeMounts": [{"name": "scratch", "mountPath": _SCRATCH}],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+        },
+    }

@@ -1,0 +1,50 @@
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+
+from tests.support import servers
+from tests.support.rounds import write_corpus
+
+# No test may find the credentials or the cluster of the machine that it runs on.
+for name in [name for name in os.environ if name.startswith(("AWS_", "KUBE", "HELM_", "MIXCLIMB_"))]:
+    del os.environ[name]
+os.environ |= {
+    "AWS_ACCESS_KEY_ID": "made-up-key",
+    "AWS_SECRET_ACCESS_KEY": "made-up-secret",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "KUBECONFIG": os.devnull,
+    "OMP_NUM_THREADS": "1",
+}
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The public data sets and example resources that are kept beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{folder} holds no data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A folder with a small pool of real text, general data and tasks."""
+    return write_corpus(tmp_path_factory.mktemp("corpus"))
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with servers.minio(tmp_path_factory.mktemp("minio")) as endpoint:
+        os.environ["AWS_ENDPOINT_URL"] = endpoint
+        yield servers.s3_client()
+
+
+@pytest.fixture
+def bucket(minio):
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    minio.create_bucket(Bucket=name)
+    return f"s3://{name}"
