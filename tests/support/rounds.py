@@ -30,11 +30,12 @@ def write_corpus(folder):
         write_jsonl(folder / "pool" / f"{shelf}.jsonl", rows(shelf, 80_000))
     write_jsonl(folder / "general" / "library.jsonl", rows("python-library", 80_000))
     write_jsonl(folder / "tasks" / "algebra.jsonl", rows("algebra", 12_000))
+    write_jsonl(folder / "tasks" / "cpp-code.jsonl", rows("cpp-code", 6_000))
     return folder
 
 
 def upload_folder(folder, uri):
-    for path in folder.rglob("*"):
+    for path in Path(folder).rglob("*"):
         if path.is_file() and ".cache" not in path.relative_to(folder).parts:
             files_at(uri).write(f"{uri}/{path.relative_to(folder)}", path.read_bytes())
     return uri

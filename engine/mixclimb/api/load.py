@@ -26,6 +26,8 @@ def load_resources(path: Path) -> list[Resource]:
         raise BadInputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from error
+    except RecursionError as error:
+        raise BadInputError(f"{path}: it is nested too deeply to be a resource") from error
     except (YAMLError, ValueError) as error:
         raise BadInputError(f"{path}: {error}") from error
     if not resources:

@@ -1,0 +1,79 @@
+"""What the operator makes of bad input, and of each way in which a pod can end."""
+
+import pytest
+
+from tests.cluster.node import container, exited
+from tests.support.kube import condition
+from tests.support.rounds import resource, tiny_round
+
+EVICTED = exited(143) | {
+    "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}]
+}
+NOT_ADMITTED = {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": "no healthy devices"}
+
+
+def attempt_numbers(kube):
+    return sorted(int(job["metadata"]["name"].rpartition("-")[2]) for job in kube.get("jobs")["items"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"pool": {"textColumn": "content"}}, "spec.pool.textColumn: s3://operator/data/pool/algebra.jsonl has no"),
+        ({"pool": {"uri": "/etc"}}, "spec.pool.uri: /etc is a local path"),
+    ],
+)
+def test_bad_input_in_a_step_is_not_tried_again(node, data, changes, message):
+    stalled = condition(node.settle(tiny_round(data, **changes)), "Stalled")
+    assert stalled["reason"] == "BadInput"
+    assert stalled["message"].startswith(message)
+    assert attempt_numbers(node.kube) == [1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"clustering": {"clusters": 13}}, "spec.clustering: clusters is 13, which is more than fineClusters"),
+        ({"proxy": {"compute": {"profile": "tpu"}}}, "spec.proxy.compute.profile: this installation has no profile"),
+        ({"budget": {"deviceHours": 1}}, "cannot run spec.budget"),
+    ],
+)
+def test_a_spec_that_cannot_run_starts_no_job(node, data, changes, message):
+    assert message in condition(node.settle(tiny_round(data, **changes)), "Stalled")["message"]
+    assert not node.kube.get("jobs")["items"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason", "message"),
+    [
+        (exited(1, "the disk is full"), "StepFailed", "the disk is full"),
+        (exited(137, reason="OOMKilled"), "OutOfMemory", "out of memory"),
+        (exited(0), "StepFailed", "does not show its manifest"),
+    ],
+)
+def test_other_failures_have_a_budget(node, data, ending, reason, message):
+    node.kube.apply(document := tiny_round(data))
+    for _ in range(3):
+        node.report(node.next_pod(), ending)
+    assert message in node.wait_for(document, "Stalled", reason)["message"]
+    assert attempt_numbers(node.kube) == [1, 2, 3]
+
+
+def test_evictions_and_refused_admissions_are_not_blamed(node, data):
+    node.kube.apply(tiny_round(data))
+    for ending in (EVICTED, NOT_ADMITTED, exited(1), exited(1)):
+        node.report(node.next_pod(), ending)
+    node.run(node.next_pod("resolve"))
+    assert node.next_pod("scan")
+
+
+def test_a_pod_that_cannot_start_says_why_on_the_resource(node, data):
+    node.kube.apply(document := tiny_round(data))
+    waiting = {"waiting": {"reason": "CreateContainerConfigError", "message": 'secret "mixclimb-store" not found'}}
+    node.report(node.next_pod(), {"containerStatuses": [container(waiting)]})
+    assert 'secret "mixclimb-store" not found' in node.wait_for(document, "Reconciling", "Waiting")["message"]
+
+
+def test_a_mixture_waits_for_its_round(node):
+    node.kube.apply(document := resource("ProxyExperiment", "early", {"round": "later", "weights": {"c00": 1}}))
+    assert "no round named later" in node.wait_for(document, "Reconciling", "WaitingForRound")["message"]

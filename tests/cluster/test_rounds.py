@@ -1,0 +1,136 @@
+"""Whole rounds under the operator. The tests share one finished round, and build on it."""
+
+import pytest
+
+from mixclimb.store.locate import files_at
+from mixclimb.store.store import Store
+from tests.cluster.node import exited, step_of
+from tests.support.kube import condition
+from tests.support.rounds import resource, tiny_round
+from tests.support.servers import eventually
+
+TRAINING = ("pretrain", "anneal", "evaluate")
+TRACKED = {
+    "labels": {"app.kubernetes.io/instance": "gitops"},
+    "annotations": {"argocd.argoproj.io/tracking-id": "gitops"},
+}
+
+
+@pytest.fixture(scope="module")
+def node(new_node):
+    return new_node()
+
+
+@pytest.fixture(scope="module")
+def finished(node, data, operator):
+    """The operator is killed while proxies are waiting to run."""
+    document = tiny_round(data)
+    document["metadata"] |= TRACKED
+    node.kube.apply(document)
+    node.work_until(lambda: node.pending("anneal"), hold=("anneal",))
+    operator.kill()
+    node.run(node.next_pod("anneal"))
+    operator.start()
+    body = node.settle(document)
+    assert condition(body, "Ready"), body["status"]
+    return body, list(node.ran)
+
+
+def owned_by(kube, name, kinds="proxyexperiments,targetarms"):
+    return kube.get(kinds, "--selector", f"mixclimb.dev/round={name}")["items"]
+
+
+def test_each_step_runs_once_though_the_operator_was_killed(finished):
+    body, ran = finished
+    assert len(ran) == len(set(ran)) == 1 + body["status"]["steps"]["finished"]
+
+
+def test_the_status_gives_the_answer(finished):
+    status = finished[0]["status"]
+    assert status["phase"] == "Succeeded"
+    assert [each["type"] for each in status["conditions"]] == ["Ready"]
+    assert sum(status["selection"]["weights"].values()) == pytest.approx(1)
+    assert [arm["name"] for arm in status["arms"]] == ["found", "uniform"]
+    assert [(each["arm"], each["baseline"]) for each in status["verdicts"]] == [("found", "uniform")]
+    assert status["report"].startswith(f"s3://operator/store/{finished[0]['metadata']['namespace']}/")
+    assert files_at(status["report"]).stat(status["report"])
+
+
+def test_a_round_owns_its_children_and_they_own_their_jobs(finished, kube):
+    body, _ = finished
+    eventually(lambda: all(condition(child, "Ready") for child in owned_by(kube, "tiny")))
+    children = owned_by(kube, "tiny")
+    assert [child["kind"] for child in children] == ["ProxyExperiment"] * 4 + ["TargetArm"] * 2
+    assert {child["metadata"]["ownerReferences"][0]["uid"] for child in children} == {body["metadata"]["uid"]}
+    assert min(child["status"]["loss"] for child in children[:4]) == body["status"]["loss"]
+    assert [len(child["status"]["runs"]) for child in children] == [1] * 4 + [2] * 2
+    for job in kube.get("jobs")["items"]:
+        owner = job["metadata"]["ownerReferences"][0]["kind"]
+        assert (owner != "MixtureRound") == step_of(job).startswith(("anneal", "evaluate"))
+
+
+def test_nothing_is_written_to_the_users_resource_or_copied_from_it(finished, kube):
+    metadata = kube.get("mixtureround", "tiny")["metadata"]
+    assert metadata["generation"] == 1
+    assert "finalizers" not in metadata
+    assert not [name for name in metadata["annotations"] if "kopf" in name or "mixclimb" in name]
+    assert "gitops" not in str(kube.get("proxyexperiments,targetarms,jobs,pods"))
+
+
+def test_every_attempt_is_in_the_ledger(finished, kube):
+    store = Store(f"s3://operator/store/{kube.namespace}")
+    eventually(lambda: all(store.attempts(step) for step in finished[1]))
+    assert {tuple(attempt.result for attempt in store.attempts(step)) for step in finished[1]} == {("succeeded",)}
+
+
+def test_a_deleted_round_takes_its_jobs_along_and_comes_back_without_training(finished, node, data):
+    node.kube.run("kubectl", "delete", "mixtureround", "tiny")
+    eventually(lambda: not node.kube.get("mixclimb,jobs,pods")["items"])
+    node.ran.clear()
+    again = node.settle(tiny_round(data))
+    assert [step.partition("-")[0] for step in node.ran] == ["resolve"]
+    assert again["status"]["selection"] == finished[0]["status"]["selection"]
+
+
+def test_two_resources_pay_once_for_a_step_and_either_may_go(finished, node):
+    first, second = (
+        resource("ProxyExperiment", name, {"round": "tiny", "weights": {"c01": 0.5, "c02": 0.5}}) for name in "ab"
+    )
+    node.kube.apply(first)
+    node.kube.apply(second)
+    job = node.next_pod("anneal")["metadata"]["ownerReferences"][0]["name"]
+    eventually(lambda: len(node.kube.get("job", job)["metadata"]["ownerReferences"]) == 2)
+    node.kube.run("kubectl", "delete", "proxyexperiment", "a")
+    node.ran.clear()
+    assert condition(node.settle(second), "Ready")
+    assert [step.partition("-")[0] for step in node.ran] == ["anneal", "evaluate"]
+    assert job == f"{node.ran[0]}-1"
+
+
+def test_an_edit_stops_the_work_that_is_no_longer_wanted(finished, node):
+    node.kube.apply(resource("ProxyExperiment", "edited", {"round": "tiny", "weights": {"c00": 0.9, "c01": 0.1}}))
+    before = step_of(node.next_pod("anneal"))
+    edited = resource("ProxyExperiment", "edited", {"round": "tiny", "weights": {"c00": 0.1, "c01": 0.9}})
+    node.kube.apply(edited)
+    eventually(lambda: (steps := list(map(step_of, node.pending()))) and before not in steps)
+    assert condition(node.settle(edited), "Ready")
+    assert [attempt.result for attempt in Store(f"s3://operator/store/{node.kube.namespace}").attempts(before)] == [
+        "interrupted"
+    ]
+
+
+def test_a_failed_proxy_stalls_the_round_until_it_is_asked_again(finished, node, data):
+    longer = tiny_round(data, search={"iterations": [3, 1, 1]}, target=None)
+    node.kube.apply(longer)
+    node.work_until(lambda: node.pending("anneal"), hold=("anneal",))
+    node.report(node.next_pod("anneal"), exited(2, "a block is damaged"))
+    stalled = node.wait_for(longer, "Stalled")
+    assert stalled["message"].startswith("ProxyExperiment tiny-proxy-004-")
+    assert stalled["message"].endswith("a block is damaged")
+
+    node.ran.clear()
+    node.kube.run("kubectl", "annotate", "mixtureround", "tiny", "mixclimb.dev/request=again")
+    node.wait_for(longer, "Reconciling")
+    assert condition(node.settle(longer), "Ready")
+    assert [step.partition("-")[0] for step in node.ran if step.startswith(TRAINING)] == ["anneal", "evaluate"]
+    assert [child["kind"] for child in owned_by(node.kube, "tiny")] == ["ProxyExperiment"] * 5

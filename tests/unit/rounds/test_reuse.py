@@ -1,0 +1,93 @@
+"""An edit runs only the steps whose result it can change."""
+
+import shutil
+from collections import Counter
+
+import pytest
+
+from mixclimb.api.load import parse_resource
+from mixclimb.errors import BadInputError
+from mixclimb.plan.board import Board
+from mixclimb.plan.data_steps import Tokenizer
+from mixclimb.plan.inputs import Artifact, Corpus, Shard
+from mixclimb.plan.step import Order
+from mixclimb.run.execute import execute
+from mixclimb.run.resources import planner_of
+from mixclimb.store.store import Store
+from tests.support.rounds import resource, tiny_round
+
+
+def test_a_key_never_changes_and_ignores_where_its_inputs_are():
+    def step(place, digest="ab"):
+        shards = [Shard(uri=place, sha256=digest, documents=3)]
+        corpus = Corpus(shards=shards, text_column="text", sizes=[Artifact(path=place, sha256="cd")])
+        return Tokenizer(corpus=corpus, vocabulary=300, seed=0)
+
+    assert step("here").id == step("there").id == "tokenizer-2c26b9c6030a0b7e76a07e474f624d08"
+    assert step("here", digest="ef").id != step("here").id
+
+
+def test_names_placement_and_parallelism_train_nothing(inline, corpus, outcome):
+    changes = {"search": {"parallelism": 1}, "proxy": {"compute": {"profile": "large"}}}
+    assert inline.run(tiny_round(corpus, "other", **changes)).verdicts == outcome.verdicts
+    assert inline.ran == {"report": 1}
+
+
+def test_moved_data_is_read_again_but_nothing_else_runs(inline, corpus, tmp_path):
+    inline.run(tiny_round(shutil.copytree(corpus, tmp_path / "moved")))
+    assert set(inline.ran) <= {"scan", "split", "report"}
+
+
+def test_an_added_iteration_runs_only_itself(inline, corpus, outcome):
+    longer = inline.run(tiny_round(corpus, search={"iterations": [3, 1, 2]}, target=None))
+    # At this size, two proposals can come to the same rows, and then share one run.
+    assert inline.ran <= Counter(propose=1, anneal=2, evaluate=2, select=1, report=1)
+    assert len(longer.trials) == 6
+    assert longer.trials[:4] == outcome.trials
+
+
+def test_a_new_target_budget_repeats_no_search(inline, corpus, outcome):
+    assert inline.run(tiny_round(corpus, target={"tokens": 16384})).trials == outcome.trials
+    assert (inline.ran["propose"], inline.ran["pretrain"], inline.ran["anneal"]) == (0, 0, 4)
+
+
+def test_one_more_seed_trains_only_that_seed(inline, corpus):
+    inline.run(tiny_round(corpus, target={"seeds": 3}))
+    assert inline.ran["anneal"] == 2
+
+
+def test_a_task_for_the_verdicts_trains_nothing(inline, corpus):
+    tasks = tiny_round(corpus)["spec"]["evaluation"]["tasks"]
+    tasks.append({"name": "more", "uri": f"{corpus}/tasks/cpp-code.jsonl", "use": "verdict"})
+    verdicts = inline.run(tiny_round(corpus, evaluation={"tasks": tasks})).verdicts
+    assert (inline.ran["anneal"], inline.ran["evaluate"]) == (0, 4)
+    assert list(verdicts[0].tasks) == ["algebra", "more"]
+
+
+def test_a_mixture_by_hand_shares_the_rounds_runs(inline, outcome):
+    trial, arm = outcome.trials[1], outcome.arms[1]
+    assert inline.run(resource("ProxyExperiment", "a", {"round": "tiny", "weights": trial.weights})).loss == trial.loss
+    assert not inline.ran
+    assert inline.run(resource("TargetArm", "a", {"round": "tiny", "weights": arm.weights})).loss == arm.loss
+    assert not inline.ran["anneal"]
+
+
+def test_a_file_that_changes_after_the_start_is_an_error(corpus, tmp_path):
+    data, store = shutil.copytree(corpus, tmp_path / "data"), Store(str(tmp_path / "store"))
+    planner_of(parse_resource(tiny_round(data)), store, tmp_path)(plan := Board(store.manifest, store.root))
+    with (data / "pool" / "algebra.jsonl").open("a") as file:
+        file.write('{"text": "late"}\n')
+    with pytest.raises(BadInputError, match=r"algebra\.jsonl changed"):
+        execute(Order.of(next(iter(plan.wanted.values())).step), store, lambda share: None)
+
+
+def test_a_damaged_artifact_is_named_and_made_again_once_deleted(inline, corpus, tmp_path):
+    (optimiser,) = (tmp_path / "store").glob("steps/pretrain-*/*/optimiser.safetensors")
+    optimiser.write_bytes(b"damaged")
+    by_hand = resource("ProxyExperiment", "a", {"round": "tiny", "weights": {"c00": 0.3, "c01": 0.7}})
+    with pytest.raises(BadInputError, match=f"delete {optimiser.parents[1]} "):
+        inline.run(by_hand)
+    shutil.rmtree(optimiser.parents[1])
+    inline.run(tiny_round(corpus))
+    assert inline.ran == {"pretrain": 1, "report": 1}
+    assert inline.run(by_hand).loss > 0

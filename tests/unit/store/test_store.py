@@ -1,0 +1,79 @@
+import os
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from mixclimb.errors import BadInputError
+from mixclimb.store.bucket import BucketFiles
+from mixclimb.store.records import Manifest
+from mixclimb.store.store import Manifests, Store
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def store(request, tmp_path):
+    return Store(
+        f"{request.getfixturevalue('bucket')}/prefix" if request.param == "bucket" else str(tmp_path / "store")
+    )
+
+
+def manifest(attempt):
+    fields = {"files": {}, "results": {}, "seconds": 1, "device": "cpu", "engine": "0"}
+    return Manifest(step="scan-1", attempt=attempt, started=datetime.now(UTC), **fields)
+
+
+@pytest.mark.parametrize("size", [0, 1000, 9 << 20])
+def test_what_is_written_or_uploaded_reads_back(store, tmp_path, size):
+    content = os.urandom(size)
+    (tmp_path / "source").write_bytes(content)
+    store.files.upload(tmp_path / "source", store.uri("a b/üp+%20"))
+    store.files.write(store.uri("written"), content)
+    store.files.fetch(store.uri("a b/üp+%20"), tmp_path / "fetched")
+    assert (tmp_path / "fetched").read_bytes() == store.files.read(store.uri("written")) == content
+    assert [entry.uri for entry in store.files.list(store.root)] == [store.uri("a b/üp+%20"), store.uri("written")]
+    with store.files.open(store.uri("written")) as file:
+        file.seek(size // 2)
+        assert file.read(300_000) == content[size // 2 :][:300_000]
+
+
+def test_a_listing_holds_neither_siblings_nor_hidden_files(store):
+    for name in ("r1/b", "r1/a/deep", "r10/c", "r1/.draft", "r1/.cache/d"):
+        store.files.write(store.uri(name), b"x")
+    assert [entry.uri for entry in store.files.list(store.uri("r1"))] == [store.uri("r1/a/deep"), store.uri("r1/b")]
+    assert store.files.list(store.uri("r2")) == []
+    assert store.files.stat(store.uri("r1")) is None
+    with pytest.raises(FileNotFoundError):
+        store.files.read(store.uri("r2"))
+
+
+def test_the_attempt_that_published_first_counts(store):
+    assert store.manifest("scan-1") is None
+    store.publish(manifest("z"))
+    time.sleep(0.02)
+    store.publish(manifest("a"))
+    assert store.manifest("scan-1").attempt == "z"
+
+
+def test_absence_is_remembered_only_until_it_is_forgotten(store):
+    manifests = Manifests(store)
+    assert manifests.get("scan-1") is None
+    store.publish(manifest("a"))
+    assert manifests.get("scan-1") is None
+    manifests.forget_absences()
+    assert manifests.get("scan-1").attempt == "a"
+
+
+@pytest.mark.parametrize(("content", "message"), [(b'{"form', "is damaged"), (b'{"format": 99}', "upgrade mixclimb")])
+def test_a_record_that_cannot_be_read_is_never_taken_for_absent(store, content, message):
+    store.files.write(store.uri("steps/scan-1/manifests/a.json"), content)
+    with pytest.raises(BadInputError, match=message):
+        store.manifest("scan-1")
+
+
+def test_a_refusal_names_its_cause_and_no_credential(bucket, monkeypatch):
+    with pytest.raises(BadInputError, match="NoSuchBucket"):
+        BucketFiles("s3").list("s3://absent/prefix")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "another-key")
+    with pytest.raises(BadInputError, match="InvalidAccessKeyId") as caught:
+        BucketFiles("s3").list(bucket)
+    assert "another-key" not in str(caught.value)
