@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
+from tests.benchmarks.search_replay import play, with_noise
+
 
 def transfer(rng, clusters):
     """Six tasks, each a power law in the data that helps it."""
@@ -50,7 +52,13 @@ def basins(rng, clusters):
     return lambda w: -(np.exp(-2 * ((np.sqrt(w)[:, None] - centres) ** 2).sum(axis=2)) @ depths)[:, None]
 
 
-TUNED = [transfer, additive, bowl]
+def ripples(rng, clusters):
+    """A random sum of waves, with many local minima."""
+    frequencies, phases = rng.normal(0, 1.5, (clusters, 30)), rng.uniform(0, 2 * np.pi, 30)
+    return lambda w: np.cos(np.sqrt(w) @ frequencies + phases).sum(axis=1, keepdims=True)
+
+
+TUNED = [transfer, additive, bowl, ripples]
 UNTUNED = [exponential, repetition, synergy, basins]
 
 
@@ -68,6 +76,11 @@ class Landscape:
 
     def regret(self, mixture):
         return (self.objective(mixture)[0] - self.lowest) / self.spread
+
+    def search_regret(self, search, schedule, noise, rng):
+        return self.regret(
+            play(search, schedule, lambda batch: with_noise(self.losses(batch), noise * self.spread, rng))
+        )
 
     def _descend(self, start):
         return minimize(lambda root: self.objective(root**2 / (root @ root))[0], np.sqrt(start + 0.01)).fun

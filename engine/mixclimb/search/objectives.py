@@ -32,7 +32,7 @@ def task_losses(
         raise BadInputError(f"the measurements do not cover the same runs and tasks: {shapes}")
     if objective == "loss":
         return losses
-    graded = ~np.isnan(raw).all(axis=0)
+    graded = (~np.isnan(raw)).sum(axis=0) > 0
     if ((raw < 0) | (raw > 1)).any():
         raise BadInputError("an accuracy must lie between 0 and 1")
     if not ((chances >= 0) & (chances < 1) & (sizes >= 1))[graded].all():

@@ -13,7 +13,7 @@ from mixclimb.search.inputs import as_numbers, normalised
 
 Prior = Callable[[np.random.Generator, int], Floats]
 
-# Free proposals that agree to four decimals would train on the same data. Candidates are distinct if the caller says so.
+# Free proposals that agree to four decimals would train on the same data. Candidates are taken as given.
 _FREE_DECIMALS = 4
 _CANDIDATE_DECIMALS = 8
 _DRAW_ATTEMPTS = 8
@@ -58,6 +58,10 @@ class Space:
                 seen.add(key)
                 kept.append(row)
         return mixtures[kept]
+
+    def sample(self, prior: Prior, size: int, rng: np.random.Generator) -> Floats:
+        """Every candidate in random order, or `size` draws from the prior."""
+        return self.limits.fit(prior(rng, size)) if self.candidates is None else rng.permutation(self.candidates)
 
     def pool(self, prior: Prior, size: int, least: int, used: Floats, rng: np.random.Generator) -> Floats:
         """At least `least` unused mixtures in random order: every candidate, or about `size` draws from the prior."""

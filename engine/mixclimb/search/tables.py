@@ -100,7 +100,7 @@ def _ids(sheet: Sheet, name: str | None) -> list[str]:
 
 
 def _join(mixtures: Sheet, scores: Sheet) -> tuple[list[str], Sheet, Sheet]:
-    """A mixture without metrics is a failed run. Metrics without a mixture mean that the files do not belong together."""
+    """A mixture without metrics is a failed run. Metrics without a mixture mean that the files do not match."""
     key = next((name for name in _IDS if None not in (_id_column(mixtures, name), _id_column(scores, name))), None)
     if key is None:
         raise BadInputError(f"{mixtures.path} and {scores.path} share no id column ({', '.join(_IDS[:-1])})")

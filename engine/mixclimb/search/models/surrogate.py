@@ -1,85 +1,112 @@
-"""The objective's posterior."""
+"""What the runs say about the objective: for each task a law, its misfit and noise, added up by the tasks' weights."""
 
 import numpy as np
-from scipy.linalg import helmert
-from scipy.spatial.distance import cdist
 
-from mixclimb.arrays import Floats
+from mixclimb.arrays import Floats, Integers
 from mixclimb.search.history import History
 from mixclimb.search.inputs import normalised
-from mixclimb.search.models.law import P, draw_laws
+from mixclimb.search.models.misfit import Misfit
+from mixclimb.search.models.sampler import draw_laws
 
-
-def _blocks(w):
-    return [w, np.sqrt(w), np.log(w + 0.01)]
-
-
-class Kernel:
-    def __init__(self, measured, reference):
-        every = _blocks(np.vstack([measured, reference]))
-        self.centres = [b.mean(0) for b in every]
-        self.scales = [np.sqrt(b.var(0).sum()) + 1e-9 for b in every]
-        self.measured = measured
-        self.row_means = self.raw(measured, measured).mean(0)
-
-    def feats(self, w):
-        return [(b - c) / s for b, c, s in zip(_blocks(w), self.centres, self.scales)]
-
-    def raw(self, a, b):
-        fa, fb = self.feats(a), self.feats(b)
-        d = np.sqrt(5) * cdist(fa[1], fb[1]) / (2 * P["length"])
-        return sum(P[k] * x @ y.T for k, x, y in zip(("lin", "sq", "lg"), fa, fb)) + P["mat"] * (1 + d + d * d / 3) * np.exp(-d)
-
-    def cross(self, a):
-        return self.raw(a, self.measured) - self.row_means
-
-    def own(self, a):
-        m = self.raw(a, self.measured).mean(1)
-        return self.raw(a, a) - m - m[:, None] + self.row_means.mean()
-
-
-class Group:
-    def __init__(self, mixtures, losses, weights, reference, hint, rng):
-        n, T = losses.shape
-        self.kernel = Kernel(mixtures, reference)
-        H = helmert(n)
-        spectrum, vectors = np.linalg.eigh(H @ self.kernel.raw(mixtures, mixtures) @ H.T)
-        spectrum = np.maximum(spectrum, 0)
-        self.rotation = H.T @ vectors
-        sd = losses.std(0)
-        scores = (losses - losses.mean(0)) / np.where(sd > 0, sd, 1)
-        self.laws = laws = draw_laws(mixtures, reference, scores, self.rotation, spectrum, hint, rng)
-        self.T, self.D = T, len(laws.slope) // T
-        self.scale = np.repeat(weights * sd, self.D)
-        at = laws(mixtures)
-        self.offset = at.mean(1)
-        gain = laws.process[:, None] / (laws.noise[:, None] + laws.process[:, None] * spectrum)
-        self.alpha = (gain * ((np.repeat(scores.T, self.D, 0) - at) @ self.rotation)) @ self.rotation.T
-        self.level = losses.mean(0) @ weights
-        v = self.scale**2 / self.D
-        self.process, self.explained, self.noise, self.n = v @ laws.process, (v * laws.process) @ gain, v @ laws.noise, n
-
-    def mean(self, w):
-        s = self.scale / self.D
-        return self.level + s @ self.laws(w) - s @ self.offset + self.kernel.cross(w) @ (s @ self.alpha)
-
-    def covariance(self, w):
-        cross = self.kernel.cross(w)
-        draws = ((self.laws(w) - self.offset[:, None] + self.alpha @ cross.T) * self.scale[:, None]).reshape(self.T, self.D, -1)
-        dev = (draws - draws.mean(1, keepdims=True)).reshape(self.T * self.D, -1)
-        r = cross @ self.rotation
-        return dev.T @ dev / self.D + self.process * self.kernel.own(w) - (r * self.explained) @ r.T + self.noise / self.n
+# The cost grows with the cube of the runs.
+_MOST_RUNS = 600
+_CHAINS, _LEAST_CHAINS_PER_TASK = 32, 6
+_MOST_SWEEPS, _LEAST_SWEEPS = 32, 8
+# In multiplications, about five seconds' worth. It is not a time limit, which would tie the result to the machine.
+_WORK = 1.5e11
 
 
 class Surrogate:
-    def __init__(self, history: History, reference: Floats, hint: Floats, rng: np.random.Generator) -> None:
-        masks, group = np.unique(~np.isnan(history.losses.T), axis=0, return_inverse=True)
-        w = normalised(history.mixtures)
-        self.groups = [Group(w[m], history.losses[m][:, group == i], history.task_weights[group == i], reference, hint, rng) for i, m in enumerate(masks)]
-        self.noise = sum(g.noise for g in self.groups)
+    """`typical` mixtures set the scale on which priors are stated. `hint` guesses the logarithms of the worths."""
 
-    def mean(self, w):
-        return sum(g.mean(normalised(w)) for g in self.groups)
+    def __init__(self, history: History, typical: Floats, hint: Floats, rng: np.random.Generator) -> None:
+        runs = _fitted_runs(history, rng)
+        mixtures, losses = normalised(history.mixtures[runs]), history.losses[runs]
+        # Tasks that were measured on the same runs share the costly algebra.
+        patterns, pattern_of = np.unique(~np.isnan(losses.T), axis=0, return_inverse=True)
+        chains = max(_LEAST_CHAINS_PER_TASK, _CHAINS // losses.shape[1])
+        sweep_cost = (chains * losses.shape[1] + _CHAINS * len(patterns)) * mixtures.size * (len(runs) + 200)
+        sweeps = int(np.clip(_WORK / sweep_cost, _LEAST_SWEEPS, _MOST_SWEEPS))
+        self._level = 0.0
+        self._groups: list[_TaskGroup] = []
+        for index, rows in enumerate(patterns):
+            tasks = pattern_of.ravel() == index
+            weights = history.task_weights[tasks]
+            if rows.sum() < 2:
+                self._level += float(np.nanmean(history.losses[:, tasks], axis=0) @ weights)
+                continue
+            scored = _without_blowups(losses[rows][:, tasks])
+            self._level += float(scored.mean(axis=0) @ weights)
+            self._groups.append(_TaskGroup(mixtures[rows], scored, weights, typical, hint, chains, sweeps, rng))
+        # The variance of one run's objective around the truth.
+        self.noise = sum(group.noise for group in self._groups)
 
-    def covariance(self, w):
-        return sum(g.covariance(normalised(w)) for g in self.groups)
+    def mean(self, mixtures: Floats) -> Floats:
+        rows = normalised(mixtures)
+        return sum((group.mean(rows) for group in self._groups), np.full(len(rows), self._level))
+
+    def covariance(self, mixtures: Floats) -> Floats:
+        rows = normalised(mixtures)
+        return sum((group.covariance(rows) for group in self._groups), np.zeros((len(rows), len(rows))))
+
+
+class _TaskGroup:
+    """These tasks' part of the objective, less its average over the runs."""
+
+    def __init__(
+        self,
+        mixtures: Floats,
+        losses: Floats,
+        weights: Floats,
+        typical: Floats,
+        hint: Floats,
+        chains: int,
+        sweeps: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._runs, self._tasks = losses.shape
+        self._misfit = misfit = Misfit(mixtures, typical)
+        deviations = losses.std(axis=0)
+        scores = (losses - losses.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
+        draws = draw_laws(mixtures, typical, scores, misfit, hint, chains=chains, sweeps=sweeps, rng=rng)
+        self._draws_per_task = len(draws.slope) // self._tasks
+        units = np.repeat(weights * deviations, self._draws_per_task)
+
+        fitted = draws.laws(mixtures)
+        residuals = np.repeat(scores.T, self._draws_per_task, axis=0) - draws.slope[:, None] * fitted
+        gains = draws.misfit[:, None] / (draws.noise[:, None] + draws.misfit[:, None] * misfit.spectrum)
+        self._laws, self._slopes, self._averages = draws.laws, units * draws.slope, fitted.mean(axis=1)
+        self._corrections = units[:, None] * gains * (residuals @ misfit.rotation)
+
+        variance_units = units**2 / self._draws_per_task
+        self._misfit_variance = variance_units @ draws.misfit
+        self._misfit_explained = (variance_units * draws.misfit) @ gains
+        self.noise = float(variance_units @ draws.noise)
+
+    def mean(self, mixtures: Floats) -> Floats:
+        by_law = self._slopes @ self._laws(mixtures) - self._slopes @ self._averages
+        by_misfit = self._misfit.with_contrasts(mixtures) @ self._corrections.sum(axis=0)
+        return np.asarray((by_law + by_misfit) / self._draws_per_task)
+
+    def covariance(self, mixtures: Floats) -> Floats:
+        """How the draws differ, plus what each leaves open about the misfit and the level."""
+        cross = self._misfit.with_contrasts(mixtures)
+        drawn = self._slopes[:, None] * (self._laws(mixtures) - self._averages[:, None]) + self._corrections @ cross.T
+        by_task = drawn.reshape(self._tasks, self._draws_per_task, -1)
+        centred = (by_task - by_task.mean(axis=1, keepdims=True)).reshape(drawn.shape)
+        left_open = self._misfit_variance * self._misfit.among(mixtures) - (cross * self._misfit_explained) @ cross.T
+        return np.asarray(centred.T @ centred / self._draws_per_task + left_open + self.noise / self._runs)
+
+
+def _fitted_runs(history: History, rng: np.random.Generator) -> Integers:
+    """All runs or, of too many, the best and a sample of the rest."""
+    if len(history) <= _MOST_RUNS:
+        return np.arange(len(history))
+    best, rest = np.split(np.argsort(history.objective, kind="stable"), [_MOST_RUNS // 4])
+    return np.concatenate([best, rng.choice(rest, _MOST_RUNS - len(best), replace=False)])
+
+
+def _without_blowups(losses: Floats) -> Floats:
+    """A run that diverged counts as bad, but must not make every other difference look like noise."""
+    lowest, high = losses.min(axis=0), np.quantile(losses, 0.85, axis=0, method="nearest")
+    return np.asarray(np.where(high > lowest, np.minimum(losses, high + 1.5 * (high - lowest)), losses))

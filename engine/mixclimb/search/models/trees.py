@@ -61,7 +61,7 @@ def _held_out(runs: int) -> int:
 
 
 def _fit(mixtures: Floats, losses: Floats, settings: Settings, trees: int, held_out: int) -> Trees:
-    """Stops early on the last `held_out` rows. Scores are standardised, or the L1 penalty would depend on their unit."""
+    """Stops early on the last `held_out` rows. Scores are standardised, as the L1 penalty depends on their unit."""
     import lightgbm
 
     centre, spread = float(losses.mean()), float(losses.std()) or 1.0

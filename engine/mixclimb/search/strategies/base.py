@@ -52,10 +52,12 @@ class Strategy(ABC):
     def rng(self, stream: Stream, position: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, position])
 
+    def predicted(self, mixture: Floats, reason: str) -> Pick:
+        return Pick(mixture, float(self.predict(mixture[None])[0]), reason)
+
     def best_measured(self, space: Space, why: str) -> Pick:
         mixtures, losses = self.history.leaderboard
         if (held := np.flatnonzero(space.holds(mixtures))).size:
             return Pick(mixtures[held[0]], float(losses[held[0]]), f"The best measured mixture: {why}.")
-        nearest = space.nearest(mixtures[0])
         reason = "No measured mixture is allowed, so this is the allowed one nearest to the best measured."
-        return Pick(nearest, float(self.predict(nearest[None])[0]), reason)
+        return self.predicted(space.nearest(mixtures[0]), reason)

@@ -34,14 +34,10 @@ class RandomSearch(Strategy):
 
     def simulate(self, space: Space, prior: Prior, size: int, rng: np.random.Generator) -> Floats:
         """What a final pick is made from, best predicted first."""
-        mixtures = space.limits.fit(prior(rng, size)) if space.candidates is None else rng.permutation(space.candidates)
-        return self.by_prediction(mixtures)
+        return self.by_prediction(space.sample(prior, size, rng))
 
     def by_prediction(self, mixtures: Floats) -> Floats:
         return mixtures[np.argsort(self.predict(mixtures), kind="stable")]
-
-    def predicted(self, mixture: Floats, reason: str) -> Pick:
-        return Pick(mixture, float(self.predict(mixture[None])[0]), reason)
 
 
 class RegMix(RandomSearch):

@@ -1,0 +1,53 @@
+"""A Gaussian process for whatever the law does not describe."""
+
+import numpy as np
+from scipy.linalg import helmert
+from scipy.spatial.distance import cdist
+
+from mixclimb.arrays import Floats
+
+_LINEAR_VARIANCE = 0.25
+_SMOOTH_VARIANCE = 1.0
+_LENGTH = 1.2
+
+
+class Misfit:
+    """Linear in three transforms of the weights, plus Matérn 5/2 on their roots. Its average over the runs is zero.
+
+    `rotation` turns the runs' scores into independent contrasts, whose variances are `spectrum`. In that basis a
+    likelihood needs no matrix to be solved, whatever the noise, and a task's level drops out.
+    """
+
+    def __init__(self, measured: Floats, typical: Floats) -> None:
+        transforms = _transforms(np.vstack([measured, typical]))
+        self._centres = transforms.mean(axis=1, keepdims=True)
+        self._scales = np.sqrt(transforms.var(axis=1, keepdims=True).sum(axis=2, keepdims=True)) + 1e-9
+        self._measured = self._features(measured)
+        gram, contrasts = _kernel(self._measured, self._measured), helmert(len(measured))
+        spectrum, vectors = np.linalg.eigh(contrasts @ gram @ contrasts.T)
+        self._averages = gram.mean(axis=0)
+        self.spectrum: Floats = np.maximum(spectrum, 0)
+        self.rotation: Floats = contrasts.T @ vectors
+
+    def with_contrasts(self, mixtures: Floats) -> Floats:
+        """The prior covariance of each mixture with each contrast."""
+        return np.asarray((_kernel(self._features(mixtures), self._measured) - self._averages) @ self.rotation)
+
+    def among(self, mixtures: Floats) -> Floats:
+        """The prior covariance of the mixtures with one another."""
+        features = self._features(mixtures)
+        averages = _kernel(features, self._measured).mean(axis=1)
+        return np.asarray(_kernel(features, features) - averages - averages[:, None] + self._averages.mean())
+
+    def _features(self, mixtures: Floats) -> Floats:
+        return np.asarray((_transforms(mixtures) - self._centres) / self._scales)
+
+
+def _transforms(mixtures: Floats) -> Floats:
+    return np.stack([np.sqrt(mixtures), mixtures, np.log(mixtures + 0.01)])
+
+
+def _kernel(left: Floats, right: Floats) -> Floats:
+    distance = np.sqrt(5) * cdist(left[0], right[0]) / _LENGTH
+    smooth = (1 + distance + distance**2 / 3) * np.exp(-distance)
+    return np.asarray(_LINEAR_VARIANCE * np.tensordot(left, right, ((0, 2), (0, 2))) + _SMOOTH_VARIANCE * smooth)
