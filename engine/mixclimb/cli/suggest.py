@@ -42,10 +42,8 @@ def suggest(
     from mixclimb.search.options import amounts, chosen_metrics, for_each_cluster
     from mixclimb.search.tables import RunTable, read_runs
 
-    sizes, task_weights = (
-        amounts([] if shares is None else shares.split(","), "--shares"),
-        amounts(metric or [], "--metric", 1.0),
-    )
+    sizes = amounts([] if shares is None else shares.split(","), "--shares")
+    task_weights = amounts(metric or [], "--metric", 1.0)
     if tables:
         table = read_runs(tables, list(sizes) or None, list(task_weights) or None)
     elif sizes:
@@ -53,7 +51,7 @@ def suggest(
         table = RunTable([], list(sizes), names, np.empty((0, len(sizes))), np.empty((0, len(names))))
     else:
         raise BadInputError("give a table of runs or, to get the first mixtures, --shares NAME=SIZE,NAME=SIZE,...")
-    metrics = chosen_metrics(table.metrics, named=bool(task_weights), maximize=maximize)
+    metrics = chosen_metrics(table, named=bool(task_weights), maximize=maximize)
     sign, values = -1 if maximize else 1, table.values[:, [table.metrics.index(name) for name in metrics]]
     scored = int(np.isfinite(values).any(axis=1).sum())
 
@@ -68,7 +66,7 @@ def suggest(
     search.tell(table.weights, sign * values)
     goal = f"{'Raising' if maximize else 'Lowering'} the mean of {', '.join(metrics)}"
     print(f"{goal}. {scored} of {len(table.ids)} runs have a score.", file=sys.stderr)
-    choice = search.select() if scored or best else None
+    choice = search.select() if best or (scored and as_json) else None
     proposals = search.ask(0 if best else count)
 
     if as_json:
@@ -86,23 +84,23 @@ def suggest(
         )
     elif best and choice:
         print(f"{choice.reason} Expected: {sign * choice.expected_loss:.6g}.", file=sys.stderr)
-        print(_as_unmeasured_runs(table, ["best"], choice.weights[None]), end="")
+        _print_unmeasured_runs(table, ["best"], choice.weights[None])
     else:
         taken = set(table.ids)
         ids = [name for row in range(len(taken), 2 * len(taken) + count) if (name := f"run-{row + 1}") not in taken]
-        print(_as_unmeasured_runs(table, ids[:count], proposals), end="")
+        _print_unmeasured_runs(table, ids[:count], proposals)
 
 
 def _by_name(table: "RunTable", mixture: "Floats") -> dict[str, float]:
     return dict(zip(table.clusters, mixture.tolist(), strict=True))
 
 
-def _as_unmeasured_runs(table: "RunTable", ids: list[str], mixtures: "Floats") -> str:
-    """Rows in the one-CSV form, with the metrics left for the user to fill in."""
+def _print_unmeasured_runs(table: "RunTable", ids: list[str], mixtures: "Floats") -> None:
+    """Rows in the one-CSV form, with the metrics left for the user to fill in. In UTF-8, whatever the locale."""
     import numpy as np
 
     from mixclimb.search.tables import RunTable, format_runs
 
     notes = {column: cells[:1] * len(ids) for column, cells in table.notes.items()}
     values = np.full((len(ids), len(table.metrics)), np.nan)
-    return format_runs(RunTable(ids, table.clusters, table.metrics, mixtures, values, notes))
+    typer.echo(format_runs(RunTable(ids, table.clusters, table.metrics, mixtures, values, notes)).encode(), nl=False)

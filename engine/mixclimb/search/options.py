@@ -4,7 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from mixclimb.errors import BadInputError
+from mixclimb.search.tables import RunTable
 
 _ACCURACY = re.compile(r"(?<![a-z])(acc|accuracy)(?![a-z])", re.IGNORECASE)
 
@@ -32,8 +35,12 @@ def for_each_cluster(text: str, clusters: Sequence[str], option: str, default: f
     return [given.get(name, default) for name in clusters]
 
 
-def chosen_metrics(columns: Sequence[str], named: bool, maximize: bool) -> list[str]:
+def chosen_metrics(table: RunTable, named: bool, maximize: bool) -> list[str]:
     """The columns to optimise. Accuracies and losses point opposite ways, so they are never averaged together."""
+    filled = [name for name, values in zip(table.metrics, table.values.T, strict=True) if np.isfinite(values).any()]
+    columns = filled or table.metrics
+    if named and (empty := [name for name in table.metrics if name not in columns]):
+        raise BadInputError(f"--metric names {empty[0]}, but no run has a value for it")
     accuracies = [name for name in columns if _ACCURACY.search(name) and not name.lower().endswith("loss")]
     losses = [name for name in columns if name not in accuracies]
     if maximize:

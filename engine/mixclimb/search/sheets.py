@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +10,15 @@ from pathlib import Path
 
 from mixclimb.errors import BadInputError
 
+# Each row's line in the file, and its cells.
+Rows = list[tuple[int, list[str]]]
+
 _DELIMITERS = ",;\t|"
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
+_COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?\s*%?")
+_POINT_NUMBER = re.compile(r"[+-]?\d*\.\d.*")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,11 @@ def read_sheet(path: Path) -> Sheet:
     except UnicodeDecodeError as error:
         raise BadInputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8") from error
     rows = _rows(path, text)
-    if len(rows) < 2:
+    if all(cells == rows[0][1] for _, cells in rows):
         raise BadInputError(f"{path} has no runs: it needs a row of column names, then a row for each run")
-    (header_line, header), body = rows[0], rows[1:]
+    header_line, header = rows[0]
+    # Appending one table to another repeats the header.
+    body = _with_decimal_points([(line, cells) for line, cells in rows if cells != header])
     for line, cells in body:
         if len(cells) < len(header) - _trailing_blanks(header) or any(cells[len(header) :]):
             raise BadInputError(
@@ -62,12 +71,12 @@ def read_sheet(path: Path) -> Sheet:
     return Sheet(path, dict(named), [line for line, _ in body])
 
 
-def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
+def _rows(path: Path, text: str) -> Rows:
     """The header and the rows below it. Blank rows go, as do titles above the header, which fill a single cell."""
     lines = [line for line in text.splitlines() if line.strip()]
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in lines))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows: list[tuple[int, list[str]]] = []
+    rows: Rows = []
     try:
         for record in reader:
             cells = [_unescape(cell) for cell in record]
@@ -76,6 +85,15 @@ def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
     except csv.Error as error:
         raise BadInputError(f"{path}, line {reader.line_num}: {error}") from error
     return rows
+
+
+def _with_decimal_points(rows: Rows) -> Rows:
+    """Reads 0,25 as 0.25, unless the file also has decimal points, or every such comma may separate thousands."""
+    every = [cell for _, cells in rows for cell in cells]
+    with_comma = set(filter(_COMMA_NUMBER.fullmatch, every))
+    if all(map(_THOUSANDS.fullmatch, with_comma)) or any(map(_POINT_NUMBER.fullmatch, every)):
+        return rows
+    return [(line, [cell.replace(",", ".") if cell in with_comma else cell for cell in cells]) for line, cells in rows]
 
 
 def _trailing_blanks(cells: list[str]) -> int:

@@ -20,6 +20,8 @@ WEIGHT, METRIC, PROTOCOL = "weight.", "metric.", "protocol."
 
 # Columns that name a run, by preference. Olmix writes several; its `index` is a position, so that comes late.
 _IDS = ("id", "run", "run_id", "index", "name", "")
+_BOOKKEEPING = ("seed", "step", "steps", "iteration", "epoch", "epochs", "tokens")
+_ROUNDING = 0.002
 _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "failed", "-"}
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
 
@@ -92,7 +94,7 @@ def _ids(sheet: Sheet, name: str | None) -> list[str]:
         return [str(row + 1) for row in range(len(sheet.lines))]
     ids = sheet.columns[column]
     if "" in ids:
-        raise BadInputError(f"{sheet.path}, line {sheet.lines[ids.index('')]}: the run has no {column or 'id'}")
+        raise BadInputError(f"{sheet.path}, line {sheet.lines[ids.index('')]}: the run has no id in column {column!r}")
     if repeated := [run for run, count in Counter(ids).items() if count > 1]:
         lines = " and ".join(str(line) for line, run in zip(sheet.lines, ids, strict=True) if run == repeated[0])
         raise BadInputError(f"{sheet.path}, lines {lines}: the id {repeated[0]!r} is repeated; give each run its own")
@@ -111,7 +113,17 @@ def _join(mixtures: Sheet, scores: Sheet) -> tuple[list[str], Sheet, Sheet]:
 
 
 def _data_columns(sheet: Sheet) -> list[str]:
-    return [column for column in sheet.columns if _id_name(column) not in _IDS and not column.startswith(PROTOCOL)]
+    return [
+        column
+        for column, cells in sheet.columns.items()
+        if _id_name(column) not in _IDS + _BOOKKEEPING and not column.startswith(PROTOCOL) and not _are_remarks(cells)
+    ]
+
+
+def _are_remarks(cells: list[str]) -> bool:
+    """Words only. One cell that starts like a number makes it a column of numbers with mistakes in it."""
+    stated = [cell for cell in cells if cell.lower() not in _NO_VALUE]
+    return bool(stated) and all(cell[0].isalpha() and _number(cell) is None for cell in stated)
 
 
 def _marked(sheet: Sheet, prefix: str) -> dict[str, str]:
@@ -139,22 +151,24 @@ def _split_columns(
 
 
 def _columns_adding_to_one(sheet: Sheet, columns: list[str]) -> list[str]:
-    """The one stretch of neighbouring columns that is a mixture in every row. Zero columns at its ends belong to it."""
+    """The one stretch of neighbouring columns that is a mixture in most rows. The other rows are refused later."""
     cells = np.array([[_number(cell) for cell in sheet.columns[column]] for column in columns], dtype=np.float64)
-    found: list[range] = []
+    errors: dict[range, float] = {}
     for first in range(len(columns)):
-        totals = np.cumsum(np.where(cells[first:] >= 0, cells[first:], np.nan), axis=0)
-        ends = first + 1 + np.flatnonzero((np.abs(totals - 1) <= SUM_TOLERANCE).all(axis=1))
-        if ends.size and ends[-1] - first > 1 and not (found and found[-1].stop == ends[-1]):
-            found.append(range(first, ends[-1]))
-    if len(found) == 1:
-        return [columns[index] for index in found[0]]
+        totals = np.cumsum(np.where(cells[first:] >= 0, cells[first:], np.inf), axis=0)
+        for stop, misses in enumerate(np.abs(totals[1:] - 1), first + 2):
+            if (misses <= SUM_TOLERANCE).mean() > 0.5:
+                errors[range(first, stop)] = max(float(np.minimum(misses, 1).mean()), _ROUNDING)
+    # The closest sum, so that a small accuracy is not taken for a weight; then the widest, to keep unused clusters.
+    best = min(errors, key=lambda stretch: (errors[stretch], -len(stretch)), default=range(0))
+    if best and all(set(stretch) & set(best) for stretch in errors):
+        return [columns[index] for index in best]
     for column in columns:
         if any(_number(cell) is not None for cell in sheet.columns[column]):
             _numbers(sheet, [column])  # A mistyped number is the likelier cause, and this names it.
-    cause = "more than one group of columns adds" if found else "no group of neighbouring columns adds"
+    cause = "more than one group of columns adds" if best else "no group of neighbouring columns adds"
     raise BadInputError(
-        f"{sheet.path}: cannot tell the weights from the metrics, as {cause} up to 1 in every row."
+        f"{sheet.path}: cannot tell the weights from the metrics, as {cause} up to 1."
         f" Start the name of each weight column with {WEIGHT!r}"
     )
 
@@ -170,12 +184,12 @@ def _require(names: Sequence[str], columns: dict[str, str], kind: str, sheet: Sh
 
 def _number(cell: str) -> float | None:
     """NaN for a cell that says "no value", and None for one that is not a number."""
-    text = cell.lower()
-    if text in _NO_VALUE:
+    if cell.lower() in _NO_VALUE:
         return math.nan
-    if not _NUMBER.fullmatch(text):
+    text, scale = (cell[:-1].rstrip(), 100) if cell.endswith("%") else (cell, 1)
+    if not _NUMBER.fullmatch(text.lower()):
         return None
-    return float(text) if math.isfinite(float(text)) else math.nan
+    return float(text) / scale if math.isfinite(float(text)) else math.nan
 
 
 def _numbers(sheet: Sheet, columns: Sequence[str]) -> Floats:
@@ -195,7 +209,9 @@ def _weights(sheet: Sheet, columns: Sequence[str]) -> Floats:
     weights = _numbers(sheet, columns)
     for line, row in zip(sheet.lines, weights, strict=True):
         if (bad := np.flatnonzero(~(row >= 0))).size:
-            raise BadInputError(f"{sheet.path}, line {line}, column {columns[bad[0]]}: a weight must be 0 or more")
+            raise BadInputError(
+                f"{sheet.path}, line {line}, column {columns[bad[0]]}: a weight must be a number of at least 0"
+            )
         if abs(row.sum() - 1) > SUM_TOLERANCE:
             raise BadInputError(
                 f"{sheet.path}, line {line}: the weights add up to {row.sum():.4g}, not 1"

@@ -134,7 +134,7 @@ def _critical_value(finalists: int, baselines: int, freedom: int, rate: float) -
     This is Dunnett's correction, for several baselines. The largest gain is the unluckiest baseline less the luckiest
     finalist: a sum of two maxima of normal variables, whose distribution is integrated on a grid.
     """
-    edges = np.linspace(-8, 8, 1601)
+    edges = np.linspace(-7, 7, 281)
     chances = np.convolve(np.diff(ndtr(edges) ** finalists), np.diff(ndtr(edges) ** baselines))
     gains = 2 * edges[0] + (edges[1] - edges[0]) * (1 + np.arange(len(chances)))
     chances, gains = chances[gains > 0], gains[gains > 0] / math.sqrt(2)

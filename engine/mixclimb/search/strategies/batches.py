@@ -30,7 +30,8 @@ def informative_batch(
         column = left[:, point].copy()
         left[...] -= np.outer(column, column / (column[point] + noise))
 
-    batch = [int(mean[:choices].argmin())] if count >= _ROOM_FOR_FAVOURITE and not pending else []
+    favourite = int(mean[: choices + pending].argmin())
+    batch = [favourite] if count >= _ROOM_FOR_FAVOURITE and favourite < choices else []
     for point in (*range(choices, choices + pending), *batch):
         count_as_run(point)
     while len(batch) < count:

@@ -32,14 +32,15 @@ class Bayes(Strategy):
         starts = self.space.unused(starts, np.vstack([told, pending]))[:count]
         if len(starts) == count:
             return starts
-        pending, count = np.vstack([pending, starts]), count - len(starts)
-        used = np.vstack([told, pending])
+        used, count = np.vstack([told, pending, starts]), count - len(starts)
         pool = self.space.pool(self._prior, _DRAWS, count, used, rng)
         if len(self.history) < _FEWEST_RUNS:
             return np.vstack([starts, self._first_batch(pool, used[-_SHORTLIST:], count, rng)])
         if self.space.candidates is None:
             pool = self.space.unused(np.vstack([self._around_optimum(rng), pool]), used)
-        return np.vstack([starts, self._guided_batch(pool, pending, count, rng)])
+        # A run without a score is still running, or failed. Either way, its near twin is not wanted.
+        unscored = self.space.unused(used, self.history.mixtures)[-_SHORTLIST:]
+        return np.vstack([starts, self._guided_batch(pool, unscored, count, rng)])
 
     def predict(self, mixtures: Floats) -> Floats:
         return self._model.mean(mixtures)
