@@ -101,9 +101,13 @@ spec:
               data:
                 description: A data set to train on, outside any round.
                 properties:
+                  skipDamaged:
+                    default: false
+                    description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                    type: boolean
                   textColumn:
                     default: text
-                    description: The column that holds each document's text.
+                    description: The column that holds each document's text. A dot reaches into a nested column.
                     maxLength: 1024
                     minLength: 1
                     type: string
@@ -118,6 +122,10 @@ spec:
               evaluation:
                 description: What the model is scored on. It goes with data.
                 properties:
+                  decontaminate:
+                    default: true
+                    description: Keeps the documents that share a run of words with an example out of training and out of the export.
+                    type: boolean
                   extra:
                     description: Tasks that are only reported.
                     items:
@@ -127,9 +135,13 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
+                        skipDamaged:
+                          default: false
+                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          type: boolean
                         textColumn:
                           default: text
-                          description: The column that holds each document's text.
+                          description: The column that holds each document's text. A dot reaches into a nested column.
                           maxLength: 1024
                           minLength: 1
                           type: string
@@ -171,6 +183,12 @@ spec:
                     description: At most this many examples of each task for the search, and as many for the verdicts.
                     minimum: 1
                     type: integer
+                  overlapWords:
+                    default: 13
+                    description: The length of that run. An example of 8 words or more that is shorter than this must be found whole.
+                    maximum: 1000
+                    minimum: 8
+                    type: integer
                   suite:
                     description: A named set of public benchmarks.
                     enum:
@@ -185,9 +203,13 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
+                        skipDamaged:
+                          default: false
+                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          type: boolean
                         textColumn:
                           default: text
-                          description: The column that holds each document's text.
+                          description: The column that holds each document's text. A dot reaches into a nested column.
                           maxLength: 1024
                           minLength: 1
                           type: string

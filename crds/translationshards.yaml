@@ -101,9 +101,13 @@ spec:
               source:
                 description: The corpus to translate.
                 properties:
+                  skipDamaged:
+                    default: false
+                    description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                    type: boolean
                   textColumn:
                     default: text
-                    description: The column that holds each document's text.
+                    description: The column that holds each document's text. A dot reaches into a nested column.
                     maxLength: 1024
                     minLength: 1
                     type: string

@@ -32,6 +32,8 @@ profiles:
       requests: {cpu: 1, memory: 2Gi}
     nodeSelector: {}
     tolerations: []
+  # A profile with devices also names their resource, and an image whose torch is built for them:
+  # gpu: {deviceResource: nvidia.com/gpu, image: your-cuda-engine}
 
 jobs:
   # Jobs at once for one resource.

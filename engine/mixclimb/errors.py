@@ -15,11 +15,12 @@ class RunError(RuntimeError):
 
 
 @contextmanager
-def blaming(where: str) -> Iterator[None]:
+def blaming(where: str | None) -> Iterator[None]:
     """Puts the field or file that led here in front of a complaint about the input."""
+    prefix = f"{where}: " if where else ""
     try:
         yield
     except BadInputError as error:
-        raise BadInputError(f"{where}: {error}") from error
+        raise BadInputError(f"{prefix}{error}") from error
     except PermissionError as error:
-        raise BadInputError(f"{where}: {error.filename}: {error.strerror}") from error
+        raise BadInputError(f"{prefix}{error.filename}: {error.strerror}") from error

@@ -1,8 +1,8 @@
 """Builds the Job that runs one step. The step itself travels through the bucket, so no user's text is in a pod."""
 
+from mixclimb.environment import thread_variables
 from mixclimb.errors import BAD_INPUT_EXIT_CODE
 from mixclimb.plan.board import Work
-from mixclimb.run.threads import thread_variables
 from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, STAGE_ANNOTATION, STEP_LABEL, Body, Custom, job_name
 from mixclimb_operator.settings import DEFAULT_PROFILE, Profile, Settings
 
@@ -13,7 +13,7 @@ _USER = 1000
 
 
 def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Body:
-    profile = settings.profiles[work.profile or DEFAULT_PROFILE]
+    profile = settings.profiles[work.compute.profile or DEFAULT_PROFILE]
     labels = MANAGED | {STEP_LABEL: work.step.id}
     return {
         "apiVersion": "batch/v1",
@@ -37,7 +37,7 @@ def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Bod
             },
             "template": {
                 "metadata": {"labels": labels},
-                "spec": _pod(_container(work.step.id, owner.key.namespace, profile, settings), profile, settings),
+                "spec": _pod(_container(work, owner.key.namespace, profile, settings), profile, settings),
             },
         },
     }
@@ -63,18 +63,19 @@ def _pod(container: Body, profile: Profile, settings: Settings) -> Body:
     }
 
 
-def _container(step: str, namespace: str, profile: Profile, settings: Settings) -> Body:
+def _container(work: Work, namespace: str, profile: Profile, settings: Settings) -> Body:
     variables = thread_variables(profile.threads) | {"HOME": _SCRATCH, "TMPDIR": _SCRATCH}
     # Kubernetes expands $(NAME) in arguments, and reads $$ as $.
     store = settings.store_of(namespace).replace("$", "$$")
+    devices = {profile.device_resource: work.compute.devices} if work.compute.devices else {}
     return {
         "name": "engine",
-        "image": settings.image,
+        "image": profile.image or settings.image,
         "imagePullPolicy": settings.image_pull_policy,
-        "args": ["step", step, "--store", store, "--message-file", "/dev/termination-log"],
+        "args": ["step", work.step.id, "--store", store, "--message-file", "/dev/termination-log"],
         "env": [{"name": name, "value": value} for name, value in variables.items()] + settings.env,
         "envFrom": [{"secretRef": {"name": settings.secret_name}}] if settings.secret_name else [],
-        "resources": profile.resources,
+        "resources": {side: profile.resources.get(side, {}) | devices for side in ("requests", "limits")},
         "volumeMounts": [{"name": "scratch", "mountPath": _SCRATCH}],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {

@@ -13,6 +13,8 @@ class Profile(Record):
     """Where a step runs."""
 
     threads: Annotated[int, Field(ge=1)] = 1
+    image: str | None = None
+    device_resource: str | None = None
     resources: dict[str, Any] = {}
     node_selector: dict[str, str] = {}
     tolerations: list[dict[str, Any]] = []

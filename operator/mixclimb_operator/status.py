@@ -71,7 +71,7 @@ def _results(plan: Board) -> Body:
                 "arms": {"__all__": {"name", "loss"}},
                 "verdicts": {"__all__": {"arm", "baseline", "verdict", "gain", "interval", "seeds_needed"}},
             }
-            return results | plan.outcome.model_dump(include=shown | {"report": True})  # type: ignore[arg-type]
+            return results | plan.outcome.model_dump(include=shown | {"report": True, "export": True})  # type: ignore[arg-type]
         case MixtureOutcome():
             runs = [run.model_dump(include={"seed", "loss", "tokens", "checkpoint"}) for run in plan.outcome.runs]
             return results | {"loss": plan.outcome.loss, "runs": runs}

@@ -13,6 +13,7 @@ from tests.support.rounds import upload_folder
 from tests.support.tools import ROOT
 
 BUCKET = "s3://operator"
+NPU = {"deviceResource": "huawei.com/Ascend910", "image": "engine-for-npus"}
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +50,12 @@ def operator(kubeconfig, minio, tmp_path_factory):
     system.create_namespace()
     # With no resync to fall back on, these tests show that the events alone are enough.
     system.install(
-        {"store": {"uri": f"{BUCKET}/store"}, "jobs": {"retrySeconds": 0.3}, "operator": {"resyncSeconds": 3600}}
+        {
+            "store": {"uri": f"{BUCKET}/store"},
+            "profiles": {"npu": NPU},
+            "jobs": {"retrySeconds": 0.3},
+            "operator": {"resyncSeconds": 3600},
+        }
     )
     operator = Operator(system, tmp_path_factory.mktemp("operator"))
     operator.start()

@@ -35,6 +35,7 @@ def test_bad_input_in_a_step_is_not_tried_again(node, data, changes, message):
     [
         ({"clustering": {"clusters": 13}}, "spec.clustering: clusters is 13, which is more than fineClusters"),
         ({"proxy": {"compute": {"profile": "tpu"}}}, "spec.proxy.compute.profile: this installation has no profile"),
+        ({"clustering": {"compute": {"devices": 1}}}, "spec.clustering.compute.devices: the profile cpu has no"),
         ({"budget": {"deviceHours": 1}}, "cannot run spec.budget"),
     ],
 )

@@ -6,7 +6,7 @@ from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
 from tests.cluster.node import exited, step_of
 from tests.support.kube import condition
-from tests.support.rounds import resource, tiny_round
+from tests.support.rounds import clustering_round, resource, tiny_round
 from tests.support.servers import eventually
 
 TRAINING = ("pretrain", "anneal", "evaluate")
@@ -134,3 +134,13 @@ def test_a_failed_proxy_stalls_the_round_until_it_is_asked_again(finished, node,
     assert condition(node.settle(longer), "Ready")
     assert [step.partition("-")[0] for step in node.ran if step.startswith(TRAINING)] == ["anneal", "evaluate"]
     assert [child["kind"] for child in owned_by(node.kube, "tiny")] == ["ProxyExperiment"] * 5
+
+
+def test_each_shard_is_embedded_by_a_job_with_a_device_of_its_own(finished, node, data):
+    clustering = {"embedder": {"maxTokens": 64}, "compute": {"profile": "npu", "devices": 1}}
+    node.kube.apply(clustering_round(data, name="devices", clustering=clustering))
+    node.work_until(lambda: len(node.pending("embed")) == 3, hold=("embed",))
+    for pod in node.pending("embed"):
+        (container,) = pod["spec"]["containers"]
+        assert container["image"] == "engine-for-npus"
+        assert container["resources"] == {side: {"huawei.com/Ascend910": "1"} for side in ("limits", "requests")}

@@ -19,6 +19,10 @@ def write_jsonl(path, rows):
     return path
 
 
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
 def write_corpus(folder):
     seen = set()
 
@@ -30,7 +34,6 @@ def write_corpus(folder):
         write_jsonl(folder / "pool" / f"{shelf}.jsonl", rows(shelf, 80_000))
     write_jsonl(folder / "general" / "library.jsonl", rows("python-library", 80_000))
     write_jsonl(folder / "tasks" / "algebra.jsonl", rows("algebra", 12_000))
-    write_jsonl(folder / "tasks" / "cpp-code.jsonl", rows("cpp-code", 6_000))
     return folder
 
 
@@ -71,6 +74,10 @@ def tiny_round(data, name="tiny", **changes):
         "target": {"base": base, "tokens": 12288, "seeds": 2, "baselines": ["uniform"]},
     }
     return resource("MixtureRound", name, merged(spec, changes))
+
+
+def clustering_round(data, **changes):
+    return tiny_round(data, **dict.fromkeys(["general", "evaluation", "proxy", "search", "target"]) | changes)
 
 
 def write_resource(folder, document):

@@ -13,6 +13,9 @@ import boto3
 
 from tests.support.tools import tool
 
+# A name that resolves nowhere. MinIO takes <bucket>.<DOMAIN> in a Host header for that bucket.
+DOMAIN = "obs.invalid"
+
 
 def eventually(check, seconds=60, pause=0.1):
     """Waits for `check` to give something true, and returns it."""
@@ -58,6 +61,7 @@ def minio(folder):
         folder / "minio.log",
         MINIO_ROOT_USER=os.environ["AWS_ACCESS_KEY_ID"],
         MINIO_ROOT_PASSWORD=os.environ["AWS_SECRET_ACCESS_KEY"],
+        MINIO_DOMAIN=DOMAIN,
         MINIO_BROWSER="off",
         MINIO_UPDATE="off",
         MINIO_CALLHOME_ENABLE="off",

@@ -66,12 +66,12 @@ spec:
                 properties:
                   clusters:
                     default: 15
-                    description: The number of clusters that mixtures weigh.
+                    description: The number of clusters that mixtures weigh. The distance merge may give fewer.
                     maximum: 500
                     minimum: 2
                     type: integer
                   compute:
-                    description: Where embedding runs.
+                    description: Where embedding runs. Each shard is a step of its own, on at most one device.
                     properties:
                       devices:
                         description: Accelerators for each pod.
@@ -123,16 +123,39 @@ spec:
                     maximum: 100000
                     minimum: 2
                     type: integer
+                  labelColumn:
+                    description: Makes each value of this column a cluster, with no embedding.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  maxShare:
+                    description: 'The round stops if one cluster holds more of the pool. Default: 0.5, 0.75 for two clusters, 1 for labels.'
+                    exclusiveMinimum: true
+                    maximum: 1
+                    minimum: 0
+                    type: number
                   merge:
                     default: balanced
-                    description: How fine clusters are merged. balanced gives clusters of similar size.
+                    description: How fine clusters are merged. balanced gives clusters of similar size. distance is the CLIMB paper's way.
                     enum:
                     - balanced
+                    - distance
                     type: string
+                  mergeDistance:
+                    default: 0.9
+                    description: The distance merge fuses centroids that are closer than this.
+                    exclusiveMinimum: true
+                    maximum: 2
+                    minimum: 0
+                    type: number
                 type: object
               evaluation:
                 description: What models are scored on.
                 properties:
+                  decontaminate:
+                    default: true
+                    description: Keeps the documents that share a run of words with an example out of training and out of the export.
+                    type: boolean
                   extra:
                     description: Tasks that are only reported.
                     items:
@@ -142,9 +165,13 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
+                        skipDamaged:
+                          default: false
+                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          type: boolean
                         textColumn:
                           default: text
-                          description: The column that holds each document's text.
+                          description: The column that holds each document's text. A dot reaches into a nested column.
                           maxLength: 1024
                           minLength: 1
                           type: string
@@ -186,6 +213,12 @@ spec:
                     description: At most this many examples of each task for the search, and as many for the verdicts.
                     minimum: 1
                     type: integer
+                  overlapWords:
+                    default: 13
+                    description: The length of that run. An example of 8 words or more that is shorter than this must be found whole.
+                    maximum: 1000
+                    minimum: 8
+                    type: integer
                   suite:
                     description: A named set of public benchmarks.
                     enum:
@@ -200,9 +233,13 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
+                        skipDamaged:
+                          default: false
+                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          type: boolean
                         textColumn:
                           default: text
-                          description: The column that holds each document's text.
+                          description: The column that holds each document's text. A dot reaches into a nested column.
                           maxLength: 1024
                           minLength: 1
                           type: string
@@ -244,13 +281,37 @@ spec:
               export:
                 description: Writes the chosen mixture as a data set.
                 properties:
+                  format:
+                    default: parquet
+                    description: parquet and jsonl load in Hugging Face datasets. nanochat is its shard layout. weights writes no text.
+                    enum:
+                    - parquet
+                    - jsonl
+                    - nanochat
+                    - weights
+                    type: string
+                  general:
+                    default: true
+                    description: Includes the general data at its share, as every run of the round did.
+                    type: boolean
+                  maxEpochs:
+                    description: How many times the data set may hold a cluster. The default is search.maxEpochs.
+                    maximum: 100
+                    minimum: 1
+                    type: number
+                  ranks:
+                    default: 8
+                    description: 'For nanochat: the number of ranks that will read the shards, or a multiple of it.'
+                    maximum: 4096
+                    minimum: 1
+                    type: integer
                   tokens:
-                    description: The size of the data set.
+                    description: The size of the data set, general data included.
                     minimum: 1
                     pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
                     x-kubernetes-int-or-string: true
                   uri:
-                    description: Where the chosen mixture is written. Without it, the data set stays in the store.
+                    description: A folder of its own, to which the data set is copied. Without it, the data set stays in the store.
                     maxLength: 1024
                     minLength: 1
                     type: string
@@ -262,7 +323,7 @@ spec:
                 properties:
                   fromEnd:
                     default: false
-                    description: Takes files from the end of the listing.
+                    description: Takes files from the end of the listing, one after another, and reads no more of them than are needed.
                     type: boolean
                   share:
                     default: 0.3
@@ -271,9 +332,13 @@ spec:
                     maximum: 1
                     minimum: 0
                     type: number
+                  skipDamaged:
+                    default: false
+                    description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                    type: boolean
                   textColumn:
                     default: text
-                    description: The column that holds each document's text.
+                    description: The column that holds each document's text. A dot reaches into a nested column.
                     maxLength: 1024
                     minLength: 1
                     type: string
@@ -316,9 +381,13 @@ spec:
                     required:
                     - columns
                     type: object
+                  skipDamaged:
+                    default: false
+                    description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                    type: boolean
                   textColumn:
                     default: text
-                    description: The column that holds each document's text.
+                    description: The column that holds each document's text. A dot reaches into a nested column.
                     maxLength: 1024
                     minLength: 1
                     type: string
@@ -791,6 +860,9 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              export:
+                description: The URI of the exported data set.
+                type: string
               lastHandledRequest:
                 description: The value of the annotation mixclimb.dev/request that this status answers.
                 type: string

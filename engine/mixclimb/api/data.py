@@ -7,12 +7,16 @@ from pydantic import Field, model_validator
 from mixclimb.api.fields import MAX_CLUSTERS, Section, Text, Tokens, Uri
 from mixclimb.api.training import Compute
 
+ExportFormat = Literal["parquet", "jsonl", "nanochat", "weights"]
+
 
 class Source(Section):
     uri: Uri
     """Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file."""
     text_column: Text = "text"
-    """The column that holds each document's text."""
+    """The column that holds each document's text. A dot reaches into a nested column."""
+    skip_damaged: bool = False
+    """Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping."""
 
 
 class Quality(Section):
@@ -35,7 +39,7 @@ class General(Source):
     share: Annotated[float, Field(ge=0, lt=1)] = 0.3
     """The share of every run's tokens that comes from here."""
     from_end: bool = False
-    """Takes files from the end of the listing."""
+    """Takes files from the end of the listing, one after another, and reads no more of them than are needed."""
 
 
 class Embedder(Section):
@@ -50,22 +54,39 @@ class Embedder(Section):
 
 
 class Clustering(Section):
+    label_column: Text | None = None
+    """Makes each value of this column a cluster, with no embedding."""
     embedder: Embedder = Field(default_factory=Embedder)
     """Turns documents into vectors."""
     fine_clusters: Annotated[int, Field(ge=2, le=100_000)] = 1000
     """The number of k-means centroids."""
     clusters: Annotated[int, Field(ge=2, le=MAX_CLUSTERS)] = 15
-    """The number of clusters that mixtures weigh."""
-    merge: Literal["balanced"] = "balanced"
-    """How fine clusters are merged. balanced gives clusters of similar size."""
+    """The number of clusters that mixtures weigh. The distance merge may give fewer."""
+    merge: Literal["balanced", "distance"] = "balanced"
+    """How fine clusters are merged. balanced gives clusters of similar size. distance is the CLIMB paper's way."""
+    merge_distance: Annotated[float, Field(gt=0, le=2)] = 0.9
+    """The distance merge fuses centroids that are closer than this."""
+    max_share: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The round stops if one cluster holds more of the pool. Default: 0.5, 0.75 for two clusters, 1 for labels."""
     compute: Compute = Field(default_factory=Compute)
-    """Where embedding runs."""
+    """Where embedding runs. Each shard is a step of its own, on at most one device."""
 
     @model_validator(mode="after")
-    def _enough_fine_clusters(self) -> Self:
+    def _settings_agree(self) -> Self:
         if self.clusters > self.fine_clusters:
             raise ValueError(f"clusters is {self.clusters}, which is more than fineClusters, {self.fine_clusters}")
+        if (self.compute.devices or 1) > 1 or self.compute.nodes > 1:
+            raise ValueError("compute takes one device and one node: shards are embedded side by side, one to a device")
+        # The API server fills in defaults, so only another value shows that a field was set.
+        changed = {field for field, value in self.model_dump().items() if value != _UNSET_CLUSTERING[field]}
+        if self.label_column and (idle := sorted(changed & {"embedder", "fineClusters", "clusters", "merge"})):
+            raise ValueError(f"{idle[0]} does not go with labelColumn, whose values are the clusters")
+        if "mergeDistance" in changed and self.merge != "distance":
+            raise ValueError("mergeDistance goes with merge: distance")
         return self
+
+
+_UNSET_CLUSTERING = Clustering.model_construct().model_dump()
 
 
 class Tokenizer(Section):
@@ -75,6 +96,14 @@ class Tokenizer(Section):
 
 class Export(Section):
     uri: Uri | None = None
-    """Where the chosen mixture is written. Without it, the data set stays in the store."""
+    """A folder of its own, to which the data set is copied. Without it, the data set stays in the store."""
     tokens: Tokens
-    """The size of the data set."""
+    """The size of the data set, general data included."""
+    format: ExportFormat = "parquet"
+    """parquet and jsonl load in Hugging Face datasets. nanochat is its shard layout. weights writes no text."""
+    general: bool = True
+    """Includes the general data at its share, as every run of the round did."""
+    max_epochs: Annotated[float, Field(ge=1, le=100)] | None = None
+    """How many times the data set may hold a cluster. The default is search.maxEpochs."""
+    ranks: Annotated[int, Field(ge=1, le=4096)] = 8
+    """For nanochat: the number of ranks that will read the shards, or a multiple of it."""

@@ -35,6 +35,10 @@ class Evaluation(Section):
     """Tasks that are only reported."""
     limit: Annotated[int, Field(ge=1)] | None = None
     """At most this many examples of each task for the search, and as many for the verdicts."""
+    decontaminate: bool = True
+    """Keeps the documents that share a run of words with an example out of training and out of the export."""
+    overlap_words: Annotated[int, Field(ge=8, le=1000)] = 13
+    """The length of that run. An example of 8 words or more that is shorter than this must be found whole."""
 
     @model_validator(mode="after")
     def _named_tasks(self) -> Self:

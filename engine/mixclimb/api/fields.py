@@ -83,3 +83,7 @@ def in_bucket(uri: str) -> bool:
 def cluster_names(count: int) -> list[str]:
     width = max(2, len(str(count - 1)))
     return [f"c{index:0{width}}" for index in range(count)]
+
+
+def listed(names: list[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -16,6 +16,40 @@ class Cluster(Record):
     domains: dict[str, float]
     """The commonest domain labels, with their shares of the documents."""
     samples: list[str]
+    leaked: int
+    """Documents that overlap with an evaluation example, and are never trained on."""
+
+
+class CorpusAccount(Record):
+    """What became of every row."""
+
+    files: int
+    documents: int
+    bytes: int
+    empty: int
+    """Rows whose text is null or blank. They are not among the documents, and neither are damaged ones."""
+    damaged_rows: int
+    damaged_files: int
+    """Files that could not be read to their end."""
+    held_out: int
+    """Documents that are kept for validation."""
+    leaked: int
+
+
+class MergeAudit(Record):
+    method: Literal["balanced", "distance", "labels"]
+    fine_clusters: int
+    pruned_fine_clusters: int
+    pruned_documents: int
+    shares: list[float]
+    """Each cluster's share of the bytes."""
+    overflows: int = 0
+    """Fine clusters that fitted nowhere, and so took a cluster past its capacity."""
+    cosines: dict[str, float] = {}
+    """The mean, the first decile and the least of the cosines of fine centroids to their clusters' centres."""
+    fusions: list[float] = []
+    """The distances of the last fusions."""
+    advice: list[str] = []
 
 
 class TaskScore(Record):
@@ -29,7 +63,11 @@ class Drawn(Record):
     """The tokens that one run took from one cluster."""
 
     wanted: int
+    """By its weight."""
+    selected: int
+    """Different tokens, in whole rows."""
     trained: int
+    """As the trainer counted them. It is more than selected if the cluster was repeated."""
 
 
 class Run(Record):
@@ -90,12 +128,17 @@ class TaskSize(Record):
     weight: float
     search: int
     verdict: int
+    left_out: int
+    """Rows that were empty or damaged."""
+    leaked: int
+    """Documents of the pool and the general data that overlap with its examples."""
 
 
 class Findings(Record):
     objective: Objective = "loss"
-    empty_documents: int = 0
-    """Documents of the pool that had no text, and were left out."""
+    pool: CorpusAccount
+    general: CorpusAccount | None
+    merge: MergeAudit
     clusters: list[Cluster] = []
     tasks: list[TaskSize] = []
     trials: list[Trial] = []
@@ -108,3 +151,5 @@ class RoundOutcome(Findings):
     report: str
     table: str | None
     """The proxy runs as CSV."""
+    export: str | None
+    """The folder of the exported data set."""

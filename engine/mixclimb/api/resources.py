@@ -87,17 +87,10 @@ class RoundSpec(Section):
     def _limits_can_be_met(self) -> Self:
         if self.search is None or self.clustering is None:
             return self
-        names = cluster_names(self.clustering.clusters)
-        if unknown := sorted(self.search.bounds.keys() - set(names)):
-            raise ValueError(f"search.bounds.{unknown[0]} is not a cluster; they are {names[0]} to {names[-1]}")
-        floors, ceilings = zip(*map(self.search.limits_of, names), strict=True)
-        for name, floor, ceiling in zip(names, floors, ceilings, strict=True):
-            if floor > ceiling:
-                raise ValueError(f"search.floor of {name}, {floor}, is above its ceiling, {ceiling}")
-        if round(sum(floors), 9) >= 1:
-            raise ValueError(f"search.floor adds up to {sum(floors):.4g} over the clusters; it must be less than 1")
-        if round(sum(ceilings), 9) <= 1:
-            raise ValueError(f"search.ceiling adds up to {sum(ceilings):.4g} over the clusters; it must be more than 1")
+        # The other ways of clustering are checked once their clusters are known.
+        known = self.clustering.merge == "balanced" and self.clustering.label_column is None
+        if known and (conflict := self.search.conflict(cluster_names(self.clustering.clusters))):
+            raise ValueError(conflict)
         return self
 
 
@@ -205,3 +198,12 @@ KINDS: dict[str, type[Resource]] = {
 
 def plural(kind: str) -> str:
     return f"{kind.lower()}s"
+
+
+def named_sources(spec: Section) -> dict[str, Source]:
+    """Every corpus and task of a spec, by its field."""
+    sources = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
+    if evaluation := getattr(spec, "evaluation", None):
+        for name, tasks in (("tasks", evaluation.tasks), ("extra", evaluation.extra)):
+            sources |= {f"spec.evaluation.{name}[{index}]": task for index, task in enumerate(tasks)}
+    return sources

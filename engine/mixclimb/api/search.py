@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mixclimb.api.fields import MAX_CLUSTERS, ResourceName, Section, Seed, Share, Tokens, Uri
+from mixclimb.api.fields import MAX_CLUSTERS, ResourceName, Section, Seed, Share, Tokens, Uri, listed
 
 Objective = Literal["loss", "accuracy", "blend"]
 Strategy = Literal["bayes", "climb", "climbmix", "regmix", "random"]
@@ -58,3 +58,17 @@ class SearchSettings(Section):
     def limits_of(self, cluster: str) -> tuple[float, float]:
         own = self.bounds.get(cluster, Bounds())
         return self.floor if own.floor is None else own.floor, self.ceiling if own.ceiling is None else own.ceiling
+
+    def conflict(self, clusters: list[str]) -> str | None:
+        """Why the limits leave nothing to search, on these clusters."""
+        if unknown := sorted(self.bounds.keys() - set(clusters)):
+            return f"search.bounds.{unknown[0]} is not a cluster; they are {listed(clusters)}"
+        floors, ceilings = zip(*map(self.limits_of, clusters), strict=True)
+        for name, floor, ceiling in zip(clusters, floors, ceilings, strict=True):
+            if floor > ceiling:
+                return f"search.floor of {name}, {floor}, is above its ceiling, {ceiling}"
+        if round(sum(floors), 9) >= 1:
+            return f"search.floor adds up to {sum(floors):.4g} over the clusters; it must be less than 1"
+        if round(sum(ceilings), 9) <= 1:
+            return f"search.ceiling adds up to {sum(ceilings):.4g} over the clusters; it must be more than 1"
+        return None

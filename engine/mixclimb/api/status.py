@@ -67,6 +67,8 @@ class RoundStatus(Status):
     verdicts: list[VerdictStatus] | None = None
     report: str | None = None
     """The URI of the HTML page."""
+    export: str | None = None
+    """The URI of the exported data set."""
 
 
 class MixtureStatus(Status):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mixclimb.api.resources import MixtureRound, Resource, RoundSpec, TargetArm, TranslationShard
-from mixclimb.api.training import Compute
 from mixclimb.errors import BadInputError
 
 
@@ -26,10 +25,6 @@ def refuse_unsupported(resource: Resource) -> None:
 
 
 def _round_features(spec: RoundSpec) -> Iterator[tuple[str, object]]:
-    yield "pool.quality", spec.pool.quality
-    yield "general.fromEnd", spec.general and spec.general.from_end
-    if spec.clustering:
-        yield from _compute_features("clustering", spec.clustering.compute)
     if spec.evaluation:
         yield "evaluation.suite", spec.evaluation.suite
         yield "evaluation.extra", spec.evaluation.extra
@@ -39,12 +34,7 @@ def _round_features(spec: RoundSpec) -> Iterator[tuple[str, object]]:
         if model:
             yield f"{name}.backend: {model.backend}", model.backend != "builtin"
             yield f"{name}.base.checkpoint", model.base.checkpoint
-            yield from _compute_features(name, model.compute)
-    yield "export", spec.export
+            yield f"{name}.compute.devices", model.compute.devices
+            yield f"{name}.compute.nodes", model.compute.nodes > 1
     yield "translation", spec.translation
     yield "budget", spec.budget
-
-
-def _compute_features(section: str, compute: Compute) -> Iterator[tuple[str, object]]:
-    yield f"{section}.compute.devices", compute.devices
-    yield f"{section}.compute.nodes", compute.nodes > 1

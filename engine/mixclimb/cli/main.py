@@ -5,6 +5,8 @@ import sys
 import typer
 
 from mixclimb.cli.demo import demo
+from mixclimb.cli.gc import gc
+from mixclimb.cli.inspect import inspect
 from mixclimb.cli.run import run
 from mixclimb.cli.step import step
 from mixclimb.cli.suggest import suggest
@@ -20,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, validate, suggest):
+for command in (demo, run, validate, inspect, suggest, gc):
     app.command()(command)
 app.command(hidden=True)(step)
 

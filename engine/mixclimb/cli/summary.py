@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 
 from mixclimb.api.outcome import MixtureOutcome, RoundOutcome
-from mixclimb.report.wording import UNITS, explain_verdict
+from mixclimb.report.wording import UNITS, explain_left_out, explain_verdict
 
 
 def print_summary(outcome: RoundOutcome | MixtureOutcome, ran: int, reused: int) -> None:
@@ -22,8 +22,7 @@ def print_summary(outcome: RoundOutcome | MixtureOutcome, ran: int, reused: int)
                 console.print(f"  {arm.name}: {note}")
         for verdict in outcome.verdicts:
             console.print(f"  {verdict.verdict}: {explain_verdict(verdict)}")
-        if outcome.empty_documents:
-            lines.append(f"Left out: {outcome.empty_documents:,} documents with no text")
+        lines = [*explain_left_out(outcome), *lines, *([f"Export: {outcome.export}"] if outcome.export else [])]
         lines.append(f"Report: {outcome.report}")
     else:
         lines += [f"Seed {run.seed}: loss {run.loss:.4f}, checkpoint {run.checkpoint}" for run in outcome.runs]
@@ -40,5 +39,7 @@ def _clusters(outcome: RoundOutcome) -> Table:
     table.add_column("Keywords")
     for cluster in outcome.clusters:
         chosen = [f"{outcome.selection.weights[cluster.name]:.1%}"] if outcome.selection else []
-        table.add_row(cluster.name, f"{cluster.tokens / total:.1%}", *chosen, ", ".join(cluster.keywords[:5]))
+        # A label is the corpus's text, and must not act on the terminal.
+        name = "".join(filter(str.isprintable, cluster.name))
+        table.add_row(name, f"{cluster.tokens / total:.1%}", *chosen, ", ".join(cluster.keywords[:5]))
     return table

@@ -12,6 +12,7 @@ from mixclimb.arrays import Integers
 
 SAMPLE_BYTES = 500_000
 SAMPLE_DOCUMENTS = 100
+OPENING_CHARACTERS = 2000
 _KEYWORDS = 8
 _PASSAGES = 3
 _PASSAGE_CHARACTERS = 300
@@ -28,7 +29,7 @@ class TokenCount:
 def count_tokens(sample_tokens: Integers, sample_bytes: Integers, total_bytes: int) -> TokenCount:
     """The ratio estimator. It is exact when the sample is the whole group."""
     counted, covered = int(sample_tokens.sum()), int(sample_bytes.sum())
-    if covered == total_bytes:
+    if covered in (0, total_bytes):
         return TokenCount(counted, counted)
     ratio = counted / covered
     standard_error = math.sqrt(np.square(sample_tokens - ratio * sample_bytes).sum()) / covered
@@ -38,7 +39,7 @@ def count_tokens(sample_tokens: Integers, sample_bytes: Integers, total_bytes: i
 
 def keywords(samples: Sequence[Sequence[str]]) -> list[list[str]]:
     """For each group, the words that are in many more of its documents than of the other groups'."""
-    counts = [Counter(word for text in texts for word in set(_WORD.findall(text[:2000].lower()))) for texts in samples]
+    counts = [Counter(word for text in texts for word in set(_WORD.findall(text.lower()))) for texts in samples]
     everywhere, documents = sum(counts, Counter[str]()), sum(map(len, samples))
 
     def telling(inside: Counter[str], size: int) -> list[str]:
@@ -52,4 +53,4 @@ def keywords(samples: Sequence[Sequence[str]]) -> list[list[str]]:
 
 
 def passages(texts: Sequence[str]) -> list[str]:
-    return [text.strip()[:_PASSAGE_CHARACTERS] for text in texts[:_PASSAGES]]
+    return [text[:_PASSAGE_CHARACTERS] for text in texts[:_PASSAGES]]

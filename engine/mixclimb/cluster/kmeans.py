@@ -6,11 +6,11 @@ import faiss
 import numpy as np
 
 from mixclimb.arrays import Integers, Vectors
+from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
 
-SAMPLE_PER_CENTROID = 256
 _ITERATIONS = 20
 _RESTARTS = 5
-_CHUNK_ROWS = 16_384
+_CHUNK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,20 @@ class Centroids:
     """Subtracted from every vector before it is scaled to unit length."""
     vectors: Vectors
 
+    def only(self, kept: np.typing.NDArray[np.bool_]) -> "Centroids":
+        return Centroids(self.origin, self.vectors[kept])
+
     def nearest(self, vectors: Vectors) -> Integers:
         chunks = (vectors[start : start + _CHUNK_ROWS] for start in range(0, len(vectors), _CHUNK_ROWS))
         labels = [((chunk.astype(np.float32) - self.origin) @ self.vectors.T).argmax(axis=1) for chunk in chunks]
         return np.concatenate(labels).astype(np.int32) if labels else np.empty(0, np.int32)
 
 
-def fit_centroids(sample: Vectors, count: int, seed: int, *, centre: bool) -> Centroids:
-    """Means of token vectors all point much the same way, so they need `centre` to be told apart by angle."""
-    points = sample.astype(np.float32)
-    origin = points.mean(axis=0) if centre else np.zeros(points.shape[1], np.float32)
+def fit_centroids(points: Vectors, count: int, seed: int, *, centre: bool) -> Centroids:
+    """Overwrites `points`. Means of token vectors all point much the same way, so they need `centre`."""
+    origin = (
+        points.mean(axis=0, dtype=np.float64).astype(np.float32) if centre else np.zeros(points.shape[1], np.float32)
+    )
     points -= origin
     faiss.normalize_L2(points)
     kmeans = faiss.Kmeans(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixclimb.arrays import Floats, Integers
-from mixclimb.errors import BadInputError
 
 SLACK = 0.15
 _PASSES = 10
@@ -18,22 +17,25 @@ class Merge:
     """The cluster of each fine cluster."""
     overflows: int
     """Fine clusters that fitted nowhere, and so took a cluster past its capacity."""
-    cosine: float
-    """The mean cosine of a fine centroid to its cluster's, by size."""
 
 
 def balanced_merge(centroids: Floats, sizes: Floats, count: int, seed: int) -> Merge:
-    """Without overflow, no cluster has more than (1 + SLACK) / count of the total. Cluster 0 is the largest."""
-    used = np.flatnonzero(sizes > 0)
-    if len(used) < count:
-        raise BadInputError(
-            f"spec.clustering.clusters is {count}, but the pool's documents fall into only {len(used)} distinct groups"
-        )
+    """Gives exactly `count` groups. Without overflow, none has more than (1 + SLACK) / count of the total."""
     points, generator = _unit(centroids), np.random.default_rng(seed)
-    tries = [_settle(points, sizes, _spread_anchors(points[used], count, generator)) for _ in range(_RESTARTS)]
-    best = min(tries, key=lambda merge: (merge.overflows, -merge.cosine))
-    by_size = np.argsort(-np.bincount(best.groups, weights=sizes), kind="stable")
-    return Merge(np.argsort(by_size)[best.groups], best.overflows, best.cosine)
+    tries = [_settle(points, sizes, _spread_anchors(points, count, generator)) for _ in range(_RESTARTS)]
+    return min(
+        tries, key=lambda merge: (merge.overflows, -np.average(cosines(points, sizes, merge.groups), weights=sizes))
+    )
+
+
+def cosines(centroids: Floats, sizes: Floats, groups: Integers) -> Floats:
+    """Of each fine centroid to the centre of its group."""
+    points = _unit(centroids)
+    return np.asarray((points * _centres(points, sizes, groups)[groups]).sum(axis=1))
+
+
+def _centres(points: Floats, sizes: Floats, groups: Integers) -> Floats:
+    return _unit(np.stack([sizes[groups == group] @ points[groups == group] for group in range(groups.max() + 1)]))
 
 
 def _spread_anchors(points: Floats, count: int, generator: np.random.Generator) -> Floats:
@@ -51,15 +53,15 @@ def _settle(points: Floats, sizes: Floats, anchors: Floats) -> Merge:
     for _ in range(_PASSES):
         previous = groups
         groups, overflows = _assign(points @ anchors.T, sizes)
-        anchors = _unit(np.stack([sizes[groups == group] @ points[groups == group] for group in range(len(anchors))]))
+        anchors = _centres(points, sizes, groups)
         if (groups == previous).all():
             break
-    return Merge(groups, overflows, float(np.average((points * anchors[groups]).sum(axis=1), weights=sizes)))
+    return Merge(groups, overflows)
 
 
-def _assign(cosines: Floats, sizes: Floats) -> tuple[Integers, int]:
+def _assign(nearness: Floats, sizes: Floats) -> tuple[Integers, int]:
     """From the largest down, each fine cluster joins the nearest anchor that has room."""
-    count = cosines.shape[1]
+    count = nearness.shape[1]
     capacity, loads = (1 + SLACK) * sizes.sum() / count, np.zeros(count)
     groups, overflows = np.empty(len(sizes), np.int64), 0
     for fine in np.argsort(-sizes, kind="stable"):
@@ -67,12 +69,12 @@ def _assign(cosines: Floats, sizes: Floats) -> tuple[Integers, int]:
         if not room.any():
             overflows += 1
             room = ~room
-        groups[fine] = np.where(room, cosines[fine], -np.inf).argmax()
+        groups[fine] = np.where(room, nearness[fine], -np.inf).argmax()
         loads[groups[fine]] += sizes[fine]
     # An empty anchor takes the nearest fine cluster that is not alone in its own.
     for empty in np.flatnonzero(loads == 0):
-        members = np.bincount(groups[sizes > 0], minlength=count)
-        groups[np.where((sizes > 0) & (members[groups] > 1), cosines[:, empty], -np.inf).argmax()] = empty
+        members = np.bincount(groups, minlength=count)
+        groups[np.where(members[groups] > 1, nearness[:, empty], -np.inf).argmax()] = empty
     return groups, overflows
 
 

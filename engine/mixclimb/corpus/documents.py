@@ -1,60 +1,59 @@
 """Documents: the rows of a file that have text. A document is known by its position among them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import BinaryIO
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import numpy as np
+from mixclimb.corpus.columns import damaged
+from mixclimb.corpus.reading import LeftOut, Reading
+from mixclimb.corpus.rows import LARGEST_DOCUMENT_BYTES, Damage, DataFile, Row, value_at
 
-from mixclimb.arrays import Integers
-from mixclimb.corpus.rows import read_rows
-from mixclimb.errors import BadInputError
-
-TextsAt = Callable[[Integers], Iterable[str]]
-"""Reads the texts of a corpus at the given positions, which are in rising order."""
+_HELD_OUT_ONE_IN = 100
 
 
-@dataclass
-class FileScan:
-    sizes: list[int]
-    """The UTF-8 bytes of each document."""
-    domains: list[str | None]
-    empty: int
+class Document(NamedTuple):
+    number: int
+    """Its line or row in the file."""
+    text: str
+    content: bytes
+    row: Row
+
+    @property
+    def held_out(self) -> bool:
+        """Kept for validation. It goes by the text, so that no copy of the document is trained on either."""
+        return zlib.crc32(self.content) % _HELD_OUT_ONE_IN == 0
 
 
-def read_texts(file: BinaryIO, uri: str, text_column: str) -> Iterator[str]:
-    for place, row in read_rows(file, uri, [text_column]):
-        if text := checked_text(row.get(text_column), text_column, uri, place):
-            yield text
-
-
-def scan_file(file: BinaryIO, uri: str, text_column: str, domain_column: str | None) -> FileScan:
-    scan = FileScan([], [], 0)
-    for place, row in read_rows(file, uri, [text_column, domain_column] if domain_column else [text_column]):
-        if text := checked_text(row.get(text_column), text_column, uri, place):
-            domain = row.get(domain_column) if domain_column else None
-            if domain is not None and not isinstance(domain, int):
-                domain = checked_text(domain, str(domain_column), uri, place)
-            scan.sizes.append(len(text.encode()))
-            scan.domains.append(None if domain is None else str(domain))
+def read_documents(
+    file: DataFile, reading: Reading, columns: Sequence[str] | None = (), left_out: Counter[LeftOut] | None = None
+) -> Iterator[Document]:
+    """`columns` are those wanted beside the text, or None for all. What is passed over is counted in `left_out`."""
+    left_out = Counter() if left_out is None else left_out
+    for number, row in file.rows(None if columns is None else [reading.text_column, *columns]):
+        found = row if isinstance(row, Damage) else _document(number, row, reading.text_column)
+        if isinstance(found, Document):
+            yield found
+        elif found is None:
+            left_out["empty"] += 1
+        elif reading.skip_damaged:
+            left_out["damagedFiles" if found.to_the_end else "damagedRows"] += 1
         else:
-            scan.empty += 1
-    return scan
+            raise damaged(file, number, found)
 
 
-def checked_text(value: object, column: str, uri: str, place: str) -> str | None:
-    """The text, or None if it is null or blank."""
-    if value is None:
+def _document(number: int, row: Row, column: str) -> Document | Damage | None:
+    value = value_at(row, column)
+    # Python's own JSON writer puts NaN where pandas had no text.
+    if value is None or value != value:
         return None
-    if not isinstance(value, str):
-        raise BadInputError(f"{uri}, {place}: {column} must be a string, but is of type {type(value).__name__}")
+    if not isinstance(value, str | bytes):
+        return Damage(f"{column} must be a string, but is of type {type(value).__name__}")
     try:
-        value.encode()
-    except UnicodeEncodeError as error:
-        raise BadInputError(f"{uri}, {place}: {column} holds half of a surrogate pair, which is not text") from error
-    return value if value.strip() else None
-
-
-def prefix_holding(order: Integers, sizes: Integers, wanted_bytes: float) -> Integers:
-    """The first documents of `order`, up to and including the one that reaches `wanted_bytes`."""
-    return order[: np.searchsorted(np.cumsum(sizes[order], dtype=np.int64), wanted_bytes) + 1]
+        # Hive and Impala write strings to parquet as plain bytes.
+        text, content = (value, value.encode()) if isinstance(value, str) else (value.decode(), value)
+    except UnicodeError:
+        return Damage(f"{column} is not UTF-8 text, or holds half of a surrogate pair")
+    if len(content) > LARGEST_DOCUMENT_BYTES:
+        return Damage(f"{column} has {len(content):,} bytes, and the limit is {LARGEST_DOCUMENT_BYTES:,}")
+    return Document(number, text, content, row) if text and not text.isspace() else None

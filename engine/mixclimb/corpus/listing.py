@@ -2,47 +2,70 @@
 
 import glob
 import re
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 
 from mixclimb.api.fields import in_bucket
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 
-_DATA_FILE = re.compile(r"\.(parquet|(jsonl|ndjson|json)(\.(gz|zst|zstd))?)$", re.IGNORECASE)
+_DATA_FILE = re.compile(r"\.(parquet|(jsonl|ndjson|json)(\.(gz|gzip|zst|zstd))?)$", re.IGNORECASE)
 # Passing over one of these would train on a part of the corpus without a word.
-_UNREADABLE_DATA_FILE = re.compile(r"\.((jsonl|ndjson|json|parquet)\.(bz2|xz|lz4|zip|gz|snappy)|arrow)$", re.IGNORECASE)
-_METADATA_FILES = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
+_UNREADABLE_DATA_FILE = re.compile(
+    r"\.((jsonl|ndjson|json|parquet)\.(bz2|xz|lz4|zip|gz|snappy|deflate)|arrow|orc|avro)$", re.IGNORECASE
+)
+_DESCRIPTION = re.compile(
+    r"(dataset_(info|infos|dict)|state|stats|metadata|manifest|executor|info|config|index|schema|weights)\.json"
+)
 
 
-def list_files(uri: str, folder: Path | None) -> list[Entry]:
-    """A file, or all files under a folder or glob. `folder` anchors relative paths; without it they are refused."""
+def absolute(uri: str, folder: Path | None) -> str:
+    """`folder` anchors relative paths. On a cluster there is none, and local paths are refused."""
     if in_bucket(uri):
-        entries = _file_or_folder(uri)
-    elif folder is None:
+        return uri.rstrip("/")
+    if folder is None:
         raise BadInputError(f"{uri} is a local path; on a cluster, use s3:// or obs://")
-    else:
-        path = Path(uri).expanduser()
-        pattern = str(glob.escape(str(folder)) / path)
-        matches = [folder / path] if (folder / path).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
-        try:
-            found = {entry.uri: entry for match in matches for entry in _file_or_folder(str(Path(match).absolute()))}
-        except OSError as error:
-            raise BadInputError(f"{error.filename}: {error.strerror}") from error
-        entries = [found[name] for name in sorted(found)]
+    return str((folder / Path(uri).expanduser()).absolute())
+
+
+def list_files(uri: str, folder: Path | None) -> dict[str, Entry]:
+    """A file, or all files under a folder or glob, in order, each by its path from there."""
+    root = absolute(uri, folder)
+    matches = [root]
+    if folder is not None and not in_bucket(uri) and not Path(root).exists():
+        pattern = Path(uri).expanduser()
+        matches = glob.glob(str(glob.escape(str(folder.absolute())) / pattern), recursive=True)  # noqa: PTH207
+        root = absolute(str(Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))), folder)
+    try:
+        entries = [entry for match in matches for entry in _file_or_folder(match)]
+    except OSError as error:
+        raise BadInputError(f"{error.filename}: {error.strerror}") from error
     if not entries:
         raise BadInputError(f"there are no files at {uri}" + ("" if in_bucket(uri) else f", seen from {folder}"))
-    return entries
+    named = {entry.uri.removeprefix(root).lstrip("/") or Path(entry.uri).name: entry for entry in entries}
+    return dict(sorted(named.items()))
 
 
-def list_data_files(uri: str, folder: Path | None) -> list[Entry]:
-    entries = list_files(uri, folder)
-    if unreadable := [entry.uri for entry in entries if _UNREADABLE_DATA_FILE.search(entry.uri)]:
-        raise BadInputError(f"{unreadable[0]} is in a format that mixclimb cannot read; use parquet or JSON Lines")
-    data = [entry for entry in entries if _DATA_FILE.search(entry.uri) and Path(entry.uri).name not in _METADATA_FILES]
-    if not data:
-        raise BadInputError(f"{uri} holds no .parquet or .jsonl file, only others such as {Path(entries[0].uri).name}")
+def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
+    everything = list_files(uri, folder)
+    if any("_delta_log" in PurePosixPath(name).parts for name in everything):
+        raise BadInputError(f"{uri} is a Delta table, whose folder also holds deleted rows; save it as plain parquet")
+    entries = {name: entry for name, entry in everything.items() if name == Path(uri).name or not _beside_data(name)}
+    for name, entry in entries.items():
+        if _UNREADABLE_DATA_FILE.search(name) and not _DATA_FILE.search(name):
+            raise BadInputError(f"{entry.uri} is in a format that mixclimb cannot read; use parquet or JSON Lines")
+    if not (data := {name: entry for name, entry in entries.items() if _DATA_FILE.search(name)}):
+        raise BadInputError(f"{uri} holds no .parquet or .jsonl file, only others such as {next(iter(everything))}")
     return data
+
+
+def _beside_data(name: str) -> bool:
+    """What writers leave beside their data, such as Spark's _temporary folder, or a file that describes it."""
+    path = PurePosixPath(name)
+    return any(part.startswith("_") and "=" not in part for part in path.parts) or bool(
+        _DESCRIPTION.fullmatch(path.name)
+    )
 
 
 def _file_or_folder(uri: str) -> list[Entry]:

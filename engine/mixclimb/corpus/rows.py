@@ -3,76 +3,123 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mixclimb.errors import BadInputError
-
 Row = dict[str, Any]
 
-_BATCH_ROWS = 1024
-_CODECS = {"gz": "gzip", "zst": "zstd", "zstd": "zstd"}
-# Some writers leave out null fields, so the first line of a JSON Lines file may not show every column.
-_LINES_TO_FIND_COLUMNS = 1000
+# Ten times War and Peace.
+LARGEST_DOCUMENT_BYTES = 32 << 20
+# JSON's escapes can triple a text, and a line has other columns too.
+_LONGEST_LINE = 4 * LARGEST_DOCUMENT_BYTES
+_BATCH_ROWS, _BATCH_BYTES = 1024, 16 << 20
+_CODECS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd"}
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# Scripts that join strings by hand leave raw tabs in them.
+_parse_json = json.JSONDecoder(strict=False).decode
 
 
-def read_rows(file: BinaryIO, uri: str, columns: Sequence[str]) -> Iterator[tuple[str, Row]]:
-    """Each row, after its place in words, such as "line 3". A row may lack a column, or have more."""
-    with _named_if_damaged(uri):
-        yield from _parquet_rows(file, columns) if _is_parquet(uri) else _json_rows(file, uri)
+@dataclass(frozen=True)
+class Damage:
+    cause: str
+    to_the_end: bool = False
+    """Nothing from here on can be read."""
 
 
-def column_names(file: BinaryIO, uri: str, wanted: Sequence[str]) -> list[str] | None:
-    """The file's columns, from as little of it as shows those wanted. A file with no lines has None."""
-    with _named_if_damaged(uri):
-        if _is_parquet(uri):
-            return list(pq.read_schema(file).names)
-        seen: Row | None = None
-        for _, row in islice(_json_rows(file, uri), _LINES_TO_FIND_COLUMNS):
-            seen = (seen or {}) | row
-            if seen.keys() >= set(wanted):
-                break
-        return None if seen is None else list(seen)
+@dataclass(frozen=True)
+class DataFile:
+    stream: BinaryIO
+    uri: str
+    name: str
+    """Its path from the root of its corpus."""
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.name.lower().endswith(".parquet")
 
-def _is_parquet(uri: str) -> bool:
-    return uri.lower().endswith(".parquet")
+    @cached_property
+    def partition(self) -> Row:
+        """Spark writes the columns that it partitions by as folders, such as source=wiki, and not into the files."""
+        pairs = (unquote(folder).split("=", 1) for folder in self.name.split("/")[:-1] if "=" in folder)
+        return {column: None if value == _NULL_PARTITION else value for column, value in pairs}
 
+    @cached_property
+    def parquet(self) -> pq.ParquetFile:
+        return pq.ParquetFile(self.stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
 
-def _parquet_rows(file: BinaryIO, columns: Sequence[str]) -> Iterator[tuple[str, Row]]:
-    batches = pq.ParquetFile(file).iter_batches(_BATCH_ROWS, columns=list(columns), use_threads=False)
-    rows = (row for batch in batches for row in batch.to_pylist())
-    return ((f"row {number}", row) for number, row in enumerate(rows, 1))
+    def place(self, number: int) -> str:
+        return f"{self.uri}, {'row' if self.is_parquet else 'line'} {number}"
 
-
-def _json_rows(file: BinaryIO, uri: str) -> Iterator[tuple[str, Row]]:
-    if codec := _CODECS.get(uri.lower().rpartition(".")[2]):
-        file = io.BufferedReader(pa.CompressedInputStream(file, codec))
-    for number, line in enumerate(file, 1):
+    def rows(self, columns: Sequence[str] | None) -> Iterator[tuple[int, Row | Damage]]:
+        """Each row, after its number. A row may lack one of `columns`, or have more. None asks for all."""
+        number = 0
         try:
-            text = line.decode("utf-8-sig")
-            if not text.strip():
+            for number, row in enumerate(self._parquet_rows(columns) if self.is_parquet else self._json_rows(), 1):
+                if row is not None:
+                    yield number, self.partition | row if self.partition and isinstance(row, dict) else row
+        except (pa.ArrowInvalid, OSError, UnicodeDecodeError) as error:
+            # Arrow reports a damaged stream as an OSError with no number. One with a number is the machine's fault.
+            if isinstance(error, OSError) and error.errno:
+                raise
+            yield number + 1, Damage(f"the file is damaged from about here: {error}", to_the_end=True)
+
+    def _parquet_rows(self, columns: Sequence[str] | None) -> Iterator[Row | Damage]:
+        file = self.parquet
+        names = [
+            name
+            for name in file.schema_arrow.names
+            if columns is None or any(f"{column}.".startswith(f"{name}.") for column in columns)
+        ]
+        for group in range(file.num_row_groups):
+            size = file.metadata.row_group(group)
+            rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * size.num_rows // max(1, size.total_byte_size)))
+            for batch in file.iter_batches(rows, row_groups=[group], columns=names, use_threads=False):
+                try:
+                    yield from batch.to_pylist()
+                except UnicodeDecodeError:
+                    yield from (_parquet_row(batch.slice(at, 1)) for at in range(len(batch)))
+
+    def _json_rows(self) -> Iterator[Row | Damage | None]:
+        codec = _CODECS.get(self.name.lower().rpartition(".")[2])
+        content = io.BufferedReader(pa.CompressedInputStream(self.stream, codec) if codec else self.stream)  # type: ignore[type-var]
+        # Bytes that are not text become surrogates, so that the line that holds them can be named.
+        lines = io.TextIOWrapper(content, json.detect_encoding(content.peek(4)[:4]), errors="surrogateescape")
+        while line := lines.readline(_LONGEST_LINE):
+            if len(line) < _LONGEST_LINE:
+                yield _json_row(line)
                 continue
-            row = json.loads(text)
-        except UnicodeDecodeError as error:
-            raise BadInputError(f"{uri}, line {number}: not UTF-8 text; save the file as UTF-8") from error
-        except json.JSONDecodeError as error:
-            raise BadInputError(f"{uri}, line {number}: not one JSON object on one line: {error.msg}") from error
-        if not isinstance(row, dict):
-            raise BadInputError(f"{uri}, line {number}: not a JSON object; JSON Lines has one object on each line")
-        yield f"line {number}", row
+            yield Damage(f"the line is longer than {_LONGEST_LINE:,} characters")
+            while line and not line.endswith("\n"):
+                line = lines.readline(_LONGEST_LINE)
 
 
-@contextmanager
-def _named_if_damaged(uri: str) -> Iterator[None]:
+def value_at(row: Row, column: str) -> Any:
+    """A dot reaches into a nested column, unless a column has that very name."""
+    if column in row or "." not in column:
+        return row.get(column)
+    outer, _, inner = column.partition(".")
+    return value_at(row[outer], inner) if isinstance(row.get(outer), dict) else None
+
+
+def _parquet_row(single: pa.RecordBatch) -> Row | Damage:
     try:
-        yield
-    except (pa.ArrowInvalid, OSError, UnicodeDecodeError) as error:
-        # Arrow reports a damaged stream as an OSError with no number. One with a number is the machine's fault.
-        if isinstance(error, OSError) and error.errno:
-            raise
-        raise BadInputError(f"{uri} is damaged: {error}") from error
+        return dict(single.to_pylist()[0])
+    except UnicodeDecodeError:
+        return Damage("a string is not UTF-8")
+
+
+def _json_row(line: str) -> Row | Damage | None:
+    # Files that were joined end to end have a byte order mark at each seam.
+    if not (text := line.strip("\ufeff\x1a \t\n")):
+        return None
+    try:
+        row = _parse_json(text)
+    except (ValueError, RecursionError) as error:
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else error
+        return Damage(f"not one JSON object on one line: {cause}")
+    return row if isinstance(row, dict) else Damage("not a JSON object; JSON Lines has one object on each line")

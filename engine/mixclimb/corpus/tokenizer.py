@@ -1,14 +1,17 @@
 """The byte-level BPE tokenizer of preset models."""
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 START_OF_DOCUMENT = "<|document|>"
 SAMPLE_BYTES_PER_ENTRY = 2000
-_BATCH_TEXTS = 256
+_BATCH_CHARACTERS = 1 << 18
+# The library needs about a hundred times a text's size, so a book goes in pieces. No token spans such a seam.
+_PIECE_CHARACTERS = 1 << 16
+_SEAM = re.compile(r"(?<=[^\W\d_])[ \n，。]")  # noqa: RUF001
 
 
 def train_tokenizer(texts: Iterable[str], vocabulary: int, path: Path) -> int:
@@ -22,7 +25,7 @@ def train_tokenizer(texts: Iterable[str], vocabulary: int, path: Path) -> int:
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator(texts, trainer)
+    tokenizer.train_from_iterator((piece for text in texts for piece in _pieces(text)), trainer)
     tokenizer.save(str(path))
     return int(tokenizer.get_vocab_size())
 
@@ -36,10 +39,30 @@ class Encoder:
         self.vocabulary: int = self._tokenizer.get_vocab_size()
 
     def encode(self, texts: Iterable[str]) -> Iterator[list[int]]:
-        remaining = iter(texts)
-        while batch := list(islice(remaining, _BATCH_TEXTS)):
-            yield from (each.ids for each in self._tokenizer.encode_batch_fast(batch, add_special_tokens=False))
+        batch, characters = list[str](), 0
+        for text in texts:
+            if len(text) > _PIECE_CHARACTERS:
+                yield from self._encode_batch(batch)
+                yield [token for piece in _pieces(text) for token in self._encode_batch([piece])[0]]
+                batch, characters = [], 0
+                continue
+            batch.append(text)
+            if (characters := characters + len(text)) > _BATCH_CHARACTERS:
+                yield from self._encode_batch(batch)
+                batch, characters = [], 0
+        yield from self._encode_batch(batch)
 
     def documents(self, texts: Iterable[str]) -> Iterator[list[int]]:
         """Each text's tokens, after the token that starts a document."""
         return ([self.start, *ids] for ids in self.encode(texts))
+
+    def _encode_batch(self, texts: list[str]) -> list[list[int]]:
+        return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while seam := _SEAM.search(text, start + _PIECE_CHARACTERS):
+        yield text[start : seam.start()]
+        start = seam.start()
+    yield text[start:]

@@ -1,16 +1,19 @@
 """A task's examples, and their split between the search and the verdicts."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
-from mixclimb.corpus.documents import checked_text, read_texts
-from mixclimb.corpus.rows import read_rows
+from mixclimb.corpus.documents import read_documents
+from mixclimb.corpus.reading import LeftOut, Reading
+from mixclimb.corpus.rows import DataFile
 from mixclimb.errors import BadInputError
 
 CHOICE_COLUMNS = ("question", "choices", "answer")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Example(Record):
@@ -34,21 +37,26 @@ class Example(Record):
         prompt, endings = self.prompt_and_endings()
         return prompt + endings[self.answer]
 
+    def giveaways(self) -> list[str]:
+        """The texts that training data must not share a run of words with."""
+        return [self.text, f"{self.text} {self.choices[self.answer]}"] if self.choices else [self.text]
 
-def read_examples(file: BinaryIO, uri: str, kind: TaskType, text_column: str) -> Iterator[Example]:
+
+def read_examples(file: DataFile, kind: TaskType, reading: Reading, left_out: Counter[LeftOut]) -> Iterator[Example]:
     if kind == "text":
-        yield from (Example(text=text) for text in read_texts(file, uri, text_column))
+        yield from (Example(text=document.text) for document in read_documents(file, reading, (), left_out))
         return
-    for place, row in read_rows(file, uri, CHOICE_COLUMNS):
-        question, choices, answer = map(row.get, CHOICE_COLUMNS)
-        if not (text := checked_text(question, "question", uri, place)):
-            raise BadInputError(f"{uri}, {place}: question is empty")
-        if not isinstance(choices, list) or len(choices) < 2:
-            raise BadInputError(f"{uri}, {place}: choices must be a list of at least two strings")
+    question = reading.model_copy(update={"text_column": "question"})
+    for number, text, _, row in read_documents(file, question, CHOICE_COLUMNS, left_out):
+        choices, answer = row.get("choices"), row.get("answer")
+        if not isinstance(choices, list) or len(choices) < 2 or not all(isinstance(each, str) for each in choices):
+            raise BadInputError(f"{file.place(number)}: choices must be a list of at least two strings")
         if type(answer) is not int or not 0 <= answer < len(choices):
-            raise BadInputError(f"{uri}, {place}: answer must be the right choice's index, 0 to {len(choices) - 1}")
-        endings = [checked_text(choice, "each choice", uri, place) or "" for choice in choices]
-        yield Example(text=text, choices=endings, answer=answer)
+            last = len(choices) - 1
+            raise BadInputError(f"{file.place(number)}: answer must be the right choice's index, 0 to {last}")
+        if _SURROGATE.search("".join(choices)):
+            raise BadInputError(f"{file.place(number)}: choices is not UTF-8 text")
+        yield Example(text=text, choices=choices, answer=answer)
 
 
 def split_examples(examples: Iterable[Example], use: TaskUse, limit: int | None) -> dict[Part, list[Example]]:

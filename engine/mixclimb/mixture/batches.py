@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mixclimb.arrays import Integers
 from mixclimb.corpus.order import priorities
 from mixclimb.mixture.quotas import rows_in, tokens_for
+
+_CHUNK_TOKENS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -19,29 +23,47 @@ class Prefix:
     """More than the blocks hold means more than one pass."""
 
 
-def mixed_batches(prefixes: Sequence[Prefix], context: int, batch_rows: int, seed: int) -> Iterator[Integers]:
-    """Arrays of (batch_rows, context + 1) tokens.
+class Batch(NamedTuple):
+    tokens: Integers
+    """(rows, context + 1)"""
+    streams: list[int]
+    """Where each row came from."""
 
-    A row's place depends only on the seed, its deck and its number. So two nearby mixtures see nearly the same
+
+def mixed_batches(prefixes: Sequence[Prefix], context: int, batch_rows: int, seed: int) -> Iterator[Batch]:
+    """A row's place depends only on the seed, its deck and its number. So two nearby mixtures see nearly the same
     rows in nearly the same order, and little of the difference in their scores is noise.
     """
     decks = np.repeat(np.arange(len(prefixes)), [prefix.rows for prefix in prefixes])
     numbers = np.concatenate([np.arange(prefix.rows) for prefix in prefixes])
     places = np.concatenate([priorities(np.arange(prefix.rows), seed, prefix.stream) for prefix in prefixes])
     readers = [_RowReader(prefix.blocks, context) for prefix in prefixes]
-    for batch in np.argsort(places, kind="stable").reshape(-1, batch_rows):
-        yield np.stack([readers[decks[at]].row(numbers[at]) for at in batch]).astype(np.int64)
+    streams, order = np.array([prefix.stream for prefix in prefixes]), np.argsort(places, kind="stable")
+    chunk_rows = batch_rows * max(1, _CHUNK_TOKENS // (batch_rows * context))
+    for start in range(0, len(order), chunk_rows):
+        chunk = order[start : start + chunk_rows]
+        tokens = np.empty((len(chunk), tokens_for(1, context)), prefixes[0].blocks[0].dtype)
+        for deck, reader in enumerate(readers):
+            own = np.flatnonzero(decks[chunk] == deck)
+            tokens[own] = reader.rows(numbers[chunk[own]])
+        batches = tokens.reshape(-1, batch_rows, tokens.shape[1])
+        yield from map(Batch, batches, streams[decks[chunk]].reshape(-1, batch_rows).tolist())
 
 
 class _RowReader:
     def __init__(self, blocks: Sequence[Integers], context: int) -> None:
-        self._blocks, self._context = blocks, context
+        self._blocks, self._context = [np.asarray(block) for block in blocks], context
         self._starts = np.cumsum([0, *map(len, blocks)])
         self._rows = rows_in(int(self._starts[-1]), context)
 
-    def row(self, number: int) -> Integers:
-        start = number % self._rows * self._context
-        end = start + tokens_for(1, self._context)
-        first, last = np.searchsorted(self._starts, [start, end - 1], side="right") - 1
-        spans = ((index, self._starts[index]) for index in range(first, last + 1))
-        return np.concatenate([self._blocks[index][max(0, start - at) : end - at] for index, at in spans])
+    def rows(self, numbers: Integers) -> Integers:
+        length, starts = tokens_for(1, self._context), numbers % self._rows * self._context
+        firsts, lasts = (np.searchsorted(self._starts, at, side="right") - 1 for at in (starts, starts + length - 1))
+        offsets, rows = starts - self._starts[firsts], np.empty((len(numbers), length), self._blocks[0].dtype)
+        for block in np.unique(firsts[firsts == lasts]):
+            inside = (firsts == block) & (lasts == block)
+            rows[inside] = sliding_window_view(self._blocks[block], length)[offsets[inside]]
+        for at in np.flatnonzero(firsts != lasts):
+            head, *rest = self._blocks[firsts[at] : lasts[at] + 1]
+            rows[at] = np.concatenate([head[offsets[at] :], *(block[:length] for block in rest)])[:length]
+        return rows

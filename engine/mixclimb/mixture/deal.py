@@ -1,58 +1,91 @@
 """Builds decks: each group's documents in a seeded order, as tokens, only as deep as is needed."""
 
+import os
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from mixclimb.arrays import Integers
-from mixclimb.corpus.documents import prefix_holding
+from mixclimb.corpus.sampling import Documents, Wish
 from mixclimb.mixture.blocks import block_spans
 
-TokensAt = Callable[[Integers], Iterable[list[int]]]
-
 _FIRST_GUESS_BYTES_PER_TOKEN = 4.0
+_MARGIN = 1.1
 
 
+@dataclass(frozen=True)
+class Demand:
+    seed: int
+    group: int
+    tokens: int
+    documents: int = 0
+
+
+@dataclass(frozen=True)
+class Deck:
+    """Up to and including the document that meets the demand, or the whole group if none does."""
+
+    positions: Integers
+    lengths: Integers
+
+
+@dataclass
 class Dealer:
-    """Tokenises each document at most once, into a scratch file, however many decks hold it."""
+    """Tokenises each document at most once, however many decks hold it."""
 
-    def __init__(self, tokens_at: TokensAt, sizes: Integers, vocabulary: int, scratch: Path) -> None:
-        self._tokens_at, self._sizes, self._scratch = tokens_at, sizes, scratch
-        self._dtype = np.dtype("<u2" if vocabulary <= 1 << 16 else "<u4")
-        self._starts, self._lengths = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int32)
+    first_documents: Callable[[Sequence[Wish]], list[Documents]]
+    tokens_at: Callable[[Integers], Iterable[list[int]]]
+    """For positions in rising order."""
+    vocabulary: int
+    scratch: Path | None
+    """Where the tokens wait. Without it, they are only counted."""
 
-    def prepare(self, decks: Sequence[tuple[Integers, int]]) -> None:
-        """Tokenises enough of each (order, depth), in as few passes over the corpus as it can."""
-        while missing := [more for order, depth in decks if len(more := self._missing(order, depth))]:
-            positions = np.unique(np.concatenate(missing))
-            with self._scratch.open("ab") as file:
-                for position, tokens in zip(positions, self._tokens_at(positions), strict=True):
-                    self._starts[position], self._lengths[position] = file.tell() // self._dtype.itemsize, len(tokens)
-                    file.write(np.array(tokens, self._dtype).tobytes())
+    def __post_init__(self) -> None:
+        self._dtype = np.dtype("<u2" if self.vocabulary <= 1 << 16 else "<u4")
+        nothing: Integers = np.empty(0, np.int64)
+        self._positions = self._starts = self._lengths = nothing
 
-    def blocks(self, order: Integers, depth: int) -> Iterator[Integers]:
-        """The deck's blocks. The last is short only if the documents ran out."""
-        ready = self._ready(order)
-        if not len(ready):
-            return
-        tokens = np.memmap(self._scratch, self._dtype, "r").view(np.ndarray)
-        ends = np.cumsum(self._lengths[ready], dtype=np.int64)
-        for start, end in block_spans(min(depth, ends[-1])):
+    def deal(self, demands: Sequence[Demand]) -> list[Deck]:
+        """A document's tokens are known only once it is read, so a first guess that falls short costs a second pass."""
+        wishes = {each: each.tokens * _FIRST_GUESS_BYTES_PER_TOKEN for each in demands if each.tokens}
+        decks = dict.fromkeys(demands, Deck(np.empty(0, np.int64), np.empty(0, np.int64)))
+        while wishes:
+            found = self.first_documents([Wish(of.seed, of.group, size, of.documents) for of, size in wishes.items()])
+            self._tokenise(np.setdiff1d(np.concatenate([each["position"] for each in found]), self._positions))
+            for (demand, wished), documents in zip(list(wishes.items()), found, strict=True):
+                lengths = self._lengths[np.searchsorted(self._positions, documents["position"])]
+                size, tokens = int(documents["size"].sum(dtype=np.int64)), int(lengths.sum())
+                if tokens < demand.tokens and size >= wished:
+                    wishes[demand] = _MARGIN * size * demand.tokens / tokens
+                    continue
+                count = max(int(np.searchsorted(np.cumsum(lengths), demand.tokens)) + 1, demand.documents)
+                decks[demand] = Deck(documents["position"][:count], lengths[:count])
+                del wishes[demand]
+        return [decks[demand] for demand in demands]
+
+    def blocks(self, deck: Deck, depth: int) -> Iterator[Integers]:
+        """The last is short only if the documents ran out."""
+        assert self.scratch is not None
+        starts, ends = self._starts[np.searchsorted(self._positions, deck.positions)], np.cumsum(deck.lengths)
+        for start, end in block_spans(min(depth, int(deck.lengths.sum()))):
             first, last = np.searchsorted(ends, [start, end - 1], side="right")
-            documents = [tokens[self._starts[at] :][: self._lengths[at]] for at in ready[first : last + 1]]
-            offset = ends[first] - len(documents[0])
-            yield np.concatenate(documents)[start - offset : end - offset]
+            tokens = np.memmap(self.scratch, self._dtype, "r").view(np.ndarray)
+            spans = zip(starts[first : last + 1].tolist(), deck.lengths[first : last + 1].tolist(), strict=True)
+            offset = ends[first] - deck.lengths[first]
+            yield np.concatenate([tokens[at : at + length] for at, length in spans])[start - offset : end - offset]
 
-    def _ready(self, order: Integers) -> Integers:
-        gaps = np.flatnonzero(self._lengths[order] == 0)
-        return order[: gaps[0]] if len(gaps) else order
-
-    def _missing(self, order: Integers, depth: int) -> Integers:
-        ready = self._ready(order)
-        have = int(self._lengths[ready].sum())
-        if have >= depth:
-            return order[:0]
-        bytes_per_token = 1.2 * self._sizes[ready].sum() / have if have else _FIRST_GUESS_BYTES_PER_TOKEN
-        more = prefix_holding(order[len(ready) :], self._sizes, (depth - have) * bytes_per_token)
-        return more[np.flatnonzero(self._lengths[more] == 0)]
+    def _tokenise(self, positions: Integers) -> None:
+        lengths = array("q")
+        with (self.scratch or Path(os.devnull)).open("ab") as file:
+            for tokens in self.tokens_at(positions):
+                lengths.append(len(tokens))
+                file.write(array(self._dtype.char, tokens))
+        added = np.array(lengths, np.int64)
+        starts = self._lengths.sum() + np.cumsum(added) - added
+        order = np.argsort(everything := np.concatenate([self._positions, positions]))
+        self._positions = everything[order]
+        self._starts = np.concatenate([self._starts, starts])[order]
+        self._lengths = np.concatenate([self._lengths, added])[order]

@@ -21,7 +21,7 @@ def pretraining_step(
     assert model.base.pretrain_tokens is not None
     preset = PRESETS[model.base.preset]
     schedule = pretraining(model.base.pretrain_tokens, *model.batch_shape(model.base.preset), preset.learning_rate)
-    source = (material.general or material.pool).corpus
+    source = material.pretraining.corpus
     if (dealt := plan_decks(board, ungrouped(source), [schedule.rows], schedule.context, [seed], tokenizer)) is None:
         return None
     if dealt.rows(seed, 0) < schedule.rows:
@@ -35,7 +35,7 @@ def pretraining_step(
 
 
 def plan_base(board: Board, step: Pretrain, model: Model) -> BaseModelFiles | None:
-    done = board.need(step, "base models", model.compute.profile)
+    done = board.need(step, "base models", model.compute)
     return BaseModelFiles(checkpoint=done.files_under(CHECKPOINT), optimiser=done.file(OPTIMISER)) if done else None
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from mixclimb.api.outcome import Mixture, MixtureOutcome, RoundOutcome
+from mixclimb.api.training import Compute
 from mixclimb.plan.setup import RoundRecord, Setup
 from mixclimb.plan.step import Done, R, Step
 from mixclimb.store.records import Manifest
 
 T = TypeVar("T")
-Stage = Literal["resolve", "read", "cluster", "decks", "base models", "search", "arms", "report"]
+Stage = Literal["resolve", "read", "cluster", "decks", "base models", "search", "arms", "export", "report"]
 ChildKind = Literal["ProxyExperiment", "TargetArm"]
 
 
@@ -18,7 +19,7 @@ ChildKind = Literal["ProxyExperiment", "TargetArm"]
 class Work:
     step: Step[Any]
     stage: Stage
-    profile: str | None
+    compute: Compute
     delegated: bool = False
     """On a cluster, a child resource runs it."""
 
@@ -51,10 +52,10 @@ class Board:
     best_loss: float | None = None
     outcome: RoundOutcome | MixtureOutcome | None = None
 
-    def need(self, step: Step[R], stage: Stage, profile: str | None = None) -> Done[R] | None:
+    def need(self, step: Step[R], stage: Stage, compute: Compute | None = None) -> Done[R] | None:
         """The step's result. If it has none yet, it is wanted."""
         if (manifest := self.manifest_of(step.id)) is None:
-            self.wanted.setdefault(step.id, Work(step, stage, profile))
+            self.wanted.setdefault(step.id, Work(step, stage, compute or Compute()))
             return None
         self.finished.setdefault(step.id, stage)
         return step.done(manifest)

@@ -1,79 +1,104 @@
-"""Plans the way from a scanned pool to groups of known size."""
+"""Plans the way from a scanned pool to clusters."""
 
 from dataclasses import dataclass
-from statistics import fmean
+from itertools import islice
 
-from mixclimb.api.data import Clustering
-from mixclimb.api.fields import cluster_names
-from mixclimb.api.outcome import Cluster
+from mixclimb.api.data import Clustering, Quality
+from mixclimb.api.outcome import MergeAudit
+from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
+from mixclimb.mixture.quotas import apportion
+from mixclimb.plan import data_steps as steps
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.data_steps import CLUSTER_MODEL, LABELS, VECTORS, Affinity, Census, Domains, Embed, Partition
 from mixclimb.plan.inputs import Artifact, EmbedderRef, Grouping
-from mixclimb.plan.reading import ScannedCorpus
-from mixclimb.plan.setup import Stock, TaskPart
+from mixclimb.plan.scans import ScannedCorpus, files_of
 
 
 @dataclass(frozen=True)
-class Partitioned:
-    labels: Artifact
-    model: dict[str, Artifact]
+class Partition:
+    grouping: Grouping
     names: list[str]
-
-
-@dataclass(frozen=True)
-class Inventory:
-    stock: Stock
-    groups: list[Cluster]
-
-    @property
-    def shares(self) -> list[float]:
-        total = sum(group.tokens for group in self.groups)
-        return [group.tokens / total for group in self.groups]
+    centroids: dict[str, Artifact]
+    audit: MergeAudit
 
 
 def plan_partition(
-    board: Board, clustering: Clustering, pool: ScannedCorpus, embedder: EmbedderRef, seed: int
-) -> Partitioned | None:
-    scans = [scan for scan in pool.scans if scan.results.shards]
-    steps = (Embed(shards=scan.results.shards, text_column=pool.text_column, embedder=embedder) for scan in scans)
-    if (embedded := every(board.need(step, "cluster", clustering.compute.profile) for step in steps)) is None:
+    board: Board,
+    clustering: Clustering,
+    pool: ScannedCorpus,
+    quality: Quality | None,
+    embedder: EmbedderRef | None,
+    seed: int,
+) -> Partition | None:
+    fine = (
+        _plan_k_means(board, clustering, pool, quality, embedder, seed)
+        if embedder
+        else _plan_labels(board, pool, quality)
+    )
+    if fine is None:
         return None
-    step = Partition(
-        vectors=[done.file(VECTORS) for done in embedded],
-        sizes=pool.corpus.sizes,
-        centre=embedder.mode == "static",
-        fine_clusters=clustering.fine_clusters,
+    labels, merge = fine
+    if (done := board.need(merge, "cluster")) is None:
+        return None
+    names = done.results.names
+    grouping = Grouping(corpus=pool.corpus, groups=len(names), labels=labels, group_of_label=done.file(steps.GROUPS))
+    return Partition(grouping, names, merge.centroids, done.results.audit)
+
+
+def _plan_labels(
+    board: Board, pool: ScannedCorpus, quality: Quality | None
+) -> tuple[list[Artifact], steps.Merge] | None:
+    indexes = [shard.index for shard in pool.corpus.shards]
+    if (done := board.need(steps.Label(indexes=indexes, columns=pool.columns), "cluster")) is None:
+        return None
+    merge = steps.Merge(tallies=[done.file(steps.TALLY)], quality=quality, method="labels", labels=done.results.names)
+    return [done.file(steps.shard_file(number, steps.LABELS)) for number in range(len(indexes))], merge
+
+
+def _plan_k_means(
+    board: Board, clustering: Clustering, pool: ScannedCorpus, quality: Quality | None, embedder: EmbedderRef, seed: int
+) -> tuple[list[Artifact], steps.Merge] | None:
+    shards, accelerator = [each.shard for each in pool.corpus.shards], bool(clustering.compute.devices)
+    embeds = (
+        steps.Embed(shard=each, reading=pool.reading, embedder=embedder, accelerator=accelerator) for each in shards
+    )
+    if (embedded := every(board.need(step, "cluster", clustering.compute) for step in embeds)) is None:
+        return None
+
+    documents = [shard.documents for shard in shards]
+    sample = min(sum(documents), SAMPLE_PER_CENTROID * clustering.fine_clusters)
+    draws = []
+    for done, count, rows in zip(embedded, documents, apportion(documents, sample), strict=True):
+        if rows:
+            whole = rows > count // steps.VECTOR_SAMPLE_ONE_IN
+            file = done.file(steps.VECTORS if whole else steps.VECTOR_SAMPLE)
+            draws.append(steps.VectorDraw(file=file, whole=whole, rows=rows))
+    fit = steps.Fit(draws=draws, centre=embedder.mode == "static", fine_clusters=clustering.fine_clusters, seed=seed)
+    if (fitted := board.need(fit, "cluster")) is None:
+        return None
+
+    centroids, vectors = fitted.files_under(steps.CENTROIDS), (done.file(steps.VECTORS) for done in embedded)
+    assigns = [
+        steps.Assign(
+            vectors=list(islice(vectors, len(bundle.results.shards))),
+            indexes=files_of(bundle, steps.INDEX),
+            scores=files_of(bundle, steps.COLUMNS) if quality else None,
+            centroids=centroids,
+        )
+        for bundle in pool.bundles
+    ]
+    if (assigned := every(board.need(step, "cluster") for step in assigns)) is None:
+        return None
+    labels = [
+        done.file(steps.shard_file(number, steps.LABELS))
+        for step, done in zip(assigns, assigned, strict=True)
+        for number in range(len(step.vectors))
+    ]
+    return labels, steps.Merge(
+        tallies=[done.file(steps.TALLY) for done in assigned],
+        quality=quality,
+        method=clustering.merge,
+        centroids=centroids,
         clusters=clustering.clusters,
+        distance=clustering.merge_distance,
         seed=seed,
     )
-    if (done := board.need(step, "cluster")) is None:
-        return None
-    return Partitioned(done.file(LABELS), done.files_under(CLUSTER_MODEL), cluster_names(clustering.clusters))
-
-
-def plan_census(
-    board: Board, pool: ScannedCorpus, labels: Artifact, names: list[str], tokenizer: Artifact, seed: int
-) -> Inventory | None:
-    grouping = Grouping(corpus=pool.corpus, labels=labels, groups=len(names))
-    step = Census(grouping=grouping, names=names, domains=pool.domains, tokenizer=tokenizer, seed=seed)
-    if (done := board.need(step, "cluster")) is None:
-        return None
-    stock = Stock(grouping=grouping, names=names, assured_tokens=done.results.assured_tokens)
-    return Inventory(stock, done.results.groups)
-
-
-def plan_domains(board: Board, pool: ScannedCorpus, names: list[str], tokenizer: Artifact, seed: int) -> Stock | None:
-    done = board.need(Domains(domains=pool.domains, names=names), "cluster")
-    inventory = plan_census(board, pool, done.file(LABELS), names, tokenizer, seed) if done else None
-    return inventory.stock if inventory else None
-
-
-def plan_affinity(
-    board: Board, partition: Partitioned, embedder: EmbedderRef, tasks: list[TaskPart], profile: str | None
-) -> list[float] | None:
-    """Each cluster's share of the search's examples. Tasks count by their weight, not by their size."""
-    step = Affinity(embedder=embedder, model=partition.model, examples=[task.examples for task in tasks])
-    if (done := board.need(step, "cluster", profile)) is None:
-        return None
-    weights = [task.scale.weight for task in tasks]
-    return [fmean(shares, weights) for shares in zip(*done.results.shares, strict=True)]

@@ -1,22 +1,42 @@
-"""The steps that lead from outside files to clusters and decks."""
+"""The steps that lead from outside files to clusters, decks and the export."""
 
+from typing import Annotated, Literal
+
+from mixclimb.api.data import ExportFormat, Quality
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import Cluster
+from mixclimb.api.outcome import Cluster, MergeAudit
 from mixclimb.api.resources import RoundSpec
-from mixclimb.plan.inputs import Artifact, Corpus, EmbedderRef, Grouping, ListedFile, Resolved, Shard
+from mixclimb.corpus.reading import LeftOut, Reading
+from mixclimb.plan.inputs import Artifact, Corpus, Destination, EmbedderRef, Grouping, ListedFile, Resolved, Shard
+from mixclimb.plan.keys import UNKEYED
 from mixclimb.plan.step import NoResults, Step
 
-SIZES = "sizes.npy"
-DOMAINS = "domains.parquet"
+INDEX = "index.npy"
+COLUMNS = "columns.parquet"
+LEAKS = "leaks.npy"
 TOKENIZER = "tokenizer.json"
 VECTORS = "vectors.npy"
+VECTOR_SAMPLE = "sample.npy"
+CENTROIDS = "centroids"
 LABELS = "labels.npy"
-CLUSTER_MODEL = "model"
+TALLY = "tally.npy"
+GROUPS = "groups.npy"
+SAMPLES = "samples.json"
+DATA_SET = "data"
+
+VECTOR_SAMPLE_ONE_IN = 64
+
+OnAccelerator = Annotated[bool, UNKEYED]
 
 
 def examples_file(part: Part) -> str:
     return f"{part}.jsonl"
+
+
+def shard_file(number: int, name: str) -> str:
+    """A step writes apart for each of its shards, so that no other step depends on how they were bundled."""
+    return f"{number}/{name}"
 
 
 class Resolve(Step[Resolved]):
@@ -28,21 +48,26 @@ class Resolve(Step[Resolved]):
 
 class Scanned(Record):
     shards: list[Shard]
+    """The files that have documents."""
     bytes: int
-    empty: int
+    held_out: int
+    left_out: dict[LeftOut, int]
 
 
 class Scan(Step[Scanned]):
-    """Reads a group of files once, so that later steps can be keyed on their content."""
+    """Reads files once, so that later steps can be keyed on their content."""
 
     files: list[ListedFile]
-    text_column: str
-    domain_column: str | None
+    reading: Reading
+    domain_column: str | None = None
+    label_column: str | None = None
+    score_columns: list[str] = []
 
 
 class TaskCounts(Record):
     examples: dict[Part, int]
     chance: dict[Part, float]
+    left_out: int
 
 
 class Split(Step[TaskCounts]):
@@ -50,9 +75,23 @@ class Split(Step[TaskCounts]):
 
     files: list[ListedFile]
     type: TaskType
-    text_column: str
+    reading: Reading
     use: TaskUse
     limit: int | None
+
+
+class Leaked(Record):
+    by_shard: list[int]
+    by_task: list[int]
+
+
+class Screen(Step[Leaked]):
+    """Finds the documents that overlap with the tasks."""
+
+    shards: list[Shard]
+    reading: Reading
+    tasks: list[list[Artifact]]
+    words: int
 
 
 class Vocabulary(Record):
@@ -66,31 +105,73 @@ class Tokenizer(Step[Vocabulary]):
 
 
 class Embed(Step[NoResults]):
-    shards: list[Shard]
-    text_column: str
+    """One shard, so that a shard that is added leaves the others' keys as they are."""
+
+    shard: Shard
+    reading: Reading
     embedder: EmbedderRef
+    accelerator: OnAccelerator
 
 
-class MergeAudit(Record):
-    overflows: int
-    cosine: float
+class VectorDraw(Record):
+    file: Artifact
+    whole: bool
+    """Whether the file has all of a shard's vectors, or only their sample."""
+    rows: int
 
 
-class Partition(Step[MergeAudit]):
-    """K-means, then the balanced merge."""
+class Fit(Step[NoResults]):
+    """K-means, on a sample."""
 
-    vectors: list[Artifact]
-    sizes: list[Artifact]
+    draws: list[VectorDraw]
     centre: bool
     fine_clusters: int
-    clusters: int
     seed: int
 
 
-class Domains(Step[NoResults]):
-    """Groups documents by their domain label."""
+class Assign(Step[NoResults]):
+    """Gives each document of some shards its fine cluster, and tallies the clusters."""
 
-    domains: list[Artifact]
+    vectors: list[Artifact]
+    indexes: list[Artifact]
+    scores: list[Artifact] | None
+    centroids: dict[str, Artifact]
+
+
+class Labelled(Record):
+    names: list[str]
+
+
+class Label(Step[Labelled]):
+    """Makes a fine cluster of each value of the label column."""
+
+    indexes: list[Artifact]
+    columns: list[Artifact]
+
+
+class Merged(Record):
+    names: list[str]
+    audit: MergeAudit
+
+
+class Merge(Step[Merged]):
+    """Prunes fine clusters, and merges the rest."""
+
+    tallies: list[Artifact]
+    quality: Quality | None
+    method: Literal["balanced", "distance", "labels"]
+    labels: list[str] = []
+    centroids: dict[str, Artifact] = {}
+    clusters: int = 0
+    distance: float = 0.0
+    seed: int = 0
+
+
+class Domains(Step[NoResults]):
+    """Groups by their domain label the documents that were not pruned."""
+
+    clusters: Grouping
+    columns: list[Artifact]
     names: list[str]
 
 
@@ -102,7 +183,7 @@ class Counted(Record):
 class Census(Step[Counted]):
     grouping: Grouping
     names: list[str]
-    domains: list[Artifact]
+    domains: list[Artifact] | None
     tokenizer: Artifact
     seed: int
 
@@ -114,7 +195,16 @@ class TaskShares(Record):
 
 class Affinity(Step[TaskShares]):
     embedder: EmbedderRef
-    model: dict[str, Artifact]
+    centroids: dict[str, Artifact]
+    groups: Artifact
+    examples: list[Artifact]
+    accelerator: OnAccelerator
+
+
+class Kinship(Step[TaskShares]):
+    """Affinity by words, for clusters that have no centroids."""
+
+    samples: Artifact
     examples: list[Artifact]
 
 
@@ -130,3 +220,34 @@ class Decks(Step[DeckSizes]):
     depths: list[int]
     seeds: list[int]
     tokenizer: Artifact
+
+
+class Portion(Record):
+    """What the export takes from one corpus."""
+
+    grouping: Grouping
+    files: list[str]
+    names: list[str]
+    tokens: list[int]
+    max_epochs: float
+
+
+class Export(Step[NoResults]):
+    portions: list[Portion]
+    weights: dict[str, float]
+    general_share: float
+    keywords: dict[str, list[str]]
+    screened_words: int | None
+    tokenizer: Artifact
+    format: ExportFormat
+    ranks: int | None
+    seed: int
+
+
+class Deliver(Step[NoResults]):
+    """Copies the export out of the store."""
+
+    files: dict[str, Artifact]
+    digest: str
+    destination: Destination
+    round: str

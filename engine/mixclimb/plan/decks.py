@@ -38,4 +38,4 @@ def plan_decks(
 
 
 def ungrouped(corpus: Corpus) -> Grouping:
-    return Grouping(corpus=corpus, labels=None, groups=1)
+    return Grouping(corpus=corpus, groups=1)

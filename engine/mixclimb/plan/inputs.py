@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from mixclimb.api.fields import Record
+from mixclimb.corpus.reading import Reading
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.plan.keys import UNKEYED
 
@@ -20,6 +21,8 @@ class ListedFile(Record):
     """An outside file that has not been read yet, so only its listing identifies it."""
 
     uri: str
+    name: str
+    """Its path from the root of its corpus."""
     size: int
     etag: str
 
@@ -32,23 +35,34 @@ class PinnedFile(Record):
 
 
 class Shard(PinnedFile):
+    name: Label
     documents: int
 
 
+class IndexedShard(Record):
+    shard: Shard
+    index: Artifact
+    """Each document's size, and whether it is held out."""
+    leaks: Artifact | None = None
+    """The documents that overlap with a task, if there are any."""
+
+
 class Corpus(Record):
-    shards: list[Shard]
-    text_column: str
-    sizes: list[Artifact]
-    """Joined, these give the bytes of each document."""
+    shards: list[IndexedShard]
+    reading: Reading
+    in_order: bool = False
+    """Its shards are used up one after another, instead of being shuffled together."""
 
 
 class Grouping(Record):
-    """A corpus whose documents are in numbered groups: clusters, or domains."""
+    """A corpus whose documents are in numbered groups, such as clusters. Group -1 is none."""
 
     corpus: Corpus
-    labels: Artifact | None
-    """Each document's group, or -1 for none. Without labels, all are in group 0."""
     groups: int
+    labels: list[Artifact] | None = None
+    """For each shard, a number for each document. Without them, all are in group 0."""
+    group_of_label: Artifact | None = None
+    """Without it, the labels are the groups."""
 
 
 class HubModel(Record):
@@ -76,8 +90,19 @@ class History(Record):
 
     source: str
     protocol: dict[str, str]
+    clusters: list[str]
     tasks: list[str]
     runs: list[Observation]
+
+
+class Destination(Record):
+    """The user's folder for the export."""
+
+    uri: str
+    holds: str | None
+    """The export that was there, whole, when it was looked at."""
+    looked: str
+    """Differs at each look, so that an export that was deleted is delivered again."""
 
 
 class Resolved(Record):
@@ -86,5 +111,6 @@ class Resolved(Record):
     pool: list[ListedFile]
     general: list[ListedFile]
     tasks: list[list[ListedFile]]
-    embedder: EmbedderRef
+    embedder: EmbedderRef | None
     histories: list[History]
+    destination: Destination | None

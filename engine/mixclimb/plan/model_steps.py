@@ -25,6 +25,8 @@ class Draw(Record):
 
 class Trained(Record):
     tokens: int
+    streams: dict[int, int]
+    """The tokens that came from each draw."""
     curve: list[float]
     """The mean training loss over equal stretches of the run."""
 

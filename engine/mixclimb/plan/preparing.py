@@ -10,10 +10,12 @@ from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import Entrant, baseline_entrant
 from mixclimb.plan.bases import feed_of, plan_base, pretraining_step
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.clustering import Inventory, Partitioned, plan_affinity, plan_census, plan_domains, plan_partition
-from mixclimb.plan.data_steps import TOKENIZER, Tokenizer
+from mixclimb.plan.clustering import Partition, plan_partition
+from mixclimb.plan.data_steps import TOKENIZER, Portion, Tokenizer
+from mixclimb.plan.exporting import ExportPlanner
 from mixclimb.plan.history import earlier_runs, protocol_of
 from mixclimb.plan.inputs import Artifact, Observation, Resolved
+from mixclimb.plan.inventory import Inventory, plan_affinity, plan_census, plan_domains, refuse_a_dominant_cluster
 from mixclimb.plan.model_steps import Pretrain
 from mixclimb.plan.reading import Material, plan_reading
 from mixclimb.plan.runs import plan_feed, plan_general_decks
@@ -25,10 +27,11 @@ from mixclimb.plan.supply import proposal_limits, supply_limits
 class Groundwork:
     material: Material
     tokenizer: Artifact
-    partition: Partitioned
+    partition: Partition
     clusters: Inventory
     pretraining: dict[str, Pretrain]
     """By section."""
+    exporter: ExportPlanner
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Prepared:
     by_domain: list[tuple[Feed, Entrant]]
     protocol: dict[str, str]
     earlier_runs: list[Observation]
+    general_export: list[Portion]
 
 
 def proxy_seed(spec: RoundSpec) -> int:
@@ -57,18 +61,21 @@ def plan_groundwork(board: Board, spec: RoundSpec, inputs: Resolved) -> Groundwo
     assert spec.clustering is not None
     if (material := plan_reading(board, spec, inputs)) is None:
         return None
-    pool = material.pool
-    partition = plan_partition(board, spec.clustering, pool, inputs.embedder, spec.seed)
-    trained = board.need(Tokenizer(corpus=pool.corpus, vocabulary=spec.tokenizer.vocabulary, seed=spec.seed), "decks")
-    if trained is None:
+    partition = plan_partition(board, spec.clustering, material.pool, spec.pool.quality, inputs.embedder, spec.seed)
+    step = Tokenizer(corpus=material.unscreened_pool, vocabulary=spec.tokenizer.vocabulary, seed=spec.seed)
+    if (trained := board.need(step, "cluster")) is None:
         return None
-    tokenizer = trained.file(TOKENIZER)
-    clusters = plan_census(board, pool, partition.labels, partition.names, tokenizer, spec.seed) if partition else None
+    tokenizer, domains = trained.file(TOKENIZER), material.pool.columns if spec.pool.domain_column else None
+    clusters = (
+        plan_census(board, partition.grouping, partition.names, tokenizer, spec.seed, domains) if partition else None
+    )
     models = {section: model for section, model in (("proxy", spec.proxy), ("target", spec.target)) if model}
     steps = every(pretraining_step(board, *each, material, tokenizer, spec.seed) for each in models.items())
     if partition is None or clusters is None or steps is None:
         return None
-    return Groundwork(material, tokenizer, partition, clusters, dict(zip(models, steps, strict=True)))
+    refuse_a_dominant_cluster(spec.clustering, clusters)
+    exporter = ExportPlanner(board, spec, material, clusters, tokenizer)
+    return Groundwork(material, tokenizer, partition, clusters, dict(zip(models, steps, strict=True)), exporter)
 
 
 def plan_models(board: Board, spec: RoundSpec, inputs: Resolved, groundwork: Groundwork) -> Prepared | None:
@@ -80,8 +87,8 @@ def plan_models(board: Board, spec: RoundSpec, inputs: Resolved, groundwork: Gro
     proxy_feed = feed_of(spec, spec.proxy, material, stock, groundwork.tokenizer, [proxy_seed(spec)])
     proxy_feed = proxy_feed.model_copy(update={"deck_rows": [proxy_feed.pool_rows] * len(stock.names)})
     limits = proposal_limits(proxy_feed, search)
-    protocol = protocol_of(proxy_feed, groundwork.pretraining["proxy"], tasks)
-    earlier = earlier_runs(inputs.histories, protocol)
+    protocol = protocol_of(spec, proxy_feed, groundwork.pretraining["proxy"], tasks)
+    earlier = earlier_runs(inputs.histories, protocol, stock.names)
 
     target_feed, target_limits, target_supplied = None, None, True
     by_domain: list[tuple[Feed, Entrant]] | None = []
@@ -95,27 +102,29 @@ def plan_models(board: Board, spec: RoundSpec, inputs: Resolved, groundwork: Gro
             for mixture in sorted(spec.target.domain_mixtures.items())
         )
 
-    affinity = plan_affinity(board, groundwork.partition, inputs.embedder, tasks, spec.clustering.compute.profile)
+    affinity = plan_affinity(board, spec.clustering, groundwork.partition, groundwork.clusters, inputs.embedder, tasks)
+    general_export = groundwork.exporter.plan_supply() if spec.export else []
     proxy_decks = plan_feed(board, proxy_feed, proxy_feed.deck_rows)
-    if affinity is None or proxy_decks is None or by_domain is None or not target_supplied:
+    if affinity is None or proxy_decks is None or by_domain is None or general_export is None or not target_supplied:
         return None
 
     def plan_setup(section: str, model: Model, feed: Feed, part: Part) -> Setup | None:
         if (base := plan_base(board, groundwork.pretraining[section], model)) is None:
             return None
         parts = material.tasks_for(part)
-        return Setup(feed=feed, base=base, tasks=parts, objective=search.objective, profile=model.compute.profile)
+        return Setup(feed=feed, base=base, tasks=parts, objective=search.objective, compute=model.compute)
 
     proxy = plan_setup("proxy", spec.proxy, proxy_feed, "search")
     target = plan_setup("target", spec.target, target_feed, "verdict") if spec.target and target_feed else None
-    return Prepared(proxy, target, affinity, limits, target_limits, by_domain, protocol, earlier)
+    return Prepared(proxy, target, affinity, limits, target_limits, by_domain, protocol, earlier, general_export)
 
 
 def _plan_domain_mixture(
     board: Board, spec: RoundSpec, groundwork: Groundwork, feed: Feed, name: str, weights: dict[str, float]
 ) -> tuple[Feed, Entrant] | None:
     domains = sorted(domain for domain, weight in weights.items() if weight)
-    if (stock := plan_domains(board, groundwork.material.pool, domains, groundwork.tokenizer, spec.seed)) is None:
+    clusters, columns = groundwork.partition.grouping, groundwork.material.pool.columns
+    if (stock := plan_domains(board, clusters, columns, domains, groundwork.tokenizer, spec.seed)) is None:
         return None
     by_domain = feed.model_copy(update={"stock": stock, "deck_rows": [0] * len(domains)})
     supply_limits(by_domain, f"spec.target.domainMixtures.{name}")

@@ -1,95 +1,94 @@
-"""Plans the first reading of the pool, the general data and the tasks, and refuses what they cannot support."""
+"""Plans the reading of the pool, the general data and the tasks, and refuses what they cannot support."""
 
 from dataclasses import dataclass
 
 from mixclimb.api.evaluation import Evaluation, Part
+from mixclimb.api.outcome import TaskSize
 from mixclimb.api.resources import RoundSpec
+from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.data_steps import DOMAINS, SIZES, Scan, Scanned, Split, examples_file
-from mixclimb.plan.inputs import Artifact, Corpus, ListedFile, Resolved
+from mixclimb.plan.data_steps import Scan, Split, TaskCounts, examples_file
+from mixclimb.plan.inputs import Corpus, ListedFile, Resolved
+from mixclimb.plan.scans import ScannedCorpus, plan_first_scans, plan_scans, plan_screens
 from mixclimb.plan.setup import TaskPart
 from mixclimb.plan.step import Done
 
-_GROUP_BYTES = 4_000_000
-
-
-@dataclass(frozen=True)
-class ScannedCorpus:
-    scans: list[Done[Scanned]]
-    text_column: str
-
-    @property
-    def corpus(self) -> Corpus:
-        shards = [shard for scan in self.scans for shard in scan.results.shards]
-        return Corpus(shards=shards, text_column=self.text_column, sizes=[scan.file(SIZES) for scan in self.scans])
-
-    @property
-    def domains(self) -> list[Artifact]:
-        return [scan.file(DOMAINS) for scan in self.scans]
-
-    @property
-    def documents(self) -> int:
-        return sum(shard.documents for scan in self.scans for shard in scan.results.shards)
-
-    @property
-    def empty(self) -> int:
-        return sum(scan.results.empty for scan in self.scans)
-
-    @property
-    def most_tokens(self) -> int:
-        """No tokenizer gives more than a token for each byte, and one to start each document."""
-        return sum(scan.results.bytes for scan in self.scans) + self.documents
+# Twice what tokenizers give on prose.
+_MOST_BYTES_PER_TOKEN = 10
 
 
 @dataclass(frozen=True)
 class Material:
     pool: ScannedCorpus
     general: ScannedCorpus | None
+    pretraining: ScannedCorpus
+    unscreened_pool: Corpus
+    """For the steps that must not depend on the tasks."""
     tasks: list[TaskPart]
+    task_sizes: list[TaskSize]
 
     def tasks_for(self, part: Part) -> list[TaskPart]:
         return [task for task in self.tasks if task.part == part]
 
 
 def plan_reading(board: Board, spec: RoundSpec, inputs: Resolved) -> Material | None:
-    pool = _plan_scans(board, inputs.pool, spec.pool.text_column, spec.pool.domain_column)
-    general = _plan_scans(board, inputs.general, spec.general.text_column, None) if spec.general else None
-    tasks = _plan_tasks(board, spec.evaluation, inputs) if spec.evaluation else []
-    if pool is None or tasks is None or (spec.general and general is None):
+    corpora = every([_plan_pool(board, spec, inputs.pool), *_plan_general(board, spec, inputs.general)])
+    splits = _plan_splits(board, spec.evaluation, inputs) if spec.evaluation else []
+    if corpora is None or splits is None:
         return None
-    material = Material(pool, general, tasks)
-    _refuse_the_impossible(spec, material)
-    return material
+    _refuse_the_impossible(spec, corpora)
+    unscreened_pool, evaluation = corpora[0].corpus, spec.evaluation
+    tasks = _task_parts(evaluation, splits) if evaluation else []
+    if evaluation and evaluation.decontaminate:
+        examples = [[part.examples for part in tasks if part.name == task.name] for task in evaluation.tasks]
+        corpora = every(plan_screens(board, corpus, examples, evaluation.overlap_words) for corpus in corpora)
+        if corpora is None:
+            return None
+    sizes = _task_sizes(evaluation, splits, corpora[:2]) if evaluation else []
+    return Material(corpora[0], corpora[1] if spec.general else None, corpora[-1], unscreened_pool, tasks, sizes)
 
 
-def file_groups(files: list[ListedFile]) -> list[list[ListedFile]]:
-    """Bundles small files, so that each step is worth starting. Files added at the end change only the last group."""
-    groups: list[list[ListedFile]] = []
-    size = _GROUP_BYTES
-    for file in files:
-        if size >= _GROUP_BYTES:
-            groups.append([])
-            size = 0
-        groups[-1].append(file)
-        size += file.size
-    return groups
+def _plan_pool(board: Board, spec: RoundSpec, files: list[ListedFile]) -> ScannedCorpus | None:
+    def scan_of(bundle: list[ListedFile]) -> Scan:
+        return Scan(
+            files=bundle,
+            reading=Reading.of(spec.pool),
+            domain_column=spec.pool.domain_column,
+            label_column=spec.clustering.label_column if spec.clustering else None,
+            score_columns=spec.pool.quality.columns if spec.pool.quality else [],
+        )
+
+    return plan_scans(board, files, scan_of)
 
 
-def _plan_scans(board: Board, files: list[ListedFile], text: str, domain: str | None) -> ScannedCorpus | None:
-    steps = (Scan(files=group, text_column=text, domain_column=domain) for group in file_groups(files))
-    scans = every(board.need(step, "read") for step in steps)
-    return None if scans is None else ScannedCorpus(scans, text)
+def _plan_general(board: Board, spec: RoundSpec, files: list[ListedFile]) -> list[ScannedCorpus | None]:
+    """What runs draw on, and then, if it is another part of the data, what presets are pretrained on."""
+    if (general := spec.general) is None:
+        return []
+
+    def scan_of(bundle: list[ListedFile]) -> Scan:
+        return Scan(files=bundle, reading=Reading.of(general))
+
+    if not general.from_end:
+        return [plan_scans(board, files, scan_of)]
+    models = [model for model in (spec.proxy, spec.target) if model]
+    budgets = [model.tokens for model in models] + ([spec.export.tokens] if spec.export and spec.export.general else [])
+    pretraining = max((model.base.pretrain_tokens or 0 for model in models), default=0)
+    ends = [(files[::-1], general.share * max(budgets, default=0))] + ([(files, pretraining)] if pretraining else [])
+    return [plan_first_scans(board, end, scan_of, tokens * _MOST_BYTES_PER_TOKEN) for end, tokens in ends]
 
 
-def _plan_tasks(board: Board, evaluation: Evaluation, inputs: Resolved) -> list[TaskPart] | None:
+def _plan_splits(board: Board, evaluation: Evaluation, inputs: Resolved) -> list[Done[TaskCounts]] | None:
     steps = (
-        Split(files=files, type=task.type, text_column=task.text_column, use=task.use, limit=evaluation.limit)
+        Split(files=files, type=task.type, reading=Reading.of(task), use=task.use, limit=evaluation.limit)
         for task, files in zip(evaluation.tasks, inputs.tasks, strict=True)
     )
-    if (splits := every(board.need(step, "read") for step in steps)) is None:
-        return None
+    return every(board.need(step, "read") for step in steps)
+
+
+def _task_parts(evaluation: Evaluation, splits: list[Done[TaskCounts]]) -> list[TaskPart]:
     parts = []
     for index, (task, split) in enumerate(zip(evaluation.tasks, splits, strict=True)):
         for part, examples in split.results.examples.items():
@@ -104,16 +103,30 @@ def _plan_tasks(board: Board, evaluation: Evaluation, inputs: Resolved) -> list[
     return parts
 
 
-def _refuse_the_impossible(spec: RoundSpec, material: Material) -> None:
+def _task_sizes(evaluation: Evaluation, splits: list[Done[TaskCounts]], corpora: list[ScannedCorpus]) -> list[TaskSize]:
+    return [
+        TaskSize(
+            name=task.name,
+            weight=task.weight,
+            search=split.results.examples["search"],
+            verdict=split.results.examples["verdict"],
+            left_out=split.results.left_out,
+            leaked=sum(screen.results.by_task[index] for corpus in corpora for screen in corpus.screens),
+        )
+        for index, (task, split) in enumerate(zip(evaluation.tasks, splits, strict=True))
+    ]
+
+
+def _refuse_the_impossible(spec: RoundSpec, corpora: list[ScannedCorpus]) -> None:
     """What can be told before anything is embedded. The census later gives the real supply."""
-    pool, general = material.pool, material.general
-    for name, corpus in (("pool", pool), ("general", general)):
-        if corpus and not corpus.documents:
-            raise BadInputError(f"spec.{name}.uri holds no document with text in {corpus.text_column!r}")
-    if spec.clustering and spec.clustering.fine_clusters > pool.documents:
+    pool, documents = corpora[0], corpora[0].account.documents
+    for name, corpus in zip(("pool", "general"), corpora, strict=False):
+        if not corpus.account.documents:
+            raise BadInputError(f"spec.{name}.uri holds no document with text in {corpus.reading.text_column!r}")
+    if spec.clustering and not spec.clustering.label_column and spec.clustering.fine_clusters > documents:
         raise BadInputError(
             f"spec.clustering.fineClusters is {spec.clustering.fine_clusters:,}, "
-            f"but the pool has only {pool.documents:,} documents"
+            f"but the pool has only {documents:,} documents"
         )
     pool_share = 1 - spec.general.share if spec.general else 1.0
     epochs = spec.search.max_epochs if spec.search else 1.0
@@ -122,7 +135,7 @@ def _refuse_the_impossible(spec: RoundSpec, material: Material) -> None:
             continue
         for field, wanted, source in (
             ("tokens", model.tokens * pool_share / epochs, pool),
-            ("base.pretrainTokens", model.base.pretrain_tokens or 0, general or pool),
+            ("base.pretrainTokens", model.base.pretrain_tokens or 0, corpora[-1]),
         ):
             if wanted > source.most_tokens:
                 origin = "pool" if source is pool else "general data"

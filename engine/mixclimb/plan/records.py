@@ -1,11 +1,18 @@
 """The planner's edge: what an executor reads from the store before planning, and writes after."""
 
-from mixclimb.api.resources import ArmSpec, ProxyExperiment, TargetArm
+import re
+
+from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, TargetArm
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
+from mixclimb.plan.keys import key_of
 from mixclimb.plan.preparing import arm_seeds
 from mixclimb.plan.setup import RoundRecord, Setup, record_path, setup_path
+from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
+
+_CLAIM_DIGITS = 16
+_STEP_OF_ARTIFACT = re.compile(r'"path":"(steps/[^/]+)/')
 
 
 class RoundNotReadyError(BadInputError):
@@ -30,18 +37,35 @@ def load_setup(store: Store, resource: ProxyExperiment | TargetArm) -> Setup:
 
 
 class Recorder:
-    """Saves a round's setups and its record when they change."""
+    """Saves what a plan refers to, and a round's setups and record, whenever they change."""
 
-    def __init__(self, store: Store, round_name: str) -> None:
-        self._store, self._path = store, record_path(round_name)
+    def __init__(self, store: Store, resource: MixtureRound | ProxyExperiment | TargetArm) -> None:
+        self._store, self._kind, self._name = store, resource.kind, resource.metadata.name
+        self._claim_path = f"claims/{self._kind}/{self._name}/{key_of(resource.spec)[:_CLAIM_DIGITS]}.json"
+        self._claim: Claim | None = None
         self._setups: set[str] = set()
         self._record: RoundRecord | None = None
 
-    def save(self, plan: Board) -> None:
+    def save(self, plan: Board, borrowed: Setup | None = None) -> None:
+        """`borrowed` is the setup of a round, on which a mixture runs by itself."""
+        self._save_claim(plan, borrowed)
         for setup in plan.setups:
             if setup.digest not in self._setups:
                 self._store.save(setup_path(setup.digest), setup)
                 self._setups.add(setup.digest)
         if plan.record is not None and plan.record != self._record:
-            self._store.save(self._path, plan.record)
+            self._store.save(record_path(self._name), plan.record)
             self._record = plan.record
+
+    def _save_claim(self, plan: Board, borrowed: Setup | None) -> None:
+        paths = {f"steps/{step}" for step in (*plan.finished, *plan.wanted)}
+        paths |= {setup_path(setup.digest) for setup in plan.setups}
+        paths |= set(_STEP_OF_ARTIFACT.findall(borrowed.model_dump_json())) if borrowed else {record_path(self._name)}
+        finished = plan.outcome is not None
+        # A plan that is not finished has not yet come to all that it will reuse.
+        if not finished and (earlier := self._claim or self._store.load(self._claim_path, Claim)):
+            paths.update(earlier.paths)
+        claim = Claim(kind=self._kind, name=self._name, finished=finished, paths=sorted(paths))
+        if claim != self._claim:
+            self._store.save(self._claim_path, claim)
+            self._claim = claim

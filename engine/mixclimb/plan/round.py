@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from mixclimb.api.outcome import Findings, RoundOutcome, Selection, TaskSize
+from mixclimb.api.outcome import Findings, RoundOutcome, Selection
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Target
 from mixclimb.plan.arms import baseline_entrant, finalist_entrants, plan_arms, plan_verdicts
@@ -17,7 +17,7 @@ from mixclimb.plan.setup import RoundRecord, Setup
 
 def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> None:
     if (groundwork := plan_groundwork(board, spec, inputs)) is not None:
-        _RoundPlanner(board, spec, inputs, groundwork).plan(name)
+        _RoundPlanner(board, spec, inputs, groundwork, name).plan()
 
 
 @dataclass
@@ -26,22 +26,30 @@ class _RoundPlanner:
     spec: RoundSpec
     inputs: Resolved
     groundwork: Groundwork
+    name: str
     findings: dict[str, Any] = field(default_factory=dict)
     history: History | None = None
+    export: str | None = None
 
-    def plan(self, name: str) -> None:
+    def plan(self) -> None:
         """A round runs as far as its sections reach, and then reports."""
         if self.spec.proxy and not self._plan_experiments():
             return
+        material = self.groundwork.material
         findings = Findings(
-            empty_documents=self.groundwork.material.pool.empty,
+            pool=material.pool.account,
+            general=material.general.account if material.general else None,
+            merge=self.groundwork.partition.audit,
             clusters=self.groundwork.clusters.groups,
-            tasks=self._task_sizes(),
+            tasks=material.task_sizes,
             **self.findings,
         )
-        if done := self.board.need(Report(title=name, findings=findings, history=self.history), "report"):
+        done = self.board.need(Report(title=self.name, findings=findings, history=self.history), "report")
+        if done and (self.export or not self.spec.export):
             page, table = (self.board.uri(f"{done.manifest.folder}/{file}") for file in (REPORT_PAGE, RUNS_TABLE))
-            self.board.outcome = RoundOutcome(**dict(findings), report=page, table=table if self.history else None)
+            self.board.outcome = RoundOutcome(
+                **dict(findings), report=page, table=table if self.history else None, export=self.export
+            )
             self._record(outcome=self.board.outcome)
 
     def _plan_experiments(self) -> bool:
@@ -54,6 +62,9 @@ class _RoundPlanner:
             return True
         if (selection := self._plan_search(prepared, prepared.proxy)) is None:
             return False
+        if self.spec.export:
+            exporter, general = self.groundwork.exporter, prepared.general_export
+            self.export = exporter.plan(self.name, selection.weights, general, self.inputs.destination)
         if self.spec.target is None:
             return True
         return prepared.target is not None and self._plan_arms(self.spec.target, prepared, prepared.target, selection)
@@ -65,8 +76,13 @@ class _RoundPlanner:
         for run in prepared.earlier_runs:
             search.learn(run, iteration=0)
         finished = search.plan_iterations()
-        tasks = [task.name for task in setup.tasks]
-        self.history = History(source="this round", protocol=prepared.protocol, tasks=tasks, runs=search.runs)
+        self.history = History(
+            source="this round",
+            protocol=prepared.protocol,
+            clusters=setup.feed.stock.names,
+            tasks=[task.name for task in setup.tasks],
+            runs=search.runs,
+        )
         self._record(history=self.history)
         self.board.best_loss = min((trial.loss for trial in search.trials), default=None)
         if not finished:
@@ -92,15 +108,3 @@ class _RoundPlanner:
 
     def _record(self, **fields: object) -> None:
         self.board.record = (self.board.record or RoundRecord()).model_copy(update=fields)
-
-    def _task_sizes(self) -> list[TaskSize]:
-        sizes = {(task.name, task.part): task.scale.examples for task in self.groundwork.material.tasks}
-        return [
-            TaskSize(
-                name=task.name,
-                weight=task.weight,
-                search=sizes.get((task.name, "search"), 0),
-                verdict=sizes.get((task.name, "verdict"), 0),
-            )
-            for task in (self.spec.evaluation.tasks if self.spec.evaluation else [])
-        ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from mixclimb.api.fields import listed
 from mixclimb.api.outcome import Drawn, Mixture, MixtureOutcome, Run, TaskScore
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import Measurement, run_loss
@@ -12,6 +13,7 @@ from mixclimb.plan.decks import Dealt, plan_decks, ungrouped
 from mixclimb.plan.model_steps import CHECKPOINT, Anneal, Draw, Evaluate
 from mixclimb.plan.setup import Feed, Setup
 
+_GENERAL_STREAM = 0
 _STAGES: dict[ChildKind, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms"}
 
 
@@ -24,7 +26,7 @@ class FeedDecks:
 def quotas(feed: Feed, weights: Mixture) -> list[int]:
     names = feed.stock.names
     if unknown := sorted(weights.keys() - set(names)):
-        raise BadInputError(f"spec.weights.{unknown[0]} is not a cluster; the round has {names[0]} to {names[-1]}")
+        raise BadInputError(f"spec.weights.{unknown[0]} is not a cluster; the round has {listed(names)}")
     return apportion([weights.get(name, 0.0) for name in names], feed.pool_rows)
 
 
@@ -80,14 +82,14 @@ def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weight
         schedule=feed.schedule,
         seed=seed,
     )
-    if (trained := board.need(anneal, stage, setup.profile)) is None:
+    if (trained := board.need(anneal, stage, setup.compute)) is None:
         return None
     evaluate = Evaluate(
         checkpoint=trained.files_under(CHECKPOINT),
         examples=[task.examples for task in setup.tasks],
         context=feed.schedule.context,
     )
-    if (measured := board.need(evaluate, stage, setup.profile)) is None:
+    if (measured := board.need(evaluate, stage, setup.compute)) is None:
         return None
     return Run(
         seed=seed,
@@ -95,13 +97,13 @@ def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weight
         tokens=trained.results.tokens,
         checkpoint=board.uri(f"{trained.manifest.folder}/{CHECKPOINT}"),
         tasks=task_scores(setup, measured.results.tasks),
-        account=_account(feed, weights),
-        general_tokens=feed.general_rows * feed.schedule.context,
+        account=_account(feed, decks.pool, seed, weights, trained.results.streams),
+        general_tokens=trained.results.streams.get(_GENERAL_STREAM, 0),
     )
 
 
 def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Draw]:
-    draws = [decks.general.draw(seed, 0, feed.general_rows, stream=0)] if decks.general else []
+    draws = [decks.general.draw(seed, 0, feed.general_rows, stream=_GENERAL_STREAM)] if decks.general else []
     for group, (name, rows) in enumerate(zip(feed.stock.names, quotas(feed, weights), strict=True)):
         if rows > decks.pool.rows(seed, group, feed.max_epochs):
             raise BadInputError(
@@ -113,10 +115,14 @@ def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Dr
     return draws
 
 
-def _account(feed: Feed, weights: Mixture) -> dict[str, Drawn]:
+def _account(feed: Feed, pool: Dealt, seed: int, weights: Mixture, streams: dict[int, int]) -> dict[str, Drawn]:
     context, total = feed.schedule.context, sum(weights.values())
     return {
-        name: Drawn(wanted=round(weights[name] / total * feed.pool_rows * context), trained=rows * context)
-        for name, rows in zip(feed.stock.names, quotas(feed, weights), strict=True)
+        name: Drawn(
+            wanted=round(weights[name] / total * feed.pool_rows * context),
+            selected=min(rows, pool.rows(seed, group)) * context,
+            trained=streams.get(group + 1, 0),
+        )
+        for group, (name, rows) in enumerate(zip(feed.stock.names, quotas(feed, weights), strict=True))
         if weights.get(name)
     }

@@ -7,6 +7,7 @@ from mixclimb.api.evaluation import Part
 from mixclimb.api.fields import Record
 from mixclimb.api.outcome import RoundOutcome
 from mixclimb.api.search import Objective
+from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.quotas import split_rows
 from mixclimb.plan.inputs import Artifact, Corpus, Grouping, History
@@ -63,7 +64,7 @@ class Setup(Stored):
     base: BaseModelFiles
     tasks: list[TaskPart]
     objective: Objective
-    profile: str | None
+    compute: Compute
 
     @cached_property
     def digest(self) -> str:
@@ -74,7 +75,7 @@ class Setup(Stored):
         return [task.scale for task in self.tasks]
 
     def with_feed(self, feed: Feed) -> "Setup":
-        return Setup(feed=feed, base=self.base, tasks=self.tasks, objective=self.objective, profile=self.profile)
+        return Setup(feed=feed, base=self.base, tasks=self.tasks, objective=self.objective, compute=self.compute)
 
 
 class RoundRecord(Stored):

@@ -34,6 +34,8 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
 
 def proposal_limits(feed: Feed, search: SearchSettings) -> Limits:
     """They do not depend on the target, so a new target budget repeats no search."""
+    if conflict := search.conflict(feed.stock.names):
+        raise BadInputError(f"spec.{conflict}")
     limits = supply_limits(feed, "spec.proxy.tokens", search)
     if search.supply_tokens and search.supply_tokens > feed.schedule.tokens:
         return supply_limits(feed, "spec.search.supplyTokens", search, search.supply_tokens)

@@ -6,7 +6,7 @@ from itertools import accumulate
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mixclimb.api.outcome import Findings, Trial
-from mixclimb.report.wording import UNITS, explain_verdict
+from mixclimb.report.wording import UNITS, explain_left_out, explain_verdict
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ def render_page(title: str, findings: Findings) -> str:
         unit=UNITS[findings.objective],
         pool_tokens=sum(cluster.tokens for cluster in findings.clusters),
         points=_chart(findings.trials) if findings.trials else [],
+        left_out=explain_left_out(findings),
         explain=explain_verdict,
     )
 

@@ -1,6 +1,6 @@
 """Verdicts in plain words."""
 
-from mixclimb.api.outcome import Verdict
+from mixclimb.api.outcome import Findings, Verdict
 from mixclimb.api.search import Objective
 
 UNITS: dict[Objective, str] = {
@@ -24,3 +24,24 @@ def explain_verdict(verdict: Verdict) -> str:
     if worse := [f"{task} ({gain:.4f})" for task, gain in verdict.tasks.items() if gain < 0]:
         sentences.append(f"It scored worse on {', '.join(worse)}.")
     return " ".join(sentences)
+
+
+def explain_left_out(findings: Findings) -> list[str]:
+    """A sentence for each kind of row or document that no run trains on."""
+    sentences = []
+    for name, corpus in (("the pool", findings.pool), ("the general data", findings.general)):
+        if corpus is None:
+            continue
+        counts = {
+            "rows with no text": corpus.empty,
+            "damaged rows": corpus.damaged_rows,
+            "damaged ends of files": corpus.damaged_files,
+            "documents in fine clusters of low quality": findings.merge.pruned_documents if name == "the pool" else 0,
+            "documents that overlap with a task": corpus.leaked,
+            "documents held out for validation": corpus.held_out,
+        }
+        if parts := [f"{count:,} {what}" for what, count in counts.items() if count]:
+            sentences.append(f"Left out of {name}: {', '.join(parts)}.")
+    return sentences + [
+        f"Left out of {task.name}: {task.left_out:,} empty or damaged rows." for task in findings.tasks if task.left_out
+    ]

@@ -14,8 +14,7 @@ from typing import Any
 from mixclimb.plan import data_steps, model_steps
 from mixclimb.plan.step import Order, Step
 from mixclimb.run.workspace import Progress, Workspace
-from mixclimb.store.files import sha256_of
-from mixclimb.store.records import Manifest, StoredFile, attempt_folder
+from mixclimb.store.records import Manifest, attempt_folder
 from mixclimb.store.store import Store
 
 # A step's handler has the name of its kind. It is imported on first use, since torch alone takes seconds.
@@ -23,13 +22,20 @@ _HANDLER_MODULES: dict[type[Step[Any]], str] = {
     data_steps.Resolve: "reading",
     data_steps.Scan: "reading",
     data_steps.Split: "reading",
+    data_steps.Screen: "reading",
     data_steps.Embed: "embedding",
     data_steps.Affinity: "embedding",
-    data_steps.Partition: "clustering",
+    data_steps.Fit: "clustering",
+    data_steps.Assign: "clustering",
+    data_steps.Label: "clustering",
+    data_steps.Merge: "clustering",
     data_steps.Domains: "clustering",
-    data_steps.Census: "clustering",
+    data_steps.Census: "describing",
+    data_steps.Kinship: "describing",
     data_steps.Tokenizer: "tokenising",
     data_steps.Decks: "tokenising",
+    data_steps.Export: "exporting",
+    data_steps.Deliver: "exporting",
     model_steps.Pretrain: "models",
     model_steps.Anneal: "models",
     model_steps.Evaluate: "models",
@@ -48,21 +54,18 @@ def execute(order: Order, store: Store, progress: Progress) -> Manifest:
     attempt = uuid.uuid4().hex[:12]
     started, clock = datetime.now(UTC), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch:
-        workspace = Workspace(store, Path(scratch), progress)
+        workspace = Workspace(store, attempt_folder(step.id, attempt), Path(scratch), progress)
         results = handler(step, workspace)
-        files = {}
         for path in sorted(path for path in workspace.outputs.rglob("*") if path.is_file()):
-            name = path.relative_to(workspace.outputs).as_posix()
-            files[name] = StoredFile(sha256=sha256_of(path), size=path.stat().st_size)
-            store.files.upload(path, store.uri(f"{attempt_folder(step.id, attempt)}/{name}"))
+            workspace.ship(path.relative_to(workspace.outputs).as_posix())
     manifest = Manifest(
         step=step.id,
         attempt=attempt,
-        files=files,
+        files=workspace.shipped,
         results=results.model_dump(mode="json"),
         started=started,
         seconds=time.monotonic() - clock,
-        device=f"cpu ({platform.machine()})",
+        device=f"{workspace.device} ({platform.machine()})",
         engine=version("mixclimb"),
     )
     store.publish(manifest)

@@ -1,6 +1,7 @@
 """The local executor: keeps the workers busy with what the planner wants, until it wants nothing."""
 
 import tempfile
+import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +12,11 @@ from pathlib import Path
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
 from mixclimb.plan.step import Order
-from mixclimb.run.worker import Ending, Worker
+from mixclimb.run.worker import Ending, Worker, accelerators_here
 from mixclimb.store.records import Attempt
 from mixclimb.store.store import Manifests, Store
+
+_WORK_PER_PLANNING = 20
 
 
 @dataclass
@@ -43,7 +46,7 @@ class LocalExecutor:
     def __post_init__(self) -> None:
         self._manifests = Manifests(self.store)
         self._request = f"local-{uuid.uuid4().hex[:12]}"
-        self._idle: list[Worker] = []
+        self._started: dict[int, Worker] = {}
         self._busy: dict[Worker, Running] = {}
         self._failure: Exception | None = None
 
@@ -53,17 +56,14 @@ class LocalExecutor:
             try:
                 return self._run(Path(scratch))
             finally:
-                for worker in (*self._idle, *self._busy):
+                for worker in self._started.values():
                     worker.stop()
 
     def _run(self, scratch: Path) -> Board:
+        plan, stale_at = self._plan()
         while True:
-            plan = Board(self._manifests.get, self.store.root)
-            try:
-                self.planner(plan)
-            except BadInputError as error:
-                self._failure = self._failure or error
             if self._failure is None and self._start_wanted(plan, scratch):
+                plan, stale_at = self._plan()
                 continue
             self._show(plan)
             if not self._busy:
@@ -72,12 +72,35 @@ class LocalExecutor:
                 return plan
             while not self._take_news():
                 self._show(plan)
+            if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers:
+                plan, stale_at = self._plan()
+
+    def _plan(self) -> tuple[Board, float]:
+        """The plan, and until when it serves. With thousands of shards, planning after each would be the main cost."""
+        plan, started = Board(self._manifests.get, self.store.root), time.monotonic()
+        try:
+            self.planner(plan)
+        except BadInputError as error:
+            self._failure = self._failure or error
+        return plan, started + _WORK_PER_PLANNING * (time.monotonic() - started)
+
+    def _waiting(self, plan: Board) -> list[Work]:
+        in_flight = {running.work.step.id for running in self._busy.values()}
+        return [work for step, work in plan.wanted.items() if step not in in_flight and step not in self.ran]
+
+    def _free_worker(self, work: Work, scratch: Path) -> Worker | None:
+        """Worker n has device n, so no two steps share one."""
+        count = min(self.workers, max(1, accelerators_here())) if work.compute.devices else self.workers
+        number = next((number for number in range(count) if self._started.get(number) not in self._busy), None)
+        if number is not None and number not in self._started:
+            self._started[number] = Worker(number, self.store, self.threads, scratch)
+        return None if number is None else self._started[number]
 
     def _start_wanted(self, plan: Board, scratch: Path) -> bool:
         """Returns True if the plan is stale, because another process has finished one of its steps."""
-        in_flight = {running.work.step.id for running in self._busy.values()}
-        waiting = [work for step, work in plan.wanted.items() if step not in in_flight]
-        for work in waiting[: self.workers - len(self._busy)]:
+        for work in self._waiting(plan):
+            if (worker := self._free_worker(work, scratch)) is None:
+                continue
             if self._manifests.refresh(work.step.id):
                 return True
             now = datetime.now(UTC)
@@ -91,7 +114,6 @@ class LocalExecutor:
                 result="interrupted",
             )
             self.store.record(attempt)
-            worker = self._idle.pop() if self._idle else Worker(self.store, self.threads, scratch)
             self._busy[worker] = Running(work, attempt)
             worker.connection.send(Order.of(work.step))
         return False
@@ -103,7 +125,6 @@ class LocalExecutor:
             news = worker.receive()
             if isinstance(news, Ending):
                 self._finish(self._busy.pop(worker).attempt, news)
-                self._idle.append(worker)
                 ended = True
             else:
                 self._busy[worker].share_done = news

@@ -6,12 +6,13 @@ from pathlib import Path
 from mixclimb.api.data import Embedder, Pool, Source
 from mixclimb.api.evaluation import Task
 from mixclimb.api.fields import in_bucket
-from mixclimb.api.resources import RoundSpec
-from mixclimb.corpus.listing import list_data_files, list_files
-from mixclimb.corpus.rows import column_names
+from mixclimb.api.resources import RoundSpec, named_sources
+from mixclimb.corpus.listing import absolute, list_files
+from mixclimb.corpus.survey import checked_files
 from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.evaluate.examples import CHOICE_COLUMNS
 from mixclimb.plan.inputs import EmbedderRef, HubModel, ListedFile, PinnedFile, Resolved
+from mixclimb.run.destination import inspect_destination
 from mixclimb.run.warm_start import load_histories
 from mixclimb.store.files import sha256_of
 from mixclimb.store.locate import files_at
@@ -23,42 +24,44 @@ _MODEL_MARKERS = ("modules.json", "config.json")
 def resolve(spec: RoundSpec, store: Store, folder: Path | None) -> Resolved:
     """`folder` anchors relative paths. On a cluster there is none, and local paths are refused."""
     assert spec.clustering is not None
-    pool = list_source("spec.pool", spec.pool, folder)
-    general = list_source("spec.general", spec.general, folder) if spec.general else []
-    tasks = [
-        list_source(f"spec.evaluation.tasks[{index}]", task, folder)
-        for index, task in enumerate(spec.evaluation.tasks if spec.evaluation else [])
-    ]
+    sources = named_sources(spec)
+    files = {
+        field: list_source(field, source, folder, spec.clustering.label_column) for field, source in sources.items()
+    }
     histories = load_histories(spec, store, folder)
     with blaming("spec.clustering.embedder.model"):
-        embedder = _pin_embedder(spec.clustering.embedder, folder)
-    return Resolved(pool=pool, general=general, tasks=tasks, embedder=embedder, histories=histories)
+        embedder = None if spec.clustering.label_column else _pin_embedder(spec.clustering.embedder, folder)
+    with blaming("spec.export.uri"):
+        occupied = [store.root, *(absolute(source.uri, folder) for source in sources.values())]
+        destination = (
+            inspect_destination(spec.export.uri, folder, occupied) if spec.export and spec.export.uri else None
+        )
+    return Resolved(
+        pool=files["spec.pool"],
+        general=files.get("spec.general", []),
+        tasks=[listing for field, listing in files.items() if field.startswith("spec.evaluation.tasks")],
+        embedder=embedder,
+        histories=histories,
+        destination=destination,
+    )
 
 
-def list_source(field: str, source: Source, folder: Path | None) -> list[ListedFile]:
-    """The source's files, each of which has the columns that the source names."""
-    needed = _needed_columns(source)
-    with blaming(f"{field}.uri"):
-        entries = list_data_files(source.uri, folder)
-    for entry in entries:
-        with blaming(f"{field}.uri"), files_at(entry.uri).open(entry.uri) as file:
-            present = column_names(file, entry.uri, [column for _, column in needed])
-        for setting, column in needed:
-            if present is not None and column not in present:
-                raise BadInputError(
-                    f"{field}.{setting}: {entry.uri} has no column {column!r}; its columns are {', '.join(present)}"
-                )
-    return [ListedFile(uri=entry.uri, size=entry.size, etag=entry.etag) for entry in entries]
+def list_source(field: str, source: Source, folder: Path | None, label_column: str | None) -> list[ListedFile]:
+    """The source's files, each of which has the columns that the spec names."""
+    needed = _needed_columns(field, source, label_column)
+    entries = checked_files(source.uri, folder, needed, skip_damaged=source.skip_damaged, setting=f"{field}.uri")
+    return [ListedFile(uri=entry.uri, name=name, size=entry.size, etag=entry.etag) for name, entry in entries.items()]
 
 
-def _needed_columns(source: Source) -> list[tuple[str, str]]:
-    """Each column, after the field that asks for it."""
+def _needed_columns(field: str, source: Source, label_column: str | None) -> dict[str, str]:
+    """Each column, and the field that asks for it."""
     if isinstance(source, Task) and source.type != "text":
-        return [("type", column) for column in CHOICE_COLUMNS] if source.type == "choice" else []
-    needed = [("textColumn", source.text_column)]
-    if isinstance(source, Pool) and source.domain_column:
-        needed.append(("domainColumn", source.domain_column))
-    return needed
+        return dict.fromkeys(CHOICE_COLUMNS if source.type == "choice" else (), f"{field}.type")
+    needed: dict[str | None, str] = {source.text_column: f"{field}.textColumn"}
+    if isinstance(source, Pool):
+        needed |= {source.domain_column: f"{field}.domainColumn", label_column: "spec.clustering.labelColumn"}
+        needed |= dict.fromkeys(source.quality.columns if source.quality else (), f"{field}.quality.columns")
+    return {column: asker for column, asker in needed.items() if column}
 
 
 def _pin_embedder(embedder: Embedder, folder: Path | None) -> EmbedderRef:
@@ -74,13 +77,11 @@ def _pin_embedder(embedder: Embedder, folder: Path | None) -> EmbedderRef:
 
 def _pin_folder(uri: str, folder: Path | None) -> dict[str, PinnedFile]:
     """By content, so that copying or touching a model embeds nothing again."""
-    entries = list_files(uri, folder)
-    root = uri if folder is None or in_bucket(uri) else str((folder / Path(uri).expanduser()).absolute())
     files = {}
-    for entry in entries:
+    for name, entry in list_files(uri, folder).items():
         with tempfile.TemporaryDirectory() as scratch:
             files_at(entry.uri).fetch(entry.uri, copy := Path(scratch, "file"))
-            files[entry.uri.removeprefix(root).lstrip("/")] = PinnedFile(uri=entry.uri, sha256=sha256_of(copy))
+            files[name] = PinnedFile(uri=entry.uri, sha256=sha256_of(copy))
     if not files.keys() & set(_MODEL_MARKERS):
         raise BadInputError(f"{uri} is not a model's folder: it has no {' or '.join(_MODEL_MARKERS)}")
     return files

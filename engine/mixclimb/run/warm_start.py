@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from mixclimb.api.evaluation import Task
-from mixclimb.api.fields import cluster_names
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.search import Table
 from mixclimb.corpus.listing import list_files
@@ -24,20 +23,19 @@ _ACCURACY = ".accuracy"
 def load_histories(spec: RoundSpec, store: Store, folder: Path | None) -> list[History]:
     if spec.search is None:
         return []
-    assert spec.clustering is not None
     assert spec.evaluation is not None
     tasks = [task for task in spec.evaluation.tasks if task.serves("search")]
-    clusters, histories = cluster_names(spec.clustering.clusters), []
+    histories = []
     for index, name in enumerate(spec.search.warm_start.rounds):
         with blaming(f"spec.search.warmStart.rounds[{index}]"):
             histories.append(_from_round(store, name, tasks))
     for index, table in enumerate(spec.search.warm_start.tables):
         with blaming(f"spec.search.warmStart.tables[{index}]"):
-            histories.append(_from_table(table, folder, clusters, tasks, spec.search.objective != "loss"))
+            histories.append(_from_table(table, folder, tasks, spec.search.objective != "loss"))
     return histories
 
 
-def history_as_csv(history: History, clusters: list[str]) -> str:
+def history_as_csv(history: History) -> str:
     from mixclimb.search.tables import PROTOCOL, RunTable, format_runs
 
     columns: dict[str, list[float | None]] = {}
@@ -48,7 +46,7 @@ def history_as_csv(history: History, clusters: list[str]) -> str:
             columns[task + _ACCURACY] = accuracies
     table = RunTable(
         ids=[run.name for run in history.runs],
-        clusters=clusters,
+        clusters=history.clusters,
         metrics=list(columns),
         weights=np.array([run.weights for run in history.runs]),
         values=np.array(list(columns.values()), dtype=float).T,
@@ -69,17 +67,17 @@ def _from_round(store: Store, name: str, tasks: list[Task]) -> History:
         Observation(name=f"{name}/{run.name}", weights=run.weights, tasks=[run.tasks[index] for index in order])
         for run in history.runs
     ]
-    return History(source=f"round {name}", protocol=history.protocol, tasks=[task.name for task in tasks], runs=runs)
+    return history.model_copy(update={"source": f"round {name}", "tasks": [task.name for task in tasks], "runs": runs})
 
 
-def _from_table(table: Table, folder: Path | None, clusters: list[str], tasks: list[Task], accuracy: bool) -> History:
+def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: bool) -> History:
     from mixclimb.search.tables import PROTOCOL, read_runs
 
     names = [task.name for task in tasks]
     with tempfile.TemporaryDirectory() as scratch:
         uris = [uri for uri in (table.uri, table.metrics) if uri]
         paths = [_local_copy(uri, folder, Path(scratch, str(index))) for index, uri in enumerate(uris)]
-        read = read_runs(paths, clusters, names + [name + _ACCURACY for name in names if accuracy])
+        read = read_runs(paths, None, names + [name + _ACCURACY for name in names if accuracy])
     runs = [
         Observation(
             name=f"{Path(table.uri).stem}/{run}",
@@ -96,11 +94,11 @@ def _from_table(table: Table, folder: Path | None, clusters: list[str], tasks: l
     if not runs:
         raise BadInputError(f"{table.uri} has no run with a score on every task")
     protocol = {column.removeprefix(PROTOCOL): values[0] for column, values in read.notes.items()}
-    return History(source=table.uri, protocol=protocol, tasks=names, runs=runs)
+    return History(source=table.uri, protocol=protocol, clusters=list(read.clusters), tasks=names, runs=runs)
 
 
 def _local_copy(uri: str, folder: Path | None, scratch: Path) -> Path:
-    entries = list_files(uri, folder)
+    entries = list(list_files(uri, folder).values())
     if len(entries) > 1:
         raise BadInputError(f"{uri} must be one file, but holds {len(entries)}")
     scratch.mkdir()

@@ -10,12 +10,13 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from mixclimb.environment import WORKER_VARIABLE, thread_variables
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.step import Order
-from mixclimb.run.threads import thread_variables
 from mixclimb.store.records import Result
 from mixclimb.store.store import Store
 
@@ -31,9 +32,9 @@ class Ending:
 class Worker:
     """The executor's end."""
 
-    def __init__(self, store: Store, threads: int, scratch: Path) -> None:
+    def __init__(self, number: int, store: Store, threads: int, scratch: Path) -> None:
         ours, theirs = socket.socketpair()
-        settings = thread_variables(threads) | {"TMPDIR": str(scratch)}
+        settings = thread_variables(threads) | {"TMPDIR": str(scratch), WORKER_VARIABLE: str(number)}
         program = "import sys; from mixclimb.run.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
         with theirs:
             self._process = subprocess.Popen(
@@ -59,6 +60,13 @@ class Worker:
         self._process.kill()
         self._process.communicate()
         self.connection.close()
+
+
+@cache
+def accelerators_here() -> int:
+    """Asked of another process, since the executor never imports torch."""
+    program = "from mixclimb.devices import accelerators; print(accelerators()[1].device_count())"
+    return int(subprocess.check_output([sys.executable, "-P", "-c", program]).split()[-1])
 
 
 def serve(handle: int, store_root: str) -> None:

@@ -3,28 +3,31 @@
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from mixclimb.arrays import Integers
-from mixclimb.corpus.documents import read_texts
 from mixclimb.errors import BadInputError
-from mixclimb.plan.inputs import Artifact, Corpus, Grouping, ListedFile, PinnedFile
+from mixclimb.plan.inputs import Artifact, ListedFile, PinnedFile
 from mixclimb.store.files import sha256_of
 from mixclimb.store.locate import files_at
+from mixclimb.store.records import StoredFile
 from mixclimb.store.store import Store
 
 Progress = Callable[[float], None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Workspace:
     store: Store
+    folder: str
+    """The attempt's own, in the store."""
     scratch: Path
     progress: Progress
+    device: str = "cpu"
+    shipped: dict[str, StoredFile] = field(default_factory=dict)
 
     @property
     def outputs(self) -> Path:
@@ -34,6 +37,13 @@ class Workspace:
         path = self.outputs / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+    def ship(self, name: str) -> None:
+        """Moves a finished output to the store. Those that are left go when the step ends."""
+        path = self.outputs / name
+        self.shipped[name] = StoredFile(sha256=sha256_of(path), size=path.stat().st_size)
+        self.store.files.upload(path, self.store.uri(f"{self.folder}/{name}"))
+        path.unlink(missing_ok=True)
 
     def temporary(self) -> Path:
         return self.scratch / uuid.uuid4().hex
@@ -64,8 +74,9 @@ class Workspace:
         """For inputs that together would not fit on the disk."""
         path = self.fetch(file)
         with path.open("rb") as opened:
+            # The disk gets its room back when the file is closed, however that comes about.
+            path.unlink()
             yield opened
-        path.unlink()
 
     @contextmanager
     def borrow_listed(self, file: ListedFile) -> Iterator[Path]:
@@ -78,28 +89,9 @@ class Workspace:
         if now is None or (now.size, now.etag) != (file.size, file.etag):
             raise _changed(file.uri)
 
-    def joined(self, arrays: list[Artifact]) -> Integers:
-        return np.concatenate([np.load(self.fetch(array)) for array in arrays])
-
-    def members(self, grouping: Grouping) -> list[Integers]:
-        """The positions of each group's documents."""
-        if grouping.labels is None:
-            return [np.arange(sum(shard.documents for shard in grouping.corpus.shards))]
-        labels = self.joined([grouping.labels])
-        return [np.flatnonzero(labels == group) for group in range(grouping.groups)]
-
-    def texts_at(self, corpus: Corpus, positions: Integers) -> Iterator[str]:
-        """The texts at the positions, which are in rising order. A shard that has none of them is not read."""
-        first = 0
-        for shard in corpus.shards:
-            low, high = np.searchsorted(positions, [first, first + shard.documents])
-            if wanted := set((positions[low:high] - first).tolist()):
-                with self.borrow(shard) as file:
-                    texts = read_texts(file, shard.uri, corpus.text_column)
-                    yield from (
-                        text for index, text in zip(range(max(wanted) + 1), texts, strict=False) if index in wanted
-                    )
-            first += shard.documents
+    def array(self, file: Artifact) -> Any:
+        with self.borrow(file) as opened:
+            return np.load(opened)
 
 
 def _fetched(uri: str, destination: Path) -> bool:

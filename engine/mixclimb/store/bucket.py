@@ -1,8 +1,10 @@
 """Files in S3 or OBS. The endpoint and the credentials come from boto3's usual settings."""
 
+import base64
+import hashlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -12,6 +14,7 @@ from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
 
+from mixclimb.api.fields import listed
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.store.files import Entry
 
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 
 ADDRESSING_VARIABLE = "MIXCLIMB_S3_ADDRESSING"
 _READ_AHEAD_BYTES = 1 << 18
+_ATTEMPTS = 6
+_KEYS_IN_A_DELETE = 1000
 _REFUSALS = {"403", "AccessDenied", "InvalidAccessKeyId", "InvalidBucketName", "NoSuchBucket", "SignatureDoesNotMatch"}
 
 
@@ -31,12 +36,13 @@ class BucketFiles:
             raise BadInputError(f"{ADDRESSING_VARIABLE} must be auto, path or virtual, but is {addressing!r}")
         config = Config(
             s3={"addressing_style": addressing},
-            retries={"mode": "standard"},
+            retries={"mode": "standard", "max_attempts": _ATTEMPTS},
             # By default boto3 sends chunked bodies with a checksum trailer, which OBS rejects.
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
         self._client: S3Client = boto3.Session().client("s3", config=config)
+        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
         if scheme == "obs" and self._client.meta.endpoint_url.endswith(".amazonaws.com"):
             raise BadInputError("obs:// needs the OBS endpoint in AWS_ENDPOINT_URL")
 
@@ -77,12 +83,23 @@ class BucketFiles:
 
     def write(self, uri: str, content: bytes) -> None:
         bucket, key = _split(uri)
-        with _explained(uri):
+        with _explained(uri, writing=True):
             self._client.put_object(Bucket=bucket, Key=key, Body=content)
 
     def upload(self, source: Path, uri: str) -> None:
-        with _explained(uri):
-            self._client.upload_file(str(source), *_split(uri))
+        """In parts above 8 MiB. A failed upload is aborted."""
+        with _explained(uri, writing=True), source.open("rb") as file:
+            self._client.upload_fileobj(file, *_split(uri))
+
+    def delete(self, uris: Sequence[str], root: str) -> None:
+        refused = []
+        for start in range(0, len(uris), _KEYS_IN_A_DELETE):
+            keys: Any = [{"Key": _split(uri)[1]} for uri in uris[start : start + _KEYS_IN_A_DELETE]]
+            with _explained(root):
+                answer = self._client.delete_objects(Bucket=_split(root)[0], Delete={"Objects": keys, "Quiet": True})
+            refused += [f"{error['Key']} ({error['Code']})" for error in answer.get("Errors", [])]
+        if refused:
+            raise RunError(f"{root}: the server refused to delete {listed(refused)}")
 
 
 class _RangeReader(io.RawIOBase):
@@ -114,6 +131,13 @@ class _RangeReader(io.RawIOBase):
         return len(content)
 
 
+def _add_content_md5(request: Any, **_: Any) -> None:
+    """OBS demands it of a batch delete, and boto3 sends another checksum whatever its settings."""
+    if "Content-MD5" not in request.headers:
+        digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+        request.headers["Content-MD5"] = base64.b64encode(digest).decode()
+
+
 def _split(uri: str) -> tuple[str, str]:
     bucket, _, key = uri.partition("://")[2].partition("/")
     return bucket, key
@@ -124,11 +148,16 @@ def _entry(uri: str, item: Any) -> Entry:
 
 
 @contextmanager
-def _explained(uri: str) -> Iterator[None]:
+def _explained(uri: str, *, writing: bool = False) -> Iterator[None]:
     try:
         yield
     except ClientError as error:
         code = error.response["Error"].get("Code")
+        if code == "VirtualHostDomainRequired" or (writing and code in ("404", "NoSuchKey", "NoSuchBucket")):
+            raise BadInputError(
+                f"{uri}: the server answered {code}; if the bucket exists, set the other addressing style, virtual or "
+                f"path, in {ADDRESSING_VARIABLE} or the chart's store.addressing"
+            ) from None
         if code in ("404", "NoSuchKey"):
             raise FileNotFoundError(uri) from error
         # The server's own message can quote the access key, so only its code is passed on.

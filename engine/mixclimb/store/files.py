@@ -1,6 +1,7 @@
 """What mixclimb needs from a place that holds files. Every method takes a whole URI."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -35,6 +36,9 @@ class Files(Protocol):
 
     def upload(self, source: Path, uri: str) -> None:
         """May consume `source`."""
+
+    def delete(self, uris: Sequence[str], root: str) -> None:
+        """Also removes the folders under `root` that this leaves empty."""
 
 
 def sha256_of(path: Path) -> str:

@@ -3,7 +3,8 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -37,6 +38,13 @@ class LocalFiles:
         draft = _draft_of(uri)
         shutil.move(source, draft)
         _publish(draft, uri)
+
+    def delete(self, uris: Sequence[str], root: str) -> None:
+        for path in map(Path, uris):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):  # The folder is not empty.
+                for folder in path.relative_to(root).parents[:-1]:
+                    (root / folder).rmdir()
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -50,5 +50,14 @@ class Attempt(Stored):
     message: str = ""
 
 
+class Claim(Stored):
+    """What one run of a resource refers to. It is written before any step starts, so that `gc` spares it."""
+
+    kind: str
+    name: str
+    finished: bool
+    paths: list[str]
+
+
 def attempt_folder(step: str, attempt: str) -> str:
     return f"steps/{step}/{attempt}"

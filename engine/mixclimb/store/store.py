@@ -6,10 +6,13 @@ from typing import TypeVar
 
 from mixclimb.api.fields import in_bucket
 from mixclimb.errors import BadInputError
+from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
-from mixclimb.store.records import FORMAT, Attempt, Manifest, Stored
+from mixclimb.store.records import FORMAT, Attempt, Claim, Manifest, Stored
 
 S = TypeVar("S", bound=Stored)
+
+_PREFLIGHT = b"mixclimb can write here"
 
 
 class Store:
@@ -44,6 +47,15 @@ class Store:
     def attempts(self, step: str) -> list[Attempt]:
         entries = self.files.list(self.uri(f"ledger/{step}"))
         return sorted((self._parse(entry.uri, Attempt) for entry in entries), key=lambda attempt: attempt.started)
+
+    def claims(self) -> dict[Entry, Claim]:
+        return {entry: self._parse(entry.uri, Claim) for entry in self.files.list(self.uri("claims"))}
+
+    def check(self) -> None:
+        """A real write, since a server that answers for the bucket may still refuse every upload."""
+        self.files.write(uri := self.uri("preflight"), _PREFLIGHT)
+        if self.files.stat(uri) is None or self.files.read(uri) != _PREFLIGHT:
+            raise BadInputError(f"the store {self.root} does not give back what was written to it")
 
     def _parse(self, uri: str, kind: type[S]) -> S:
         content = self.files.read(uri)

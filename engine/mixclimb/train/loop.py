@@ -32,7 +32,7 @@ class Trainer:
         for step, batch in zip(range(schedule.steps), batches, strict=True):
             for group in self._optimiser.param_groups:
                 group["lr"] = schedule.rate(step)
-            tokens = torch.from_numpy(batch)
+            tokens = torch.from_numpy(batch.astype("int64"))
             logits = self._model(input_ids=tokens[:, :-1], use_cache=False).logits
             loss = cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
             torch.autograd.backward(loss)

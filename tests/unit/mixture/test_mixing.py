@@ -1,12 +1,16 @@
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from mixclimb.corpus.order import shuffled
+from mixclimb.corpus.sampling import DOCUMENT, Wish, first_documents
+from mixclimb.errors import BadInputError
+from mixclimb.export.picks import fill_quota
 from mixclimb.mixture.batches import Prefix, mixed_batches
 from mixclimb.mixture.blocks import FIRST_BLOCK_TOKENS, whole_blocks
-from mixclimb.mixture.deal import Dealer
+from mixclimb.mixture.deal import Dealer, Demand
 from mixclimb.mixture.limits import Limits
 from mixclimb.mixture.quotas import apportion, rows_in, split_rows, tokens_for
 
@@ -52,35 +56,115 @@ def test_a_subset_keeps_its_order():
     assert shuffled(np.arange(0, 100, 3), 5).tolist() == [at for at in shuffled(np.arange(100), 5) if at % 3 == 0]
 
 
-def deal(tmp_path, documents, order, depth):
-    asked = []
+class Pool:
+    """Documents of made-up tokens, in shards and groups."""
 
-    def tokens_at(positions):
-        asked.extend(positions.tolist())
-        return (documents[position] for position in positions)
+    def __init__(self, seed, count=1000, groups=3):
+        random = np.random.default_rng(seed)
+        self.tokens = [random.integers(70_000, size=random.integers(1, 900)).tolist() for _ in range(count)]
+        self.documents = np.zeros(count, DOCUMENT)
+        self.documents["position"], self.documents["group"] = np.arange(count), random.integers(groups, size=count)
+        self.documents["size"] = [len(each) * random.uniform(1, 12) for each in self.tokens]
+        self.cuts, self.asked = np.sort(random.integers(count, size=6)), []
+        self.documents["shard"] = np.searchsorted(self.cuts, np.arange(count), side="right")
 
-    dealer = Dealer(tokens_at, np.array([5 * len(each) for each in documents]), 70_000, tmp_path / str(depth))
-    dealer.prepare([(order, depth)])
-    assert len(asked) == len(set(asked))
-    return list(dealer.blocks(order, depth)), asked
+    def order(self, seed, group):
+        return shuffled(np.flatnonzero(self.documents["group"] == group), seed)
+
+    def first_documents(self, wishes, **options):
+        return first_documents(np.split(self.documents, self.cuts), wishes, **options)
+
+    def dealer(self, scratch=None):
+        def tokens_at(positions):
+            self.asked += positions.tolist()
+            return (self.tokens[position] for position in positions)
+
+        return Dealer(self.first_documents, tokens_at, 70_000, scratch)
+
+
+def test_sampling_shard_by_shard_gives_the_start_of_the_whole_order():
+    random = np.random.default_rng(0)
+    documents = np.zeros(50_000, DOCUMENT)
+    documents["position"], documents["size"] = np.arange(50_000), random.integers(1, 99, 50_000)
+    order = shuffled(np.arange(50_000), 4)
+    wishes = [
+        Wish(4, 0, documents["size"][order[:700]].sum()),
+        Wish(4, 0, 1, documents=30),
+        Wish(4, 0, 1e9),
+        Wish(4, 1, 9),
+    ]
+    found = first_documents(np.split(documents, 50), wishes)
+    assert [each["position"].tolist() for each in found] == [order[:count].tolist() for count in (700, 30, 50_000, 0)]
+
+
+def test_shards_in_order_are_used_up_one_after_another():
+    (found,) = Pool(0).first_documents([Wish(1, 0, 1e9)], in_order=True)
+    assert (np.diff(found["shard"].astype(int)) >= 0).all()
+    assert (np.diff(found["position"]) < 0).any()
 
 
 def test_a_deeper_deck_adds_blocks_and_changes_none(tmp_path):
-    random = np.random.default_rng(0)
-    documents = [random.integers(70_000, size=random.integers(1, 900)).tolist() for _ in range(1000)]
-    order = shuffled(np.arange(len(documents)), 3)
-    everything = np.concatenate([documents[position] for position in order])
-    shallow, asked = deal(tmp_path, documents, order, whole_blocks(FIRST_BLOCK_TOKENS + 1))
-    deep, _ = deal(tmp_path, documents, order, whole_blocks(10**7))
-    assert np.array_equal(np.concatenate(deep), everything)
+    def blocks(depth):
+        dealer = pool.dealer(tmp_path / str(depth))
+        return list(dealer.blocks(dealer.deal([Demand(3, 0, depth)])[0], depth))
+
+    pool = Pool(0, groups=1)
+    shallow = blocks(whole_blocks(FIRST_BLOCK_TOKENS + 1))
+    assert len(set(pool.asked)) == len(pool.asked) < len(pool.tokens) / 4
+    deep = blocks(whole_blocks(10**7))
+    assert np.array_equal(np.concatenate(deep), np.concatenate([pool.tokens[at] for at in pool.order(3, 0)]))
     assert [block.tolist() for block in shallow] == [block.tolist() for block in deep[:2]]
-    assert len(asked) < len(documents) / 4
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_feasible_mixture_is_built_exactly_and_repeats_nothing(tmp_path, seed):
+    random, pool, context = np.random.default_rng(seed), Pool(seed, count=300), 32
+    streams = [np.concatenate([pool.tokens[at] for at in pool.order(seed, group)]) for group in range(3)]
+    supply = np.array([rows_in(len(stream), context) for stream in streams])
+    # Every fifth takes the last row that there is.
+    rows = supply.sum() if seed % 5 == 0 else random.integers(1, supply.sum())
+    quotas = apportion(Limits.of(3, ceiling=supply / rows).fit(random.dirichlet([0.3] * 3)).tolist(), int(rows))
+
+    def build(scratch):
+        dealer = pool.dealer(scratch)
+        demands = [Demand(seed, group, whole_blocks(tokens_for(quota, context))) for group, quota in enumerate(quotas)]
+        decks = [list(dealer.blocks(deck, of.tokens)) for of, deck in zip(demands, dealer.deal(demands), strict=True)]
+        prefixes = [Prefix(group, decks[group], quota) for group, quota in enumerate(quotas) if quota]
+        return [(each.streams[0], each.tokens[0].tolist()) for each in mixed_batches(prefixes, context, 1, seed)]
+
+    with ThreadPoolExecutor(2) as threads:
+        built, again = threads.map(build, [tmp_path / "a", tmp_path / "b"])
+    wanted = [
+        (group, streams[group][row * context :][: context + 1].tolist())
+        for group in range(3)
+        for row in range(quotas[group])
+    ]
+    assert built == again
+    assert sorted(built) == sorted(wanted)
+    assert len(built) == rows
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_export_meets_its_quota_within_one_document_and_repeats_only_if_allowed(seed):
+    pool, random = Pool(seed, count=200), np.random.default_rng(seed)
+    order = pool.order(seed, 1)
+    supply = sum(len(pool.tokens[at]) for at in order)
+    quota = int(random.integers(1, 2 * supply))
+    (deck,) = pool.dealer().deal([Demand(seed, 1, quota)])
+    filled = fill_quota(deck, quota, 2, "c01")
+    assert filled.lengths[:-1].sum() < quota <= filled.lengths.sum()
+    assert filled.positions.tolist() == np.tile(order, 2)[: len(filled.positions)].tolist()
+    if quota > supply:
+        with pytest.raises(BadInputError, match="tokens of c01"):
+            fill_quota(deck, quota, 1, "c01")
+    else:
+        assert len(set(filled.positions)) == len(filled.positions)
 
 
 def rows_of(counts, seed=0):
     decks = [np.arange(1001) + 10_000 * deck for deck in range(len(counts))]
     prefixes = [Prefix(deck, np.split(decks[deck], [33, 500]), rows) for deck, rows in enumerate(counts)]
-    return [tuple(row) for batch in mixed_batches(prefixes, 10, 4, seed) for row in batch.tolist()]
+    return [tuple(row) for batch in mixed_batches(prefixes, 10, 4, seed) for row in batch.tokens.tolist()]
 
 
 def test_a_mixture_reads_a_prefix_of_each_deck_once():

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from mixclimb.api.presets import PRESETS
@@ -89,6 +90,12 @@ def test_each_token_of_a_long_text_is_scored_once(model):
 def test_a_document_cannot_spell_a_special_token(tokenizer):
     encoder = Encoder(tokenizer)
     assert next(encoder.documents([f"a {START_OF_DOCUMENT} b"])).count(encoder.start) == 1
+
+
+def test_a_book_gives_the_same_tokens_in_pieces_as_whole(tokenizer):
+    texts = ["short", (TEXT + "  it's 1234\n\n熊吃蜂蜜。") * 4000, "after"]
+    whole = [each.ids for each in Tokenizer.from_file(str(tokenizer)).encode_batch(texts)]
+    assert list(Encoder(tokenizer).encode(texts)) == whole
 
 
 def test_an_examples_side_depends_on_its_text_alone():

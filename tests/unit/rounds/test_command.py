@@ -39,7 +39,7 @@ def test_a_round_that_is_killed_again_and_again_ends_the_same(corpus, first_run,
     assert status == 130
     assert "run the same command to resume" in messages
     assert "Traceback" not in messages
-    for kind in ("partition", "anneal"):
+    for kind in ("merge", "anneal"):
         assert stop_after(kind, signal.SIGKILL, file, store)[0] == -signal.SIGKILL
     before, steps = len(published(store)), first_run[0].ran.total()
 

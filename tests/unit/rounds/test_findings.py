@@ -9,7 +9,7 @@ import pytest
 
 from mixclimb.errors import BadInputError
 from mixclimb.report.page import render_page
-from tests.support.rounds import resource, tiny_round, write_jsonl
+from tests.support.rounds import clustering_round, resource, tiny_round, write_jsonl
 
 
 def weights_of(trials):
@@ -34,7 +34,10 @@ def test_every_token_of_a_run_is_accounted_for(outcome):
     for run in (run for arm in outcome.arms for run in arm.runs):
         assert (run.tokens, run.general_tokens) == (12288, 3072)
         assert sum(drawn.trained for drawn in run.account.values()) == 12288 - 3072
-        assert all(abs(drawn.trained - drawn.wanted) <= 128 for drawn in run.account.values())
+        assert all(
+            abs(drawn.trained - drawn.wanted) <= 128 and drawn.selected == drawn.trained
+            for drawn in run.account.values()
+        )
 
 
 def test_verdicts_use_fresh_seeds_and_unseen_examples(inline, corpus):
@@ -95,6 +98,7 @@ def test_repetition_is_allowed_only_when_asked_for_and_is_stated(inline, corpus,
     assert not inline.ran["anneal"]
     found = inline.run(tiny_round(corpus, search={"maxEpochs": 2, "iterations": [2]}, **changes))
     assert any("is read up to" in note for note in found.arms[0].notes)
+    assert any(drawn.trained > drawn.selected for drawn in found.arms[0].runs[0].account.values())
 
 
 @pytest.mark.parametrize(
@@ -105,7 +109,7 @@ def test_repetition_is_allowed_only_when_asked_for_and_is_stated(inline, corpus,
         ({"target": {"base": {"pretrainTokens": "70K"}}}, "spec.target.base.pretrainTokens is 70,000, but"),
         ({"general": {"share": 0.9}, "target": {"tokens": "70K"}}, "spec.general.share asks for"),
         ({"search": {"supplyTokens": "1M"}}, "spec.search.supplyTokens needs"),
-        ({"target": {"domainMixtures": {"mine": {"poems": 1}}}}, "no document has the domain 'poems'"),
+        ({"target": {"domainMixtures": {"mine": {"poems": 1}}}}, "has the domain 'poems'"),
     ],
 )
 def test_a_shortfall_is_refused_before_any_training(inline, corpus, changes, message):
@@ -120,8 +124,9 @@ def test_a_weight_for_no_cluster_is_refused(inline):
 
 
 def test_a_round_runs_as_far_as_its_sections_reach(inline, corpus, outcome):
-    found = inline.run(tiny_round(corpus, **dict.fromkeys(["general", "evaluation", "proxy", "search", "target"])))
-    assert (found.clusters, found.selection, found.verdicts) == (outcome.clusters, None, [])
+    found = inline.run(clustering_round(corpus))
+    assert [each.samples for each in found.clusters] == [each.samples for each in outcome.clusters]
+    assert (found.selection, found.verdicts) == (None, [])
     assert "The pool" in Path(found.report).read_text()
 
 

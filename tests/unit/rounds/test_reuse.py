@@ -6,24 +6,26 @@ from collections import Counter
 import pytest
 
 from mixclimb.api.load import parse_resource
+from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Tokenizer
-from mixclimb.plan.inputs import Artifact, Corpus, Shard
+from mixclimb.plan.inputs import Artifact, Corpus, IndexedShard, Shard
 from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
 from mixclimb.run.resources import planner_of
 from mixclimb.store.store import Store
-from tests.support.rounds import resource, tiny_round
+from tests.support.rounds import clustering_round, resource, tiny_round, write_jsonl
 
 
 def test_a_key_never_changes_and_ignores_where_its_inputs_are():
     def step(place, digest="ab"):
-        shards = [Shard(uri=place, sha256=digest, documents=3)]
-        corpus = Corpus(shards=shards, text_column="text", sizes=[Artifact(path=place, sha256="cd")])
+        shard = Shard(uri=place, name=place, sha256=digest, documents=3)
+        shards = [IndexedShard(shard=shard, index=Artifact(path=place, sha256="cd"))]
+        corpus = Corpus(shards=shards, reading=Reading(text_column="text"))
         return Tokenizer(corpus=corpus, vocabulary=300, seed=0)
 
-    assert step("here").id == step("there").id == "tokenizer-2c26b9c6030a0b7e76a07e474f624d08"
+    assert step("here").id == step("there").id == "tokenizer-7f3539a6caee10cf49a3c1c72d4fcb6a"
     assert step("here", digest="ef").id != step("here").id
 
 
@@ -56,12 +58,25 @@ def test_one_more_seed_trains_only_that_seed(inline, corpus):
     assert inline.ran["anneal"] == 2
 
 
-def test_a_task_for_the_verdicts_trains_nothing(inline, corpus):
+def test_a_task_for_the_verdicts_trains_nothing(inline, corpus, tmp_path):
     tasks = tiny_round(corpus)["spec"]["evaluation"]["tasks"]
-    tasks.append({"name": "more", "uri": f"{corpus}/tasks/cpp-code.jsonl", "use": "verdict"})
+    more = write_jsonl(tmp_path / "more.jsonl", [{"text": "A verse that is in no pool."}])
+    tasks.append({"name": "more", "uri": str(more), "use": "verdict"})
     verdicts = inline.run(tiny_round(corpus, evaluation={"tasks": tasks})).verdicts
-    assert (inline.ran["anneal"], inline.ran["evaluate"]) == (0, 4)
+    assert (inline.ran["embed"], inline.ran["anneal"], inline.ran["evaluate"]) == (0, 0, 4)
     assert list(verdicts[0].tasks) == ["algebra", "more"]
+
+
+def test_a_shard_that_is_added_is_the_only_one_embedded(inline, corpus, tmp_path):
+    data = shutil.copytree(corpus, tmp_path / "data")
+    write_jsonl(data / "pool" / "between.jsonl", [{"text": "One more.", "source": "new"}])
+    inline.run(clustering_round(data))
+    assert inline.ran["embed"] == 1
+
+
+def test_other_clusters_or_columns_embed_nothing(inline, corpus):
+    inline.run(clustering_round(corpus, pool={"domainColumn": None}, clustering={"fineClusters": 9, "clusters": 4}))
+    assert (inline.ran["embed"], inline.ran["fit"]) == (0, 1)
 
 
 def test_a_mixture_by_hand_shares_the_rounds_runs(inline, outcome):

@@ -1,6 +1,8 @@
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,21 @@ def test_a_listing_holds_neither_siblings_nor_hidden_files(store):
     assert store.files.stat(store.uri("r1")) is None
     with pytest.raises(FileNotFoundError):
         store.files.read(store.uri("r2"))
+
+
+def test_deleting_spares_siblings_and_leaves_no_empty_folders(store):
+    for name in ("r1/a/deep", "r1/b", "r10/c"):
+        store.files.write(store.uri(name), b"x")
+    store.files.delete([store.uri(name) for name in ("r1/a/deep", "r1/b", "r1/absent")], store.root)
+    assert [entry.uri for entry in store.files.list(store.root)] == [store.uri("r10/c")]
+    assert not Path(store.uri("r1")).exists()
+
+
+def test_racing_writers_leave_one_whole_file(store):
+    contents = [bytes([number]) * 300_000 for number in range(8)]
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda content: store.files.write(store.uri("one"), content), contents))
+    assert store.files.read(store.uri("one")) in contents
 
 
 def test_the_attempt_that_published_first_counts(store):

@@ -1,118 +1,117 @@
-"""The steps that group a pool's documents, and describe the groups."""
+"""The steps that group a pool's documents."""
 
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from mixclimb.api.outcome import Cluster
-from mixclimb.arrays import Integers, Vectors
-from mixclimb.cluster.census import SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, keywords, passages
-from mixclimb.cluster.kmeans import SAMPLE_PER_CENTROID, Centroids, fit_centroids
-from mixclimb.cluster.merge import balanced_merge
-from mixclimb.corpus.documents import prefix_holding
-from mixclimb.corpus.order import shuffled
-from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.api.fields import MAX_CLUSTERS, cluster_names, listed
+from mixclimb.arrays import Floats, Integers
+from mixclimb.cluster.kmeans import Centroids, fit_centroids
+from mixclimb.cluster.partition import Survivors
+from mixclimb.cluster.tally import tally
+from mixclimb.cluster.vectors import read_vectors, sample_vectors
 from mixclimb.errors import BadInputError
-from mixclimb.plan.data_steps import CLUSTER_MODEL, LABELS, Census, Counted, Domains, MergeAudit, Partition
+from mixclimb.plan import data_steps as steps
 from mixclimb.plan.inputs import Artifact
 from mixclimb.plan.step import NoResults
+from mixclimb.run.corpora import GroupedCorpus, load_columns
+from mixclimb.run.handlers.reading import DOMAIN, LABEL, SCORE
 from mixclimb.run.workspace import Workspace
 
-_DOMAINS_SHOWN = 5
-_MODEL_PARTS = ("origin", "centroids", "groups")
+_UNLABELLED = "(none)"
+_ORIGIN, _VECTORS = "origin.npy", "vectors.npy"
+_DOMAINS_NAMED = 20
 
 
-def partition(step: Partition, workspace: Workspace) -> MergeAudit:
-    sizes = workspace.joined(step.sizes)
-    sampled = np.zeros(len(sizes), bool)
-    sampled[shuffled(np.arange(len(sizes)), step.seed)[: SAMPLE_PER_CENTROID * step.fine_clusters]] = True
-    sample = np.concatenate([vectors[sampled[span]] for span, vectors in _vector_blocks(step, workspace)])
+def fit(step: steps.Fit, workspace: Workspace) -> NoResults:
+    sample, filled = None, 0
+    for draw in step.draws:
+        with workspace.borrow(draw.file) as file:
+            vectors = sample_vectors(file, draw.rows) if draw.whole else np.load(file)[: draw.rows]
+        if sample is None:
+            sample = np.empty((sum(each.rows for each in step.draws), vectors.shape[1]), np.float32)
+        sample[filled : (filled := filled + draw.rows)] = vectors
+    assert sample is not None
     centroids = fit_centroids(sample, step.fine_clusters, step.seed, centre=step.centre)
-    fine = np.concatenate([centroids.nearest(vectors) for _, vectors in _vector_blocks(step, workspace)])
-
-    # Bytes stand in for tokens, so that a new tokenizer does not change the clusters.
-    fine_sizes = np.bincount(fine, weights=sizes, minlength=step.fine_clusters).astype(np.float64)
-    merge = balanced_merge(centroids.vectors.astype(np.float64), fine_sizes, step.clusters, step.seed)
-    np.save(workspace.output(LABELS), merge.groups[fine].astype("<i2"))
-    for name, array in zip(_MODEL_PARTS, (centroids.origin, centroids.vectors, merge.groups), strict=True):
-        np.save(workspace.output(f"{CLUSTER_MODEL}/{name}.npy"), array)
-    return MergeAudit(overflows=merge.overflows, cosine=merge.cosine)
-
-
-def load_cluster_model(folder: Path) -> tuple[Centroids, Integers]:
-    origin, vectors, groups = (np.load(folder / f"{name}.npy") for name in _MODEL_PARTS)
-    return Centroids(origin, vectors), groups
-
-
-def domains(step: Domains, workspace: Workspace) -> NoResults:
-    group_of = {name: group for group, name in enumerate(step.names)}
-    seen, labels = Counter[str | None](), []
-    for names in _domain_blocks(step.domains, workspace):
-        seen.update(names)
-        labels.append(np.array([group_of.get(name or "", -1) for name in names], "<i2"))
-    if missing := [name for name in step.names if not name or name not in seen]:
-        commonest = ", ".join(name for name, _ in seen.most_common(20) if name)
-        raise BadInputError(
-            f"spec.target.domainMixtures: no document has the domain {missing[0]!r}; the commonest are {commonest}"
-        )
-    np.save(workspace.output(LABELS), np.concatenate(labels))
+    np.save(workspace.output(f"{steps.CENTROIDS}/{_ORIGIN}"), centroids.origin)
+    np.save(workspace.output(f"{steps.CENTROIDS}/{_VECTORS}"), centroids.vectors)
     return NoResults()
 
 
-def census(step: Census, workspace: Workspace) -> Counted:
-    corpus, members = step.grouping.corpus, workspace.members(step.grouping)
-    sizes, encoder = workspace.joined(corpus.sizes), Encoder(workspace.fetch(step.tokenizer))
-    orders = [shuffled(positions, step.seed) for positions in members]
-    samples = [order[: max(SAMPLE_DOCUMENTS, len(prefix_holding(order, sizes, SAMPLE_BYTES)))] for order in orders]
-    positions = np.sort(np.concatenate(samples))
-    text_at = dict(zip(positions.tolist(), workspace.texts_at(corpus, positions), strict=True))
-    texts = [[text_at[position] for position in sample] for sample in samples]
+def load_centroids(workspace: Workspace, files: dict[str, Artifact]) -> Centroids:
+    return Centroids(workspace.array(files[_ORIGIN]), workspace.array(files[_VECTORS]))
 
-    words, shares = keywords(texts), _domain_shares(step.domains, members, workspace)
-    groups, assured = [], []
-    for group, name in enumerate(step.names):
-        tokens = np.array([len(document) for document in encoder.documents(texts[group])])
-        count = count_tokens(tokens, sizes[samples[group]], int(sizes[members[group]].sum()))
-        assured.append(count.assured)
-        groups.append(
-            Cluster(
-                name=name,
-                documents=len(members[group]),
-                tokens=count.estimate,
-                keywords=words[group],
-                domains=shares[group],
-                samples=passages(texts[group]),
-            )
+
+def assign(step: steps.Assign, workspace: Workspace) -> NoResults:
+    centroids, tallies = load_centroids(workspace, step.centroids), []
+    for number, (vectors, index) in enumerate(zip(step.vectors, step.indexes, strict=True)):
+        with workspace.borrow(vectors) as file:
+            labels = np.concatenate([centroids.nearest(chunk) for chunk in read_vectors(file)[1]])
+        columns = load_columns(workspace, step.scores[number]) if step.scores else None
+        tallies.append(_save_labels(workspace, number, labels, len(centroids.vectors), index, columns))
+    np.save(workspace.output(steps.TALLY), np.sum(tallies, axis=0))
+    return NoResults()
+
+
+def label(step: steps.Label, workspace: Workspace) -> steps.Labelled:
+    values = set[str]()
+    for columns in step.columns:
+        values.update(load_columns(workspace, columns)[LABEL].fill_null(_UNLABELLED).unique().to_pylist())
+        if len(values) > MAX_CLUSTERS:
+            raise BadInputError(f"spec.clustering.labelColumn has more than {MAX_CLUSTERS} different values")
+    names, tallies = sorted(values), []
+    for number, (index, file) in enumerate(zip(step.indexes, step.columns, strict=True)):
+        table = load_columns(workspace, file)
+        labels = _numbered(table[LABEL].fill_null(_UNLABELLED), names)
+        tallies.append(_save_labels(workspace, number, labels, len(names), index, table))
+    np.save(workspace.output(steps.TALLY), np.sum(tallies, axis=0))
+    return steps.Labelled(names=names)
+
+
+def merge(step: steps.Merge, workspace: Workspace) -> steps.Merged:
+    totals = sum(map(workspace.array, step.tallies[1:]), workspace.array(step.tallies[0]))
+    survivors = Survivors.of(totals, step.quality, fewest=step.clusters if step.method == "balanced" else 2)
+    if step.method == "labels":
+        groups, audit = survivors.as_they_are()
+    else:
+        centroids = load_centroids(workspace, step.centroids).vectors.astype(np.float64)
+        groups, audit = (
+            survivors.balanced(centroids, step.clusters, step.seed)
+            if step.method == "balanced"
+            else survivors.by_distance(centroids, step.clusters, step.distance)
         )
-    return Counted(groups=groups, assured_tokens=assured)
+    np.save(workspace.output(steps.GROUPS), groups)
+    names = [step.labels[kept] for kept in survivors.kept] if step.labels else cluster_names(len(audit.shares))
+    return steps.Merged(names=names, audit=audit)
 
 
-def _vector_blocks(step: Partition, workspace: Workspace) -> Iterator[tuple[slice, Vectors]]:
-    start = 0
-    for artifact in step.vectors:
-        with workspace.borrow(artifact) as file:
-            vectors = np.load(file)
-        yield slice(start, start + len(vectors)), vectors
-        start += len(vectors)
+def domains(step: steps.Domains, workspace: Workspace) -> NoResults:
+    found, commonest = np.zeros(len(step.names), bool), Counter[str]()
+    shards = zip(GroupedCorpus(workspace, step.clusters).catalogue(), step.columns, strict=True)
+    for number, (documents, columns) in enumerate(shards):
+        names, kept = load_columns(workspace, columns)[DOMAIN], documents["group"] >= 0
+        labels = np.where(kept, _numbered(names, step.names), -1).astype("<i4")
+        np.save(workspace.output(steps.shard_file(number, steps.LABELS)), labels)
+        found[labels[labels >= 0]] = True
+        commonest.update(dict(Counter(names.filter(kept).drop_null().to_pylist()).most_common(_DOMAINS_NAMED)))
+    if not found.all():
+        raise BadInputError(
+            f"spec.target.domainMixtures: no document in the clusters has the domain {step.names[found.argmin()]!r}; "
+            f"the commonest are {listed([name for name, _ in commonest.most_common(_DOMAINS_NAMED)])}"
+        )
+    return NoResults()
 
 
-def _domain_blocks(artifacts: list[Artifact], workspace: Workspace) -> Iterator[list[str | None]]:
-    for artifact in artifacts:
-        with workspace.borrow(artifact) as file:
-            yield pq.read_table(file).column("domain").to_pylist()
+def _numbered(values: pa.ChunkedArray, names: list[str]) -> Integers:
+    return np.asarray(pc.index_in(values, pa.array(names)).fill_null(-1).to_numpy())
 
 
-def _domain_shares(artifacts: list[Artifact], members: list[Integers], workspace: Workspace) -> list[dict[str, float]]:
-    counts, start = [Counter[str | None]() for _ in members], 0
-    for names in _domain_blocks(artifacts, workspace):
-        for count, positions in zip(counts, members, strict=True):
-            low, high = np.searchsorted(positions, [start, start + len(names)])
-            count.update(names[position - start] for position in positions[low:high].tolist())
-        start += len(names)
-    return [
-        {name: documents / len(positions) for name, documents in count.most_common(_DOMAINS_SHOWN) if name}
-        for count, positions in zip(counts, members, strict=True)
-    ]
+def _save_labels(
+    workspace: Workspace, number: int, labels: Integers, count: int, index: Artifact, columns: pa.Table | None
+) -> Floats:
+    """Returns their tally."""
+    np.save(workspace.output(steps.shard_file(number, steps.LABELS)), labels.astype("<i4"))
+    scores = [columns[name].to_numpy() for name in columns.column_names if name.startswith(SCORE)] if columns else []
+    return tally(labels, count, workspace.array(index)["size"], np.reshape(scores, (len(scores), len(labels))).T)

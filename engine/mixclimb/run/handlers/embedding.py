@@ -1,51 +1,54 @@
 """The steps that run the embedder."""
 
-from itertools import islice
-
 import numpy as np
 
-from mixclimb.cluster.embed import Embedding, check_vectors
-from mixclimb.corpus.documents import read_texts
-from mixclimb.plan.data_steps import VECTORS, Affinity, Embed, TaskShares
-from mixclimb.plan.inputs import EmbedderRef, HubModel
+from mixclimb.cluster.embed import Embedding, load_embedder
+from mixclimb.cluster.vectors import write_vectors
+from mixclimb.devices import open_device
+from mixclimb.plan.data_steps import VECTOR_SAMPLE, VECTOR_SAMPLE_ONE_IN, VECTORS, Affinity, Embed, TaskShares
+from mixclimb.plan.inputs import HubModel
+from mixclimb.plan.keys import key_of
 from mixclimb.plan.step import NoResults
-from mixclimb.run.handlers.clustering import load_cluster_model
+from mixclimb.run.corpora import texts_of
+from mixclimb.run.handlers.clustering import load_centroids
 from mixclimb.run.handlers.reading import load_examples
 from mixclimb.run.workspace import Workspace
 
-_BATCH_TEXTS = 1024
+# A worker embeds shard after shard with one model.
+_last_loaded: dict[str, Embedding] = {}
 
 
 def embed(step: Embed, workspace: Workspace) -> NoResults:
-    embedding, batches = _load(step.embedder, workspace), []
-    total = sum(shard.documents for shard in step.shards)
-    for shard in step.shards:
-        with workspace.borrow(shard) as file:
-            texts = read_texts(file, shard.uri, step.text_column)
-            while batch := list(islice(texts, _BATCH_TEXTS)):
-                # Half precision halves the largest thing in the store, and is far finer than k-means can tell.
-                batches.append(vectors := embedding(batch).astype("<f2"))
-                check_vectors(vectors, shard.uri)
-                workspace.progress(sum(map(len, batches)) / total)
-    np.save(workspace.output(VECTORS), np.concatenate(batches))
+    chunks = _load(step, workspace).vectors(texts_of(workspace, step.shard, step.reading), step.shard.uri)
+    count = step.shard.documents
+    sample = write_vectors(chunks, count, workspace.output(VECTORS), count // VECTOR_SAMPLE_ONE_IN, workspace.progress)
+    np.save(workspace.output(VECTOR_SAMPLE), sample)
     return NoResults()
 
 
 def affinity(step: Affinity, workspace: Workspace) -> TaskShares:
-    embedding = _load(step.embedder, workspace)
-    centroids, groups = load_cluster_model(workspace.fetch_folder(step.model))
+    embedding, groups = _load(step, workspace), workspace.array(step.groups)
+    # An example goes to the nearest cluster that was not pruned.
+    centroids, groups = load_centroids(workspace, step.centroids).only(groups >= 0), groups[groups >= 0]
     shares = []
     for examples in step.examples:
-        vectors = embedding([example.solved() for example in load_examples(workspace, examples)])
-        check_vectors(vectors, "a task's examples")
-        counts = np.bincount(groups[centroids.nearest(vectors)], minlength=int(groups.max()) + 1)
+        chunks = embedding.vectors((each.solved() for each in load_examples(workspace, examples)), "a task's examples")
+        counts = np.bincount(groups[centroids.nearest(np.concatenate(list(chunks)))], minlength=int(groups.max()) + 1)
         shares.append((counts / counts.sum()).tolist())
+    # It is a round's last use of the embedder, and training needs the room.
+    _last_loaded.clear()
     return TaskShares(shares=shares)
 
 
-def _load(embedder: EmbedderRef, workspace: Workspace) -> Embedding:
-    model = embedder.model
-    name, revision = (
-        (model.name, model.revision) if isinstance(model, HubModel) else (str(workspace.fetch_folder(model)), None)
-    )
-    return Embedding(name, revision, embedder.mode, embedder.max_tokens, embedder.trust_remote_code)
+def _load(step: Embed | Affinity, workspace: Workspace) -> Embedding:
+    embedder, device = step.embedder, open_device(accelerator=step.accelerator)
+    workspace.device = device.name
+    if (key := key_of(embedder, device.name, embedder.trust_remote_code)) not in _last_loaded:
+        _last_loaded.clear()
+        model = embedder.model
+        name, revision = (
+            (model.name, model.revision) if isinstance(model, HubModel) else (str(workspace.fetch_folder(model)), None)
+        )
+        loaded = load_embedder(name, revision, remote_code=embedder.trust_remote_code)
+        _last_loaded[key] = Embedding(loaded, embedder.mode, embedder.max_tokens, device)
+    return _last_loaded[key]

@@ -1,6 +1,8 @@
 """The steps that train or score a model."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
 from statistics import fmean
 
@@ -8,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mixclimb.arrays import Integers
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import RunError
 from mixclimb.evaluate.likelihood import score_examples
 from mixclimb.evaluate.scores import Measurement
-from mixclimb.mixture.batches import Prefix, mixed_batches
+from mixclimb.mixture.batches import Batch, Prefix, mixed_batches
 from mixclimb.plan.data_steps import TOKENIZER
 from mixclimb.plan.model_steps import CHECKPOINT, OPTIMISER, Anneal, Evaluate, Measured, Pretrain, Trained
 from mixclimb.run.handlers.reading import load_examples
@@ -60,15 +63,27 @@ def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
     return Measured(tasks=measurements)
 
 
-def _train(trainer: Trainer, step: Pretrain | Anneal, workspace: Workspace) -> Trained:
-    schedule, losses = step.schedule, []
+def training_batches(step: Pretrain | Anneal, workspace: Workspace) -> Iterator[Batch]:
     prefixes = [
         Prefix(draw.stream, [np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks], draw.rows)
         for draw in step.draws
     ]
-    for loss in trainer.train(mixed_batches(prefixes, schedule.context, schedule.batch_rows, step.seed), schedule):
+    return mixed_batches(prefixes, step.schedule.context, step.schedule.batch_rows, step.seed)
+
+
+def _train(trainer: Trainer, step: Pretrain | Anneal, workspace: Workspace) -> Trained:
+    schedule, losses, rows = step.schedule, [], Counter[int]()
+
+    def counted_batches() -> Iterator[Integers]:
+        for batch in training_batches(step, workspace):
+            rows.update(batch.streams)
+            yield batch.tokens
+
+    for loss in trainer.train(counted_batches(), schedule):
         losses.append(loss)
         workspace.progress(len(losses) / schedule.steps)
-    stretches = np.array_split(losses, min(_CURVE_POINTS, len(losses)))
-    tokens = len(losses) * schedule.batch_rows * schedule.context
-    return Trained(tokens=tokens, curve=[float(stretch.mean()) for stretch in stretches])
+    return Trained(
+        tokens=rows.total() * schedule.context,
+        streams={stream: count * schedule.context for stream, count in sorted(rows.items())},
+        curve=[float(stretch.mean()) for stretch in np.array_split(losses, min(_CURVE_POINTS, len(losses)))],
+    )

@@ -11,6 +11,5 @@ def report(step: Report, workspace: Workspace) -> NoResults:
     workspace.output(REPORT_PAGE).write_bytes(render_page(step.title, step.findings).encode())
     workspace.output("findings.json").write_bytes(step.findings.model_dump_json(indent=1).encode())
     if step.history:
-        clusters = [cluster.name for cluster in step.findings.clusters]
-        workspace.output(RUNS_TABLE).write_bytes(history_as_csv(step.history, clusters).encode())
+        workspace.output(RUNS_TABLE).write_bytes(history_as_csv(step.history).encode())
     return NoResults()

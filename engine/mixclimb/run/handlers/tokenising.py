@@ -1,37 +1,33 @@
 """The steps that turn documents into tokens."""
 
+from itertools import product
+
 import numpy as np
 
-from mixclimb.corpus.documents import prefix_holding
-from mixclimb.corpus.order import shuffled
+from mixclimb.corpus.sampling import Wish
 from mixclimb.corpus.tokenizer import SAMPLE_BYTES_PER_ENTRY, Encoder, train_tokenizer
 from mixclimb.mixture.blocks import block_path
-from mixclimb.mixture.deal import Dealer
+from mixclimb.mixture.deal import Demand
 from mixclimb.plan.data_steps import TOKENIZER, Decks, DeckSizes, Tokenizer, Vocabulary
+from mixclimb.plan.decks import ungrouped
+from mixclimb.run.corpora import GroupedCorpus
 from mixclimb.run.workspace import Workspace
 
 
 def tokenizer(step: Tokenizer, workspace: Workspace) -> Vocabulary:
-    sizes = workspace.joined(step.corpus.sizes)
-    sample = prefix_holding(shuffled(np.arange(len(sizes)), step.seed), sizes, SAMPLE_BYTES_PER_ENTRY * step.vocabulary)
-    texts = list(workspace.texts_at(step.corpus, np.sort(sample)))
+    corpus = GroupedCorpus(workspace, ungrouped(step.corpus))
+    (sample,) = corpus.first_documents([Wish(step.seed, 0, SAMPLE_BYTES_PER_ENTRY * step.vocabulary)])
+    texts = list(corpus.texts_at(np.sort(sample["position"])))
     return Vocabulary(size=train_tokenizer(texts, step.vocabulary, workspace.output(TOKENIZER)))
 
 
 def decks(step: Decks, workspace: Workspace) -> DeckSizes:
-    corpus, encoder = step.grouping.corpus, Encoder(workspace.fetch(step.tokenizer))
-    dealer = Dealer(
-        lambda positions: encoder.documents(workspace.texts_at(corpus, positions)),
-        workspace.joined(corpus.sizes),
-        encoder.vocabulary,
-        workspace.temporary(),
-    )
-    members = workspace.members(step.grouping)
-    orders = {(seed, group): shuffled(members[group], seed) for seed in step.seeds for group in range(len(members))}
-    dealer.prepare([(order, step.depths[group]) for (_, group), order in orders.items()])
-    tokens = {seed: [0] * len(members) for seed in step.seeds}
-    for (seed, group), order in orders.items():
-        for number, block in enumerate(dealer.blocks(order, step.depths[group])):
-            np.save(workspace.output(block_path(seed, group, number)), block)
-            tokens[seed][group] += len(block)
+    dealer = GroupedCorpus(workspace, step.grouping).dealer(Encoder(workspace.fetch(step.tokenizer)), keep_tokens=True)
+    demands = [Demand(seed, group, depth) for seed, (group, depth) in product(step.seeds, enumerate(step.depths))]
+    tokens = {seed: [0] * len(step.depths) for seed in step.seeds}
+    for demand, deck in zip(demands, dealer.deal(demands), strict=True):
+        for number, block in enumerate(dealer.blocks(deck, demand.tokens)):
+            np.save(workspace.output(name := block_path(demand.seed, demand.group, number)), block)
+            workspace.ship(name)
+            tokens[demand.seed][demand.group] += len(block)
     return DeckSizes(tokens=list(tokens.values()))

@@ -1,0 +1,86 @@
+"""From tallied fine clusters to the clusters that mixtures weigh: prunes, merges and audits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mixclimb.api.data import Quality
+from mixclimb.api.outcome import MergeAudit
+from mixclimb.arrays import Floats, Integers
+from mixclimb.cluster.distance import distance_merge
+from mixclimb.cluster.merge import SLACK, balanced_merge, cosines
+from mixclimb.cluster.tally import BYTES, DOCUMENTS, good_enough
+from mixclimb.errors import BadInputError
+
+_FUSIONS_SHOWN = 32
+_LOOSE_COSINE = 0.5
+
+
+@dataclass(frozen=True)
+class Survivors:
+    """The fine clusters that have documents and were not pruned."""
+
+    totals: Floats
+    kept: Integers
+
+    @classmethod
+    def of(cls, totals: Floats, quality: Quality | None, fewest: int) -> "Survivors":
+        used = totals[:, DOCUMENTS] > 0
+        if used.sum() < fewest:
+            raise BadInputError(
+                f"spec.clustering: {fewest} clusters are needed, but the pool's documents fall into only "
+                f"{used.sum()} distinct groups"
+            )
+        kept = np.flatnonzero(used & good_enough(totals, quality) if quality else used)
+        if len(kept) < fewest:
+            raise BadInputError(
+                f"spec.pool.quality: only {len(kept)} of {used.sum()} fine clusters pass, and {fewest} are needed; "
+                "lower minMean or minEach"
+            )
+        return cls(totals, kept)
+
+    def as_they_are(self) -> tuple[Integers, MergeAudit]:
+        return self._finish(np.arange(len(self.kept)), method="labels")
+
+    def balanced(self, centroids: Floats, count: int, seed: int) -> tuple[Integers, MergeAudit]:
+        merge = balanced_merge(centroids[self.kept], self._sizes, count, seed)
+        advice = (
+            f"{merge.overflows} fine clusters fitted nowhere, so a cluster holds more than "
+            f"{(1 + SLACK) / count:.1%} of the pool; more fineClusters would help."
+        )
+        advice_given = [advice] if merge.overflows else []
+        return self._audited(centroids, merge.groups, advice_given, method="balanced", overflows=merge.overflows)
+
+    def by_distance(self, centroids: Floats, most: int, threshold: float) -> tuple[Integers, MergeAudit]:
+        groups, fusions = distance_merge(centroids[self.kept], self.totals[self.kept, DOCUMENTS], most, threshold)
+        return self._audited(centroids, groups, [], method="distance", fusions=fusions[-_FUSIONS_SHOWN:])
+
+    @property
+    def _sizes(self) -> Floats:
+        """Bytes stand in for tokens, so that a new tokenizer does not change the clusters."""
+        return np.asarray(self.totals[self.kept, BYTES])
+
+    def _audited(
+        self, centroids: Floats, groups: Integers, advice: list[str], **audit: Any
+    ) -> tuple[Integers, MergeAudit]:
+        """Numbers the clusters from the largest down."""
+        near = cosines(centroids[self.kept], self._sizes, groups)
+        mean = float(np.average(near, weights=self._sizes))
+        if mean < _LOOSE_COSINE:
+            advice = [*advice, f"The clusters are loose (a mean cosine of {mean:.2f}); more clusters would help."]
+        spread = {"mean": mean, "p10": float(np.quantile(near, 0.1)), "min": float(near.min())}
+        by_size = np.argsort(-np.bincount(groups, self._sizes), kind="stable")
+        return self._finish(np.argsort(by_size)[groups], cosines=spread, advice=advice, **audit)
+
+    def _finish(self, groups: Integers, **audit: Any) -> tuple[Integers, MergeAudit]:
+        group_of_label = np.full(len(self.totals), -1, "<i4")
+        group_of_label[self.kept] = groups
+        pruned = self.totals[group_of_label < 0, DOCUMENTS]
+        return group_of_label, MergeAudit(
+            fine_clusters=len(self.totals),
+            pruned_fine_clusters=int(np.count_nonzero(pruned)),
+            pruned_documents=int(pruned.sum()),
+            shares=(np.bincount(groups, self._sizes) / self._sizes.sum()).tolist(),
+            **audit,
+        )

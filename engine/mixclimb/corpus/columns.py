@@ -1,0 +1,70 @@
+"""The columns of a file, and the labels and scores in them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import pyarrow as pa
+
+from mixclimb.corpus.rows import Damage, DataFile, Row
+from mixclimb.errors import BadInputError
+
+# Some writers leave out null fields, so the first line of a JSON Lines file may not show every column.
+_LINES_TO_FIND_COLUMNS = 1000
+_LONGEST_LABEL = 200
+
+
+def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -> list[str] | None:
+    """The file's columns, from as little of it as shows those wanted. A file with no rows to show has None."""
+    if file.is_parquet:
+        with suppress(pa.ArrowInvalid, OSError):  # Reading the rows will say what is wrong.
+            return [*_field_names(file.parquet.schema_arrow), *file.partition]
+    seen: dict[str, None] | None = None
+    for number, row in islice(file.rows(None), _LINES_TO_FIND_COLUMNS):
+        if not isinstance(row, Damage):
+            seen = (seen or {}) | dict.fromkeys(_key_names(row))
+            if seen.keys() >= set(wanted):
+                break
+        elif not skip_damaged:
+            raise damaged(file, number, row)
+    return None if seen is None else list(seen)
+
+
+def damaged(file: DataFile, number: int, damage: Damage) -> BadInputError:
+    return BadInputError(f"{file.place(number)}: {damage.cause}; mend the file, or set skipDamaged to leave this out")
+
+
+def as_label(value: object) -> str | None:
+    # pandas writes a column of whole numbers as floats as soon as one is missing.
+    if isinstance(value, float):
+        value = None if math.isnan(value) else int(value) if value.is_integer() else value
+    if isinstance(value, bytes):
+        value = value.decode()
+    if isinstance(value, list | dict):
+        raise ValueError(f"must be one label, but is of type {type(value).__name__}")
+    if value is None:
+        return None
+    # Encoding refuses half of a surrogate pair.
+    return str(value).strip()[:_LONGEST_LABEL].encode().decode() or None
+
+
+def as_score(value: object) -> float:
+    """NaN means that there is none."""
+    if value is None or value == "":
+        return math.nan
+    with suppress(TypeError, ValueError):
+        if not math.isinf(score := float(value)):  # type: ignore[arg-type]
+            return score
+    raise ValueError(f"must be a number, but is {value!r:.40}")
+
+
+def _field_names(fields: Iterable[pa.Field]) -> Iterator[str]:
+    for field in fields:
+        nested = pa.types.is_struct(field.type)
+        yield from (f"{field.name}.{name}" for name in _field_names(field.type)) if nested else [field.name]
+
+
+def _key_names(row: Row) -> Iterator[str]:
+    for key, value in row.items():
+        yield from (f"{key}.{name}" for name in _key_names(value)) if isinstance(value, dict) else [key]

@@ -1,0 +1,78 @@
+"""The first documents of each group in a seeded order, found one shard at a time.
+
+Memory follows what is asked for, and not the size of the corpus.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixclimb.arrays import Integers
+from mixclimb.corpus.order import priorities
+
+TRAINABLE, HELD_OUT, LEAKED = 0, 1, 2
+DOCUMENT = np.dtype([("position", "<i8"), ("shard", "<u4"), ("size", "<u4"), ("group", "<i4"), ("use", "u1")], True)
+"""What is known of a document without reading it. A group of -1 is none."""
+
+Documents = np.ndarray[tuple[int, ...], np.dtype[np.void]]
+
+_SHARD_BITS = np.uint64(24)
+_SPARE_CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A group's documents in one order, up to and including the one that reaches both amounts."""
+
+    seed: int
+    group: int
+    bytes: float
+    documents: int = 0
+
+
+def first_documents(shards: Iterable[Documents], wishes: Sequence[Wish], *, in_order: bool = False) -> list[Documents]:
+    """With `in_order`, a shard is shuffled within itself, and comes before the next."""
+    prefixes = [_Prefix(wish) for wish in wishes]
+    for documents in shards:
+        by_group = documents[np.argsort(documents["group"], kind="stable")]
+        groups = np.ascontiguousarray(by_group["group"])
+        ranks = {seed: _ranks(by_group, seed, in_order) for seed in {wish.seed for wish in wishes}}
+        for prefix in prefixes:
+            span = slice(*np.searchsorted(groups, [prefix.wish.group, prefix.wish.group + 1]))
+            prefix.offer(by_group[span], ranks[prefix.wish.seed][span])
+    return [prefix.settle() for prefix in prefixes]
+
+
+def _ranks(documents: Documents, seed: int, in_order: bool) -> Integers:
+    random = priorities(documents["position"], seed)
+    if not in_order:
+        return random
+    return np.asarray(documents["shard"].astype(np.uint64) << (np.uint64(64) - _SHARD_BITS) | random >> _SHARD_BITS)
+
+
+class _Prefix:
+    def __init__(self, wish: Wish) -> None:
+        self.wish = wish
+        self._documents: list[Documents] = [np.empty(0, DOCUMENT)]
+        self._ranks: list[Integers] = [np.empty(0, np.uint64)]
+        self._last_rank, self._unsettled = np.uint64(np.iinfo(np.uint64).max), 0
+
+    def offer(self, documents: Documents, ranks: Integers) -> None:
+        early = np.flatnonzero(ranks <= self._last_rank)
+        self._documents.append(documents[early])
+        self._ranks.append(ranks[early])
+        self._unsettled += len(early)
+        if self._unsettled > len(self._ranks[0]) + _SPARE_CANDIDATES:
+            self.settle()
+
+    def settle(self) -> Documents:
+        ranks = np.concatenate(self._ranks)
+        order = np.argsort(ranks, kind="stable")
+        documents = np.concatenate(self._documents, dtype=DOCUMENT)[order]
+        reaching = int(np.searchsorted(np.cumsum(documents["size"], dtype=np.int64), self.wish.bytes)) + 1
+        count = max(reaching, self.wish.documents)
+        self._documents, self._ranks, self._unsettled = [documents[:count].copy()], [ranks[order[:count]]], 0
+        if count <= len(documents):
+            self._last_rank = self._ranks[0][-1]
+        return self._documents[0]

@@ -1,0 +1,1 @@
+"""Writing a mixture as a data set."""

@@ -1,0 +1,59 @@
+"""The files of a data set: their names, their row groups and their formats."""
+
+import json
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mixclimb.api.data import ExportFormat
+from mixclimb.arrays import Integers
+from mixclimb.errors import BadInputError
+from mixclimb.export.picks import even_cuts
+
+Split = Literal["train", "validation"]
+Layout = dict[str, list[slice]]
+"""Each file's name, and the documents of each of its row groups."""
+
+_FILE_TOKENS, _GROUP_TOKENS = 64_000_000, 1_000_000
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def lay_out(split: Split, tokens: Integers, kind: ExportFormat, ranks: int | None, files_before: int) -> Layout:
+    """Files and row groups are all of a size, so there is no small last one.
+
+    nanochat's ranks take a file's row groups in turn, and one that gets none waits for ever. So there each file has
+    a whole number of groups for each rank, and at least two. Its validation data is its last file.
+    """
+    if not len(tokens) and not ranks:
+        return {}
+    files = 1 if split == "validation" else max(1, min(len(tokens), math.ceil(tokens.sum() / _FILE_TOKENS)))
+    groups = math.ceil(tokens.sum() / files / _GROUP_TOKENS)
+    groups = ranks * max(2, math.ceil(groups / ranks)) if ranks else min(groups, len(tokens) // files)
+    if len(tokens) < files * groups:
+        raise BadInputError(
+            f"spec.export.ranks: {ranks} ranks need {files * groups} {split} documents, but there are only "
+            f"{len(tokens)}; lower the ranks, or export more"
+        )
+    spans = [slice(*span) for span in pairwise(even_cuts(tokens, files * groups).tolist())]
+    names = (
+        f"shard_{files_before + at:05}.parquet" if ranks else f"{split}-{at:05}-of-{files:05}.{kind}"
+        for at in range(files)
+    )
+    return {name: spans[at * groups : (at + 1) * groups] for at, name in enumerate(names)}
+
+
+def write_file(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table]) -> None:
+    if path.suffix == ".parquet":
+        with pq.ParquetWriter(path, schema, compression="zstd", write_page_checksum=True) as writer:
+            for table in row_groups:
+                writer.write_table(table, row_group_size=len(table))
+        return
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for row in (row for table in row_groups for row in table.to_pylist()):
+            # Some readers take these for the end of a line.
+            file.write(json.dumps(row, ensure_ascii=False, default=str).translate(_LINE_BREAKS) + "\n")

@@ -1,0 +1,53 @@
+"""Which documents a data set holds, and in what order."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mixclimb.arrays import Integers
+from mixclimb.corpus.order import priorities
+from mixclimb.errors import BadInputError
+from mixclimb.mixture.deal import Deck, Demand
+
+PICK = np.dtype([("portion", "u1"), ("group", "<i4"), ("position", "<i8"), ("tokens", "<i8")])
+Picks = np.ndarray[tuple[int, ...], np.dtype[np.void]]
+
+_VALIDATION_SHARE, _MOST_VALIDATION_TOKENS = 0.01, 1_000_000
+_SHUFFLE_STREAM = 1 << 20
+
+
+def validation_demand(seed: int, group: int, quota: int, total: int, fewest_documents: int) -> Demand:
+    """The validation part has the weights of the whole."""
+    tokens = min(total * _VALIDATION_SHARE, _MOST_VALIDATION_TOKENS) * quota / total
+    return Demand(seed, group, math.ceil(tokens), math.ceil(fewest_documents * quota / total))
+
+
+def fill_quota(deck: Deck, quota: int, max_epochs: float, name: str) -> Deck:
+    """Whole documents, up to and including the one that reaches the quota. A short deck is gone through again."""
+    supply = int(deck.lengths.sum())
+    if quota > supply * max_epochs:
+        raise BadInputError(f"spec.export.tokens needs {quota:,} tokens of {name}, which has only {supply:,}")
+    passes = math.ceil(quota / supply) if quota else 0
+    lengths = np.tile(deck.lengths, passes)
+    count = int(np.searchsorted(np.cumsum(lengths), quota)) + 1
+    return Deck(np.tile(deck.positions, passes)[:count], lengths[:count])
+
+
+def as_picks(portion: int, group: int, deck: Deck) -> Picks:
+    picks = np.zeros(len(deck.positions), PICK)
+    picks["portion"], picks["group"], picks["position"], picks["tokens"] = portion, group, deck.positions, deck.lengths
+    return picks
+
+
+def shuffle(groups: Sequence[Picks], seed: int) -> Picks:
+    picks = np.concatenate(groups)
+    return picks[np.argsort(priorities(np.arange(len(picks)), seed, _SHUFFLE_STREAM), kind="stable")]
+
+
+def even_cuts(tokens: Integers, parts: int) -> Integers:
+    """The starts of `parts` stretches of about equal tokens, and the end of the last. None is empty."""
+    ends, numbers = np.cumsum(tokens), np.arange(parts + 1)
+    cuts = np.searchsorted(ends, ends[-1] * numbers / parts, side="right")
+    cuts[0], cuts[-1] = 0, len(tokens)
+    return np.asarray(np.minimum(np.maximum.accumulate(cuts - numbers), len(tokens) - parts) + numbers)

@@ -1,0 +1,104 @@
+"""Plans the export of the chosen mixture. Its weights are never bent to fit: they are what the verdicts are about."""
+
+from dataclasses import dataclass
+
+from mixclimb.api.outcome import Mixture
+from mixclimb.api.resources import RoundSpec
+from mixclimb.errors import BadInputError
+from mixclimb.mixture.quotas import apportion, split_rows
+from mixclimb.plan.board import Board
+from mixclimb.plan.data_steps import DATA_SET, Deliver, Export, Portion
+from mixclimb.plan.decks import ungrouped
+from mixclimb.plan.inputs import Artifact, Destination
+from mixclimb.plan.inventory import Inventory, plan_census
+from mixclimb.plan.reading import Material
+from mixclimb.plan.setup import Stock
+
+_GENERAL = "(general)"
+_REMEDY = "lower it, add data, or allow repetition with export.maxEpochs"
+
+
+@dataclass(frozen=True)
+class ExportPlanner:
+    board: Board
+    spec: RoundSpec
+    material: Material
+    clusters: Inventory
+    tokenizer: Artifact
+
+    def plan_supply(self) -> list[Portion] | None:
+        """The export's share of general data. It refuses a budget that no mixture could fill."""
+        assert self.spec.export is not None
+        if self.spec.export.format == "weights":
+            return []
+        pool_tokens, general_tokens = split_rows(self.spec.export.tokens, self._general_share)
+        if pool_tokens > (supply := sum(self.clusters.stock.assured_tokens) * self._max_epochs):
+            raise BadInputError(
+                f"spec.export.tokens needs {pool_tokens:,} tokens of the pool, "
+                f"which can be counted on for only {supply:,.0f}; {_REMEDY}"
+            )
+        if not general_tokens or self.material.general is None:
+            return []
+        grouping = ungrouped(self.material.general.corpus)
+        if (general := plan_census(self.board, grouping, [_GENERAL], self.tokenizer, self.spec.seed)) is None:
+            return None
+        if general_tokens > (supply := general.stock.assured_tokens[0]):
+            raise BadInputError(
+                f"spec.export.tokens needs {general_tokens:,} tokens of the general data, which can be counted on "
+                f"for only {supply:,}; lower it, add data, or set export.general to false"
+            )
+        return [_portion(general.stock, [general_tokens], 1.0)]
+
+    def plan(self, name: str, weights: Mixture, general: list[Portion], destination: Destination | None) -> str | None:
+        """The URI of the data set, once it is there."""
+        assert self.spec.export is not None
+        assert self.spec.evaluation is not None
+        export, evaluation = self.spec.export, self.spec.evaluation
+        step = Export(
+            portions=[] if export.format == "weights" else [self._pool_portion(export.tokens, weights), *general],
+            weights=weights,
+            general_share=self._general_share,
+            keywords={cluster.name: cluster.keywords for cluster in self.clusters.groups},
+            screened_words=evaluation.overlap_words if evaluation.decontaminate else None,
+            tokenizer=self.tokenizer,
+            format=export.format,
+            ranks=export.ranks if export.format == "nanochat" else None,
+            seed=self.spec.seed,
+        )
+        if (done := self.board.need(step, "export")) is None:
+            return None
+        if destination is None:
+            return self.board.uri(f"{done.manifest.folder}/{DATA_SET}")
+        deliver = Deliver(files=done.files_under(DATA_SET), digest=step.id, destination=destination, round=name)
+        return destination.uri if destination.holds == step.id or self.board.need(deliver, "export") else None
+
+    def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
+        stock = self.clusters.stock
+        quotas = apportion([weights[name] for name in stock.names], split_rows(tokens, self._general_share)[0])
+        shares = [
+            assured * self._max_epochs / max(quota, 1)
+            for assured, quota in zip(stock.assured_tokens, quotas, strict=True)
+        ]
+        share, name, quota = min(each for each in zip(shares, stock.names, quotas, strict=True) if each[2])
+        if share < 1:
+            raise BadInputError(
+                f"spec.export.tokens: the chosen mixture needs {quota:,} tokens of {name}, which can be counted on for "
+                f"only {share * quota:,.0f}; lower it to {int(share * tokens):,}, allow repetition with "
+                "export.maxEpochs, or set search.supplyTokens to search among mixtures of this size"
+            )
+        return _portion(stock, quotas, self._max_epochs)
+
+    @property
+    def _general_share(self) -> float:
+        return self.spec.general.share if self.spec.general and self.spec.export and self.spec.export.general else 0.0
+
+    @property
+    def _max_epochs(self) -> float:
+        assert self.spec.export is not None
+        assert self.spec.search is not None
+        return self.spec.export.max_epochs or self.spec.search.max_epochs
+
+
+def _portion(stock: Stock, tokens: list[int], max_epochs: float) -> Portion:
+    files = [each.shard.name for each in stock.grouping.corpus.shards]
+    return Portion(grouping=stock.grouping, files=files, names=stock.names, tokens=tokens, max_epochs=max_epochs)

@@ -1,0 +1,88 @@
+"""Plans the counting of groups, and what follows from it: the gate, and where the tasks' examples fall."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from mixclimb.api.data import Clustering
+from mixclimb.api.outcome import Cluster
+from mixclimb.errors import BadInputError
+from mixclimb.plan.board import Board
+from mixclimb.plan.clustering import Partition
+from mixclimb.plan.data_steps import LABELS, SAMPLES, Affinity, Census, Domains, Kinship, shard_file
+from mixclimb.plan.inputs import Artifact, EmbedderRef, Grouping
+from mixclimb.plan.setup import Stock, TaskPart
+
+
+@dataclass(frozen=True)
+class Inventory:
+    stock: Stock
+    groups: list[Cluster]
+    samples: Artifact
+
+    @property
+    def shares(self) -> list[float]:
+        total = sum(group.tokens for group in self.groups)
+        return [group.tokens / total for group in self.groups]
+
+
+def plan_census(
+    board: Board,
+    grouping: Grouping,
+    names: list[str],
+    tokenizer: Artifact,
+    seed: int,
+    domains: list[Artifact] | None = None,
+) -> Inventory | None:
+    step = Census(grouping=grouping, names=names, domains=domains, tokenizer=tokenizer, seed=seed)
+    if (done := board.need(step, "cluster")) is None:
+        return None
+    stock = Stock(grouping=grouping, names=names, assured_tokens=done.results.assured_tokens)
+    return Inventory(stock, done.results.groups, done.file(SAMPLES))
+
+
+def refuse_a_dominant_cluster(clustering: Clustering, clusters: Inventory) -> None:
+    """Mixtures of one giant and a few crumbs are all much the same, so a search among them is wasted."""
+    names, shares = clusters.stock.names, clusters.shares
+    limit = clustering.max_share or (1.0 if clustering.label_column else max(0.5, 1.5 / len(names)))
+    if (largest := max(shares)) > limit:
+        remedy = "use merge: balanced" if clustering.merge == "distance" else "raise fineClusters or remove duplicates"
+        raise BadInputError(
+            f"spec.clustering.maxShare: {names[shares.index(largest)]} holds {largest:.1%} of the pool's tokens, "
+            f"and the limit is {limit:.0%}; {'' if clustering.label_column else remedy + ', or '}raise the limit"
+        )
+
+
+def plan_domains(
+    board: Board, clusters: Grouping, columns: list[Artifact], names: list[str], tokenizer: Artifact, seed: int
+) -> Stock | None:
+    if (done := board.need(Domains(clusters=clusters, columns=columns, names=names), "cluster")) is None:
+        return None
+    labels = [done.file(shard_file(number, LABELS)) for number in range(len(columns))]
+    inventory = plan_census(
+        board, Grouping(corpus=clusters.corpus, groups=len(names), labels=labels), names, tokenizer, seed
+    )
+    return inventory.stock if inventory else None
+
+
+def plan_affinity(
+    board: Board,
+    clustering: Clustering,
+    partition: Partition,
+    clusters: Inventory,
+    embedder: EmbedderRef | None,
+    tasks: list[TaskPart],
+) -> list[float] | None:
+    """Each cluster's share of the search's examples. Tasks count by their weight, not by their size."""
+    examples, groups = [task.examples for task in tasks], partition.grouping.group_of_label
+    if embedder and groups:
+        accelerator = bool(clustering.compute.devices)
+        step = Affinity(
+            embedder=embedder, centroids=partition.centroids, groups=groups, examples=examples, accelerator=accelerator
+        )
+        done = board.need(step, "cluster", clustering.compute)
+    else:
+        done = board.need(Kinship(samples=clusters.samples, examples=examples), "cluster")
+    if done is None:
+        return None
+    weights = [task.scale.weight for task in tasks]
+    return [fmean(shares, weights) for shares in zip(*done.results.shares, strict=True)]
