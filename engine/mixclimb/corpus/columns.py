@@ -1,6 +1,7 @@
 """The columns of a file, and the labels and scores in them."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -46,7 +47,7 @@ def as_label(value: object) -> str | None:
     if value is None:
         return None
     # Encoding refuses half of a surrogate pair.
-    return str(value).strip()[:_LONGEST_LABEL].encode().decode() or None
+    return unicodedata.normalize("NFC", str(value)).strip()[:_LONGEST_LABEL].encode().decode() or None
 
 
 def as_score(value: object) -> float:

@@ -126,6 +126,11 @@ def test_a_label_is_the_same_as_a_number_a_float_or_a_string(tmp_path):
     assert inspect(tmp_path, "--domain-column", "kind")["domains"] == {"1": 4}
 
 
+def test_a_label_is_the_same_however_its_accents_are_composed(tmp_path):
+    write(tmp_path, {f"kind={name}/a.jsonl": CLEAN for name in ("caf%C3%A9", "cafe%CC%81")})
+    assert inspect(tmp_path, "--domain-column", "kind")["domains"] == {"café": 6}
+
+
 def test_rows_with_no_text_are_counted(tmp_path):
     empty = ['{"text": null}', '{"text": ""}', '{"text": " \\n"}', '{"id": 1}', '{"text": NaN}']
     write(tmp_path, {"a.jsonl": "\n".join(empty + LINES), "b.parquet": parquet({"text": [None, "", "a"]})})
