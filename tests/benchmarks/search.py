@@ -127,7 +127,7 @@ class Benchmark:
 
     def speed(self):
         tasks = (1, 13, 60)
-        print_header("Seconds for ask(16) at 500 runs and 100 clusters", *(f"{count} tasks" for count in tasks))
+        print_header("Seconds for ask(16) at 500 runs and 100 clusters", *(f"Tasks: {count}" for count in tasks))
         seconds = [self.sample(("speed", count), partial(seconds_to_ask, count), 1).max() for count in tasks]
         print_row(*(f"{each:.1f}" for each in seconds))
         self.targets["an ask at 500 runs and 100 clusters takes under 30 s"] = max(seconds) < 30

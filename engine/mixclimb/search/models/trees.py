@@ -33,11 +33,11 @@ def fit_regmix(mixtures: Floats, losses: Floats) -> Trees:
 
 def fit_climb(mixtures: Floats, losses: Floats, rng: np.random.Generator) -> Trees:
     order = rng.permutation(len(losses))
-    return _fit(mixtures[order], losses[order], _CLIMB, _MOST_TREES, _held_out(len(losses)))
+    return _fit(mixtures[order], losses[order], _CLIMB, _MOST_TREES, _held_out(len(losses), least=1))
 
 
 def fit_climbmix(mixtures: Floats, losses: Floats, rng: np.random.Generator) -> Trees:
-    order, held_out = rng.permutation(len(losses)), _held_out(len(losses))
+    order, held_out = rng.permutation(len(losses)), _held_out(len(losses), least=5)
     settings = climbmix_settings(len(losses) - held_out, mixtures.shape[1])
     return _fit(mixtures[order], losses[order], settings, _MOST_TREES, held_out)
 
@@ -56,8 +56,8 @@ def climbmix_settings(runs: int, clusters: int) -> Settings:
     }
 
 
-def _held_out(runs: int) -> int:
-    return max(5, runs // 5) if runs >= _FEWEST_RUNS_TO_HOLD_OUT else 0
+def _held_out(runs: int, least: int) -> int:
+    return max(least, runs // 5) if runs >= _FEWEST_RUNS_TO_HOLD_OUT else 0
 
 
 def _fit(mixtures: Floats, losses: Floats, settings: Settings, trees: int, held_out: int) -> Trees:
