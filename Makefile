@@ -10,7 +10,7 @@ demo: .venv/engine.done
 	$(BIN)/mixclimb demo
 
 test: .venv/dev.done .tools/done
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .
@@ -46,7 +46,7 @@ e2e: .venv/dev.done .tools/done
 	touch $@
 
 .venv/dev.done: .venv/engine.done
-	$(PIP) -e '.[engine,operator,dev]'
+	$(PIP) -e '.[engine,harness,operator,dev]'
 	touch $@
 
 .tools/done: tests/support/tools.py | .venv/dev.done

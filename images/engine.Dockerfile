@@ -1,4 +1,4 @@
-# The image that runs every step, on CPUs. Build it from the root of the repository.
+# The image that runs every step. Build it from the root of the repository.
 ARG BASE_IMAGE=python:3.11-slim
 FROM ${BASE_IMAGE}
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
@@ -7,10 +7,11 @@ RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm 
     && useradd --uid 1000 --user-group --create-home mixclimb
 WORKDIR /src
 COPY pyproject.toml constraints.txt images/requirements.py ./
-# Where pip finds a CPU build of torch. The default index has the CUDA build, which is several GB larger.
+# Where pip finds torch. For CUDA, which is several GB larger, set it to "".
 ARG TORCH_SOURCE="--index-url https://download.pytorch.org/whl/cpu"
+ARG EXTRAS="engine harness"
 RUN pip install --no-deps -c constraints.txt ${TORCH_SOURCE} torch \
-    && python requirements.py engine | pip install -c constraints.txt -r /dev/stdin
+    && python requirements.py ${EXTRAS} | pip install -c constraints.txt -r /dev/stdin
 COPY README.md ./
 COPY engine engine
 COPY operator operator

@@ -1,15 +1,21 @@
-"""Which device a step computes on, and at what precision. An accelerator that is asked for is never done without."""
+"""Ascend with HCCL, CUDA with NCCL, or the CPU with gloo. An accelerator that is asked for is never done without."""
 
 import os
+import sys
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from mixclimb.environment import WORKER_VARIABLE
-from mixclimb.errors import RunError
+from mixclimb.environment import DEVICE_KIND_VARIABLE, FIRST_DEVICE_VARIABLE
+from mixclimb.errors import BadInputError, RunError
+
+_COLLECTIVES = {"npu": "hccl", "cuda": "nccl", "cpu": "gloo"}
+_VISIBLE = {"npu": "ASCEND_RT_VISIBLE_DEVICES", "cuda": "CUDA_VISIBLE_DEVICES"}
 
 
 @dataclass(frozen=True)
@@ -19,27 +25,67 @@ class Device:
     precision: torch.dtype
     """The lowest that the hardware computes in natively. Emulated bfloat16 is several times slower than float32."""
 
+    @property
+    def collectives(self) -> str:
+        return _COLLECTIVES[self.place.type]
 
-def accelerators() -> tuple[str, Any]:
-    """The kind that this installation is for, and torch's module for it, which importing torch_npu adds."""
-    kind = "npu" if find_spec("torch_npu") and import_module("torch_npu") else "cuda"
-    return kind, getattr(torch, kind)
+    def in_bfloat16(self) -> AbstractContextManager[Any]:
+        """Where the hardware has it. float16 would need its loss scaled, so training does without."""
+        return torch.autocast(self.place.type, torch.bfloat16, enabled=self.precision == torch.bfloat16)
 
 
-def open_device(*, accelerator: bool) -> Device:
-    if not accelerator:
-        flags = torch.cpu.get_capabilities()
-        native = torch.backends.cpu.get_cpu_capability() == "AVX512" and flags.get("avx512_bf16")
-        return Device(torch.device("cpu"), "cpu", torch.bfloat16 if native else torch.float32)
-    kind, backend = accelerators()
-    if not (count := backend.device_count()):
+def device_kind() -> str:
+    """What `compute.devices` counts here. Importing torch_npu is what gives torch its npu module."""
+    kind = os.environ.get(DEVICE_KIND_VARIABLE) or ("npu" if find_spec("torch_npu") else "cuda")
+    if kind not in _COLLECTIVES:
+        raise BadInputError(f"{DEVICE_KIND_VARIABLE} must be npu, cuda or cpu, but is {kind!r}")
+    if kind == "npu":
+        import_module("torch_npu")
+    return kind
+
+
+def device_count() -> int:
+    kind = device_kind()
+    return (os.cpu_count() or 1) if kind == "cpu" else int(getattr(torch, kind).device_count())
+
+
+def require_devices(count: int) -> None:
+    if (visible := device_count()) < count:
         raise RunError(
-            f"compute.devices asks for an accelerator, but torch {torch.__version__} sees no {kind} device; "
+            f"compute.devices is {count}, but torch {torch.__version__} sees {visible} {device_kind()} devices; "
             "check the driver, the image, and this user's permissions on the device nodes"
         )
-    # The workers of one machine take its devices in turn.
-    backend.set_device(index := int(os.environ.get(WORKER_VARIABLE, "0")) % count)
+
+
+def open_device(*, accelerator: bool, rank: int = 0) -> Device:
+    if accelerator:
+        require_devices(rank + 1)
+    if not accelerator or (kind := device_kind()) == "cpu":
+        wide = sys.platform == "linux" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        native = wide and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+        return Device(torch.device("cpu"), "cpu", torch.bfloat16 if native else torch.float32)
+    backend: Any = getattr(torch, kind)
+    backend.set_device(index := int(os.environ.get(FIRST_DEVICE_VARIABLE, "0")) + rank)
     bfloat16 = backend.is_bf16_supported() if kind == "npu" else backend.is_bf16_supported(including_emulation=False)
     return Device(
         torch.device(kind, index), backend.get_device_name(index), torch.bfloat16 if bfloat16 else torch.float16
     )
+
+
+def only_these_devices(count: int) -> dict[str, str]:
+    """The environment in which another program sees just the devices that this step was given."""
+    variable, first = _VISIBLE.get(device_kind()), os.environ.get(FIRST_DEVICE_VARIABLE)
+    if variable is None or first is None:
+        return {}
+    visible = os.environ[variable].split(",") if variable in os.environ else list(map(str, range(device_count())))
+    chosen = ",".join(visible[int(first) :][:count])
+    return {variable: chosen, FIRST_DEVICE_VARIABLE: "0"} | (
+        {"ASCEND_VISIBLE_DEVICES": chosen} if "ASCEND" in variable else {}
+    )
+
+
+def release_devices() -> None:
+    """A warm worker must not keep memory on a device that the next step may get."""
+    for kind in _VISIBLE:
+        if (backend := getattr(torch, kind, None)) and backend.is_initialized():
+            backend.empty_cache()

@@ -14,6 +14,10 @@ class RunError(RuntimeError):
     """The work failed for a known reason that is not the input's fault."""
 
 
+class StoppedError(RunError):
+    """The work was told to stop, which is no fault of its own."""
+
+
 @contextmanager
 def blaming(where: str | None) -> Iterator[None]:
     """Puts the field or file that led here in front of a complaint about the input."""

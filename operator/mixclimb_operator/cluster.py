@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
 
@@ -49,6 +49,10 @@ class Cluster:
         where = _collection(body["kind"]) | {"namespace": body["metadata"]["namespace"]}
         with _guarded():
             self._objects.create_namespaced_custom_object(**where, body=body, **_TIMEOUT)
+
+    def ensure_service(self, body: Body) -> None:
+        with suppress(OutdatedError), _guarded():
+            self._core.create_namespaced_service(body["metadata"]["namespace"], body, **_TIMEOUT)
 
     def patch(self, target: Object, changes: Body) -> None:
         """A merge patch, which holds only if the object is still as it was read."""

@@ -8,12 +8,12 @@ from kubernetes.client import ApiException
 
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
-from mixclimb.plan.records import RoundNotReadyError
+from mixclimb.plan.records import NotReadyError
 from mixclimb.plan.step import Order, order_path
 from mixclimb.store.store import Store
 from mixclimb_operator.children import CHILD_KINDS, ChildChanges
 from mixclimb_operator.cluster import Cluster, OutdatedError, explain
-from mixclimb_operator.jobs import build_job
+from mixclimb_operator.jobs import build_job, build_ranks_service
 from mixclimb_operator.objects import RECORDED_ANNOTATION, STEP_LABEL, Custom, Job, Key
 from mixclimb_operator.planning import Planner
 from mixclimb_operator.pods import attempt_of, obstacle_of, result_of
@@ -47,8 +47,8 @@ class Controller:
             self._planners[key] = planner
             plan = planner.plan()
             standing, again = self._advance(resource, planner, plan, [job for job in jobs if job.live])
-        except RoundNotReadyError as error:
-            standing, again = Standing("Running", "WaitingForRound", str(error)), self._settings.retry_seconds
+        except NotReadyError as error:
+            standing, again = Standing("Running", "WaitingForResource", str(error)), self._settings.retry_seconds
         except BadInputError as error:
             standing = Standing("Failed", "BadInput", str(error))
         except (RunError, ApiException) as error:
@@ -116,6 +116,8 @@ class Controller:
             self._cluster.patch(job, {"metadata": {"ownerReferences": owners, "labels": {resource.owner_label: ""}}})
         for work, number in decision.start:
             store.save(order_path(work.step.id), Order.of(work.step))
+            if work.compute.nodes > 1:
+                self._cluster.ensure_service(build_ranks_service(resource.key.namespace))
             self._cluster.create(build_job(resource, work, number, self._settings))
 
     def _change_children(self, changes: ChildChanges) -> None:

@@ -1,6 +1,6 @@
 """Builds the Job that runs one step. The step itself travels through the bucket, so no user's text is in a pod."""
 
-from mixclimb.environment import thread_variables
+from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE, STOPPING_SECONDS, thread_variables
 from mixclimb.errors import BAD_INPUT_EXIT_CODE
 from mixclimb.plan.board import Work
 from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, STAGE_ANNOTATION, STEP_LABEL, Body, Custom, job_name
@@ -8,6 +8,7 @@ from mixclimb_operator.settings import DEFAULT_PROFILE, Profile, Settings
 
 DISRUPTION = "DisruptionTarget"
 _SCRATCH = "/scratch"
+_RANKS_SERVICE = "mixclimb-ranks"
 # Ascend's device nodes belong to this user and group.
 _USER = 1000
 
@@ -15,7 +16,7 @@ _USER = 1000
 def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Body:
     profile = settings.profiles[work.compute.profile or DEFAULT_PROFILE]
     labels = MANAGED | {STEP_LABEL: work.step.id}
-    return {
+    job: Body = {
         "apiVersion": "batch/v1",
         "kind": "Job",
         "metadata": {
@@ -41,11 +42,36 @@ def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Bod
             },
         },
     }
+    return _as_gang(job, work.compute.nodes) if work.compute.nodes > 1 else job
+
+
+def build_ranks_service(namespace: str) -> Body:
+    """It gives the pods of a gang names by which to find the first. One serves all the gangs of a namespace."""
+    return {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": _RANKS_SERVICE, "namespace": namespace, "labels": MANAGED},
+        "spec": {"clusterIP": "None", "selector": MANAGED, "publishNotReadyAddresses": True},
+    }
+
+
+def _as_gang(job: Body, nodes: int) -> Body:
+    """If one pod fails, so does the Job, and the next attempt starts them all: a lone rank cannot rejoin."""
+    job["spec"] |= {"completionMode": "Indexed", "completions": nodes, "parallelism": nodes}
+    pod = job["spec"]["template"]["spec"]
+    pod["subdomain"] = _RANKS_SERVICE
+    index = {"fieldRef": {"fieldPath": "metadata.annotations['batch.kubernetes.io/job-completion-index']"}}
+    pod["containers"][0]["env"] += [
+        {"name": MASTER_VARIABLE, "value": f"{job['metadata']['name']}-0.{_RANKS_SERVICE}"},
+        {"name": NODE_RANK_VARIABLE, "valueFrom": index},
+    ]
+    return job
 
 
 def _pod(container: Body, profile: Profile, settings: Settings) -> Body:
     return {
         "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": STOPPING_SECONDS,
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
         "imagePullSecrets": settings.image_pull_secrets,
@@ -59,7 +85,7 @@ def _pod(container: Body, profile: Profile, settings: Settings) -> Body:
             "seccompProfile": {"type": "RuntimeDefault"},
         },
         "containers": [container],
-        "volumes": [{"name": "scratch", "emptyDir": {}}],
+        "volumes": [{"name": "scratch", "emptyDir": {}}, {"name": "shared-memory", "emptyDir": {"medium": "Memory"}}],
     }
 
 
@@ -76,7 +102,10 @@ def _container(work: Work, namespace: str, profile: Profile, settings: Settings)
         "env": [{"name": name, "value": value} for name, value in variables.items()] + settings.env,
         "envFrom": [{"secretRef": {"name": settings.secret_name}}] if settings.secret_name else [],
         "resources": {side: profile.resources.get(side, {}) | devices for side in ("requests", "limits")},
-        "volumeMounts": [{"name": "scratch", "mountPath": _SCRATCH}],
+        "volumeMounts": [
+            {"name": "scratch", "mountPath": _SCRATCH},
+            {"name": "shared-memory", "mountPath": "/dev/shm"},
+        ],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {
             "allowPrivilegeEscalation": False,

@@ -2,15 +2,14 @@
 
 from mixclimb.api.fields import listed
 from mixclimb.api.load import parse_resource
-from mixclimb.api.resources import MixtureRound, TranslationShard
+from mixclimb.api.resources import ArmSpec, RoundSpec, TranslationShard, in_the_words_of, whole_spec
 from mixclimb.api.support import refuse_unsupported
 from mixclimb.api.training import Compute
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Resolve
-from mixclimb.plan.records import Recorder, load_setup
-from mixclimb.plan.round import plan_round
-from mixclimb.plan.runs import plan_mixture
+from mixclimb.plan.records import Recorder, arm_checkpoints, load_setup
+from mixclimb.plan.resources import plan_resource
 from mixclimb.store.store import Manifests, Store
 from mixclimb_operator.objects import Custom
 from mixclimb_operator.settings import DEFAULT_PROFILE, Settings
@@ -37,22 +36,34 @@ class Planner:
             self._recorder = Recorder(self.store, resource)
         self.manifests.forget_absences()
         board = Board(self.manifests.get, self.store.root)
-        if isinstance(resource, MixtureRound):
-            for name in ("clustering", "proxy", "target"):
-                if section := getattr(resource.spec, name):
-                    self._check_compute(f"spec.{name}.compute", section.compute)
+        if spec := whole_spec(resource):
+            compute = self._check_spec(spec)
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
-            if resolved := board.need(Resolve(request=self.request, spec=resource.spec), "resolve"):
-                plan_round(board, resource.metadata.name, resource.spec, resolved.results)
+            if resolved := board.need(Resolve(request=self.request, spec=spec), "resolve", compute):
+                plan_resource(board, resource, resolved.results)
             self._recorder.save(board)
             return board
         setup = load_setup(self.store, resource)
         self._check_compute("the round's compute", setup.compute)
-        board.outcome = plan_mixture(board, resource.kind, setup, resource.spec.weights or {})
+        plan_resource(board, resource, setup)
         # A round claims the steps of its own children.
-        if resource.spec.setup is None:
+        if self._document["spec"].get("setup") is None:
             self._recorder.save(board, setup)
         return board
+
+    def _check_spec(self, spec: RoundSpec | ArmSpec) -> Compute:
+        """Returns where to resolve it: in the image that has its trainer, if that is not the built-in one."""
+        whole = spec if isinstance(spec, RoundSpec) else spec.as_round()
+        with in_the_words_of(spec):
+            for name, section in {"clustering": whole.clustering, **whole.models}.items():
+                if section:
+                    self._check_compute(f"spec.{name}.compute", section.compute)
+        for model in whole.models.values():
+            if model.base.arm:
+                arm_checkpoints(self.store, model.base.arm)
+        return next(
+            (each.compute.without_devices for each in whole.models.values() if each.backend != "builtin"), Compute()
+        )
 
     def _check_compute(self, field: str, compute: Compute) -> None:
         name, profiles = compute.profile or DEFAULT_PROFILE, self._settings.profiles

@@ -33,7 +33,15 @@ def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result,
         return "interrupted", "its pod was evicted or preempted"
     if not pods:
         return "failed", f"its pod is gone: {cause}"
-    pod, ended = pods[0].status, _state(pods[0]).get("terminated", {})
+    # In a gang, the first pod to fail is the cause, and the others only lost it.
+    first = min(
+        pods,
+        key=lambda pod: (
+            pod.status.get("phase") != "Failed",
+            _state(pod).get("terminated", {}).get("finishedAt") or "",
+        ),
+    )
+    pod, ended = first.status, _state(first).get("terminated", {})
     if (reason := pod.get("reason")) is not None:
         return "interrupted" if reason.startswith(_NOT_ADMITTED) else "failed", f"{reason}: {pod.get('message', '')}"
     if ended.get("reason") == "OOMKilled":

@@ -69,7 +69,9 @@ def _results(plan: Board) -> Body:
             shown = {
                 "selection": {"weights", "reason"},
                 "arms": {"__all__": {"name", "loss"}},
-                "verdicts": {"__all__": {"arm", "baseline", "verdict", "gain", "interval", "seeds_needed"}},
+                "verdicts": {
+                    "__all__": {"arm", "baseline", "verdict", "gain", "interval", "seeds_needed", "shares_examples"}
+                },
             }
             return results | plan.outcome.model_dump(include=shown | {"report": True, "export": True})  # type: ignore[arg-type]
         case MixtureOutcome():

@@ -1,6 +1,7 @@
 """How the time and the memory of clustering grow with the pool."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import time
@@ -23,18 +24,22 @@ def resident_bytes(process):
     return total
 
 
+def processor_seconds():
+    return os.times().children_user + os.times().children_system
+
+
 def measure(pool, fine_clusters, store):
     clustering = {"embedder": {"model": EMBEDDER, "mode": "static"}, "fineClusters": fine_clusters, "clusters": 15}
     spec = {"pool": {"uri": str(pool), "domainColumn": "source"}, "clustering": clustering}
     command = [MIXCLIMB, "run", write_resource(pool.parent, resource("MixtureRound", "scale", spec)), "--store", store]
     shutil.rmtree(store, ignore_errors=True)
-    started, peak = time.monotonic(), 0
+    started, peak, used = time.monotonic(), 0, processor_seconds()
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, resident_bytes(process))
             time.sleep(0.2)
     assert process.returncode == 0, command
-    return time.monotonic() - started, peak
+    return time.monotonic() - started, processor_seconds() - used, peak
 
 
 def main():
@@ -48,7 +53,7 @@ def main():
     for documents in arguments.documents:
         pool = write_pool(arguments.corpus, arguments.work.resolve() / f"pool-{documents}", documents)
         store = pool.with_name(f"store-{documents}")
-        seconds, peak = measure(pool, arguments.fine_clusters, store)
+        seconds, processor, peak = measure(pool, arguments.fine_clusters, store)
         first = first or (seconds, peak)
         by_kind, size = Counter(), 0
         for manifest in manifests(store):
@@ -56,7 +61,8 @@ def main():
             size += manifest["results"].get("bytes", 0)
         print(
             f"{documents:,} documents, {size / 1e6:,.0f} MB: {seconds:.0f} s ({seconds / first[0]:.2f}x), "
-            f"{peak / 1e6:,.0f} MB resident ({peak / first[1]:.2f}x); seconds in steps:",
+            f"{processor:.0f} processor-seconds, {peak / 1e6:,.0f} MB resident ({peak / first[1]:.2f}x);",
+            "seconds in steps:",
             ", ".join(f"{kind} {total:.0f}" for kind, total in by_kind.most_common()),
             flush=True,
         )

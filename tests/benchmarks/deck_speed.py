@@ -17,7 +17,8 @@ from mixclimb.mixture.quotas import tokens_for
 from mixclimb.plan.board import Board
 from mixclimb.plan.runs import plan_mixture, quotas
 from mixclimb.run.corpora import GroupedCorpus
-from mixclimb.run.handlers.models import training_batches
+from mixclimb.run.handlers.models import fetch_draws
+from mixclimb.run.ranks import batches_of
 from mixclimb.run.workspace import Workspace
 from mixclimb.store.store import Store
 from tests.benchmarks.pools import SHARD_DOCUMENTS, write_pool
@@ -55,7 +56,10 @@ def measure(pool, tokens, context, scratch):
     (anneal,) = (work.step for work in board.wanted.values())
 
     def from_decks():
-        assert sum(len(batch.streams) for batch in training_batches(anneal, workspace)) == feed.schedule.rows
+        assert (
+            sum(len(batch.streams) for batch in batches_of(fetch_draws(anneal.draws, workspace), anneal.schedule, 0))
+            == feed.schedule.rows
+        )
 
     tokenizer = workspace.fetch(feed.tokenizer)
     demands = [
@@ -69,7 +73,7 @@ def measure(pool, tokens, context, scratch):
         texts = (
             pq.read_table(path, columns=["text"], use_threads=False)["text"].take(rows[shards == number]).to_pylist()
         )
-        count += sum(len(each.ids) + 1 for each in plain.encode_batch_fast(texts))
+        count += sum(len(each.ids) + 1 for each in plain.encode_batch_fast(texts, add_special_tokens=False))
     baseline = time.perf_counter() - started
     assert feed.schedule.tokens < count < 1.02 * feed.schedule.tokens
     dealing = sum(store.manifest(step).seconds for step in board.finished)

@@ -60,7 +60,7 @@ class Node:
 
         return eventually(work, seconds=240)
 
-    def settle(self, document):
+    def settle(self, document, hold=()):
         """Applies the resource, and works until it is Ready or Stalled."""
         self.kube.apply(document)
 
@@ -68,7 +68,7 @@ class Node:
             body = self.kube.get(document["kind"], document["metadata"]["name"])
             return (condition(body, "Ready") or condition(body, "Stalled")) and body
 
-        return self.work_until(settled)
+        return self.work_until(settled, hold)
 
     def wait_for(self, document, kind, reason=None):
         """Waits for a condition without running anything."""

@@ -77,4 +77,4 @@ def test_a_pod_that_cannot_start_says_why_on_the_resource(node, data):
 
 def test_a_mixture_waits_for_its_round(node):
     node.kube.apply(document := resource("ProxyExperiment", "early", {"round": "later", "weights": {"c00": 1}}))
-    assert "no round named later" in node.wait_for(document, "Reconciling", "WaitingForRound")["message"]
+    assert "no round named later" in node.wait_for(document, "Reconciling", "WaitingForResource")["message"]

@@ -6,7 +6,7 @@ from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
 from tests.cluster.node import exited, step_of
 from tests.support.kube import condition
-from tests.support.rounds import clustering_round, resource, tiny_round
+from tests.support.rounds import clustering_round, resource, tiny_arm, tiny_round
 from tests.support.servers import eventually
 
 TRAINING = ("pretrain", "anneal", "evaluate")
@@ -66,7 +66,9 @@ def test_a_round_owns_its_children_and_they_own_their_jobs(finished, kube):
     assert [len(child["status"]["runs"]) for child in children] == [1] * 4 + [2] * 2
     for job in kube.get("jobs")["items"]:
         owner = job["metadata"]["ownerReferences"][0]["kind"]
-        assert (owner != "MixtureRound") == step_of(job).startswith(("anneal", "evaluate"))
+        stage = job["metadata"]["annotations"]["mixclimb.dev/stage"]
+        is_run = step_of(job).startswith(("anneal", "evaluate")) and stage != "base models"
+        assert (owner != "MixtureRound") == is_run
 
 
 def test_nothing_is_written_to_the_users_resource_or_copied_from_it(finished, kube):
@@ -144,3 +146,16 @@ def test_each_shard_is_embedded_by_a_job_with_a_device_of_its_own(finished, node
         (container,) = pod["spec"]["containers"]
         assert container["image"] == "engine-for-npus"
         assert container["resources"] == {side: {"huawei.com/Ascend910": "1"} for side in ("limits", "requests")}
+
+
+def test_an_arm_waits_for_its_base_and_several_nodes_are_one_gang(finished, node, data):
+    gang = tiny_arm(data, "second", base={"preset": None, "scratch": None, "arm": "first"}, compute={"nodes": 2})
+    node.kube.apply(gang)
+    node.wait_for(gang, "Reconciling", "WaitingForResource")
+    assert condition(node.settle(tiny_arm(data, "first"), hold=("embed",)), "Ready")
+
+    node.work_until(lambda: len(node.pending("anneal")) == 2, hold=("anneal", "embed"))
+    pods = sorted(node.pending("anneal"), key=lambda pod: pod["spec"]["hostname"])
+    master = {"name": "MIXCLIMB_MASTER", "value": f"{pods[0]['spec']['hostname']}.{pods[0]['spec']['subdomain']}"}
+    assert all(master in pod["spec"]["containers"][0]["env"] for pod in pods)
+    assert node.kube.get("service", pods[0]["spec"]["subdomain"])["spec"]["clusterIP"] == "None"

@@ -20,8 +20,8 @@ class Inline:
         planner_of(parse_resource(document), self.store, Path())(board := Board(self.store.manifest, self.store.root))
         return board
 
-    def run(self, document):
-        """Returns the outcome. `ran` then counts the steps by kind, also after a failure."""
+    def run(self, document, until=None):
+        """Returns the outcome, or the first wanted step of the kind `until`. `ran` counts the steps by kind."""
         self.ran, manifests = Counter(), Manifests(self.store)
         planner = planner_of(parse_resource(document), self.store, Path())
         while True:
@@ -30,6 +30,8 @@ class Inline:
             if not board.wanted:
                 return board.outcome
             for work in board.wanted.values():
+                if work.step.kind == until:
+                    return work.step
                 execute(
                     Order.model_validate_json(Order.of(work.step).model_dump_json()), self.store, lambda share: None
                 )

@@ -80,6 +80,17 @@ def clustering_round(data, **changes):
     return tiny_round(data, **dict.fromkeys(["general", "evaluation", "proxy", "search", "target"]) | changes)
 
 
+def tiny_arm(data, /, name="arm", **changes):
+    spec = {
+        "data": {"uri": f"{data}/pool"},
+        "base": {"preset": "nano", "scratch": True},
+        "tokens": 8192,
+        "seeds": 1,
+        "evaluation": {"tasks": [{"name": "algebra", "uri": f"{data}/tasks/algebra.jsonl"}], "limit": 3},
+    }
+    return resource("TargetArm", name, merged(spec, changes))
+
+
 def write_resource(folder, document):
     path = folder / f"{document['metadata']['name']}.yaml"
     path.write_text(json.dumps(document))

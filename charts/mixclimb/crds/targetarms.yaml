@@ -56,28 +56,60 @@ spec:
                 enum:
                 - builtin
                 - nanochat
+                - command
                 type: string
               base:
                 description: The model that every run starts from. It goes with data.
                 properties:
+                  arm:
+                    description: A finished TargetArm in the same store. Each seed starts from the checkpoint of that arm's seed.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
                   checkpoint:
                     description: 'A pretrained model: its name on the Hugging Face hub, or a folder.'
                     maxLength: 1024
                     minLength: 1
                     type: string
+                  expectedLoss:
+                    description: The untouched base must score this, or nothing is annealed from it.
+                    type: number
                   preset:
                     description: A model that mixclimb pretrains, on the general data, or on the pool if there is none.
                     enum:
                     - nano
                     - micro
                     - mini
+                    - small
+                    - d20
+                    - d28
+                    - qwen3-0.6b
                     type: string
                   pretrainTokens:
                     description: How long the preset is pretrained.
                     minimum: 1
                     pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
                     x-kubernetes-int-or-string: true
+                  scratch:
+                    default: false
+                    description: Takes only the shape and the tokenizer. Each seed starts from random weights of its own, with a warm-up.
+                    type: boolean
+                  tolerance:
+                    default: 0.002
+                    description: How far from expectedLoss it may be.
+                    exclusiveMinimum: true
+                    minimum: 0
+                    type: number
                 type: object
+              command:
+                description: 'For the command backend: your trainer and its arguments. It goes with data.'
+                items:
+                  maxLength: 1024
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                minItems: 1
+                type: array
               compute:
                 description: Where training and evaluation run. It goes with data.
                 properties:
@@ -88,7 +120,7 @@ spec:
                     type: integer
                   nodes:
                     default: 1
-                    description: Pods that train together.
+                    description: Pods that train together. One machine does the work of all.
                     maximum: 512
                     minimum: 1
                     type: integer
@@ -127,34 +159,60 @@ spec:
                     description: Keeps the documents that share a run of words with an example out of training and out of the export.
                     type: boolean
                   extra:
-                    description: Tasks that are only reported.
+                    description: Tasks that are only reported, for the target model. Adding one trains nothing again.
                     items:
                       properties:
+                        harness:
+                          description: The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        maxNewTokens:
+                          default: 256
+                          description: Generation ends after this many tokens, or half of the context.
+                          maximum: 32768
+                          minimum: 1
+                          type: integer
                         name:
                           description: The task's name in reports and tables.
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
+                        shots:
+                          description: Solved examples in front of each question. They are taken from the task, and not scored.
+                          maximum: 64
+                          minimum: 0
+                          type: integer
                         skipDamaged:
                           default: false
-                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          description: Leaves out, and counts, the lines that cannot be read.
                           type: boolean
+                        stop:
+                          default:
+                          - "\n\nQuestion:"
+                          description: Generation ends at any of these.
+                          items:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          type: array
                         textColumn:
                           default: text
-                          description: The column that holds each document's text. A dot reaches into a nested column.
+                          description: The column of a text task.
                           maxLength: 1024
                           minLength: 1
                           type: string
                         type:
                           default: text
-                          description: text scores bits per byte. choice reads question, choices and answer, and also scores accuracy.
+                          description: text scores bits per byte. choice reads question, choices and answer. generate reads question and answer.
                           enum:
                           - text
                           - choice
                           - generate
                           type: string
                         uri:
-                          description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                          description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
                           type: string
@@ -174,7 +232,6 @@ spec:
                           minimum: 0
                           type: number
                       required:
-                      - uri
                       - name
                       type: object
                     maxItems: 64
@@ -190,39 +247,71 @@ spec:
                     minimum: 8
                     type: integer
                   suite:
-                    description: A named set of public benchmarks.
+                    description: A named set of public benchmarks, beside the tasks.
                     enum:
                     - stem
+                    - german
+                    type: string
+                  suiteUri:
+                    description: A folder with a <task>.jsonl for each of the suite's. Without it, lm-evaluation-harness fetches them.
+                    maxLength: 1024
+                    minLength: 1
                     type: string
                   tasks:
                     description: What the mixture should be good for.
                     items:
                       properties:
+                        harness:
+                          description: The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        maxNewTokens:
+                          default: 256
+                          description: Generation ends after this many tokens, or half of the context.
+                          maximum: 32768
+                          minimum: 1
+                          type: integer
                         name:
                           description: The task's name in reports and tables.
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
+                        shots:
+                          description: Solved examples in front of each question. They are taken from the task, and not scored.
+                          maximum: 64
+                          minimum: 0
+                          type: integer
                         skipDamaged:
                           default: false
-                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          description: Leaves out, and counts, the lines that cannot be read.
                           type: boolean
+                        stop:
+                          default:
+                          - "\n\nQuestion:"
+                          description: Generation ends at any of these.
+                          items:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          type: array
                         textColumn:
                           default: text
-                          description: The column that holds each document's text. A dot reaches into a nested column.
+                          description: The column of a text task.
                           maxLength: 1024
                           minLength: 1
                           type: string
                         type:
                           default: text
-                          description: text scores bits per byte. choice reads question, choices and answer, and also scores accuracy.
+                          description: text scores bits per byte. choice reads question, choices and answer. generate reads question and answer.
                           enum:
                           - text
                           - choice
                           - generate
                           type: string
                         uri:
-                          description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                          description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
                           type: string
@@ -242,7 +331,6 @@ spec:
                           minimum: 0
                           type: number
                       required:
-                      - uri
                       - name
                       type: object
                     maxItems: 64
@@ -271,12 +359,12 @@ spec:
                 description: Settings of the trainer. It goes with data.
                 properties:
                   batchTokens:
-                    description: Tokens in one optimiser step, a multiple of context. The default is the preset's.
+                    description: Tokens in one optimiser step, over all ranks. The default is the preset's, or 32 sequences.
                     minimum: 1
                     pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
                     x-kubernetes-int-or-string: true
                   context:
-                    description: Tokens in one sequence. The default is the preset's.
+                    description: Tokens in one sequence. The default is the preset's, or the checkpoint's up to 2,048.
                     maximum: 131072
                     minimum: 16
                     type: integer
@@ -287,9 +375,19 @@ spec:
                     minimum: 0
                     type: number
                   learningRate:
-                    description: The rate at which annealing starts. The default is the preset's.
+                    description: The rate at which annealing starts. The default is the preset's, or 0.00005.
                     exclusiveMinimum: true
                     maximum: 1
+                    minimum: 0
+                    type: number
+                  microBatchTokens:
+                    description: 'Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory.'
+                    minimum: 1
+                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    x-kubernetes-int-or-string: true
+                  warmUpShare:
+                    description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
+                    maximum: 0.5
                     minimum: 0
                     type: number
                 type: object

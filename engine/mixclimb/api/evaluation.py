@@ -4,35 +4,65 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.data import Source
-from mixclimb.api.fields import Section
+from mixclimb.api.fields import Section, Text, Uri
+from mixclimb.api.suites import SUITES, SuiteName
 
 Part = Literal["search", "verdict"]
 TaskType = Literal["text", "choice", "generate"]
 TaskUse = Literal["both", "search", "verdict"]
 
+_STOP = ["\n\nQuestion:"]
 
-class Task(Source):
+
+class Task(Section):
     name: Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9][-A-Za-z0-9_]*$")]
     """The task's name in reports and tables."""
+    uri: Uri | None = None
+    """Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions."""
+    harness: Text | None = None
+    """The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts."""
     type: TaskType = "text"
-    """text scores bits per byte. choice reads question, choices and answer, and also scores accuracy."""
+    """text scores bits per byte. choice reads question, choices and answer. generate reads question and answer."""
+    text_column: Text = "text"
+    """The column of a text task."""
+    skip_damaged: bool = False
+    """Leaves out, and counts, the lines that cannot be read."""
     use: TaskUse = "both"
     """both splits the examples by hash, half for the search and half for the verdicts."""
     weight: Annotated[float, Field(gt=0, le=1000)] = 1.0
     """The task's weight in the objective."""
+    shots: Annotated[int, Field(ge=0, le=64)] | None = None
+    """Solved examples in front of each question. They are taken from the task, and not scored."""
+    stop: Annotated[list[Text], Field(max_length=16)] = _STOP
+    """Generation ends at any of these."""
+    max_new_tokens: Annotated[int, Field(ge=1, le=32_768)] = 256
+    """Generation ends after this many tokens, or half of the context."""
 
     def serves(self, part: Part) -> bool:
         return self.use in ("both", part)
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.uri is None and self.harness is None:
+            raise ValueError("give uri or harness")
+        if self.harness and (self.type != "text" or self.stop != _STOP):
+            raise ValueError("type and stop do not go with harness, whose task has its own")
+        if not self.harness and self.type == "text" and self.shots:
+            raise ValueError("shots does not go with type: text")
+        if self.type != "generate" and self.stop != _STOP:
+            raise ValueError("stop goes with type: generate")
+        return self
 
 
 class Evaluation(Section):
     tasks: Annotated[list[Task], Field(max_length=64)] = []
     """What the mixture should be good for."""
-    suite: Literal["stem"] | None = None
-    """A named set of public benchmarks."""
+    suite: SuiteName | None = None
+    """A named set of public benchmarks, beside the tasks."""
+    suite_uri: Uri | None = None
+    """A folder with a <task>.jsonl for each of the suite's. Without it, lm-evaluation-harness fetches them."""
     extra: Annotated[list[Task], Field(max_length=64)] = []
-    """Tasks that are only reported."""
+    """Tasks that are only reported, for the target model. Adding one trains nothing again."""
     limit: Annotated[int, Field(ge=1)] | None = None
     """At most this many examples of each task for the search, and as many for the verdicts."""
     decontaminate: bool = True
@@ -40,11 +70,30 @@ class Evaluation(Section):
     overlap_words: Annotated[int, Field(ge=8, le=1000)] = 13
     """The length of that run. An example of 8 words or more that is shorter than this must be found whole."""
 
+    @property
+    def scored(self) -> dict[str, Task]:
+        """The tasks of the objective, each by its field."""
+        tasks = {f"spec.evaluation.tasks[{index}]": task for index, task in enumerate(self.tasks)}
+        for name, member in (SUITES[self.suite] if self.suite else {}).items():
+            folder = {"uri": f"{self.suite_uri}/{name}.jsonl", "type": member.type}
+            settings = {"name": name, "shots": member.shots, "maxNewTokens": member.max_new_tokens}
+            origin = folder if self.suite_uri else {"harness": member.harness}
+            tasks[f"spec.evaluation.suite[{name}]"] = Task.model_validate(settings | origin)
+        return tasks
+
+    @property
+    def reported(self) -> dict[str, Task]:
+        """The extra tasks, each whole and by its field."""
+        whole = (task.model_copy(update={"use": "verdict"}) for task in self.extra)
+        return {f"spec.evaluation.extra[{index}]": task for index, task in enumerate(whole)}
+
     @model_validator(mode="after")
     def _named_tasks(self) -> Self:
         if not self.tasks and self.suite is None:
             raise ValueError("give tasks or a suite")
-        names = [task.name for task in (*self.tasks, *self.extra)]
+        if self.suite_uri and self.suite is None:
+            raise ValueError("suiteUri goes with suite")
+        names = [task.name for task in (*self.scored.values(), *self.extra)]
         if twice := sorted({name for name in names if names.count(name) > 1}):
             raise ValueError(f"two tasks have the name {twice[0]!r}")
         return self

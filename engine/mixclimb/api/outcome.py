@@ -54,9 +54,18 @@ class MergeAudit(Record):
 
 class TaskScore(Record):
     name: str
-    loss: float
-    """Bits per byte, of the text or of the right answer."""
+    loss: float | None
+    """Bits per byte, of the text or of the right answer. From nanochat, nats per token, where it gives them."""
     accuracy: float | None = None
+    centred: float | None = None
+    """The accuracy on a scale where guessing is 0."""
+
+
+class Scores(Record):
+    loss: float
+    """The objective."""
+    tasks: list[TaskScore]
+    extra: list[TaskScore]
 
 
 class Drawn(Record):
@@ -66,28 +75,30 @@ class Drawn(Record):
     """By its weight."""
     selected: int
     """Different tokens, in whole rows."""
-    trained: int
-    """As the trainer counted them. It is more than selected if the cluster was repeated."""
+    trained: int | None
+    """As the built-in trainer counted them. It is more than selected if the cluster was repeated."""
 
 
-class Run(Record):
+class Run(Scores):
     seed: int
-    loss: float
     tokens: int
     checkpoint: str
-    tasks: list[TaskScore]
+    curve: list[float]
+    """The mean training loss over equal stretches of the run."""
     account: dict[str, Drawn]
     general_tokens: int
 
 
-class MixtureOutcome(Record):
+class Seeds(Record):
     """One mixture, trained at each of its seeds."""
 
     loss: float
     runs: list[Run]
+    protocol: str
+    """Losses compare only if this is the same: it stands for the examples, their prompts and the evaluator."""
 
 
-class Arm(MixtureOutcome):
+class Arm(Seeds):
     name: str
     weights: Mixture
     notes: list[str] = []
@@ -121,6 +132,8 @@ class Verdict(Record):
     seeds_needed: int | None
     tasks: dict[str, float] = {}
     """The gain on each task. A negative one is a loss."""
+    shares_examples: bool = False
+    """The backend cannot split a task, so the search saw these examples too, and the gain is flattered."""
 
 
 class TaskSize(Record):
@@ -132,6 +145,16 @@ class TaskSize(Record):
     """Rows that were empty or damaged."""
     leaked: int
     """Documents of the pool and the general data that overlap with its examples."""
+    extra: bool
+    """It is only reported, and those documents were trained on all the same."""
+
+
+class MixtureOutcome(Seeds):
+    """The rest is known only of an arm on its own data."""
+
+    base: Scores | None = None
+    data: CorpusAccount | None = None
+    tasks: list[TaskSize] = []
 
 
 class Findings(Record):
@@ -141,6 +164,8 @@ class Findings(Record):
     merge: MergeAudit
     clusters: list[Cluster] = []
     tasks: list[TaskSize] = []
+    bases: dict[str, Scores] = {}
+    """The untouched proxy on the search's examples, and the untouched target on the verdicts'."""
     trials: list[Trial] = []
     selection: Selection | None = None
     arms: list[Arm] = []

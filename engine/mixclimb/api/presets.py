@@ -4,16 +4,20 @@ from typing import Literal
 
 from mixclimb.api.fields import Record
 
-PresetName = Literal["nano", "micro", "mini"]
+PresetName = Literal["nano", "micro", "mini", "small", "d20", "d28", "qwen3-0.6b"]
+NANOCHAT_PRESETS = ("d20", "d28")
 
 
 class Architecture(Record):
-    """The shape of a Llama with tied embeddings."""
+    """The shape of a `transformers` model with tied embeddings."""
 
     layers: int
     width: int
     heads: int
     feed_forward: int
+    family: Literal["llama", "qwen3"] = "llama"
+    key_value_heads: int | None = None
+    head_width: int | None = None
 
 
 class Preset(Record):
@@ -23,23 +27,24 @@ class Preset(Record):
     learning_rate: float
 
 
+def _llama(layers: int, width: int, heads: int, feed_forward: int, context: int, batch: int, rate: float) -> Preset:
+    architecture = Architecture(layers=layers, width=width, heads=heads, feed_forward=feed_forward)
+    return Preset(architecture=architecture, context=context, batch_tokens=batch, learning_rate=rate)
+
+
 PRESETS: dict[PresetName, Preset] = {
-    "nano": Preset(
-        architecture=Architecture(layers=2, width=64, heads=2, feed_forward=192),
-        context=128,
-        batch_tokens=1024,
-        learning_rate=4e-3,
-    ),
-    "micro": Preset(
-        architecture=Architecture(layers=4, width=96, heads=3, feed_forward=256),
-        context=128,
-        batch_tokens=1024,
-        learning_rate=2.5e-3,
-    ),
-    "mini": Preset(
-        architecture=Architecture(layers=6, width=256, heads=4, feed_forward=704),
-        context=256,
-        batch_tokens=4096,
-        learning_rate=1.5e-3,
+    "nano": _llama(2, 64, 2, 192, context=128, batch=1024, rate=4e-3),
+    "micro": _llama(4, 96, 3, 256, context=128, batch=1024, rate=2.5e-3),
+    "mini": _llama(6, 256, 4, 704, context=256, batch=4096, rate=1.5e-3),
+    "small": _llama(12, 768, 6, 2048, context=1024, batch=1 << 18, rate=1e-3),
+    "d20": _llama(20, 1280, 10, 3456, context=2048, batch=1 << 20, rate=6e-4),
+    "d28": _llama(28, 1792, 14, 4864, context=2048, batch=1 << 20, rate=4e-4),
+    "qwen3-0.6b": Preset(
+        architecture=Architecture(
+            layers=28, width=1024, heads=16, feed_forward=3072, family="qwen3", key_value_heads=8, head_width=128
+        ),
+        context=2048,
+        batch_tokens=1 << 19,
+        learning_rate=6e-4,
     ),
 }

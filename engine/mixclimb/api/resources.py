@@ -1,15 +1,18 @@
 """The four kinds."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer
-from mixclimb.api.evaluation import Evaluation, Part
+from mixclimb.api.evaluation import Evaluation, Part, Task
 from mixclimb.api.fields import ResourceName, Section, Seed, Tokens, Weights, cluster_names
-from mixclimb.api.search import SearchSettings
-from mixclimb.api.training import Backend, Base, Compute, Model, SeedCount, Target, Training
+from mixclimb.api.search import Objective, SearchSettings
+from mixclimb.api.training import Backend, Base, Command, Compute, Model, SeedCount, Target, Training
 from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
+from mixclimb.errors import BadInputError
 
 GROUP = "mixclimb.dev"
 VERSION = "v1alpha1"
@@ -56,6 +59,16 @@ class RoundSpec(Section):
     seed: Seed = 0
     """Seeds the clustering, the tokenizer, the base models and the order of the data."""
 
+    @property
+    def models(self) -> dict[str, Model]:
+        return {section: model for section, model in (("proxy", self.proxy), ("target", self.target)) if model}
+
+    @property
+    def objective(self) -> Objective:
+        # nanochat gives no loss for some of its tasks.
+        usual: Objective = "blend" if any(model.backend == "nanochat" for model in self.models.values()) else "loss"
+        return self.search.objective or usual if self.search else usual
+
     @model_validator(mode="after")
     def _sections_reach(self) -> Self:
         if self.clustering is None and self.translation is None:
@@ -70,17 +83,20 @@ class RoundSpec(Section):
 
     @model_validator(mode="after")
     def _tasks_serve_the_models(self) -> Self:
-        if self.evaluation is None or self.evaluation.suite is not None:
+        if self.evaluation is None:
             return self
+        tasks = self.evaluation.scored.values()
         needed: list[tuple[Model | None, Part]] = [(self.proxy, "search"), (self.target, "verdict")]
         for model, part in needed:
-            if model is not None and not any(task.serves(part) for task in self.evaluation.tasks):
+            if model is not None and not any(task.serves(part) for task in tasks):
                 raise ValueError(f"evaluation.tasks has no task whose use is both or {part}")
-        for task in self.evaluation.tasks:
-            if self.search and self.search.objective != "loss" and task.type == "text":
+        for task in tasks:
+            if self.objective != "loss" and task.type == "text" and not task.harness:
                 raise ValueError(
-                    f"search.objective is {self.search.objective}, but the text task {task.name!r} has no accuracy"
+                    f"search.objective is {self.objective}, but the text task {task.name!r} has no accuracy"
                 )
+        if self.evaluation.extra and self.target is None:
+            raise ValueError("evaluation.extra needs the section target")
         return self
 
     @model_validator(mode="after")
@@ -116,6 +132,8 @@ class ArmSpec(Section):
     """A data set to train on, outside any round."""
     backend: Backend = "builtin"
     """The trainer. It goes with data."""
+    command: Command | None = None
+    """For the command backend: your trainer and its arguments. It goes with data."""
     base: Base | None = None
     """The model that every run starts from. It goes with data."""
     tokens: Tokens | None = None
@@ -132,7 +150,7 @@ class ArmSpec(Section):
         if (self.round is None) == (self.data is None):
             raise ValueError("give either round or data")
         mode, needed, refused = (
-            ("round", ("weights",), ("base", "tokens", "training", "evaluation", "compute"))
+            ("round", ("weights",), ("command", "base", "tokens", "training", "evaluation", "compute"))
             if self.round
             else ("data", ("base", "tokens", "evaluation"), ("weights", "setup"))
         )
@@ -140,7 +158,23 @@ class ArmSpec(Section):
             raise ValueError(f"{mode} needs {missing[0]}")
         if surplus := [field for field in refused if getattr(self, field) is not None]:
             raise ValueError(f"{surplus[0]} does not go with {mode}")
+        if self.round and self.backend != "builtin":
+            raise ValueError("backend does not go with round")
+        if self.data:
+            self.as_round()
         return self
+
+    def as_round(self) -> RoundSpec:
+        """An arm on a data set reads and trains as a round's target does. With no search, every example is scored."""
+        assert self.data is not None
+        assert self.evaluation is not None
+        fields = self.model_dump(include=set(Target.model_fields), exclude_none=True)
+        try:
+            target = Target.model_validate(fields)
+        except ValidationError as error:
+            raise error.errors()[0]["ctx"]["error"] from None
+        pool = Pool.model_validate(self.data.model_dump())
+        return RoundSpec.model_construct(pool=pool, target=target, evaluation=self.evaluation)
 
 
 class ShardSpec(TranslationSettings):
@@ -200,10 +234,31 @@ def plural(kind: str) -> str:
     return f"{kind.lower()}s"
 
 
-def named_sources(spec: Section) -> dict[str, Source]:
+def named_sources(spec: Section) -> dict[str, Source | Task]:
     """Every corpus and task of a spec, by its field."""
-    sources = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
-    if evaluation := getattr(spec, "evaluation", None):
-        for name, tasks in (("tasks", evaluation.tasks), ("extra", evaluation.extra)):
-            sources |= {f"spec.evaluation.{name}[{index}]": task for index, task in enumerate(tasks)}
-    return sources
+    sources: dict[str, Source | Task] = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
+    evaluation: Evaluation | None = getattr(spec, "evaluation", None)
+    return sources | evaluation.scored | evaluation.reported if evaluation else sources
+
+
+def whole_spec(resource: Resource) -> RoundSpec | ArmSpec | None:
+    """Its spec, if it reads data of its own and does not lean on a round."""
+    return (
+        resource.spec
+        if isinstance(resource, MixtureRound) or (isinstance(resource, TargetArm) and resource.spec.data)
+        else None
+    )
+
+
+@contextmanager
+def in_the_words_of(spec: RoundSpec | ArmSpec) -> Iterator[None]:
+    """A complaint about an arm that is run as a round names the arm's own fields."""
+    try:
+        yield
+    except BadInputError as error:
+        if isinstance(spec, RoundSpec):
+            raise
+        message = (
+            str(error).replace("spec.pool", "spec.data").replace("spec.target", "spec").replace("the pool", "the data")
+        )
+        raise type(error)(message.replace(", or allow repetition with search.maxEpochs", "")) from error

@@ -36,8 +36,8 @@ class SearchSettings(Section):
     """How mixtures are proposed and picked."""
     iterations: Annotated[list[Annotated[int, Field(ge=1, le=1024)]], Field(min_length=1, max_length=64)] = [20, 10, 5]
     """The number of proxy runs in each iteration."""
-    objective: Objective = "loss"
-    """loss is the tasks' weighted bits per byte. accuracy is centred accuracy. blend weighs the two by their noise."""
+    objective: Objective | None = None
+    """loss (bits per byte), centred accuracy, or a blend by their noise. The default is loss; with nanochat, blend."""
     seed: Seed = 0
     """Seeds the proposals, and nothing else."""
     parallelism: Annotated[int, Field(ge=1)] | None = None

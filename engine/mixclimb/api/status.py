@@ -40,6 +40,7 @@ class VerdictStatus(Record):
     gain: float
     interval: list[float] | None = None
     seeds_needed: int | None = None
+    shares_examples: bool | None = None
 
 
 class RunStatus(Record):

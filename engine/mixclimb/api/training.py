@@ -5,10 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import ArmName, Section, Share, Tokens, Uri, Weights
-from mixclimb.api.presets import PRESETS, PresetName
+from mixclimb.api.fields import ArmName, ResourceName, Section, Share, Text, Tokens, Uri, Weights
+from mixclimb.api.presets import NANOCHAT_PRESETS, PRESETS, PresetName
+from mixclimb.errors import BadInputError
 
-Backend = Literal["builtin", "nanochat"]
+Command = Annotated[list[Text], Field(min_length=1, max_length=64)]
+Backend = Literal["builtin", "nanochat", "command"]
 Baseline = Literal["uniform", "natural", "affinity"]
 SeedCount = Annotated[int, Field(ge=1, le=32)]
 
@@ -21,7 +23,11 @@ class Compute(Section):
     devices: Annotated[int, Field(ge=1, le=16)] | None = None
     """Accelerators for each pod."""
     nodes: Annotated[int, Field(ge=1, le=512)] = 1
-    """Pods that train together."""
+    """Pods that train together. One machine does the work of all."""
+
+    @property
+    def without_devices(self) -> "Compute":
+        return Compute(profile=self.profile)
 
 
 class Base(Section):
@@ -31,30 +37,46 @@ class Base(Section):
     """How long the preset is pretrained."""
     checkpoint: Uri | None = None
     """A pretrained model: its name on the Hugging Face hub, or a folder."""
+    arm: ResourceName | None = None
+    """A finished TargetArm in the same store. Each seed starts from the checkpoint of that arm's seed."""
+    scratch: bool = False
+    """Takes only the shape and the tokenizer. Each seed starts from random weights of its own, with a warm-up."""
+    expected_loss: float | None = None
+    """The untouched base must score this, or nothing is annealed from it."""
+    tolerance: Annotated[float, Field(gt=0)] = 0.002
+    """How far from expectedLoss it may be."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        if (self.preset is None) == (self.checkpoint is None):
-            raise ValueError("give either preset or checkpoint")
-        if (self.preset is None) != (self.pretrain_tokens is None):
-            raise ValueError("pretrainTokens goes with preset: give both or neither")
+        if [self.preset, self.checkpoint, self.arm].count(None) != 2:
+            raise ValueError("give one of preset, checkpoint and arm")
+        if (self.preset is not None and not self.scratch) != (self.pretrain_tokens is not None):
+            raise ValueError("a preset needs either pretrainTokens or scratch, and pretrainTokens goes with no other")
+        if self.scratch and self.expected_loss is not None:
+            raise ValueError("expectedLoss does not go with scratch")
         return self
 
 
 class Training(Section):
     context: Annotated[int, Field(ge=16, le=131_072)] | None = None
-    """Tokens in one sequence. The default is the preset's."""
+    """Tokens in one sequence. The default is the preset's, or the checkpoint's up to 2,048."""
     batch_tokens: Tokens | None = None
-    """Tokens in one optimiser step, a multiple of context. The default is the preset's."""
+    """Tokens in one optimiser step, over all ranks. The default is the preset's, or 32 sequences."""
+    micro_batch_tokens: Tokens | None = None
+    """Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory."""
     learning_rate: Annotated[float, Field(gt=0, le=1)] | None = None
-    """The rate at which annealing starts. The default is the preset's."""
+    """The rate at which annealing starts. The default is the preset's, or 0.00005."""
     final_rate_share: Share = 0.05
     """The share of that rate at which annealing ends."""
+    warm_up_share: Annotated[float, Field(ge=0, le=0.5)] | None = None
+    """The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch."""
 
 
 class Model(Section):
     backend: Backend = "builtin"
     """The trainer."""
+    command: Command | None = None
+    """For the command backend: your trainer and its arguments. The path of a JSON description is added to them."""
     base: Base
     """The model that every run starts from."""
     tokens: Tokens
@@ -64,22 +86,48 @@ class Model(Section):
     compute: Compute = Field(default_factory=Compute)
     """Where training and evaluation run."""
 
-    def batch_shape(self, preset: PresetName) -> tuple[int, int]:
-        """The context, and the tokens in a batch."""
-        context = self.training.context or PRESETS[preset].context
-        return context, self.training.batch_tokens or max(1, PRESETS[preset].batch_tokens // context) * context
+    @property
+    def scores_each_example(self) -> bool:
+        """A backend that gives only totals cannot split a task between the search and the verdicts."""
+        return self.backend != "nanochat"
 
-    @model_validator(mode="after")
-    def _whole_batches(self) -> Self:
-        if self.base.preset is None:
-            return self
-        context, batch = self.batch_shape(self.base.preset)
+    def batch_shape(self, usual_context: int, usual_batch: int) -> tuple[int, int]:
+        """The context, and the tokens in a batch, given the base's own. It refuses those that cannot be trained."""
+        context = self.training.context or usual_context
+        batch = self.training.batch_tokens or max(1, usual_batch // context) * context
         if batch % context:
-            raise ValueError(f"training.batchTokens, {batch}, is not a multiple of the context, {context}")
+            raise BadInputError(f"training.batchTokens, {batch}, is not a multiple of the context, {context}")
         for field, tokens in (("tokens", self.tokens), ("base.pretrainTokens", self.base.pretrain_tokens)):
             if tokens is not None and tokens < batch:
-                raise ValueError(f"{field} is {tokens}, which is less than one batch of {batch} tokens")
+                raise BadInputError(f"{field} is {tokens}, which is less than one batch of {batch} tokens")
+        ranks = (self.compute.devices or 1) * self.compute.nodes
+        # nanochat would round the batch up, and so pass the budget.
+        rows = max(1, (self.training.micro_batch_tokens or 0) // context) if self.backend == "nanochat" else 1
+        if batch // context % (ranks * rows):
+            raise BadInputError(
+                f"compute: {ranks} ranks cannot share a batch of {batch // context} sequences, {rows} at a time"
+            )
+        return context, batch
+
+    @model_validator(mode="after")
+    def _suits_the_backend(self) -> Self:
+        if (self.backend == "command") != (self.command is not None):
+            raise ValueError("command goes with backend: command; give both or neither")
+        if self.backend == "nanochat":
+            self._suits_nanochat()
+        if self.base.preset:
+            self.batch_shape(PRESETS[self.base.preset].context, PRESETS[self.base.preset].batch_tokens)
         return self
+
+    def _suits_nanochat(self) -> None:
+        if self.base.arm or self.base.scratch or self.base.preset not in (None, *NANOCHAT_PRESETS):
+            raise ValueError(f"base: nanochat takes a checkpoint, or pretrains {' or '.join(NANOCHAT_PRESETS)}")
+        if self.training.learning_rate or self.training.warm_up_share:
+            raise ValueError("training: nanochat takes its rates from the checkpoint, and does not warm up")
+        if self.base.checkpoint and (self.training.context or self.training.batch_tokens):
+            raise ValueError("training: nanochat takes context and batchTokens from the checkpoint")
+        if (ranks := (self.compute.devices or 1) * self.compute.nodes).bit_count() != 1:
+            raise ValueError(f"compute: nanochat needs a power of two of ranks, but devices times nodes is {ranks}")
 
 
 class Target(Model):

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from mixclimb.cli.demo import demo
+from mixclimb.cli.doctor import doctor
 from mixclimb.cli.gc import gc
 from mixclimb.cli.inspect import inspect
 from mixclimb.cli.run import run
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, validate, inspect, suggest, gc):
+for command in (demo, run, validate, inspect, suggest, gc, doctor):
     app.command()(command)
 app.command(hidden=True)(step)
 

@@ -37,7 +37,10 @@ def step(
         message_file.write_bytes(ending.message.encode(errors="replace")[:_MESSAGE_BYTES])
         print(f"error: {ending.message}", file=sys.stderr)
         raise typer.Exit(BAD_INPUT_EXIT_CODE if ending.result == "bad-input" else 1) from None
-    print(f"{step_id} took {manifest.seconds:.1f} s; its files are in {opened.uri(manifest.folder)}", file=sys.stderr)
+    if manifest:
+        print(
+            f"{step_id} took {manifest.seconds:.1f} s; its files are in {opened.uri(manifest.folder)}", file=sys.stderr
+        )
 
 
 def _log_tenths() -> Callable[[float], None]:

@@ -16,6 +16,7 @@ def print_summary(outcome: RoundOutcome | MixtureOutcome, ran: int, reused: int)
             console.print(f"\n{outcome.selection.reason}")
         if outcome.arms:
             losses = ", ".join(f"{arm.name} {arm.loss:.4f}" for arm in outcome.arms)
+            losses += f"; untouched {outcome.bases['target'].loss:.4f}" if "target" in outcome.bases else ""
             console.print(f"\nThe target model's loss, in {UNITS[outcome.objective]}: {losses}")
         for arm in outcome.arms:
             for note in arm.notes:
@@ -26,7 +27,7 @@ def print_summary(outcome: RoundOutcome | MixtureOutcome, ran: int, reused: int)
         lines.append(f"Report: {outcome.report}")
     else:
         lines += [f"Seed {run.seed}: loss {run.loss:.4f}, checkpoint {run.checkpoint}" for run in outcome.runs]
-        lines.append(f"Loss: {outcome.loss:.4f}")
+        lines.append(f"Loss: {outcome.loss:.4f}" + (f"; untouched {outcome.base.loss:.4f}" if outcome.base else ""))
     # Not through the console, which would wrap a path.
     print("", *lines, sep="\n")
 

@@ -29,7 +29,7 @@ def _validate_file(file: Path) -> None:
     for resource in load_resources(file):
         label_column = getattr(getattr(resource.spec, "clustering", None), "label_column", None)
         for field, source in named_sources(resource.spec).items():
-            if not in_bucket(source.uri):
+            if source.uri and not in_bucket(source.uri):
                 from mixclimb.run.resolve import list_source  # Files that name only buckets need no engine.
 
                 with blaming(str(file)):

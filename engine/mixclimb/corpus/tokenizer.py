@@ -1,10 +1,10 @@
-"""The byte-level BPE tokenizer of preset models."""
+"""Tokenising, and the byte-level BPE tokenizer of preset models."""
 
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 START_OF_DOCUMENT = "<|document|>"
 SAMPLE_BYTES_PER_ENTRY = 2000
@@ -26,8 +26,18 @@ def train_tokenizer(texts: Iterable[str], vocabulary: int, path: Path) -> int:
         show_progress=False,
     )
     tokenizer.train_from_iterator((piece for text in texts for piece in _pieces(text)), trainer)
-    tokenizer.save(str(path))
+    save_with_start(tokenizer, START_OF_DOCUMENT, path)
     return int(tokenizer.get_vocab_size())
+
+
+def save_with_start(tokenizer: Tokenizer, start: str, path: Path) -> None:
+    """So that the one file also says which token starts a document."""
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "start $A", special_tokens=[{"id": "start", "ids": [tokenizer.token_to_id(start)], "tokens": [start]}]
+    )
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.save(str(path))
 
 
 class Encoder:
@@ -35,7 +45,7 @@ class Encoder:
         self._tokenizer = Tokenizer.from_file(str(path))
         # A document that spells out a special token must not become one.
         self._tokenizer.encode_special_tokens = True
-        self.start: int = self._tokenizer.token_to_id(START_OF_DOCUMENT)
+        self.start: int = self._tokenizer.encode("").ids[0]
         self.vocabulary: int = self._tokenizer.get_vocab_size()
 
     def encode(self, texts: Iterable[str]) -> Iterator[list[int]]:
@@ -55,6 +65,9 @@ class Encoder:
     def documents(self, texts: Iterable[str]) -> Iterator[list[int]]:
         """Each text's tokens, after the token that starts a document."""
         return ([self.start, *ids] for ids in self.encode(texts))
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens))
 
     def _encode_batch(self, texts: list[str]) -> list[list[int]]:
         return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]

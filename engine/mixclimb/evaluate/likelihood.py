@@ -1,88 +1,101 @@
-"""How many bits a model needs for each example."""
+"""How many bits a model needs for each ending of a prompt."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
 
 import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.evaluate.examples import Example
-
-_BATCH_TOKENS = 1024
-_NOT_SCORED = -100
-
-
-@dataclass(frozen=True)
-class ExampleScore:
-    id: str
-    bits: float
-    bytes: int
-    correct: bool | None
+# These take any attention mask and positions, and their head is one matrix on the last hidden state. So the choices
+# of a question can share one pass over its prompt, and logits are made only where they are scored.
+PLAIN_FAMILIES = ("gpt2", "gpt_neox", "llama", "olmo2", "qwen2", "qwen3")
+_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 8192
 
 
-@dataclass(frozen=True)
-class Window:
-    ending: int
+class Question(NamedTuple):
+    prompt: list[int]
+    endings: list[list[int]]
+
+
+@dataclass
+class _Row:
+    question: int
     tokens: list[int]
-    scored: int
-    """How many of the last tokens count."""
+    positions: list[int]
+    branches: list[int]
+    """A token sees branch 0, which is the prompt, and its own."""
+    scored: list[tuple[int, int, int]] = field(default_factory=list)
+    """The place that predicts, the token that it should predict, and the ending that this is of."""
 
-
-def score_examples(
-    model: PreTrainedModel, encoder: Encoder, examples: Sequence[Example], context: int
-) -> list[ExampleScore]:
-    prompts, endings = zip(*(example.prompt_and_endings() for example in examples), strict=True)
-    pairs = [
-        (prompt, ending)
-        for prompt, texts in zip(encoder.documents(prompts), endings, strict=True)
-        for ending in encoder.encode(texts)
-    ]
-    bits = iter(bits_of_endings(model, pairs, context))
-    scores = []
-    for example, texts in zip(examples, endings, strict=True):
-        costs = [(next(bits), len(text.encode())) for text in texts]
-        # By bits per byte, or the shortest choice would nearly always win.
-        picked = min(range(len(costs)), key=lambda index: costs[index][0] / costs[index][1])
-        correct = picked == example.answer if example.choices else None
-        scores.append(ExampleScore(example.id, *costs[example.answer], correct))
-    return scores
+    @property
+    def branched(self) -> bool:
+        return self.branches[-1] > 0
 
 
 @torch.inference_mode()
-def bits_of_endings(model: PreTrainedModel, pairs: Sequence[tuple[list[int], list[int]]], context: int) -> list[float]:
-    """The bits of each (prompt, ending)'s ending."""
-    model.eval()
-    windows = [window for index, pair in enumerate(pairs) for window in _windows(index, *pair, context)]
-    bits = [0.0] * len(pairs)
-    for batch in _batches(windows):
-        # Padding follows the tokens that count, so a causal model needs no mask.
-        tokens = pad_sequence([torch.tensor(window.tokens) for window in batch], batch_first=True)
-        targets = torch.full_like(tokens, _NOT_SCORED)
-        for row, window in enumerate(batch):
-            span = slice(len(window.tokens) - window.scored, len(window.tokens))
-            targets[row, span] = tokens[row, span]
-        logits = model(input_ids=tokens[:, :-1], use_cache=False).logits
-        nats = cross_entropy(logits.flatten(0, 1), targets[:, 1:].flatten(), ignore_index=_NOT_SCORED, reduction="none")
-        for window, total in zip(batch, nats.view(len(batch), -1).double().sum(dim=1).tolist(), strict=True):
-            bits[window.ending] += total / math.log(2)
+def bits_of_endings(model: PreTrainedModel, questions: Sequence[Question], context: int) -> list[list[float]]:
+    plain = model.config.model_type in PLAIN_FAMILIES and not getattr(model.config, "sliding_window", None)
+    rows = [row for number, each in enumerate(questions) for row in _rows(number, each, context, branch=plain)]
+    bits = [[0.0] * len(question.endings) for question in questions]
+    for batch in _batches(rows, _CPU_BATCH_TOKENS if model.device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS):
+        owners = [(row.question, ending) for row in batch for _, _, ending in row.scored]
+        for (question, ending), nats in zip(owners, _nats(model.eval(), batch, plain), strict=True):
+            bits[question][ending] += nats / math.log(2)
     return bits
 
 
-def _windows(index: int, prompt: list[int], ending: list[int], context: int) -> Iterator[Window]:
-    """Scores every token of the ending once. A window that has room to spare fills it with earlier tokens."""
-    tokens = prompt + ending
-    for start in range(len(prompt), len(tokens), context):
-        end = min(start + context, len(tokens))
-        yield Window(index, tokens[max(0, end - context - 1) : end], end - start)
+def _nats(model: PreTrainedModel, batch: list[_Row], plain: bool) -> list[float]:
+    def padded(values: Iterator[list[int]]) -> torch.Tensor:
+        return pad_sequence(list(map(torch.tensor, values)), batch_first=True).to(model.device)
+
+    # Padding follows the tokens that count, so a causal model needs no mask for it.
+    inputs = {"input_ids": padded(row.tokens for row in batch)}
+    if batch[0].branched:
+        branches = padded(row.branches for row in batch)
+        seen = ((branches[:, None] == 0) | (branches[:, None] == branches[:, :, None])).tril()
+        inputs["attention_mask"] = torch.where(seen, 0.0, torch.finfo(torch.float16).min)[:, None]
+        inputs["position_ids"] = padded(row.positions for row in batch)
+    scored = [(number, place, token) for number, row in enumerate(batch) for place, token, _ in row.scored]
+    rows, places, targets = torch.tensor(scored, device=model.device).T
+    if plain:
+        logits = model.get_output_embeddings()(model.base_model(**inputs, use_cache=False)[0][rows, places])
+    else:
+        logits = model(**inputs, use_cache=False).logits[rows, places]
+    return list(cross_entropy(logits.float(), targets, reduction="none").tolist())
 
 
-def _batches(windows: list[Window]) -> Iterator[list[Window]]:
-    by_length, start = sorted(windows, key=lambda window: -len(window.tokens)), 0
-    while start < len(by_length):
-        count = max(1, _BATCH_TOKENS // (len(by_length[start].tokens) - 1))
-        yield by_length[start : start + count]
-        start += count
+def _rows(number: int, question: Question, context: int, *, branch: bool) -> Iterator[_Row]:
+    prompt, endings = question
+    if branch and len(endings) > 1 and any(endings) and len(prompt) + sum(map(len, endings)) <= context:
+        row = _Row(number, list(prompt), list(range(len(prompt))), [0] * len(prompt))
+        for index, ending in enumerate(endings):
+            places = [len(prompt) - 1, *range(len(row.tokens), len(row.tokens) + len(ending))]
+            row.scored += [(place, token, index) for place, token in zip(places, ending, strict=False)]
+            row.tokens += ending[:-1]
+            row.positions += range(len(prompt), len(prompt) + len(ending) - 1)
+            row.branches += [index + 1] * len(ending[:-1])
+        yield row
+        return
+    # Windows score every token of an ending once. One that has room to spare fills it with earlier tokens.
+    for index, ending in enumerate(endings):
+        tokens = prompt + ending
+        for start in range(len(prompt), len(tokens), context):
+            end = min(start + context, len(tokens))
+            first = max(0, end - context - 1)
+            scored = [(at - first - 1, tokens[at], index) for at in range(start, end)]
+            yield _Row(number, tokens[first : end - 1], [], [0], scored)
+
+
+def _batches(rows: list[_Row], tokens: int) -> Iterator[list[_Row]]:
+    ordered = sorted(rows, key=lambda row: (row.branched, -len(row.tokens)))
+    for _, alike in groupby(ordered, key=lambda row: row.branched):
+        by_length, start = list(alike), 0
+        while start < len(by_length):
+            count = max(1, tokens // len(by_length[start].tokens))
+            yield by_length[start : start + count]
+            start += count

@@ -8,8 +8,8 @@ from mixclimb.api.search import Objective
 
 
 class Measurement(Record):
-    loss: float
-    """Bits per byte."""
+    loss: float | None
+    """Bits per byte, or whatever the backend gives in their place."""
     accuracy: float | None = None
 
 
@@ -21,13 +21,15 @@ class TaskScale(Record):
     chance: float
     """The accuracy of guessing."""
 
+    def centred(self, accuracy: float) -> float:
+        return (accuracy - self.chance) / (1 - self.chance)
+
 
 def task_loss(objective: Objective, measurement: Measurement, scale: TaskScale) -> float:
     """The blend only ranks runs against each other. A run on its own is given by its accuracy."""
-    if objective == "loss":
-        return measurement.loss
-    assert measurement.accuracy is not None
-    return (scale.chance - measurement.accuracy) / (1 - scale.chance)
+    score = measurement.loss if objective == "loss" else measurement.accuracy
+    assert score is not None
+    return score if objective == "loss" else -scale.centred(score)
 
 
 def run_loss(objective: Objective, measurements: Sequence[Measurement], scales: Sequence[TaskScale]) -> float:

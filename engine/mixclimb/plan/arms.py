@@ -45,7 +45,9 @@ def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm] 
     return every(_plan_arm(board, shared, entrant) for entrant in entrants)
 
 
-def plan_verdicts(board: Board, setup: Setup, finalists: list[Arm], baselines: list[Arm]) -> list[Verdict] | None:
+def plan_verdicts(
+    board: Board, setup: Setup, finalists: list[Arm], baselines: list[Arm], *, shares_examples: bool
+) -> list[Verdict] | None:
     if not baselines:
         return []
     arms = {arm.name: arm for arm in (*finalists, *baselines)}
@@ -53,7 +55,12 @@ def plan_verdicts(board: Board, setup: Setup, finalists: list[Arm], baselines: l
     if (done := board.need(Judge(losses=losses, baselines=[arm.name for arm in baselines]), "report")) is None:
         return None
     return [
-        verdict.model_copy(update={"tasks": _task_gains(setup, arms[verdict.arm], arms[verdict.baseline])})
+        verdict.model_copy(
+            update={
+                "shares_examples": shares_examples,
+                "tasks": _task_gains(setup, arms[verdict.arm], arms[verdict.baseline]),
+            }
+        )
         for verdict in done.results.verdicts
     ]
 
@@ -62,7 +69,14 @@ def _plan_arm(board: Board, setup: Setup, entrant: Entrant) -> Arm | None:
     if (outcome := delegate_mixture(board, "TargetArm", entrant.name, setup, entrant.weights)) is None:
         return None
     notes = [*entrant.notes, *_repetition_notes(setup.feed, entrant.weights)]
-    return Arm(name=entrant.name, weights=entrant.weights, loss=outcome.loss, runs=outcome.runs, notes=notes)
+    return Arm(
+        name=entrant.name,
+        weights=entrant.weights,
+        loss=outcome.loss,
+        runs=outcome.runs,
+        protocol=outcome.protocol,
+        notes=notes,
+    )
 
 
 def _repetition_notes(feed: Feed, weights: Mixture) -> list[str]:

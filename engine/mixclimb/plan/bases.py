@@ -1,56 +1,169 @@
-"""Plans the base model that a proxy or a target starts from, and the feed that it anneals on."""
+"""Plans the base that a proxy or a target starts from."""
+
+from dataclasses import dataclass
 
 from mixclimb.api.presets import PRESETS
-from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Model
-from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board
+from mixclimb.errors import BadInputError, blaming
+from mixclimb.plan import model_steps as steps
+from mixclimb.plan.board import Board, every
+from mixclimb.plan.data_steps import TOKENIZER, Tokenizer
 from mixclimb.plan.decks import plan_decks, ungrouped
-from mixclimb.plan.inputs import Artifact
-from mixclimb.plan.model_steps import CHECKPOINT, OPTIMISER, Pretrain
-from mixclimb.plan.reading import Material
-from mixclimb.plan.setup import BaseModelFiles, Feed, Stock
-from mixclimb.train.schedule import annealing, pretraining
+from mixclimb.plan.inputs import Artifact, Corpus, ModelInputs, NanochatRef
+from mixclimb.plan.keys import key_of
+from mixclimb.plan.setup import BaseFiles, rows_handed
+from mixclimb.plan.step import Done, NoResults
+from mixclimb.train.schedule import Schedule, annealing, pretraining
+
+# For a checkpoint, which does not say how it was trained.
+_CONTEXT, _BATCH_ROWS, _LEARNING_RATE = 2048, 32, 5e-5
+_SCRATCH_WARM_UP_SHARE = 0.05
+
+Making = steps.Pretrain | steps.Outsource | steps.Initialise
 
 
-def pretraining_step(
-    board: Board, section: str, model: Model, material: Material, tokenizer: Artifact, seed: int
-) -> Pretrain | None:
-    """The step, once its deck is dealt. It is not yet wanted: the caller first checks that the rest can run."""
-    assert model.base.preset is not None
-    assert model.base.pretrain_tokens is not None
-    preset = PRESETS[model.base.preset]
-    schedule = pretraining(model.base.pretrain_tokens, *model.batch_shape(model.base.preset), preset.learning_rate)
-    source = material.pretraining.corpus
-    if (dealt := plan_decks(board, ungrouped(source), [schedule.rows], schedule.context, [seed], tokenizer)) is None:
-        return None
-    if dealt.rows(seed, 0) < schedule.rows:
-        raise BadInputError(
-            f"spec.{section}.base.pretrainTokens is {model.base.pretrain_tokens:,}, but the "
-            f"{'general data' if material.general else 'pool'} has only {dealt.tokens(seed, 0):,} tokens; "
-            "lower it or add data"
+@dataclass(frozen=True)
+class Footing:
+    """What is known of a model before any device is used."""
+
+    tokenizer: Artifact
+    opens_prompts: bool
+    schedule: Schedule
+    bases: list[BaseFiles | Making]
+    """The steps among them are not yet wanted: the caller first checks that the rest can run."""
+
+    @property
+    def identity(self) -> str:
+        return key_of(self.bases[0])
+
+
+@dataclass(frozen=True)
+class FootingPlanner:
+    board: Board
+    section: str
+    model: Model
+    inputs: ModelInputs
+    pool_tokenizer: Tokenizer
+    pretraining_data: Corpus
+    seed: int
+    run_seeds: list[int]
+
+    def plan(self) -> Footing | None:
+        if self.model.base.preset:
+            return self._of_preset()
+        return self._of_nanochat() if isinstance(self.inputs.backend, NanochatRef) else self._of_checkpoints()
+
+    def _of_preset(self) -> Footing | None:
+        base, backend = self.model.base, self.inputs.backend
+        assert base.preset is not None
+        preset, nanochat = PRESETS[base.preset], backend if isinstance(backend, NanochatRef) else None
+        done = self._convert(nanochat) if nanochat else self.board.need(self.pool_tokenizer, "cluster")
+        if done is None:
+            return None
+        tokenizer, schedule = (
+            done.file(TOKENIZER),
+            self._schedule(preset.context, preset.batch_tokens, preset.learning_rate),
         )
-    draws = [dealt.draw(seed, 0, schedule.rows, stream=0)]
-    return Pretrain(architecture=preset.architecture, tokenizer=tokenizer, draws=draws, schedule=schedule, seed=seed)
+        if base.pretrain_tokens is None:
+            fresh = [
+                steps.Initialise(like=preset.architecture, context=schedule.context, tokenizer=tokenizer, seed=seed)
+                for seed in self.run_seeds
+            ]
+            return Footing(tokenizer, True, schedule, [*fresh])
+        long = pretraining(
+            base.pretrain_tokens, schedule.context, schedule.batch_rows * schedule.context, preset.learning_rate
+        )
+        step = self._pretraining(tokenizer, long, nanochat)
+        return Footing(tokenizer, True, schedule, [step]) if step else None
+
+    def _pretraining(self, tokenizer: Artifact, schedule: Schedule, nanochat: NanochatRef | None) -> Making | None:
+        assert self.model.base.preset is not None
+        rows, seed = rows_handed(schedule, outsourced=bool(nanochat)), self.seed
+        grouping, depths = ungrouped(self.pretraining_data), [rows, 1] if nanochat else [rows]
+        if (dealt := plan_decks(self.board, grouping, depths, schedule.context, [seed], tokenizer)) is None:
+            return None
+        if dealt.rows(seed, 0) < rows:
+            raise BadInputError(
+                f"spec.{self.section}.base.pretrainTokens is {self.model.base.pretrain_tokens:,}, but the data to "
+                f"pretrain on has only {dealt.tokens(seed, 0):,} tokens; lower it or add data"
+            )
+        architecture = PRESETS[self.model.base.preset].architecture
+        training = {
+            "tokenizer": tokenizer,
+            "draws": [dealt.draw(seed, 0, rows, stream=0)],
+            "schedule": schedule,
+            "seed": seed,
+            "compute": self.model.compute,
+            "micro_batch_tokens": self.model.training.micro_batch_tokens,
+        }
+        if nanochat is None:
+            return steps.Pretrain.model_validate(training | {"architecture": architecture})
+        own = {"backend": nanochat.for_training, "depth": architecture.layers, "validation": dealt.held_out(seed, 1)}
+        return steps.Outsource.model_validate(training | own)
+
+    def _of_checkpoints(self) -> Footing | None:
+        if (
+            adopted := every(self.board.need(steps.Adopt(model=each), "read") for each in self.inputs.checkpoints)
+        ) is None:
+            return None
+        longest, tokenizer = adopted[0].results.context, adopted[0].file(TOKENIZER)
+        context = self.model.training.context or min(_CONTEXT, longest or _CONTEXT)
+        if longest and context > longest:
+            raise BadInputError(f"spec.{self.section}.training.context is {context}, but the base's is only {longest}")
+        schedule = self._schedule(context, _BATCH_ROWS * context, _LEARNING_RATE)
+        files = [done.files_under(steps.CHECKPOINT) for done in adopted]
+        bases: list[BaseFiles | Making] = [BaseFiles(checkpoint=each) for each in files]
+        if self.model.base.scratch:
+            like = {name: file for name, file in files[0].items() if ".safetensors" not in name}
+            bases = [
+                steps.Initialise(like=like, context=context, tokenizer=tokenizer, seed=seed) for seed in self.run_seeds
+            ]
+        return Footing(tokenizer, adopted[0].results.opens_prompts, schedule, bases)
+
+    def _of_nanochat(self) -> Footing | None:
+        assert isinstance(self.inputs.backend, NanochatRef)
+        (files,) = self.inputs.checkpoints
+        assert isinstance(files, list)
+        converted = self._convert(self.inputs.backend)
+        received = self.board.need(steps.Receive(files=files), "read")
+        if converted is None or received is None:
+            return None
+        # Its rates are in its meta, and are not ours to set.
+        schedule = self._schedule(received.results.context, received.results.batch_tokens, 1.0)
+        return Footing(
+            converted.file(TOKENIZER), True, schedule, [BaseFiles(checkpoint=received.files_under(steps.CHECKPOINT))]
+        )
+
+    def _convert(self, nanochat: NanochatRef) -> Done[NoResults] | None:
+        return self.board.need(
+            steps.Convert(tokenizer=nanochat.tokenizer), "cluster", self.model.compute.without_devices
+        )
+
+    def _schedule(self, context: int, batch_tokens: int, rate: float) -> Schedule:
+        model, training = self.model, self.model.training
+        with blaming(f"spec.{self.section}"):
+            context, batch_tokens = model.batch_shape(context, batch_tokens)
+        warm_up = (
+            training.warm_up_share
+            if training.warm_up_share is not None
+            else _SCRATCH_WARM_UP_SHARE * model.base.scratch
+        )
+        return annealing(
+            model.tokens, context, batch_tokens, training.learning_rate or rate, training.final_rate_share, warm_up
+        )
 
 
-def plan_base(board: Board, step: Pretrain, model: Model) -> BaseModelFiles | None:
-    done = board.need(step, "base models", model.compute)
-    return BaseModelFiles(checkpoint=done.files_under(CHECKPOINT), optimiser=done.file(OPTIMISER)) if done else None
+def plan_bases(board: Board, footing: Footing) -> list[BaseFiles] | None:
+    return every(base if isinstance(base, BaseFiles) else _plan_base(board, base) for base in footing.bases)
 
 
-def feed_of(
-    spec: RoundSpec, model: Model, material: Material, stock: Stock, tokenizer: Artifact, seeds: list[int]
-) -> Feed:
-    assert model.base.preset is not None
-    rate = model.training.learning_rate or PRESETS[model.base.preset].learning_rate
-    return Feed(
-        stock=stock,
-        general=material.general.corpus if material.general else None,
-        general_share=spec.general.share if spec.general else 0.0,
-        tokenizer=tokenizer,
-        schedule=annealing(model.tokens, *model.batch_shape(model.base.preset), rate, model.training.final_rate_share),
-        seeds=seeds,
-        max_epochs=spec.search.max_epochs if spec.search else 1.0,
-        deck_rows=[0] * len(stock.names),
+def _plan_base(board: Board, step: Making) -> BaseFiles | None:
+    done = (
+        board.need(step, "base models")
+        if isinstance(step, steps.Initialise)
+        else board.need(step, "base models", step.compute)
     )
+    if done is None:
+        return None
+    optimiser = done.file(steps.OPTIMISER) if isinstance(step, steps.Pretrain) else None
+    return BaseFiles(checkpoint=done.files_under(steps.CHECKPOINT), optimiser=optimiser)

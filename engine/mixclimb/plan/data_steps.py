@@ -6,7 +6,7 @@ from mixclimb.api.data import ExportFormat, Quality
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
 from mixclimb.api.outcome import Cluster, MergeAudit
-from mixclimb.api.resources import RoundSpec
+from mixclimb.api.resources import ArmSpec, RoundSpec
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.plan.inputs import Artifact, Corpus, Destination, EmbedderRef, Grouping, ListedFile, Resolved, Shard
 from mixclimb.plan.keys import UNKEYED
@@ -43,7 +43,7 @@ class Resolve(Step[Resolved]):
     """Lists and checks what a round reads. The outside may have changed, so each request resolves anew."""
 
     request: str
-    spec: RoundSpec
+    spec: RoundSpec | ArmSpec
 
 
 class Scanned(Record):
@@ -67,6 +67,7 @@ class Scan(Step[Scanned]):
 class TaskCounts(Record):
     examples: dict[Part, int]
     chance: dict[Part, float]
+    has_accuracy: bool
     left_out: int
 
 
@@ -78,6 +79,11 @@ class Split(Step[TaskCounts]):
     reading: Reading
     use: TaskUse
     limit: int | None
+    shots: int | None = None
+    stop: list[str] = []
+    max_new_tokens: int = 0
+    harness: tuple[str, str] | None = None
+    """The task's name in it, and its version. The files are then definitions of tasks."""
 
 
 class Leaked(Record):

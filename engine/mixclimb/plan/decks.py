@@ -28,6 +28,11 @@ class Dealt:
         blocks = [self.done.file(block_path(seed, group, block)) for block, _ in enumerate(spans)]
         return Draw(stream=stream, blocks=blocks, rows=rows)
 
+    def held_out(self, seed: int, groups: int) -> list[Draw]:
+        """All that was dealt of the groups' validation parts, whose decks follow the groups' own."""
+        decks = range(groups, 2 * groups)
+        return [self.draw(seed, deck, self.rows(seed, deck), stream=deck) for deck in decks if self.rows(seed, deck)]
+
 
 def plan_decks(
     board: Board, grouping: Grouping, rows: list[int], context: int, seeds: list[int], tokenizer: Artifact

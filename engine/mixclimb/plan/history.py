@@ -3,24 +3,36 @@
 import hashlib
 
 from mixclimb.api.fields import listed
-from mixclimb.api.resources import RoundSpec
 from mixclimb.errors import BadInputError
-from mixclimb.plan.inputs import Artifact, History, Observation
+from mixclimb.plan.inputs import Artifact, History, NanochatRef, Observation
 from mixclimb.plan.keys import key_of
-from mixclimb.plan.model_steps import Anneal, Evaluate, Pretrain
-from mixclimb.plan.setup import Feed, TaskPart
+from mixclimb.plan.model_steps import Anneal
+from mixclimb.plan.scoring import evaluator_of
+from mixclimb.plan.setup import Feed
+from mixclimb.plan.setups import Trainee
 
 _DIGITS = 12
 
 
-def protocol_of(spec: RoundSpec, feed: Feed, base: Pretrain, tasks: list[TaskPart]) -> dict[str, str]:
+def protocol_of(proxy: Trainee, feed: Feed) -> dict[str, str]:
     """What a proxy run's scores depend on, besides its weights and its seed, by the field that sets it."""
+    spec, base, backend, grouping, schedule = (
+        proxy.spec,
+        proxy.model.base,
+        proxy.inputs.backend,
+        feed.stock.grouping,
+        feed.schedule,
+    )
     assert spec.evaluation is not None
-    grouping, shape, schedule = feed.stock.grouping, base.architecture, feed.schedule
+    trainer = (
+        key_of(backend.for_training if isinstance(backend, NanochatRef) else backend)[:_DIGITS]
+        if backend
+        else Anneal.version
+    )
     assert grouping.labels is not None
     assert grouping.group_of_label is not None
     labels = _digest([*grouping.labels, grouping.group_of_label])
-    general = "none"
+    evaluator, general = evaluator_of(backend, spec.evaluation.limit), "none"
     if feed.general:
         # How far such data is read depends on the target's budget too.
         shards = feed.general.shards[:1] if feed.general.in_order else feed.general.shards
@@ -29,15 +41,16 @@ def protocol_of(spec: RoundSpec, feed: Feed, base: Pretrain, tasks: list[TaskPar
         "clustering": f"{len(feed.stock.names)} clusters with labels {labels}",
         "general": general,
         "evaluation.overlapWords": str(spec.evaluation.overlap_words) if spec.evaluation.decontaminate else "off",
-        "proxy.base": f"{shape.layers} layers of {shape.width} from {base.id[: len('pretrain-') + _DIGITS]}",
+        "proxy.base": f"{base.preset or 'checkpoint'} {proxy.footing.identity[:_DIGITS]}",
         "proxy.tokens": f"{schedule.tokens} tokens",
         "proxy.training": (
             f"batches of {schedule.batch_rows} x {schedule.context} at rate {schedule.learning_rate} "
-            f"down to {schedule.final_rate_share} of it with trainer {Anneal.version}"
+            f"after {schedule.warm_up_steps} steps down to {schedule.final_rate_share} of it "
+            f"with {proxy.model.backend} {trainer}"
         ),
     } | {
-        f"evaluation.{task.name}": f"examples {task.examples.sha256[:_DIGITS]} with evaluator {Evaluate.version}"
-        for task in tasks
+        f"evaluation.{task.name}": f"examples {task.examples.sha256[:_DIGITS]} with {evaluator}"
+        for task in proxy.material.tasks_for("search")
     }
 
 

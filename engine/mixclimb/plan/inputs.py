@@ -77,6 +77,34 @@ class EmbedderRef(Record):
     trust_remote_code: Annotated[bool, UNKEYED]
 
 
+class NanochatRef(Record):
+    commit: str
+    tokenizer: str
+    tasks: str | None = None
+    """The digest of its evaluation data."""
+
+    @property
+    def for_training(self) -> "NanochatRef":
+        return NanochatRef(commit=self.commit, tokenizer=self.tokenizer)
+
+
+class Argument(Record):
+    word: Label
+    identity: str
+    """The word, or the digest of the file that it names."""
+    is_file: bool = False
+
+
+class CommandRef(Record):
+    arguments: list[Argument]
+
+
+class ModelInputs(Record):
+    checkpoints: list[HubModel | list[ListedFile]]
+    """None for a preset, and one for each seed of an arm."""
+    backend: NanochatRef | CommandRef | None
+
+
 class Observation(Record):
     """One proxy run: its weights by cluster, and its measurements by task."""
 
@@ -110,7 +138,11 @@ class Resolved(Record):
 
     pool: list[ListedFile]
     general: list[ListedFile]
-    tasks: list[list[ListedFile]]
+    tasks: dict[str, list[ListedFile]]
+    """By name."""
+    harness: str | None
+    """Its version, if a task uses it."""
+    models: dict[str, ModelInputs]
     embedder: EmbedderRef | None
     histories: list[History]
     destination: Destination | None

@@ -2,12 +2,13 @@
 
 import re
 
+from mixclimb.api.outcome import MixtureOutcome
 from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, TargetArm
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.keys import key_of
-from mixclimb.plan.preparing import arm_seeds
-from mixclimb.plan.setup import RoundRecord, Setup, record_path, setup_path
+from mixclimb.plan.setup import ArmRecord, RoundRecord, Setup, arm_path, record_path, setup_path
+from mixclimb.plan.setups import arm_seeds
 from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
 
@@ -15,18 +16,19 @@ _CLAIM_DIGITS = 16
 _STEP_OF_ARTIFACT = re.compile(r'"path":"(steps/[^/]+)/')
 
 
-class RoundNotReadyError(BadInputError):
-    """On a cluster this is a reason to wait, since the round may have been applied a moment ago."""
+class NotReadyError(BadInputError):
+    """On a cluster this is a reason to wait, since what it names may have been applied a moment ago."""
 
 
-def load_setup(store: Store, resource: ProxyExperiment | TargetArm) -> Setup:
+def load_setup(store: Store, resource: MixtureRound | ProxyExperiment | TargetArm) -> Setup:
+    assert not isinstance(resource, MixtureRound)
     spec, section = resource.spec, "proxy" if isinstance(resource, ProxyExperiment) else "target"
     digest = spec.setup
     if digest is None:
         record = store.load(record_path(str(spec.round)), RoundRecord) or RoundRecord()
         digest = record.proxy_setup if section == "proxy" else record.target_setup
     if digest is None:
-        raise RoundNotReadyError(
+        raise NotReadyError(
             f"spec.round: the store {store.root} has no round named {spec.round} with a {section} model; run it first"
         )
     if (setup := store.load(setup_path(digest), Setup)) is None:
@@ -34,6 +36,12 @@ def load_setup(store: Store, resource: ProxyExperiment | TargetArm) -> Setup:
     if isinstance(spec, ArmSpec) and spec.seeds:
         return setup.with_feed(setup.feed.model_copy(update={"seeds": arm_seeds(setup.feed.seeds[0], spec.seeds)}))
     return setup
+
+
+def arm_checkpoints(store: Store, name: str) -> list[str]:
+    if (record := store.load(arm_path(name), ArmRecord)) is None:
+        raise NotReadyError(f"the store {store.root} has no finished TargetArm named {name}; run it first")
+    return [store.uri(path) for path in record.checkpoints]
 
 
 class Recorder:
@@ -56,11 +64,17 @@ class Recorder:
         if plan.record is not None and plan.record != self._record:
             self._store.save(record_path(self._name), plan.record)
             self._record = plan.record
+        if self._kind == "TargetArm" and isinstance(plan.outcome, MixtureOutcome):
+            paths = [run.checkpoint.removeprefix(f"{self._store.root}/") for run in plan.outcome.runs]
+            self._store.save(arm_path(self._name), ArmRecord(checkpoints=paths))
 
     def _save_claim(self, plan: Board, borrowed: Setup | None) -> None:
         paths = {f"steps/{step}" for step in (*plan.finished, *plan.wanted)}
         paths |= {setup_path(setup.digest) for setup in plan.setups}
-        paths |= set(_STEP_OF_ARTIFACT.findall(borrowed.model_dump_json())) if borrowed else {record_path(self._name)}
+        paths.update(_STEP_OF_ARTIFACT.findall(borrowed.model_dump_json()) if borrowed else [])
+        paths.update(
+            {"MixtureRound": [record_path(self._name)], "TargetArm": [arm_path(self._name)]}.get(self._kind, [])
+        )
         finished = plan.outcome is not None
         # A plan that is not finished has not yet come to all that it will reuse.
         if not finished and (earlier := self._claim or self._store.load(self._claim_path, Claim)):

@@ -54,20 +54,22 @@ class _RoundPlanner:
 
     def _plan_experiments(self) -> bool:
         prepared = plan_models(self.board, self.spec, self.inputs, self.groundwork)
-        if prepared is None or prepared.proxy is None:
+        if prepared is None or (proxy := prepared.setups.get("proxy")) is None:
             return False
-        self.board.setups += [setup for setup in (prepared.proxy, prepared.target) if setup]
-        self._record(proxy_setup=prepared.proxy.digest, target_setup=prepared.target and prepared.target.digest)
+        target = prepared.setups.get("target")
+        self.board.setups += prepared.setups.values()
+        self._record(proxy_setup=proxy.digest, target_setup=target and target.digest)
+        self.findings |= {"objective": proxy.objective, "bases": prepared.anchors}
         if self.spec.search is None:
             return True
-        if (selection := self._plan_search(prepared, prepared.proxy)) is None:
+        if (selection := self._plan_search(prepared, proxy)) is None:
             return False
         if self.spec.export:
             exporter, general = self.groundwork.exporter, prepared.general_export
             self.export = exporter.plan(self.name, selection.weights, general, self.inputs.destination)
         if self.spec.target is None:
             return True
-        return prepared.target is not None and self._plan_arms(self.spec.target, prepared, prepared.target, selection)
+        return target is not None and self._plan_arms(self.spec.target, prepared, target, selection)
 
     def _plan_search(self, prepared: Prepared, setup: Setup) -> Selection | None:
         assert self.spec.search is not None
@@ -88,11 +90,11 @@ class _RoundPlanner:
         if not finished:
             return None
         selection = search.plan_selection(prepared.target_limits, self.spec.target.top_k if self.spec.target else 1)
-        self.findings |= {"objective": setup.objective, "trials": search.trials, "selection": selection}
+        self.findings |= {"trials": search.trials, "selection": selection}
         return selection
 
     def _plan_arms(self, target: Target, prepared: Prepared, setup: Setup, selection: Selection) -> bool:
-        shares = self.groundwork.clusters.shares
+        shares = self.groundwork.inventories[-1].shares
         weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
         finalists = finalist_entrants(selection.finalists[: target.top_k])
         baselines = [baseline_entrant(name, weights[name], setup.feed) for name in target.baselines]
@@ -102,7 +104,11 @@ class _RoundPlanner:
         if (finished := every(groups)) is None:
             return False
         arms = [arm for group in finished for arm in group]
-        verdicts = plan_verdicts(self.board, setup, arms[: len(finalists)], arms[len(finalists) :])
+        unsplit = not all(model.scores_each_example for model in self.spec.models.values())
+        shared = unsplit and any(task.search and task.verdict for task in self.groundwork.material.task_sizes)
+        verdicts = plan_verdicts(
+            self.board, setup, arms[: len(finalists)], arms[len(finalists) :], shares_examples=shared
+        )
         self.findings |= {"arms": arms, "verdicts": verdicts}
         return verdicts is not None
 

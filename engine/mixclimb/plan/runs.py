@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from mixclimb.api.fields import listed
-from mixclimb.api.outcome import Drawn, Mixture, MixtureOutcome, Run, TaskScore
+from mixclimb.api.outcome import Drawn, Mixture, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
-from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.board import Board, Child, ChildKind, Stage, every
 from mixclimb.plan.decks import Dealt, plan_decks, ungrouped
-from mixclimb.plan.model_steps import CHECKPOINT, Anneal, Draw, Evaluate
+from mixclimb.plan.inputs import NanochatRef
+from mixclimb.plan.model_steps import CHECKPOINT, Anneal, Draw, Outsource
+from mixclimb.plan.scoring import plan_scores, scoring_protocol
 from mixclimb.plan.setup import Feed, Setup
 
 _GENERAL_STREAM = 0
@@ -44,6 +45,7 @@ def plan_general_decks(board: Board, feed: Feed) -> Dealt | None:
 
 def plan_feed(board: Board, feed: Feed, rows: list[int]) -> FeedDecks | None:
     deepest = [max(pair) for pair in zip(rows, feed.deck_rows, strict=True)]
+    deepest += [1] * len(rows) * feed.outsourced
     pool = plan_decks(board, feed.stock.grouping, deepest, feed.schedule.context, feed.seeds, feed.tokenizer)
     general = plan_general_decks(board, feed) if feed.general_rows else None
     return None if pool is None or (feed.general_rows and general is None) else FeedDecks(pool, general)
@@ -53,7 +55,11 @@ def plan_mixture(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) 
     if (decks := plan_feed(board, setup.feed, quotas(setup.feed, weights))) is None:
         return None
     runs = every(_plan_run(board, _STAGES[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
-    return MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs) if runs else None
+    return (
+        MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
+        if runs
+        else None
+    )
 
 
 def delegate_mixture(
@@ -66,39 +72,36 @@ def delegate_mixture(
     return outcome
 
 
-def task_scores(setup: Setup, measurements: list[Measurement]) -> list[TaskScore]:
-    return [
-        TaskScore(name=task.name, loss=measured.loss, accuracy=measured.accuracy)
-        for task, measured in zip(setup.tasks, measurements, strict=True)
-    ]
-
-
 def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weights: Mixture, seed: int) -> Run | None:
     feed = setup.feed
-    anneal = Anneal(
-        checkpoint=setup.base.checkpoint,
-        optimiser=setup.base.optimiser,
-        draws=_draws(feed, decks, weights, seed),
-        schedule=feed.schedule,
-        seed=seed,
-    )
-    if (trained := board.need(anneal, stage, setup.compute)) is None:
+    base = setup.bases[feed.seeds.index(seed) % len(setup.bases)]
+    training = {
+        "checkpoint": base.checkpoint,
+        "draws": _draws(feed, decks, weights, seed),
+        "schedule": feed.schedule,
+        "seed": seed,
+        "compute": setup.compute,
+        "micro_batch_tokens": setup.micro_batch_tokens,
+    }
+    step: Anneal | Outsource = Anneal.model_validate(training | {"optimiser": base.optimiser})
+    if setup.backend:
+        backend = setup.backend.for_training if isinstance(setup.backend, NanochatRef) else setup.backend
+        validation = decks.pool.held_out(seed, len(feed.stock.names))
+        step = Outsource.model_validate(
+            training | {"backend": backend, "tokenizer": feed.tokenizer, "validation": validation}
+        )
+    if (trained := board.need(step, stage, setup.compute)) is None:
         return None
-    evaluate = Evaluate(
-        checkpoint=trained.files_under(CHECKPOINT),
-        examples=[task.examples for task in setup.tasks],
-        context=feed.schedule.context,
-    )
-    if (measured := board.need(evaluate, stage, setup.compute)) is None:
+    if (scores := plan_scores(board, stage, setup, trained.files_under(CHECKPOINT))) is None:
         return None
     return Run(
+        **dict(scores),
         seed=seed,
-        loss=run_loss(setup.objective, measured.results.tasks, setup.scales),
         tokens=trained.results.tokens,
         checkpoint=board.uri(f"{trained.manifest.folder}/{CHECKPOINT}"),
-        tasks=task_scores(setup, measured.results.tasks),
+        curve=trained.results.curve,
         account=_account(feed, decks.pool, seed, weights, trained.results.streams),
-        general_tokens=trained.results.streams.get(_GENERAL_STREAM, 0),
+        general_tokens=feed.general_rows * feed.schedule.context,
     )
 
 
@@ -115,13 +118,13 @@ def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Dr
     return draws
 
 
-def _account(feed: Feed, pool: Dealt, seed: int, weights: Mixture, streams: dict[int, int]) -> dict[str, Drawn]:
+def _account(feed: Feed, pool: Dealt, seed: int, weights: Mixture, streams: dict[int, int] | None) -> dict[str, Drawn]:
     context, total = feed.schedule.context, sum(weights.values())
     return {
         name: Drawn(
             wanted=round(weights[name] / total * feed.pool_rows * context),
             selected=min(rows, pool.rows(seed, group)) * context,
-            trained=streams.get(group + 1, 0),
+            trained=None if streams is None else streams.get(group + 1, 0),
         )
         for group, (name, rows) in enumerate(zip(feed.stock.names, quotas(feed, weights), strict=True))
         if weights.get(name)

@@ -9,7 +9,8 @@ from mixclimb.mixture.limits import Limits
 from mixclimb.plan.board import Board
 from mixclimb.plan.inputs import Observation
 from mixclimb.plan.model_steps import Propose, SearchState, Select
-from mixclimb.plan.runs import delegate_mixture, task_scores
+from mixclimb.plan.runs import delegate_mixture
+from mixclimb.plan.scoring import task_scores
 from mixclimb.plan.setup import Setup
 
 EXPORTED_FINALISTS = 3
@@ -34,7 +35,7 @@ class SearchPlanner:
                 iteration=iteration,
                 weights=self._named(run.weights),
                 loss=run_loss(self.setup.objective, run.tasks, self.setup.scales),
-                tasks=task_scores(self.setup, run.tasks),
+                tasks=task_scores(self.setup.tasks, run.tasks),
             )
         )
 
@@ -76,7 +77,7 @@ class SearchPlanner:
         return SearchState(
             strategy=self.settings.strategy,
             seed=self.settings.seed,
-            objective=self.settings.objective,
+            objective=self.setup.objective,
             shares=self.shares,
             floor=self.limits.floor.tolist(),
             ceiling=self.limits.ceiling.tolist(),

@@ -10,9 +10,14 @@ from mixclimb.api.search import Objective
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.quotas import split_rows
-from mixclimb.plan.inputs import Artifact, Corpus, Grouping, History
+from mixclimb.plan.inputs import Artifact, CommandRef, Corpus, Grouping, History, NanochatRef
 from mixclimb.store.records import Stored
 from mixclimb.train.schedule import Schedule
+
+
+def rows_handed(schedule: Schedule, *, outsourced: bool) -> int:
+    """Another trainer's loader reads ahead, and starts again without a word if the data ends."""
+    return schedule.rows + (max(schedule.rows // 20, 2 * schedule.batch_rows) if outsourced else 0)
 
 
 class Stock(Record):
@@ -31,6 +36,8 @@ class Feed(Record):
     general_share: float
     tokenizer: Artifact
     schedule: Schedule
+    outsourced: bool
+    """Another trainer reads it, as text."""
     seeds: list[int]
     max_epochs: float
     deck_rows: list[int]
@@ -38,11 +45,11 @@ class Feed(Record):
 
     @property
     def pool_rows(self) -> int:
-        return split_rows(self.schedule.rows, self.general_share)[0]
+        return split_rows(rows_handed(self.schedule, outsourced=self.outsourced), self.general_share)[0]
 
     @property
     def general_rows(self) -> int:
-        return self.schedule.rows - self.pool_rows
+        return rows_handed(self.schedule, outsourced=self.outsourced) - self.pool_rows
 
 
 class TaskPart(Record):
@@ -52,19 +59,25 @@ class TaskPart(Record):
     scale: TaskScale
 
 
-class BaseModelFiles(Record):
+class BaseFiles(Record):
     checkpoint: dict[str, Artifact]
-    optimiser: Artifact
+    optimiser: Artifact | None = None
 
 
 class Setup(Stored):
     """Everything about a run but its weights."""
 
     feed: Feed
-    base: BaseModelFiles
+    bases: list[BaseFiles]
+    """The seeds take them in turn."""
+    backend: NanochatRef | CommandRef | None
+    opens_prompts: bool
     tasks: list[TaskPart]
+    extra: list[TaskPart]
+    limit: int | None
     objective: Objective
     compute: Compute
+    micro_batch_tokens: int | None
 
     @cached_property
     def digest(self) -> str:
@@ -75,7 +88,7 @@ class Setup(Stored):
         return [task.scale for task in self.tasks]
 
     def with_feed(self, feed: Feed) -> "Setup":
-        return Setup(feed=feed, base=self.base, tasks=self.tasks, objective=self.objective, compute=self.compute)
+        return Setup(**{name: getattr(self, name) for name in Setup.model_fields} | {"feed": feed})
 
 
 class RoundRecord(Stored):
@@ -85,6 +98,17 @@ class RoundRecord(Stored):
     target_setup: str | None = None
     history: History | None = None
     outcome: RoundOutcome | None = None
+
+
+class ArmRecord(Stored):
+    """What a finished TargetArm's name stands for."""
+
+    checkpoints: list[str]
+    """Paths in the store."""
+
+
+def arm_path(arm_name: str) -> str:
+    return f"arms/{arm_name}.json"
 
 
 def setup_path(digest: str) -> str:

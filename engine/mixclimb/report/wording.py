@@ -21,6 +21,8 @@ def explain_verdict(verdict: Verdict) -> str:
     sentences = [f"{claim}, with a gain of {verdict.gain:.4f}{span}."]
     if verdict.verdict == "not-shown" and verdict.seeds_needed:
         sentences.append(f"A gap of this size would take about {verdict.seeds_needed} seeds to show.")
+    if verdict.shares_examples:
+        sentences.append("The search saw the same examples, which flatters the gain.")
     if worse := [f"{task} ({gain:.4f})" for task, gain in verdict.tasks.items() if gain < 0]:
         sentences.append(f"It scored worse on {', '.join(worse)}.")
     return " ".join(sentences)

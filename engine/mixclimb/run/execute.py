@@ -36,9 +36,15 @@ _HANDLER_MODULES: dict[type[Step[Any]], str] = {
     data_steps.Decks: "tokenising",
     data_steps.Export: "exporting",
     data_steps.Deliver: "exporting",
+    model_steps.Adopt: "models",
+    model_steps.Initialise: "models",
     model_steps.Pretrain: "models",
     model_steps.Anneal: "models",
     model_steps.Evaluate: "models",
+    model_steps.Convert: "backends",
+    model_steps.Receive: "backends",
+    model_steps.Outsource: "backends",
+    model_steps.Benchmark: "backends",
     model_steps.Propose: "deciding",
     model_steps.Select: "deciding",
     model_steps.Judge: "deciding",
@@ -46,7 +52,8 @@ _HANDLER_MODULES: dict[type[Step[Any]], str] = {
 }
 
 
-def execute(order: Order, store: Store, progress: Progress) -> Manifest:
+def execute(order: Order, store: Store, progress: Progress) -> Manifest | None:
+    """Of the nodes that train together, only the first publishes."""
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     step = order.step(list(_HANDLER_MODULES))
     handler = getattr(import_module(f"mixclimb.run.handlers.{_HANDLER_MODULES[type(step)]}"), step.kind)
@@ -55,7 +62,8 @@ def execute(order: Order, store: Store, progress: Progress) -> Manifest:
     started, clock = datetime.now(UTC), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch:
         workspace = Workspace(store, attempt_folder(step.id, attempt), Path(scratch), progress)
-        results = handler(step, workspace)
+        if (results := handler(step, workspace)) is None:
+            return None
         for path in sorted(path for path in workspace.outputs.rglob("*") if path.is_file()):
             workspace.ship(path.relative_to(workspace.outputs).as_posix())
     manifest = Manifest(
@@ -69,4 +77,6 @@ def execute(order: Order, store: Store, progress: Progress) -> Manifest:
         engine=version("mixclimb"),
     )
     store.publish(manifest)
+    for tidy in workspace.tidying:
+        tidy()
     return manifest

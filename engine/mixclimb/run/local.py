@@ -4,6 +4,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from multiprocessing.connection import wait
@@ -23,6 +24,7 @@ _WORK_PER_PLANNING = 20
 class Running:
     work: Work
     attempt: Attempt
+    devices: range
     share_done: float = 0.0
 
 
@@ -46,18 +48,19 @@ class LocalExecutor:
     def __post_init__(self) -> None:
         self._manifests = Manifests(self.store)
         self._request = f"local-{uuid.uuid4().hex[:12]}"
-        self._started: dict[int, Worker] = {}
+        self._started: list[Worker] = []
         self._busy: dict[Worker, Running] = {}
         self._failure: Exception | None = None
 
     def run(self) -> Board:
         """The last plan, in which nothing is wanted."""
-        with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch, ExitStack() as waits:
             try:
                 return self._run(Path(scratch))
             finally:
-                for worker in self._started.values():
-                    worker.stop()
+                for worker in self._started:
+                    worker.ask_to_stop()
+                    waits.callback(worker.wait)
 
     def _run(self, scratch: Path) -> Board:
         plan, stale_at = self._plan()
@@ -88,18 +91,23 @@ class LocalExecutor:
         in_flight = {running.work.step.id for running in self._busy.values()}
         return [work for step, work in plan.wanted.items() if step not in in_flight and step not in self.ran]
 
-    def _free_worker(self, work: Work, scratch: Path) -> Worker | None:
-        """Worker n has device n, so no two steps share one."""
-        count = min(self.workers, max(1, accelerators_here())) if work.compute.devices else self.workers
-        number = next((number for number in range(count) if self._started.get(number) not in self._busy), None)
-        if number is not None and number not in self._started:
-            self._started[number] = Worker(number, self.store, self.threads, scratch)
-        return None if number is None else self._started[number]
+    def _free_worker(self, scratch: Path) -> Worker:
+        if len(self._started) == len(self._busy):
+            self._started.append(Worker(self.store, self.threads, scratch))
+        return next(worker for worker in self._started if worker not in self._busy)
+
+    def _free_devices(self, work: Work) -> range | None:
+        """No two steps share one. A step that asks for more than there are is started, to say so."""
+        if not (count := work.compute.devices):
+            return range(0)
+        taken = {device for running in self._busy.values() for device in running.devices}
+        blocks = (range(first, first + count) for first in range(0, max(1, accelerators_here() - count + 1), count))
+        return next((block for block in blocks if taken.isdisjoint(block)), None)
 
     def _start_wanted(self, plan: Board, scratch: Path) -> bool:
         """Returns True if the plan is stale, because another process has finished one of its steps."""
         for work in self._waiting(plan):
-            if (worker := self._free_worker(work, scratch)) is None:
+            if len(self._busy) == self.workers or (devices := self._free_devices(work)) is None:
                 continue
             if self._manifests.refresh(work.step.id):
                 return True
@@ -114,8 +122,9 @@ class LocalExecutor:
                 result="interrupted",
             )
             self.store.record(attempt)
-            self._busy[worker] = Running(work, attempt)
-            worker.connection.send(Order.of(work.step))
+            worker = self._free_worker(scratch)
+            self._busy[worker] = Running(work, attempt, devices)
+            worker.connection.send((Order.of(work.step), devices.start))
         return False
 
     def _take_news(self) -> bool:

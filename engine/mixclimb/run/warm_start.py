@@ -24,14 +24,14 @@ def load_histories(spec: RoundSpec, store: Store, folder: Path | None) -> list[H
     if spec.search is None:
         return []
     assert spec.evaluation is not None
-    tasks = [task for task in spec.evaluation.tasks if task.serves("search")]
+    tasks = [task for task in spec.evaluation.scored.values() if task.serves("search")]
     histories = []
     for index, name in enumerate(spec.search.warm_start.rounds):
         with blaming(f"spec.search.warmStart.rounds[{index}]"):
             histories.append(_from_round(store, name, tasks))
     for index, table in enumerate(spec.search.warm_start.tables):
         with blaming(f"spec.search.warmStart.tables[{index}]"):
-            histories.append(_from_table(table, folder, tasks, spec.search.objective != "loss"))
+            histories.append(_from_table(table, folder, tasks, spec.objective != "loss"))
     return histories
 
 
@@ -83,13 +83,16 @@ def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: 
             name=f"{Path(table.uri).stem}/{run}",
             weights=weights,
             tasks=[
-                Measurement(loss=values[index], accuracy=values[len(names) + index] if accuracy else None)
+                Measurement(
+                    loss=values[index] if math.isfinite(values[index]) else None,
+                    accuracy=values[len(names) + index] if accuracy else None,
+                )
                 for index in range(len(names))
             ],
         )
         for run, weights, values in zip(read.ids, read.weights.tolist(), read.values.tolist(), strict=True)
         # A run that failed on any task has no loss to put beside the others'.
-        if all(map(math.isfinite, values))
+        if all(map(math.isfinite, values[len(names) :] if accuracy else values))
     ]
     if not runs:
         raise BadInputError(f"{table.uri} has no run with a score on every task")

@@ -14,8 +14,8 @@ from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from mixclimb.environment import WORKER_VARIABLE, thread_variables
-from mixclimb.errors import BadInputError, RunError
+from mixclimb.environment import FIRST_DEVICE_VARIABLE, thread_variables
+from mixclimb.errors import BadInputError, RunError, StoppedError
 from mixclimb.plan.step import Order
 from mixclimb.store.records import Result
 from mixclimb.store.store import Store
@@ -32,9 +32,9 @@ class Ending:
 class Worker:
     """The executor's end."""
 
-    def __init__(self, number: int, store: Store, threads: int, scratch: Path) -> None:
+    def __init__(self, store: Store, threads: int, scratch: Path) -> None:
         ours, theirs = socket.socketpair()
-        settings = thread_variables(threads) | {"TMPDIR": str(scratch), WORKER_VARIABLE: str(number)}
+        settings = thread_variables(threads) | {"TMPDIR": str(scratch)}
         program = "import sys; from mixclimb.run.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
         with theirs:
             self._process = subprocess.Popen(
@@ -45,7 +45,7 @@ class Worker:
                 env=os.environ | settings,
                 process_group=0,  # Ctrl-C goes to the executor alone, which then stops the workers.
             )
-        self.connection: Connection[Order, float | Ending] = Connection(ours.detach())
+        self.connection: Connection[tuple[Order, int], float | Ending] = Connection(ours.detach())
 
     def receive(self) -> float | Ending:
         """The share of its step that the worker has done, or how the step ended."""
@@ -56,16 +56,23 @@ class Worker:
                 return Ending("out-of-memory", "its worker was killed, most likely for memory; try fewer --workers")
             return Ending("failed", f"its worker ended with exit status {code}")
 
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.communicate()
+    def ask_to_stop(self) -> None:
+        """A run first saves a snapshot."""
+        self._process.terminate()
         self.connection.close()
+
+    def wait(self) -> None:
+        try:
+            self._process.wait()
+        finally:  # A second Ctrl-C does not wait.
+            self._process.kill()
+            self._process.communicate()
 
 
 @cache
 def accelerators_here() -> int:
     """Asked of another process, since the executor never imports torch."""
-    program = "from mixclimb.devices import accelerators; print(accelerators()[1].device_count())"
+    program = "from mixclimb.devices import device_count; print(device_count())"
     return int(subprocess.check_output([sys.executable, "-P", "-c", program]).split()[-1])
 
 
@@ -73,18 +80,20 @@ def serve(handle: int, store_root: str) -> None:
     threading.Thread(target=_end_with_the_executor, daemon=True).start()
     from mixclimb.run.execute import execute
 
-    connection: Connection[float | Ending, Order] = Connection(handle)
+    connection: Connection[float | Ending, tuple[Order, int]] = Connection(handle)
     store, last_report = Store(store_root), 0.0
 
     def progress(share: float) -> None:
         nonlocal last_report
         if time.monotonic() - last_report > _PROGRESS_INTERVAL_SECONDS:
             last_report = time.monotonic()
-            connection.send(share)
+            with suppress(ConnectionError):
+                connection.send(share)
 
     with suppress(EOFError, ConnectionError):
         while True:
-            order = connection.recv()
+            order, first_device = connection.recv()
+            os.environ[FIRST_DEVICE_VARIABLE] = str(first_device)
             try:
                 execute(order, store, progress)
                 ending = Ending("succeeded")
@@ -97,10 +106,14 @@ def ending_of(error: Exception) -> Ending:
     match error:
         case BadInputError():
             return Ending("bad-input", str(error))
+        case StoppedError():
+            return Ending("interrupted", str(error))
         case RunError() | OSError():
             return Ending("failed", str(error))
         case MemoryError():
             return Ending("out-of-memory", "it ran out of memory")
+        case RuntimeError() if "out of memory" in str(error):
+            return Ending("out-of-memory", "the device ran out of memory; lower training.microBatchTokens")
         case _:
             traceback.print_exception(error)
             return Ending("failed", f"{type(error).__name__}: {error}")
@@ -109,4 +122,4 @@ def ending_of(error: Exception) -> Ending:
 def _end_with_the_executor() -> None:
     """The pipe closes however the executor ends, SIGKILL included."""
     os.read(0, 1)
-    os._exit(1)
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,5 +1,7 @@
 """A running step's view of the world: its inputs, checked against their digests, and a folder for its outputs."""
 
+import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -28,6 +30,7 @@ class Workspace:
     progress: Progress
     device: str = "cpu"
     shipped: dict[str, StoredFile] = field(default_factory=dict)
+    tidying: list[Callable[[], None]] = field(default_factory=list)
 
     @property
     def outputs(self) -> Path:
@@ -41,6 +44,9 @@ class Workspace:
     def ship(self, name: str) -> None:
         """Moves a finished output to the store. Those that are left go when the step ends."""
         path = self.outputs / name
+        if path.is_symlink():
+            shutil.copyfile(path, copy := self.temporary())
+            copy.replace(path)
         self.shipped[name] = StoredFile(sha256=sha256_of(path), size=path.stat().st_size)
         self.store.files.upload(path, self.store.uri(f"{self.folder}/{name}"))
         path.unlink(missing_ok=True)
@@ -63,10 +69,7 @@ class Workspace:
     def fetch_folder(self, files: Mapping[str, Artifact | PinnedFile]) -> Path:
         folder = self.temporary()
         for name, file in files.items():
-            if ".." in Path(name).parts or Path(name).is_absolute():
-                raise BadInputError(f"the file name {name!r} leads out of its folder")
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            self.fetch(file, folder / name)
+            self.fetch(file, _inside(folder, name))
         return folder
 
     @contextmanager
@@ -89,9 +92,27 @@ class Workspace:
         if now is None or (now.size, now.etag) != (file.size, file.etag):
             raise _changed(file.uri)
 
+    def fetch_listed(self, files: list[ListedFile]) -> Path:
+        """A folder of them, under their names."""
+        folder = self.temporary()
+        for file in files:
+            with self.borrow_listed(file) as path:
+                os.link(path, _inside(folder, file.name), follow_symlinks=False)
+        return folder
+
+    def when_published(self, tidy: Callable[[], None]) -> None:
+        self.tidying.append(tidy)
+
     def array(self, file: Artifact) -> Any:
         with self.borrow(file) as opened:
             return np.load(opened)
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if ".." in Path(name).parts or Path(name).is_absolute():
+        raise BadInputError(f"the file name {name!r} leads out of its folder")
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    return folder / name
 
 
 def _fetched(uri: str, destination: Path) -> bool:

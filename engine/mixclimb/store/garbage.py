@@ -26,7 +26,7 @@ class Garbage:
 
 def find_garbage(store: Store, forget: Collection[str], written_before: float) -> Garbage:
     # Files first: whatever is claimed after they were listed is then still seen to be claimed.
-    folders = ("steps", "setups", "rounds")
+    folders = ("steps", "setups", "rounds", "arms")
     files = {_path(store, entry): entry for folder in folders for entry in store.files.list(store.uri(folder))}
     claims = store.claims()
     if unknown := sorted(set(forget) - (names := {claim.name for claim in claims.values()})):

@@ -1,53 +1,91 @@
 """The training loop, which pretraining, proxies and arms all share."""
 
 import math
-from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+import torch.distributed as dist
+from safetensors import safe_open
+from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
+from torch.nn.parallel import DistributedDataParallel
 from transformers import PreTrainedModel
 
 from mixclimb.arrays import Integers
+from mixclimb.devices import Device
 from mixclimb.errors import RunError
 from mixclimb.train.schedule import Schedule
 
 _BETAS = (0.9, 0.95)
 _WEIGHT_DECAY = 0.1
 _LARGEST_GRADIENT_NORM = 1.0
+_WEIGHTS = "weights"
 
 
 class Trainer:
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._model = model.train()
+    """Every rank is given the whole batch and takes its share of the rows, so any number of ranks trains alike."""
+
+    def __init__(self, model: PreTrainedModel, device: Device, schedule: Schedule, micro_batch_rows: int) -> None:
+        # Dropout stays off: one pass cannot overfit, and its noise would differ with the ranks and after a resume.
+        model.to(device.place).eval()
+        self._device, self._schedule, self._micro_batch_rows = device, schedule, micro_batch_rows
+        self._rank, self._ranks = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+        self._model = DistributedDataParallel(model, gradient_as_bucket_view=True) if self._ranks > 1 else model
         self._parameters = dict(model.named_parameters())
         matrices = [parameter for parameter in self._parameters.values() if parameter.dim() > 1]
         gains = [parameter for parameter in self._parameters.values() if parameter.dim() <= 1]
         groups = [{"params": matrices, "weight_decay": _WEIGHT_DECAY}, {"params": gains, "weight_decay": 0.0}]
-        self._optimiser = torch.optim.AdamW(groups, betas=_BETAS, fused=True)
+        self._optimiser = torch.optim.AdamW(groups, betas=_BETAS, fused=device.place.type != "npu")
 
-    def train(self, batches: Iterable[Integers], schedule: Schedule) -> Iterator[float]:
-        """Takes a step for each batch, and yields its loss."""
-        for step, batch in zip(range(schedule.steps), batches, strict=True):
-            for group in self._optimiser.param_groups:
-                group["lr"] = schedule.rate(step)
-            tokens = torch.from_numpy(batch.astype("int64"))
-            logits = self._model(input_ids=tokens[:, :-1], use_cache=False).logits
-            loss = cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
-            torch.autograd.backward(loss)
-            norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT_NORM, foreach=True)
-            if not math.isfinite(loss.item() + norm.item()):
-                raise RunError(f"training diverged at step {step + 1} of {schedule.steps}; try a lower learningRate")
-            self._optimiser.step()
-            self._optimiser.zero_grad()
-            yield loss.item()
+    def step(self, number: int, batch: Integers) -> float:
+        """Returns the loss of the whole batch."""
+        own = torch.from_numpy(batch[self._rank :: self._ranks].astype("int64")).to(self._device.place)
+        pieces, loss = torch.split(own, self._micro_batch_rows), torch.zeros((), device=own.device)
+        for index, tokens in enumerate(pieces, 1):
+            with self._model.no_sync() if self._ranks > 1 and index < len(pieces) else nullcontext():
+                with self._device.in_bfloat16():
+                    logits = self._model(input_ids=tokens[:, :-1], use_cache=False).logits
+                part = cross_entropy(logits.flatten(0, 1).float(), tokens[:, 1:].flatten()) * (len(tokens) / len(own))
+                torch.autograd.backward(part)
+            loss += part.detach()
+        norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT_NORM, foreach=True)
+        mean = self.summed(loss) / self._ranks
+        if not math.isfinite(mean + norm.item()):
+            raise RunError(
+                f"training diverged at step {number + 1} of {self._schedule.steps}, with a loss of {mean} and a "
+                f"gradient norm of {norm.item()}; try a lower learningRate"
+            )
+        for group in self._optimiser.param_groups:
+            group["lr"] = self._schedule.rate(number)
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        return mean
 
-    def save_optimiser(self, path: Path) -> None:
-        states = {name: self._optimiser.state[parameter] for name, parameter in self._parameters.items()}
-        save_file({f"{name}/{part}": value for name, state in states.items() for part, value in state.items()}, path)
+    def summed(self, value: torch.Tensor | float) -> float:
+        """Over the ranks."""
+        total = torch.as_tensor(value, dtype=torch.float32, device=self._device.place)
+        if self._ranks > 1:
+            dist.all_reduce(total)
+        return total.item()
 
-    def load_optimiser(self, path: Path) -> None:
-        for key, value in load_file(path).items():
-            name, _, part = key.rpartition("/")
-            self._optimiser.state[self._parameters[name]][part] = value.clone()
+    def save_state(self, path: Path, *, weights: bool) -> None:
+        """Every rank has all of it, so it loads at any number of ranks."""
+        tensors: dict[str, torch.Tensor] = {}
+        for name, parameter in self._parameters.items():
+            state = self._optimiser.state[parameter] | ({_WEIGHTS: parameter.detach()} if weights else {})
+            tensors |= {f"{name}/{part}": value.contiguous() for part, value in state.items()}
+        save_file(tensors, path)
+
+    @torch.no_grad()
+    def load_state(self, path: Path) -> None:
+        with safe_open(path, "pt") as file:
+            for key in list(file.keys()):
+                name, _, part = key.rpartition("/")
+                parameter, value = self._parameters[name], file.get_tensor(key)
+                if part == _WEIGHTS:
+                    parameter.copy_(value)
+                else:
+                    # The count of steps stays on the host, unless the optimiser is fused.
+                    on_host = part == "step" and not self._optimiser.defaults["fused"]
+                    self._optimiser.state[parameter][part] = value.to("cpu" if on_host else parameter.device, copy=True)

@@ -1,6 +1,12 @@
 """How long a model trains, and at what rate."""
 
+import math
+
+import numpy as np
+
 from mixclimb.api.fields import Record
+
+_CURVE_POINTS = 50
 
 
 class Schedule(Record):
@@ -41,14 +47,27 @@ def pretraining(tokens: int, context: int, batch_tokens: int, learning_rate: flo
     )
 
 
-def annealing(tokens: int, context: int, batch_tokens: int, learning_rate: float, final_rate_share: float) -> Schedule:
+def annealing(
+    tokens: int,
+    context: int,
+    batch_tokens: int,
+    learning_rate: float,
+    final_rate_share: float,
+    warm_up_share: float = 0.0,
+) -> Schedule:
     steps = tokens // batch_tokens
+    warm_up_steps = math.ceil(steps * warm_up_share)
     return Schedule(
         context=context,
         batch_rows=batch_tokens // context,
         steps=steps,
         learning_rate=learning_rate,
-        warm_up_steps=0,
-        warm_down_steps=steps * 9 // 10,
+        warm_up_steps=warm_up_steps,
+        warm_down_steps=min(steps * 9 // 10, steps - warm_up_steps),
         final_rate_share=final_rate_share,
     )
+
+
+def curve_of(losses: list[float]) -> list[float]:
+    """The means of equal stretches."""
+    return [float(stretch.mean()) for stretch in np.array_split(losses, _CURVE_POINTS) if len(stretch)]

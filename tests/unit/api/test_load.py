@@ -7,6 +7,7 @@ from mixclimb.errors import BadInputError
 from tests.support.rounds import mixclimb, resource, tiny_round
 from tests.support.tools import ROOT
 
+NANOCHAT = {"backend": "nanochat", "base": {"preset": "d20", "pretrainTokens": "1B"}, "tokens": "1B"}
 DEMO = (ROOT / "engine" / "mixclimb" / "cli" / "demo.yaml").read_text()
 
 
@@ -70,6 +71,12 @@ def test_token_counts_are_decimal(written, tokens):
         ({"search": {"ceiling": 0.3}}, "search.ceiling adds up to 0.9"),
         ({"search": {"bounds": {"c03": {"floor": 0.1}}}}, "search.bounds.c03 is not a cluster"),
         ({"search": {"objective": "accuracy"}}, "the text task 'algebra' has no accuracy"),
+        ({"target": {"compute": {"devices": 3}}}, "3 ranks cannot share a batch of 8 sequences"),
+        ({"target": {"backend": "nanochat"}}, "nanochat takes a checkpoint, or pretrains d20 or d28"),
+        ({"target": NANOCHAT | {"compute": {"devices": 8, "nodes": 3}}}, "a power of two of ranks, but devices times"),
+        ({"target": {"backend": "command"}}, "command goes with backend: command"),
+        ({"target": {"base": {"scratch": True}}}, "either pretrainTokens or scratch"),
+        ({"evaluation": {"tasks": [{"name": "a"}]}}, "spec.evaluation.tasks[0]: give uri or harness"),
         ({"target": {"seeds": 0}}, "spec.target.seeds: must be greater"),
         ({"target": {"domainMixtures": {"found": {"a": 1}}}}, "takes the name of a built-in arm"),
         ({"target": {"domainMixtures": {"mine": {"a": 0.5}}}}, "spec.target.domainMixtures.mine: the weights add up"),
@@ -82,8 +89,8 @@ def test_a_wrong_field_is_named(changes, message):
 def test_what_cannot_run_yet_is_refused_by_name():
     translator = {"backend": "ctranslate2", "model": "m"}
     translation = {"languages": {"source": "en", "target": "de"}, "translator": translator}
-    with pytest.raises(BadInputError, match=r"spec\.proxy\.backend: nanochat, spec\.translation"):
-        refuse_unsupported(parse_resource(tiny_round("data", proxy={"backend": "nanochat"}, translation=translation)))
+    with pytest.raises(BadInputError, match=r"cannot run spec\.translation"):
+        refuse_unsupported(parse_resource(tiny_round("data", translation=translation)))
     with pytest.raises(BadInputError, match="TranslationShard"):
         refuse_unsupported(parse_resource(resource("TranslationShard", "a", translation | {"source": {"uri": "a"}})))
 

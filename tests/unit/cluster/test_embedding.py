@@ -113,6 +113,6 @@ def test_an_npu_that_is_not_there_is_never_replaced_by_the_cpu(tmp_path, monkeyp
     (tmp_path / "torch_npu.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(torch, "npu", SimpleNamespace(device_count=lambda: 0), raising=False)
-    with pytest.raises(RunError, match=r"sees no npu device.*permissions"):
+    with pytest.raises(RunError, match=r"sees 0 npu devices.*permissions"):
         open_device(accelerator=True)
     del sys.modules["torch_npu"]

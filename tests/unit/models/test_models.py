@@ -4,17 +4,21 @@ import numpy as np
 import pytest
 import torch
 from tokenizers import Tokenizer
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from mixclimb.api.presets import PRESETS
 from mixclimb.corpus.tokenizer import START_OF_DOCUMENT, Encoder, train_tokenizer
+from mixclimb.devices import Device
 from mixclimb.errors import RunError
-from mixclimb.evaluate.examples import Example, split_examples
-from mixclimb.evaluate.likelihood import bits_of_endings, score_examples
+from mixclimb.evaluate.answers import is_right
+from mixclimb.evaluate.examples import Example, Generation, split_examples, with_shots
+from mixclimb.evaluate.likelihood import PLAIN_FAMILIES, Question, bits_of_endings
+from mixclimb.evaluate.scoring import Scorer
 from mixclimb.train.loop import Trainer
-from mixclimb.train.models import load_model, new_model, save_model
+from mixclimb.train.models import load_model, parameters_in, write_preset
 from mixclimb.train.schedule import annealing
 
+EXACT = Device(torch.device("cpu"), "cpu", torch.float32)
 TEXT = "Der Bär frisst Honig. The bear eats honey. "
 
 
@@ -25,9 +29,20 @@ def tokenizer(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def base(tokenizer):
+    write_preset(PRESETS["nano"].architecture, 64, tokenizer, 0, tokenizer.with_name("base"))
+    return tokenizer.with_name("base")
+
+
 @pytest.fixture
-def model(tokenizer):
-    return new_model(PRESETS["nano"].architecture, 32, Encoder(tokenizer), seed=0)
+def model(base):
+    return load_model(base)
+
+
+def train(model, tokenizer, steps, micro_batch_rows=4):
+    trainer = Trainer(model, EXACT, annealing(steps * 128, 32, 128, 0.01, 0.05), micro_batch_rows)
+    return [trainer.step(*each) for each in enumerate(batches(tokenizer, steps))]
 
 
 def batches(tokenizer, steps):
@@ -43,47 +58,116 @@ def test_training_never_passes_its_budget_and_anneals_linearly():
     assert np.diff(rates[10:]) == pytest.approx(np.full(87, -0.0095 / 87))
 
 
-def test_a_trained_model_knows_its_text_and_picks_it(model, tokenizer):
-    losses = list(Trainer(model).train(batches(tokenizer, 60), annealing(60 * 128, 32, 128, 0.01, 0.05)))
+def test_a_warm_up_rises_to_the_full_rate_before_the_decay():
+    schedule = annealing(100 * 1024, 128, 1024, 0.01, 0.05, warm_up_share=0.2)
+    assert [schedule.rate(step) for step in (0, 19, 20, 100)] == pytest.approx([0.0005, 0.01, 0.01, 0.0005])
+
+
+def test_a_trained_model_knows_its_text_and_picks_and_writes_it(model, tokenizer):
+    losses = train(model, tokenizer, 100)
     assert losses[-1] < losses[0] / 4
-    question = Example(text="Who?", choices=["xq zv", "bear eats honey. Der Bär frisst Honig"], answer=1)
-    known, strange, asked = score_examples(
-        model, Encoder(tokenizer), [Example(text=TEXT), Example(text="xq zv"), question], 32
-    )
+    generation = Generation(stop=["."], max_new_tokens=20)
+    examples = [
+        Example(text=TEXT),
+        Example(text="xq zv"),
+        Example(text="?", prompt="Honig. The", endings=[" xq zv", " bear eats honey"], answer=1),
+        Example(
+            text="?", prompt=f"{TEXT * 9}Der Bär frisst Honig. The", endings=[" bear eats honey"], generation=generation
+        ),
+        Example(text="?", prompt="honey. Der Bär", endings=[" schläft"], generation=generation),
+    ]
+    known, strange, *asked = Scorer(model, Encoder(tokenizer), 48, opens_prompts=False).score(examples)
     assert known.bytes == len(TEXT) + 1
     assert known.bits / known.bytes < strange.bits / strange.bytes / 3
-    assert (known.correct, asked.correct) == (None, True)
+    assert [(each.correct, each.output) for each in (known, *asked)] == [
+        (None, None),
+        (True, None),
+        (True, " bear eats honey"),
+        (False, " frisst Honig"),
+    ]
 
 
-def test_a_saved_model_and_optimiser_go_on_as_if_never_stopped(model, tokenizer, tmp_path):
-    schedule, trainer = annealing(3 * 128, 32, 128, 0.01, 0.05), Trainer(model)
-    list(trainer.train(batches(tokenizer, 3), schedule))
-    save_model(model, tokenizer, tmp_path / "model")
-    trainer.save_optimiser(tmp_path / "optimiser")
-    resumed = Trainer(load_model(tmp_path / "model"))
-    resumed.load_optimiser(tmp_path / "optimiser")
-    assert list(resumed.train(batches(tokenizer, 3), schedule)) == list(trainer.train(batches(tokenizer, 3), schedule))
+def test_accumulating_gradients_trains_as_the_whole_batch_does(base, tokenizer):
+    whole, pieces = (train(load_model(base), tokenizer, 6, rows) for rows in (4, 3))
+    assert pieces == pytest.approx(whole, abs=1e-4)
 
-    assert AutoModelForCausalLM.from_pretrained(tmp_path / "model").config.model_type == "llama"
-    assert AutoTokenizer.from_pretrained(tmp_path / "model")(TEXT).input_ids == next(Encoder(tokenizer).encode([TEXT]))
+
+def test_a_preset_opens_with_from_pretrained(base, tokenizer):
+    assert AutoModelForCausalLM.from_pretrained(base).num_parameters() == parameters_in(base)
+    assert AutoTokenizer.from_pretrained(base)(TEXT).input_ids == next(Encoder(tokenizer).documents([TEXT]))
+
+
+@pytest.mark.parametrize(("name", "millions"), [("d20", 396), ("d28", 1092), ("qwen3-0.6b", 441)])
+def test_the_large_presets_have_the_size_of_their_namesakes(tokenizer, monkeypatch, name, millions):
+    """Without the embeddings, nanochat's d20 has 393M parameters, its d28 1,079M, and Qwen3-0.6B 440M."""
+    counts = []
+    monkeypatch.setattr(
+        "transformers.PreTrainedModel.save_pretrained",
+        lambda model, _: counts.append(model.num_parameters(exclude_embeddings=True)),
+    )
+    with torch.device("meta"):
+        write_preset(PRESETS[name].architecture, 2048, tokenizer, 0, tokenizer.with_name(name))
+    assert counts[0] / 1e6 == pytest.approx(millions, abs=1)
 
 
 def test_a_run_that_diverges_fails(model, tokenizer):
     model.lm_head.weight.data[0, 0] = math.nan
-    with pytest.raises(RunError, match="diverged at step 1"):
-        list(Trainer(model).train(batches(tokenizer, 1), annealing(128, 32, 128, 0.01, 0.05)))
+    with pytest.raises(RunError, match="diverged at step 1 of 1, with a loss of nan"):
+        train(model, tokenizer, 1)
 
 
-def test_bits_agree_with_the_models_own_loss_whatever_the_padding(model):
-    pairs = [([0, 5, 6], [7, 8, 9, 10]), ([0], list(range(20, 45))), ([0], [3])]
-    for (prompt, ending), bits in zip(pairs, bits_of_endings(model, pairs, 32), strict=True):
-        loss = model(torch.tensor([prompt + ending]), labels=torch.tensor([[-100] * len(prompt) + ending])).loss
-        assert bits == pytest.approx(loss.item() * len(ending) / math.log(2), rel=1e-5)
+@pytest.mark.parametrize("family", [*PLAIN_FAMILIES, "bloom", "gemma2"])
+def test_bits_agree_with_the_models_own_loss_whether_choices_share_a_pass_or_not(family):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "num_key_value_heads": 2}
+    config = AutoConfig.for_model(family, vocab_size=60, intermediate_size=64, initializer_range=0.3, **sizes)
+    model = AutoModelForCausalLM.from_config(config).eval()
+    questions = [
+        Question([0, 5, 6], [[7, 8, 9, 10], [7], [11, 12]]),
+        Question([3] * 9, [[4, 5], [6, 7]]),
+        Question([3] * 9, [[4], [6]]),
+        Question([0], [list(range(20, 45)), list(range(30, 45))]),
+    ]
+    for (prompt, endings), found in zip(questions, bits_of_endings(model, questions, 32), strict=True):
+        for ending, bits in zip(endings, found, strict=True):
+            loss = model(torch.tensor([prompt + ending]), labels=torch.tensor([[-100] * len(prompt) + ending])).loss
+            assert bits == pytest.approx(loss.item() * len(ending) / math.log(2), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("output", "solution", "right"),
+    [
+        (" 9 * 2 = 18 eggs.\n#### 18\nAnd 7 more", " She makes 9 * 2 = $18.\n#### 18", True),
+        (" She has 3, so she earns $1,200.", " #### 1200", True),
+        (" It is 18, no, 19.", " #### 18", False),
+        (r" so $\boxed{0.5}$", r" Halve it to get $\boxed{\frac{1}{2}}$.", True),
+        (r" $\boxed{(x+1)^2}$", " x^2 + 2x + 1", True),
+        (" paris.", " Paris", True),
+        (" Pairs", " Paris", False),
+        ("", " 0", False),
+    ],
+)
+def test_an_answer_is_checked_by_its_value(output, solution, right):
+    assert is_right(output, solution) == right
+
+
+def test_shots_go_in_front_and_are_not_scored():
+    examples = [Example(text=f"q{n}", prompt=f"Q{n}:", endings=[" no", f" a{n}"], answer=1) for n in range(5)] * 2
+    asked = with_shots(examples, 2)
+    assert asked == with_shots(examples[::-1], 2)
+    shown = sorted(set(range(5)) - {int(each.text[1]) for each in asked}, key=lambda n: examples[n].id)
+    assert [each.prompt for each in asked] == [
+        "".join(f"Q{n}: a{n}\n\n" for n in shown) + f"Q{each.text[1]}:" for each in asked
+    ]
+    assert (len(shown), len(asked)) == (2, 6)
 
 
 def test_each_token_of_a_long_text_is_scored_once(model):
     torch.nn.init.zeros_(model.lm_head.weight)
-    bits = bits_of_endings(model, [([0] * 50, [1] * length) for length in (31, 32, 33, 100)], 32)
+    bits = [
+        each
+        for (each,) in bits_of_endings(model, [Question([0] * 50, [[1] * length]) for length in (31, 32, 33, 100)], 32)
+    ]
     assert bits == pytest.approx([length * math.log2(model.config.vocab_size) for length in (31, 32, 33, 100)])
 
 
@@ -94,7 +178,7 @@ def test_a_document_cannot_spell_a_special_token(tokenizer):
 
 def test_a_book_gives_the_same_tokens_in_pieces_as_whole(tokenizer):
     texts = ["short", (TEXT + "  it's 1234\n\n熊吃蜂蜜。") * 4000, "after"]
-    whole = [each.ids for each in Tokenizer.from_file(str(tokenizer)).encode_batch(texts)]
+    whole = [each.ids for each in Tokenizer.from_file(str(tokenizer)).encode_batch(texts, add_special_tokens=False)]
     assert list(Encoder(tokenizer).encode(texts)) == whole
 
 

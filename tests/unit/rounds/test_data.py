@@ -23,12 +23,6 @@ def data(corpus, tmp_path):
     return shutil.copytree(corpus, tmp_path / "data")
 
 
-@pytest.fixture
-def fresh(inline, tmp_path):
-    shutil.rmtree(tmp_path / "store")
-    return inline
-
-
 def dealt_text(tmp_path):
     """Every deck of the store. In so small a pool, they hold all that can ever be trained on."""
     (path,) = (tmp_path / "store").glob("steps/tokenizer-*/*/tokenizer.json")
@@ -39,14 +33,14 @@ def dealt_text(tmp_path):
 
 
 @pytest.mark.parametrize("decontaminate", [True, False])
-def test_a_leaked_example_is_counted_and_never_dealt(fresh, data, outcome, tmp_path, decontaminate):
+def test_a_leaked_example_is_counted_and_never_dealt(empty, data, outcome, tmp_path, decontaminate):
     example = read_jsonl(data / "tasks" / "algebra.jsonl")[0]["text"]
     for folder in ("pool", "general"):
         write_jsonl(
             data / folder / "leak.jsonl",
             [{"text": f"Leak {n} in the {folder}: {example}", "source": "x"} for n in range(5)],
         )
-    found = fresh.run(tiny_round(data, evaluation={"decontaminate": decontaminate}, **BRIEF))
+    found = empty.run(tiny_round(data, evaluation={"decontaminate": decontaminate}, **BRIEF))
     text = dealt_text(tmp_path)
     assert [" in the pool: " in text, " in the general: " in text] == [not decontaminate] * 2
     assert (
@@ -57,11 +51,11 @@ def test_a_leaked_example_is_counted_and_never_dealt(fresh, data, outcome, tmp_p
     assert found.tasks[0].leaked == decontaminate * (outcome.tasks[0].leaked + 10)
 
 
-def test_held_out_documents_and_their_copies_are_never_dealt(fresh, data, outcome, tmp_path):
+def test_held_out_documents_and_their_copies_are_never_dealt(empty, data, outcome, tmp_path):
     texts = [f"Note number {number} ends here." for number in range(500)]
     held_out = {text for text in texts if Document(0, text, text.encode(), {}).held_out}
     write_jsonl(data / "pool" / "notes.jsonl", [{"text": text, "source": "notes"} for text in texts * 2])
-    found = fresh.run(tiny_round(data, clustering=BY_LABEL, **BRIEF | {"proxy": {"tokens": 40_000}}))
+    found = empty.run(tiny_round(data, clustering=BY_LABEL, **BRIEF | {"proxy": {"tokens": 40_000}}))
     text = dealt_text(tmp_path)
     assert {each for each in texts if each not in text} == held_out != set()
     assert found.pool.held_out == outcome.pool.held_out + 2 * len(held_out)
@@ -163,5 +157,5 @@ def test_k_means_on_a_large_pool_reads_only_the_shards_samples(inline, data, tmp
 
 def test_a_device_that_is_not_there_fails_the_step(inline, corpus, monkeypatch):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
-    with pytest.raises(RunError, match="sees no cuda device"):
+    with pytest.raises(RunError, match="sees 0 cuda devices"):
         inline.run(clustering_round(corpus, clustering={"embedder": {"maxTokens": 32}, "compute": {"devices": 1}}))

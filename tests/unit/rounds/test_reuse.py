@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +16,7 @@ from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
 from mixclimb.run.resources import planner_of
 from mixclimb.store.store import Store
-from tests.support.rounds import clustering_round, resource, tiny_round, write_jsonl
+from tests.support.rounds import clustering_round, read_jsonl, resource, tiny_round, write_jsonl
 
 
 def test_a_key_never_changes_and_ignores_where_its_inputs_are():
@@ -63,8 +64,36 @@ def test_a_task_for_the_verdicts_trains_nothing(inline, corpus, tmp_path):
     more = write_jsonl(tmp_path / "more.jsonl", [{"text": "A verse that is in no pool."}])
     tasks.append({"name": "more", "uri": str(more), "use": "verdict"})
     verdicts = inline.run(tiny_round(corpus, evaluation={"tasks": tasks})).verdicts
-    assert (inline.ran["embed"], inline.ran["anneal"], inline.ran["evaluate"]) == (0, 0, 4)
+    assert (inline.ran["embed"], inline.ran["anneal"], inline.ran["evaluate"]) == (0, 0, 4 + 1)
     assert list(verdicts[0].tasks) == ["algebra", "more"]
+
+
+def test_an_extra_task_is_only_scored_and_its_overlap_only_counted(inline, corpus, outcome, tmp_path):
+    rows = read_jsonl(corpus / "pool" / "cpp-code.jsonl")[:5]
+    extra = [{"name": "code", "uri": str(write_jsonl(tmp_path / "code.jsonl", rows))}]
+    found = inline.run(tiny_round(corpus, evaluation={"extra": extra}))
+    assert inline.ran == {"split": 1, "screen": 2, "evaluate": 4 + 1, "report": 1}
+    assert (found.verdicts, found.pool) == (outcome.verdicts, outcome.pool)
+    assert (found.tasks[1].extra, found.tasks[1].verdict) == (True, 5)
+    assert found.tasks[1].leaked >= 5
+    assert found.arms[0].runs[0].extra[0].loss > found.arms[1].runs[0].extra[0].loss
+    assert "code (extra)" in Path(found.report).read_text()
+
+
+def test_a_new_target_base_with_its_own_tokenizer_repeats_no_search(inline, corpus, outcome, tiny_gpt2):
+    base = {"preset": None, "pretrainTokens": None, "checkpoint": str(tiny_gpt2)}
+    found = inline.run(tiny_round(corpus, target={"base": base, "seeds": 1, "tokens": 4096}))
+    assert found.trials == outcome.trials
+    assert (inline.ran["propose"], inline.ran["census"], inline.ran["anneal"]) == (0, 1, 2)
+
+
+def test_a_base_that_does_not_score_as_expected_stops_the_round(inline, corpus, outcome):
+    loss = outcome.bases["target"].loss
+    assert loss > max(arm.loss for arm in outcome.arms)
+    assert inline.run(tiny_round(corpus, target={"base": {"expectedLoss": loss + 0.001}})).verdicts == outcome.verdicts
+    with pytest.raises(BadInputError, match=rf"spec\.target\.base\.expectedLoss is .* has {loss:.6f}"):
+        inline.run(tiny_round(corpus, target={"base": {"expectedLoss": loss + 0.003}, "tokens": 4096}))
+    assert not inline.ran["anneal"]
 
 
 def test_a_shard_that_is_added_is_the_only_one_embedded(inline, corpus, tmp_path):

@@ -29,7 +29,7 @@ def test_a_run_that_comes_twice_counts_once(inline, corpus, outcome):
     ("changes", "difference"),
     [
         ({"proxy": {"tokens": 4096}}, "proxy.tokens was 8192 tokens, and is now 4096 tokens"),
-        ({"proxy": {"base": {"preset": "micro"}}}, "proxy.base was 2 layers"),
+        ({"proxy": {"base": {"preset": "micro"}}}, "proxy.base was nano "),
         ({"proxy": {"training": {"learningRate": 0.001}}}, "proxy.training was"),
         ({"general": {"share": 0.5}}, "general was share 0.25"),
         ({"clustering": {"fineClusters": 3}}, "clustering was 3 clusters with labels"),

@@ -1,57 +1,80 @@
-"""The steps that train or score a model."""
+"""The steps of the built-in backend: they make, train and score a model."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
+import shutil
+from contextlib import nullcontext
 from dataclasses import asdict
+from pathlib import Path
 from statistics import fmean
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mixclimb.arrays import Integers
 from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.devices import open_device, release_devices, require_devices
 from mixclimb.errors import RunError
-from mixclimb.evaluate.likelihood import score_examples
 from mixclimb.evaluate.scores import Measurement
-from mixclimb.mixture.batches import Batch, Prefix, mixed_batches
+from mixclimb.evaluate.scoring import Scorer
+from mixclimb.plan import model_steps as steps
 from mixclimb.plan.data_steps import TOKENIZER
-from mixclimb.plan.model_steps import CHECKPOINT, OPTIMISER, Anneal, Evaluate, Measured, Pretrain, Trained
+from mixclimb.plan.inputs import Artifact, HubModel
+from mixclimb.plan.step import NoResults
 from mixclimb.run.handlers.reading import load_examples
+from mixclimb.run.ranks import LocalDraw, Run, launch
+from mixclimb.run.snapshots import Snapshots
 from mixclimb.run.workspace import Workspace
-from mixclimb.train.loop import Trainer
-from mixclimb.train.models import load_model, new_model, save_model
+from mixclimb.train.models import adopt_model, load_model, parameters_in, write_preset, write_untrained
 
-_CURVE_POINTS = 50
 _EXAMPLE_SCORES = "examples.parquet"
+_MICRO_BATCH_TOKENS = 4096
+# In float32: a snapshot's weights and two moments, beside the finished weights.
+_SCRATCH_BYTES_PER_PARAMETER = 16
 
 
-def pretrain(step: Pretrain, workspace: Workspace) -> Trained:
-    tokenizer = workspace.fetch(step.tokenizer)
-    model = new_model(step.architecture, step.schedule.context, Encoder(tokenizer), step.seed)
-    trainer = Trainer(model)
-    trained = _train(trainer, step, workspace)
-    save_model(model, tokenizer, workspace.output(CHECKPOINT))
-    trainer.save_optimiser(workspace.output(OPTIMISER))
-    return trained
+def adopt(step: steps.Adopt, workspace: Workspace) -> steps.Adopted:
+    model = step.model
+    name, revision = (
+        (model.name, model.revision) if isinstance(model, HubModel) else (str(workspace.fetch_listed(model)), None)
+    )
+    context, opens_prompts = adopt_model(
+        name, revision, workspace.output(steps.CHECKPOINT), workspace.output(TOKENIZER)
+    )
+    return steps.Adopted(context=context, opens_prompts=opens_prompts)
 
 
-def anneal(step: Anneal, workspace: Workspace) -> Trained:
-    base = workspace.fetch_folder(step.checkpoint)
-    trainer = Trainer(model := load_model(base))
-    trainer.load_optimiser(workspace.fetch(step.optimiser))
-    trained = _train(trainer, step, workspace)
-    save_model(model, base / TOKENIZER, workspace.output(CHECKPOINT))
-    return trained
+def initialise(step: steps.Initialise, workspace: Workspace) -> NoResults:
+    if isinstance(step.like, dict):
+        write_untrained(workspace.fetch_folder(step.like), step.seed, workspace.output(steps.CHECKPOINT))
+    else:
+        write_preset(
+            step.like, step.context, workspace.fetch(step.tokenizer), step.seed, workspace.output(steps.CHECKPOINT)
+        )
+    return NoResults()
 
 
-def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
-    folder = workspace.fetch_folder(step.checkpoint)
-    model, encoder = load_model(folder), Encoder(folder / TOKENIZER)
+def pretrain(step: steps.Pretrain, workspace: Workspace) -> steps.Trained | None:
+    write_preset(
+        step.architecture,
+        step.schedule.context,
+        workspace.fetch(step.tokenizer),
+        step.seed,
+        base := workspace.temporary(),
+    )
+    return _train(step, base, None, workspace)
+
+
+def anneal(step: steps.Anneal, workspace: Workspace) -> steps.Trained | None:
+    return _train(step, workspace.fetch_folder(step.checkpoint), step.optimiser, workspace)
+
+
+def evaluate(step: steps.Evaluate, workspace: Workspace) -> steps.Measured:
+    device = open_device(accelerator=step.accelerator)
+    model, workspace.device = load_model(workspace.fetch_folder(step.checkpoint)).to(device.place), device.name
+    scorer = Scorer(model, Encoder(workspace.fetch(step.tokenizer)), step.context, step.opens_prompts)
     measurements, rows = [], []
     for task, examples in enumerate(step.examples):
-        scores = score_examples(model, encoder, load_examples(workspace, examples), step.context)
+        with nullcontext() if device.place.type == "cpu" else device.in_bfloat16():
+            scores = scorer.score(load_examples(workspace, examples))
         loss = math.fsum(score.bits for score in scores) / sum(score.bytes for score in scores)
         if not math.isfinite(loss):
             raise RunError(f"the model's loss on task {task} is {loss}")
@@ -60,30 +83,49 @@ def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
         rows += [{"task": task, **asdict(score)} for score in scores]
         workspace.progress((task + 1) / len(step.examples))
     pq.write_table(pa.Table.from_pylist(rows), workspace.output(_EXAMPLE_SCORES))
-    return Measured(tasks=measurements)
+    del model, scorer
+    release_devices()
+    return steps.Measured(tasks=measurements)
 
 
-def training_batches(step: Pretrain | Anneal, workspace: Workspace) -> Iterator[Batch]:
-    prefixes = [
-        Prefix(draw.stream, [np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks], draw.rows)
-        for draw in step.draws
+def fetch_draws(draws: list[steps.Draw], workspace: Workspace) -> list[LocalDraw]:
+    return [
+        LocalDraw(stream=draw.stream, blocks=list(map(workspace.fetch, draw.blocks)), rows=draw.rows) for draw in draws
     ]
-    return mixed_batches(prefixes, step.schedule.context, step.schedule.batch_rows, step.seed)
 
 
-def _train(trainer: Trainer, step: Pretrain | Anneal, workspace: Workspace) -> Trained:
-    schedule, losses, rows = step.schedule, [], Counter[int]()
-
-    def counted_batches() -> Iterator[Integers]:
-        for batch in training_batches(step, workspace):
-            rows.update(batch.streams)
-            yield batch.tokens
-
-    for loss in trainer.train(counted_batches(), schedule):
-        losses.append(loss)
-        workspace.progress(len(losses) / schedule.steps)
-    return Trained(
-        tokens=rows.total() * schedule.context,
-        streams={stream: count * schedule.context for stream, count in sorted(rows.items())},
-        curve=[float(stretch.mean()) for stretch in np.array_split(losses, min(_CURVE_POINTS, len(losses)))],
+def _train(
+    step: steps.Pretrain | steps.Anneal, base: Path, optimiser: Artifact | None, workspace: Workspace
+) -> steps.Trained | None:
+    if step.compute.devices:
+        require_devices(step.compute.devices)
+    snapshots = Snapshots(workspace.store, step.id)
+    snapshot = snapshots.latest()
+    state = snapshot.state if snapshot else optimiser
+    run = Run(
+        base=base,
+        state=workspace.fetch(state) if state else None,
+        losses=snapshot.losses if snapshot else [],
+        draws=fetch_draws(step.draws, workspace),
+        schedule=step.schedule,
+        seed=step.seed,
+        compute=step.compute,
+        micro_batch_rows=max(1, (step.micro_batch_tokens or _MICRO_BATCH_TOKENS) // step.schedule.context),
+        keep_optimiser=isinstance(step, steps.Pretrain),
+        scratch=workspace.scratch,
+        outputs=workspace.outputs,
+        store=workspace.store.root,
+        step=step.id,
     )
+    needed = parameters_in(base) * (_SCRATCH_BYTES_PER_PARAMETER + 8 * run.keep_optimiser)
+    if (free := shutil.disk_usage(workspace.scratch).free) < needed:
+        raise RunError(
+            f"training needs {needed / 1e9:.2f} GB of scratch disk for its checkpoints, but {workspace.scratch.parent} "
+            f"has {free / 1e9:.2f} GB free; make room there, or set TMPDIR"
+        )
+    workspace.device = open_device(accelerator=bool(step.compute.devices)).name
+    workspace.when_published(snapshots.clear)
+    try:
+        return launch(run, workspace.progress)
+    finally:
+        release_devices()

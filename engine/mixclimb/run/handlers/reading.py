@@ -12,7 +12,8 @@ from mixclimb.corpus.overlap import Overlaps
 from mixclimb.corpus.reading import LeftOut
 from mixclimb.corpus.rows import DataFile
 from mixclimb.corpus.scan import Column, scan_file
-from mixclimb.evaluate.examples import Example, read_examples, split_examples
+from mixclimb.evaluate.examples import Example, Generation, read_examples, split_examples, with_shots
+from mixclimb.evaluate.harness import harness_examples
 from mixclimb.plan import data_steps as steps
 from mixclimb.plan.inputs import Artifact, Resolved, Shard
 from mixclimb.run import resolve as resolving
@@ -51,19 +52,25 @@ def scan(step: steps.Scan, workspace: Workspace) -> steps.Scanned:
 
 def split(step: steps.Split, workspace: Workspace) -> steps.TaskCounts:
     examples, left_out = list[Example](), Counter[LeftOut]()
-    for listed in step.files:
-        with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
-            examples += read_examples(DataFile(stream, listed.uri, listed.name), step.type, step.reading, left_out)
+    if step.harness:
+        definitions = workspace.fetch_listed(step.files) if step.files else None
+        examples += harness_examples(step.harness[0], definitions, step.shots, step.max_new_tokens)
+    else:
+        generation = Generation(stop=step.stop, max_new_tokens=step.max_new_tokens) if step.type == "generate" else None
+        for listed in step.files:
+            with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
+                examples += read_examples(
+                    DataFile(stream, listed.uri, listed.name), step.type, step.reading, generation, left_out
+                )
+        examples = with_shots(examples, step.shots or 0)
     parts = split_examples(examples, step.use, step.limit)
     for part, members in parts.items():
         lines = "".join(example.model_dump_json(exclude_defaults=True) + "\n" for example in members)
         workspace.output(steps.examples_file(part)).write_bytes(lines.encode())
     return steps.TaskCounts(
         examples={part: len(members) for part, members in parts.items()},
-        chance={
-            part: fmean(1 / len(example.choices) for example in members) if members and step.type == "choice" else 0.0
-            for part, members in parts.items()
-        },
+        chance={part: fmean([each.chance or 0.0 for each in members] or [0.0]) for part, members in parts.items()},
+        has_accuracy=all(example.chance is not None for example in examples),
         left_out=left_out.total(),
     )
 

@@ -1,0 +1,1 @@
+"""The contracts of other trainers: their data, their flags and their results."""

@@ -1,0 +1,104 @@
+"""The contract of nanochat-npu's branch dev-data-mix: what its scripts take, and what they leave."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from mixclimb.errors import BadInputError, RunError
+from mixclimb.evaluate.scores import Measurement
+from mixclimb.train.schedule import Schedule
+
+TAG = "mixclimb"
+# Its own evaluation costs hours, its sampling fragments memory, and any other run name starts wandb.
+_QUIET = ["--run=dummy", f"--model-tag={TAG}", "--sample-every=-1", "--core-metric-every=-1", "--eval-every=-1"]
+_STEP = re.compile(r"step (\d+)/(\d+).*\| loss: (\S+) ")
+_EPOCH = re.compile(r"\| epoch: (\d+)")
+
+
+def latest_files(names: Collection[str]) -> tuple[str, str]:
+    """The model and the meta of the highest step, which is the one that nanochat loads."""
+    steps = [match[1] for name in names if (match := re.fullmatch(r"model_(\d+)\.pt", name))]
+    if not steps or f"meta_{(step := max(steps, key=int))}.json" not in names:
+        raise BadInputError("it is not a nanochat checkpoint, which has a model_<step>.pt and its meta_<step>.json")
+    return f"model_{step}.pt", f"meta_{step}.json"
+
+
+def batch_shape(meta: bytes) -> tuple[int, int]:
+    """The context, and the tokens in a batch. Without the second, nanochat would quietly take one of its own."""
+    try:
+        fields = json.loads(meta)
+        return int(fields["model_config"]["sequence_len"]), int(fields["total_batch_size"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise BadInputError("its meta file must have total_batch_size and model_config.sequence_len") from error
+
+
+def base_train_flags(depth: int, schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
+    """With no decay, which is left to the runs that anneal it."""
+    shape = [
+        f"--depth={depth}",
+        f"--max-seq-len={schedule.context}",
+        f"--total-batch-size={schedule.batch_rows * schedule.context}",
+    ]
+    return [*shape, "--warmdown-ratio=0.0", *_training_flags(schedule, rows, data, device)]
+
+
+def mid_train_flags(schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
+    """A fresh optimiser, since a saved one fits only the number of ranks that saved it."""
+    rates = [
+        "--lr-scale=1.0",
+        "--warmup-ratio=0.0",
+        "--warmdown-ratio=0.9",
+        f"--final-lr-frac={schedule.final_rate_share}",
+    ]
+    return [*rates, "--load-optimizer=0", "--loader=flat", *_training_flags(schedule, rows, data, device)]
+
+
+def base_eval_flags(tasks: Sequence[str], limit: int | None, device: str) -> list[str]:
+    """Bases and annealed models are put in one place, so that the anchor goes the same way as the arms."""
+    what = ["--eval=core", f"--eval-benchmarks={','.join(tasks)}", f"--max-per-task={limit or -1}"]
+    sizes = ["--device-batch-size=16", "--core-eval-batch-size=8"]
+    return [*what, *sizes, f"--model-tag={TAG}", "--model-type=mid", f"--device-type={device}"]
+
+
+def _training_flags(schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
+    return [
+        f"--data-dir={data}",
+        f"--num-iterations={schedule.steps}",
+        f"--device-batch-size={rows}",
+        f"--device-type={device}",
+        *_QUIET,
+    ]
+
+
+@dataclass(frozen=True)
+class Progress:
+    share: float
+    loss: float
+
+
+def read_progress(line: str) -> Progress | None:
+    if not (step := _STEP.match(line)):
+        return None
+    if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1:
+        raise BadInputError(f"nanochat ran out of data at step {int(step[1])} of {int(step[2])}, and began it again")
+    if not math.isfinite(loss := float(step[3])):
+        raise RunError(f"training diverged at step {int(step[1])} of {int(step[2])}, with a loss of {loss}")
+    return Progress(int(step[1]) / int(step[2]), loss)
+
+
+def read_scores(table: str, tasks: Sequence[str]) -> list[Measurement]:
+    """nanochat leaves out a task whose data is missing, without a word. An NLL of nan is routine."""
+    header, *rows = ([cell.strip() for cell in row] for row in csv.reader(table.splitlines()) if row)
+    found = {row[0]: dict(zip(header, row, strict=False)) for row in rows}
+    if missing := [task for task in tasks if task not in found]:
+        raise BadInputError(f"nanochat did not score {', '.join(missing)}; is the data in eval_stem or eval_bundle?")
+    measurements = []
+    for task in tasks:
+        accuracy, loss = (float(found[task].get(column) or "nan") for column in ("Accuracy", "NLL"))
+        if not 0 <= accuracy <= 1:
+            raise RunError(f"nanochat gave {task} an accuracy of {accuracy}")
+        measurements.append(Measurement(loss=loss if math.isfinite(loss) else None, accuracy=accuracy))
+    return measurements

@@ -1,0 +1,122 @@
+"""Being told to stop, and running other programs so that they stop too."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mixclimb.api.training import Compute
+from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE, STOPPING_SECONDS
+from mixclimb.errors import RunError, StoppedError
+
+_LINES_QUOTED = 12
+_MASTER_PORT = "29500"
+_FAILURE_SECONDS = 30
+
+
+@contextmanager
+def noticing_sigterm(also: Callable[[], None] = lambda: None) -> Iterator[threading.Event]:
+    told = threading.Event()
+
+    def notice(number: int, frame: object) -> None:
+        told.set()
+        also()
+
+    before = signal.signal(signal.SIGTERM, notice)
+    try:
+        yield told
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def node_rank() -> int:
+    return int(os.environ.get(NODE_RANK_VARIABLE, "0"))
+
+
+def nodes_of(compute: Compute) -> int:
+    """One machine does the work of all the nodes, since the batch is the same at any number of ranks."""
+    return compute.nodes if MASTER_VARIABLE in os.environ else 1
+
+
+def torchrun(compute: Compute, module: str, python: str = sys.executable) -> list[str]:
+    meeting = ["--standalone", "--local-addr=127.0.0.1"]
+    if (nodes := nodes_of(compute)) > 1:
+        master, _, port = os.environ[MASTER_VARIABLE].partition(":")
+        meeting = [
+            f"--nnodes={nodes}",
+            f"--node-rank={node_rank()}",
+            f"--master-addr={master}",
+            f"--master-port={port or _MASTER_PORT}",
+        ]
+    return [
+        python,
+        "-m",
+        "torch.distributed.run",
+        *meeting,
+        f"--nproc-per-node={compute.devices or 1}",
+        "-m",
+        module,
+        "--",
+    ]
+
+
+def run_program(
+    name: str,
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    log: Path,
+    read: Callable[[str], None],
+) -> None:
+    """In a process group of its own, of which nothing is left afterwards. `read` gets each line, and may raise."""
+    settings = {"PYTHONUNBUFFERED": "1", "TORCH_ELASTIC_SHUTDOWN_TIMEOUT": str(STOPPING_SECONDS)}
+    process = subprocess.Popen(
+        command,
+        cwd=folder,
+        env={**os.environ, **settings, **environment},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        process_group=0,
+    )
+
+    def tell(number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, number)
+
+    def sweep() -> None:
+        """What the program left behind would otherwise hold its output open for ever."""
+        process.wait()
+        tell(signal.SIGKILL)
+
+    (sweeper := threading.Thread(target=sweep, daemon=True)).start()
+    last, causes = deque[str](maxlen=_LINES_QUOTED), list[str]()
+    with process, noticing_sigterm(lambda: tell(signal.SIGTERM)) as told, log.open("a", encoding="utf-8") as file:
+        assert process.stdout is not None
+        try:
+            for line in process.stdout:
+                file.write(line)
+                last.append(line)
+                # torchrun ends with a long summary of its own, so the first error is kept as well.
+                causes += [line] if not causes and "Error: " in line else []
+                read(line)
+        except BaseException:
+            tell(signal.SIGTERM)
+            sweeper.join(_FAILURE_SECONDS)
+            tell(signal.SIGKILL)
+            raise
+        finally:
+            sweeper.join()
+    if told.is_set():
+        raise StoppedError(f"{name} was told to stop")
+    if process.returncode:
+        raise RunError(
+            f"{name} ended with exit status {process.returncode}:\n{''.join(dict.fromkeys([*causes, *last])).rstrip()}"
+        )
