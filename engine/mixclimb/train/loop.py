@@ -8,7 +8,6 @@ import torch
 import torch.distributed as dist
 from safetensors import safe_open
 from safetensors.torch import save_file
-from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 from transformers import PreTrainedModel
 
@@ -20,6 +19,8 @@ from mixclimb.train.schedule import Schedule
 _BETAS = (0.9, 0.95)
 _WEIGHT_DECAY = 0.1
 _LARGEST_GRADIENT_NORM = 1.0
+_CPU_CHUNK_LOGITS, _CHUNK_LOGITS = 1 << 17, 1 << 26
+_LONGEST_UNFUSED_CONTEXT = 256
 _WEIGHTS = "weights"
 
 
@@ -29,6 +30,13 @@ class Trainer:
     def __init__(self, model: PreTrainedModel, device: Device, schedule: Schedule, micro_batch_rows: int) -> None:
         # Dropout stays off: one pass cannot overfit, and its noise would differ with the ranks and after a resume.
         model.to(device.place).eval()
+        # On a CPU, the fused kernel's backward pass in bfloat16 costs more than a short context's plain products.
+        if (
+            device.place.type == "cpu"
+            and device.precision == torch.bfloat16
+            and schedule.context <= _LONGEST_UNFUSED_CONTEXT
+        ):
+            model.set_attn_implementation("eager")
         self._device, self._schedule, self._micro_batch_rows = device, schedule, micro_batch_rows
         self._rank, self._ranks = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         self._model = DistributedDataParallel(model, gradient_as_bucket_view=True) if self._ranks > 1 else model
@@ -46,9 +54,7 @@ class Trainer:
             with self._model.no_sync() if self._ranks > 1 and index < len(pieces) else nullcontext():
                 with self._device.in_bfloat16():
                     logits = self._model(input_ids=tokens[:, :-1], use_cache=False).logits
-                part = cross_entropy(logits.flatten(0, 1).float(), tokens[:, 1:].flatten()) * (len(tokens) / len(own))
-                torch.autograd.backward(part)
-            loss += part.detach()
+                loss += backward_cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten(), len(tokens) / len(own))
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT_NORM, foreach=True)
         mean = self.summed(loss) / self._ranks
         if not math.isfinite(mean + norm.item()):
@@ -89,3 +95,18 @@ class Trainer:
                     # The count of steps stays on the host, unless the optimiser is fused.
                     on_host = part == "step" and not self._optimiser.defaults["fused"]
                     self._optimiser.state[parameter][part] = value.to("cpu" if on_host else parameter.device, copy=True)
+
+
+def backward_cross_entropy(logits: torch.Tensor, targets: torch.Tensor, weight: float) -> torch.Tensor:
+    """Returns the weighted mean. Autograd would make four float32 tensors of the logits' size; this makes none."""
+    count = max(1, (_CPU_CHUNK_LOGITS if logits.device.type == "cpu" else _CHUNK_LOGITS) // logits.shape[1])
+    gradient, loss, scale = torch.empty_like(logits), torch.zeros((), device=logits.device), weight / len(targets)
+    for some, wanted, out in zip(
+        *(torch.split(each, count) for each in (logits.detach(), targets[:, None], gradient)), strict=True
+    ):
+        log_chances = torch.log_softmax(some.float(), dim=1)
+        of_wanted = log_chances.gather(1, wanted)
+        loss -= of_wanted.sum()
+        torch.mul(log_chances.exp_().scatter_(1, wanted, of_wanted.exp() - 1), scale, out=out)
+    torch.autograd.backward(logits, gradient)
+    return loss * scale

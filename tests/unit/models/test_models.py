@@ -14,7 +14,7 @@ from mixclimb.evaluate.answers import is_right
 from mixclimb.evaluate.examples import Example, Generation, split_examples, with_shots
 from mixclimb.evaluate.likelihood import PLAIN_FAMILIES, Question, bits_of_endings
 from mixclimb.evaluate.scoring import Scorer
-from mixclimb.train.loop import Trainer
+from mixclimb.train.loop import Trainer, backward_cross_entropy
 from mixclimb.train.models import load_model, parameters_in, write_preset
 from mixclimb.train.schedule import annealing
 
@@ -90,6 +90,15 @@ def test_a_trained_model_knows_its_text_and_picks_and_writes_it(model, tokenizer
 def test_accumulating_gradients_trains_as_the_whole_batch_does(base, tokenizer):
     whole, pieces = (train(load_model(base), tokenizer, 6, rows) for rows in (4, 3))
     assert pieces == pytest.approx(whole, abs=1e-4)
+
+
+def test_the_loss_and_its_gradient_are_those_of_torch():
+    torch.manual_seed(0)
+    logits, targets = torch.randn(100, 3000, requires_grad=True), torch.randint(3000, (100,))
+    expected = 0.5 * torch.nn.functional.cross_entropy(logits, targets)
+    (gradient,) = torch.autograd.grad(expected, logits)
+    torch.testing.assert_close(backward_cross_entropy(logits, targets, 0.5), expected)
+    torch.testing.assert_close(logits.grad, gradient, atol=1e-8, rtol=1e-4)
 
 
 def test_a_preset_opens_with_from_pretrained(base, tokenizer):
