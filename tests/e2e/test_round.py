@@ -9,7 +9,7 @@ import pytest
 from mixclimb.store.locate import files_at
 from tests.support import embedder
 from tests.support.kube import Kube, condition
-from tests.support.rounds import run_json, tiny_round, upload_folder, write_resource
+from tests.support.rounds import run_json, tiny_arm, tiny_round, upload_folder, write_resource
 from tests.support.servers import eventually, s3_client
 
 
@@ -37,7 +37,7 @@ def kube(bucket):
             "pullPolicy": "Never",
         },
         "env": [{"name": "AWS_EC2_METADATA_DISABLED", "value": "true"}],
-        "profiles": {"cpu": {"resources": {"requests": {"cpu": "600m", "memory": "500Mi"}}}},
+        "profiles": {"cpu": {"resources": {"requests": {"cpu": "400m", "memory": "500Mi"}}}},
     }
     kube.install(values, "--wait")
     yield kube
@@ -49,14 +49,15 @@ def kube(bucket):
 @pytest.fixture(scope="module")
 def document(bucket, corpus):
     model = upload_folder(embedder.FOLDER, f"{bucket}/embedder")
-    return tiny_round(upload_folder(corpus, f"{bucket}/data"), clustering={"embedder": {"model": model}})
+    data = upload_folder(corpus, f"{bucket}/data")
+    return tiny_round(data, clustering={"embedder": {"model": model}}, target={"seeds": 1})
 
 
 def settle(kube, document):
     kube.apply(document)
 
     def settled():
-        body = kube.get("mixtureround", document["metadata"]["name"])
+        body = kube.get(document["kind"], document["metadata"]["name"])
         return (condition(body, "Ready") or condition(body, "Stalled")) and body
 
     return eventually(settled, seconds=900, pause=3)
@@ -74,6 +75,13 @@ def test_a_round_on_the_cluster_finds_what_a_local_run_finds(kube, document, tmp
     assert local["steps"] == {"ran": status["steps"]["finished"], "reused": 0}
     assert status["selection"]["weights"] == pytest.approx(local["selection"]["weights"], abs=1e-6)
     assert [arm["loss"] for arm in status["arms"]] == pytest.approx([arm["loss"] for arm in local["arms"]], abs=1e-6)
+
+
+def test_two_pods_train_one_model(kube, document, bucket):
+    body = settle(kube, tiny_arm(f"{bucket}/data", compute={"nodes": 2}))
+    assert condition(body, "Ready"), body["status"]
+    assert body["status"]["runs"][0]["tokens"] == 8192
+    assert [job["status"]["succeeded"] for job in kube.get("jobs")["items"] if job["spec"]["completions"] == 2] == [2]
 
 
 def test_bad_input_reaches_the_status_in_the_words_of_the_engine(kube, document):

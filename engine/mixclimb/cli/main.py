@@ -14,7 +14,16 @@ from mixclimb.cli.suggest import suggest
 from mixclimb.cli.validate import validate
 from mixclimb.errors import BAD_INPUT_EXIT_CODE, BadInputError, RunError
 
-_ENGINE_MODULES = {"faiss", "huggingface_hub", "jinja2", "pyarrow", "sentence_transformers", "tokenizers", "torch"}
+_ENGINE_MODULES = {
+    "faiss",
+    "huggingface_hub",
+    "jinja2",
+    "pyarrow",
+    "sentence_transformers",
+    "tokenizers",
+    "torch",
+    "transformers",
+}
 
 app = typer.Typer(
     help="Finds the best data mixture for pretraining a language model.",

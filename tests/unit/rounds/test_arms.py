@@ -194,6 +194,19 @@ def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_
     assert found.results["curve"] == pytest.approx(expected.results["curve"], abs=0.002)
 
 
+def test_scoring_that_runs_out_of_memory_is_tried_again_without_training_again(empty, corpus, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr("mixclimb.evaluate.scoring.Scorer.score", exhausted)
+        with pytest.raises(MemoryError):
+            empty.run(tiny_arm(corpus))
+    assert empty.ran["anneal"] == 1
+    empty.run(tiny_arm(corpus))
+    assert empty.ran == {"evaluate": 1}
+
+
 def test_too_little_scratch_disk_is_found_before_the_first_step(empty, anneal, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=100_000))
     with pytest.raises(RunError, match="GB of scratch disk"):

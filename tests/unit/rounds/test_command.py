@@ -8,8 +8,19 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from mixclimb.api.load import parse_resource
 from mixclimb.cli.demo import write_demo
-from tests.support.rounds import MIXCLIMB, mixclimb, run_json, tiny_round, upload_folder, write_resource
+from mixclimb.run.local import LocalExecutor
+from mixclimb.run.resources import planner_of
+from tests.support.rounds import (
+    MIXCLIMB,
+    clustering_round,
+    mixclimb,
+    run_json,
+    tiny_round,
+    upload_folder,
+    write_resource,
+)
 from tests.support.servers import eventually
 
 
@@ -104,3 +115,20 @@ def test_the_demo_writes_a_valid_round_whose_tasks_are_not_in_its_pool(tmp_path)
     )
     assert len(pool) > 10 * len(tasks) > 1000
     assert not pool & tasks
+
+
+def test_steps_get_devices_of_their_own_and_no_more_run_than_there_are(inline, corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIXCLIMB_DEVICE", "cpu")
+    monkeypatch.setattr("mixclimb.run.local.accelerators_here", lambda: 2)
+    clustering = {"embedder": {"maxTokens": 16}, "compute": {"devices": 1}}
+    planner, held = (
+        planner_of(parse_resource(clustering_round(corpus, clustering=clustering)), inline.store, tmp_path),
+        [],
+    )
+
+    def observe(snapshot):
+        held.append(sorted(device for running in snapshot.running for device in running.devices))
+
+    assert LocalExecutor(inline.store, planner, workers=3, observe=observe).run().outcome
+    assert max(held, key=len) == [0, 1]
+    assert all(len(set(devices)) == len(devices) for devices in held)
