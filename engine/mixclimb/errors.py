@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 BAD_INPUT_EXIT_CODE = 2
+STOPPED_EXIT_CODE = 75
 
 
 class BadInputError(ValueError):

@@ -41,7 +41,7 @@ class Planner:
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
             if resolved := board.need(Resolve(request=self.request, spec=spec), "resolve", compute):
                 plan_resource(board, resource, resolved.results)
-            self._recorder.save(board)
+            self._recorder.save(board, resolved.results if resolved else None)
             return board
         setup = load_setup(self.store, resource)
         self._check_compute("the round's compute", setup.compute)

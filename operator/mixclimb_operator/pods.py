@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from mixclimb.errors import BAD_INPUT_EXIT_CODE
+from mixclimb.errors import BAD_INPUT_EXIT_CODE, STOPPED_EXIT_CODE
 from mixclimb.store.records import Attempt, Result
 from mixclimb_operator.jobs import DISRUPTION
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Job, Object
 
 # The kubelet turned the pod away, as it does while a device plugin restarts. It sets no condition for these.
 _NOT_ADMITTED = ("UnexpectedAdmissionError", "OutOf", "NodeAffinity", "NodeShutdown")
+_RESULTS: dict[int, Result] = {BAD_INPUT_EXIT_CODE: "bad-input", STOPPED_EXIT_CODE: "interrupted"}
 _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
 
@@ -47,7 +48,7 @@ def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result,
     if ended.get("reason") == "OOMKilled":
         return "out-of-memory", "it ran out of memory; raise the memory of its compute profile"
     message = ended.get("message", "").strip() or f"it ended with exit status {ended.get('exitCode')}"
-    return "bad-input" if ended.get("exitCode") == BAD_INPUT_EXIT_CODE else "failed", message
+    return _RESULTS.get(ended.get("exitCode"), "failed"), message
 
 
 def obstacle_of(pod: Object) -> str | None:

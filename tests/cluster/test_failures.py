@@ -62,7 +62,7 @@ def test_other_failures_have_a_budget(node, data, ending, reason, message):
 
 def test_evictions_and_refused_admissions_are_not_blamed(node, data):
     node.kube.apply(tiny_round(data))
-    for ending in (EVICTED, NOT_ADMITTED, exited(1), exited(1)):
+    for ending in (EVICTED, NOT_ADMITTED, exited(75, "it was told to stop"), exited(1), exited(1)):
         node.report(node.next_pod(), ending)
     node.run(node.next_pod("resolve"))
     assert node.next_pod("scan")

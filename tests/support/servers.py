@@ -10,6 +10,7 @@ import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
 
 import boto3
+import psutil
 
 from tests.support.tools import tool
 
@@ -24,6 +25,12 @@ def eventually(check, seconds=60, pause=0.1):
         assert time.monotonic() < deadline, f"not true after {seconds} s: {check}"
         time.sleep(pause)
     return value
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def free_port():

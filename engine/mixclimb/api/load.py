@@ -57,7 +57,7 @@ def _explain(kind: type[Resource], problem: ErrorDetails) -> str:
         case "missing":
             return f"{field}: this field is required"
         case "value_error":
-            return f"{field}: {problem['ctx']['error']}"
+            return f"{field}: {problem['ctx']['error']}".removeprefix(": ")
         case "model_type":
             return f"{field}: must be a section with fields"
         case _:

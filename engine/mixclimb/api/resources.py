@@ -216,6 +216,12 @@ class TargetArm(_Resource):
     kind: Literal["TargetArm"]
     spec: ArmSpec
 
+    @model_validator(mode="after")
+    def _starts_from_another(self) -> Self:
+        if self.spec.base and self.spec.base.arm == self.metadata.name:
+            raise ValueError("spec.base.arm names this arm itself; give the new one another name")
+        return self
+
 
 class TranslationShard(_Resource):
     """Translates one share of a corpus."""

@@ -14,6 +14,8 @@ from mixclimb.train.schedule import Schedule
 TAG = "mixclimb"
 # Its own evaluation costs hours, its sampling fragments memory, and any other run name starts wandb.
 _QUIET = ["--run=dummy", f"--model-tag={TAG}", "--sample-every=-1", "--core-metric-every=-1", "--eval-every=-1"]
+# Twice its buffer of 1,000, for the row group that it is in and for long documents.
+_BUFFERED_DOCUMENTS = 2000
 _STEP = re.compile(r"step (\d+)/(\d+).*\| loss: (\S+) ")
 _EPOCH = re.compile(r"\| epoch: (\d+)")
 
@@ -79,10 +81,18 @@ class Progress:
     loss: float
 
 
-def read_progress(line: str) -> Progress | None:
+def end_in_sight(schedule: Schedule, tokens: int, documents: int, ranks: int) -> float:
+    """The share of a run from which the flat loader, which fills a buffer far ahead, may log a second epoch.
+
+    It takes documents in order, and the shards hold the whole budget, so what it then reads is never trained on.
+    """
+    return tokens * (1 - _BUFFERED_DOCUMENTS * ranks / documents) / schedule.tokens
+
+
+def read_progress(line: str, second_epoch_from: float) -> Progress | None:
     if not (step := _STEP.match(line)):
         return None
-    if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1:
+    if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1 and int(step[1]) / int(step[2]) < second_epoch_from:
         raise BadInputError(f"nanochat ran out of data at step {int(step[1])} of {int(step[2])}, and began it again")
     if not math.isfinite(loss := float(step[3])):
         raise RunError(f"training diverged at step {int(step[1])} of {int(step[2])}, with a loss of {loss}")

@@ -8,6 +8,8 @@ import typer
 
 from mixclimb.cli.run import JsonOption
 
+_IGNORED_SHOWN = 50
+
 
 def inspect(
     uri: Annotated[str, typer.Argument(help="A file, folder or glob, or s3:// or obs://.")],
@@ -20,6 +22,7 @@ def inspect(
     from rich.console import Console
     from rich.progress import track
 
+    from mixclimb.corpus.listing import list_files
     from mixclimb.corpus.reading import Reading
     from mixclimb.corpus.survey import Survey, checked_files
 
@@ -31,9 +34,11 @@ def inspect(
         files.items(), "reading", console=console, transient=True, disable=not console.is_terminal
     ):
         survey.add(name, entry)
+    ignored = [name for name in list_files(uri, Path.cwd()) if name not in files]
+    findings = survey.findings() | {"ignoredFiles": ignored[:_IGNORED_SHOWN]}
     if as_json:
-        print(json.dumps(survey.findings()))
+        print(json.dumps(findings))
         return
-    for name, value in survey.findings().items():
+    for name, value in findings.items():
         # JSON's escapes keep the corpus's text from acting on the terminal.
         print(f"{name:<14}{f'{value:,}' if isinstance(value, int) else json.dumps(value, ensure_ascii=False)}")

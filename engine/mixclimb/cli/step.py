@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.errors import BAD_INPUT_EXIT_CODE, RunError
+from mixclimb.errors import BAD_INPUT_EXIT_CODE, STOPPED_EXIT_CODE, RunError
 
 # Kubernetes keeps the last 4,096 bytes of a longer message, and the cause is at the start.
 _MESSAGE_BYTES = 2000
+_EXIT_CODES = {"bad-input": BAD_INPUT_EXIT_CODE, "interrupted": STOPPED_EXIT_CODE}
 
 
 def step(
@@ -36,7 +37,7 @@ def step(
         ending = ending_of(error)
         message_file.write_bytes(ending.message.encode(errors="replace")[:_MESSAGE_BYTES])
         print(f"error: {ending.message}", file=sys.stderr)
-        raise typer.Exit(BAD_INPUT_EXIT_CODE if ending.result == "bad-input" else 1) from None
+        raise typer.Exit(_EXIT_CODES.get(ending.result, 1)) from None
     if manifest:
         print(
             f"{step_id} took {manifest.seconds:.1f} s; its files are in {opened.uri(manifest.folder)}", file=sys.stderr

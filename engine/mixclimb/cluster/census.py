@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixclimb.arrays import Integers
+from mixclimb.arrays import Floats, Integers
 
 SAMPLE_BYTES = 500_000
-SAMPLE_DOCUMENTS = 100
+SAMPLE_DOCUMENTS = 300
+_EXCERPTS, _EXCERPT_CHARACTERS = 16, 2000
 OPENING_CHARACTERS = 2000
 _KEYWORDS = 8
 _PASSAGES = 3
@@ -26,15 +27,22 @@ class TokenCount:
     """As many as can be counted on. Mixtures are held to this, so that a deck does not run out."""
 
 
-def count_tokens(sample_tokens: Integers, sample_bytes: Integers, total_bytes: int) -> TokenCount:
-    """The ratio estimator. It is exact when the sample is the whole group."""
-    counted, covered = int(sample_tokens.sum()), int(sample_bytes.sum())
-    if covered in (0, total_bytes):
-        return TokenCount(counted, counted)
-    ratio = counted / covered
-    standard_error = math.sqrt(np.square(sample_tokens - ratio * sample_bytes).sum()) / covered
-    cautious_ratio = max(0.0, 0.99 * ratio - 4 * standard_error)
-    return TokenCount(round(ratio * total_bytes), counted + int(cautious_ratio * (total_bytes - covered)))
+def excerpt(text: str) -> str:
+    """A long text's tokens are reckoned from stretches all through it."""
+    if len(text) <= _EXCERPTS * _EXCERPT_CHARACTERS:
+        return text
+    starts = (part * len(text) // _EXCERPTS for part in range(_EXCERPTS))
+    return "".join(text[start : start + _EXCERPT_CHARACTERS] for start in starts)
+
+
+def count_tokens(tokens: Integers, read: Integers, sizes: Integers, chances: Floats, total_bytes: int) -> TokenCount:
+    """From the tokens in the bytes that were read of each sampled document. It is exact if all were read whole."""
+    if int(read.sum()) in (0, total_bytes):
+        return TokenCount(int(tokens.sum()), int(tokens.sum()))
+    rates, weights = tokens / read, sizes / chances
+    rate = float(np.average(rates, weights=weights))
+    standard_error = math.sqrt(((1 - chances) * np.square(weights * (rates - rate))).sum()) / weights.sum()
+    return TokenCount(round(rate * total_bytes), int(max(0.0, 0.99 * rate - 4 * standard_error) * total_bytes))
 
 
 def keywords(samples: Sequence[Sequence[str]]) -> list[list[str]]:

@@ -65,7 +65,13 @@ class Embedding:
     def _tokenise(self, texts: list[str]) -> Features:
         if not self._static:
             prompt = self._model.prompts.get(self._model.default_prompt_name)
-            return dict(self._model.preprocess(texts, prompt=prompt))
+            features = dict(self._model.preprocess(texts, prompt=prompt))
+            if "offsets" not in features:
+                return features
+            # A model of token vectors alone would give zero for a text of which its tokenizer drops everything.
+            lengths = np.diff(features["offsets"], append=len(features["input_ids"]))
+            filled = [text if length else "." for text, length in zip(texts, lengths, strict=True)]
+            return features if lengths.all() else dict(self._model.preprocess(filled, prompt=prompt))
         tokenizer = self._model.tokenizer
         # A text of nothing but characters that the tokenizer drops still needs a vector.
         nothing = tokenizer("")["input_ids"] or [0]

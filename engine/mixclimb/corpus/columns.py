@@ -20,7 +20,10 @@ def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -
     """The file's columns, from as little of it as shows those wanted. A file with no rows to show has None."""
     if file.is_parquet:
         with suppress(pa.ArrowInvalid, OSError):  # Reading the rows will say what is wrong.
-            return [*_field_names(file.parquet.schema_arrow), *file.partition]
+            schema = file.parquet.schema_arrow
+            # A map's keys are not in the schema.
+            maps = tuple(f"{field.name}." for field in schema if pa.types.is_map(field.type))
+            return [*_field_names(schema), *(name for name in wanted if name.startswith(maps)), *file.partition]
     seen: dict[str, None] | None = None
     for number, row in islice(file.rows(None), _LINES_TO_FIND_COLUMNS):
         if not isinstance(row, Damage):

@@ -13,7 +13,10 @@ SHORTEST_RUN = 8
 
 # Chinese and Japanese have no spaces, so each character is a token, and counts as half a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
+# Python's \w leaves out combining marks, which are the vowels of Indic scripts.
+_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_TOKEN = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[{_UNSPACED}]")
 _HALF_WORD = re.compile(f"[{_UNSPACED}]")
 _ASCII_WORDS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 # Runs of numbers or of one repeated word are in many texts that have nothing to do with each other.
@@ -81,7 +84,10 @@ def _runs(words: list[str], run_words: int) -> Iterator[tuple[int, int]]:
         return
     ends = np.searchsorted(reach, reach + min(run_words, reach[-1])).tolist()
     for start, end in enumerate(ends):
-        if end <= len(words) and len({word for word in words[start:end] if word.isalpha()}) >= _FEWEST_DISTINCT_WORDS:
+        if (
+            end <= len(words)
+            and len({word for word in words[start:end] if word[0].isalpha()}) >= _FEWEST_DISTINCT_WORDS
+        ):
             yield start, end
 
 

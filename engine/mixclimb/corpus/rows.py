@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -10,6 +11,9 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from mixclimb.corpus.listing import PARQUET_FILE
+from mixclimb.errors import BadInputError
 
 Row = dict[str, Any]
 
@@ -40,7 +44,7 @@ class DataFile:
 
     @property
     def is_parquet(self) -> bool:
-        return self.name.lower().endswith(".parquet")
+        return bool(PARQUET_FILE.search(self.name))
 
     @cached_property
     def partition(self) -> Row:
@@ -66,6 +70,10 @@ class DataFile:
             # Arrow reports a damaged stream as an OSError with no number. One with a number is the machine's fault.
             if isinstance(error, OSError) and error.errno:
                 raise
+            if "requires too much memory" in str(error):
+                raise BadInputError(
+                    f"{self.uri} was made with zstd --long above 27; compress it again without"
+                ) from None
             yield number + 1, Damage(f"the file is damaged from about here: {error}", to_the_end=True)
 
     def _parquet_rows(self, columns: Sequence[str] | None) -> Iterator[Row | Damage]:
@@ -80,9 +88,10 @@ class DataFile:
             rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * size.num_rows // max(1, size.total_byte_size)))
             for batch in file.iter_batches(rows, row_groups=[group], columns=names, use_threads=False):
                 try:
-                    yield from batch.to_pylist()
-                except UnicodeDecodeError:
-                    yield from (_parquet_row(batch.slice(at, 1)) for at in range(len(batch)))
+                    found = batch.to_pylist(maps_as_pydicts="lossy")
+                except (ValueError, OverflowError):
+                    found = list(map(_as_python, batch.to_struct_array()))
+                yield from found
 
     def _json_rows(self) -> Iterator[Row | Damage | None]:
         codec = _CODECS.get(self.name.lower().rpartition(".")[2])
@@ -106,11 +115,17 @@ def value_at(row: Row, column: str) -> Any:
     return value_at(row[outer], inner) if isinstance(row.get(outer), dict) else None
 
 
-def _parquet_row(single: pa.RecordBatch) -> Row | Damage:
-    try:
-        return dict(single.to_pylist()[0])
-    except UnicodeDecodeError:
-        return Damage("a string is not UTF-8")
+def _as_python(value: pa.Scalar) -> Any:
+    """What Python has no form for comes as bytes or as text. Only the text column may decide what is a document."""
+    with suppress(ValueError, OverflowError):
+        return value.as_py(maps_as_pydicts="lossy")
+    if pa.types.is_struct(value.type):
+        return {name: _as_python(part) for name, part in value.items()}
+    if pa.types.is_dictionary(value.type):
+        return _as_python(value.value)
+    if pa.types.is_nested(value.type):
+        return list(map(_as_python, value.values))
+    return value.cast(pa.string()).as_py() if pa.types.is_temporal(value.type) else value.as_buffer().to_pybytes()
 
 
 def _json_row(line: str) -> Row | Damage | None:

@@ -3,12 +3,12 @@
 Memory follows what is asked for, and not the size of the corpus.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from mixclimb.arrays import Integers
+from mixclimb.arrays import Floats, Integers
 from mixclimb.corpus.order import priorities
 
 TRAINABLE, HELD_OUT, LEAKED = 0, 1, 2
@@ -31,24 +31,37 @@ class Wish:
     documents: int = 0
 
 
-def first_documents(shards: Iterable[Documents], wishes: Sequence[Wish], *, in_order: bool = False) -> list[Documents]:
-    """With `in_order`, a shard is shuffled within itself, and comes before the next."""
+def shuffled_together(documents: Documents, seed: int) -> Integers:
+    return priorities(documents["position"], seed)
+
+
+def shard_after_shard(documents: Documents, seed: int) -> Integers:
+    random = shuffled_together(documents, seed).astype(np.uint64)
+    return np.asarray(documents["shard"].astype(np.uint64) << (np.uint64(64) - _SHARD_BITS) | random >> _SHARD_BITS)
+
+
+def large_ones_sooner(documents: Documents, seed: int) -> Integers:
+    """Priority sampling: a document's chance of being among the first goes with its size."""
+    return np.asarray(shuffled_together(documents, seed).astype(np.uint64) // documents["size"].astype(np.uint64))
+
+
+def chances_of(sample: Documents, seed: int) -> Floats:
+    """Of each document of a sample by `large_ones_sooner`, which is not its whole group, to be in it."""
+    return np.asarray(np.minimum(1.0, sample["size"] * (float(large_ones_sooner(sample[-1:], seed)[0]) / 2.0**64)))
+
+
+def first_documents(
+    shards: Iterable[Documents], wishes: Sequence[Wish], order: Callable[[Documents, int], Integers] = shuffled_together
+) -> list[Documents]:
     prefixes = [_Prefix(wish) for wish in wishes]
     for documents in shards:
         by_group = documents[np.argsort(documents["group"], kind="stable")]
         groups = np.ascontiguousarray(by_group["group"])
-        ranks = {seed: _ranks(by_group, seed, in_order) for seed in {wish.seed for wish in wishes}}
+        ranks = {seed: order(by_group, seed) for seed in {wish.seed for wish in wishes}}
         for prefix in prefixes:
             span = slice(*np.searchsorted(groups, [prefix.wish.group, prefix.wish.group + 1]))
             prefix.offer(by_group[span], ranks[prefix.wish.seed][span])
     return [prefix.settle() for prefix in prefixes]
-
-
-def _ranks(documents: Documents, seed: int, in_order: bool) -> Integers:
-    random = priorities(documents["position"], seed)
-    if not in_order:
-        return random
-    return np.asarray(documents["shard"].astype(np.uint64) << (np.uint64(64) - _SHARD_BITS) | random >> _SHARD_BITS)
 
 
 class _Prefix:

@@ -11,6 +11,8 @@ SAMPLE_BYTES_PER_ENTRY = 2000
 _BATCH_CHARACTERS = 1 << 18
 # The library needs about a hundred times a text's size, so a book goes in pieces. No token spans such a seam.
 _PIECE_CHARACTERS = 1 << 16
+# Training takes time in the square of the longest word.
+_TRAINING_PIECE_CHARACTERS = 2000
 _SEAM = re.compile(r"(?<=[^\W\d_])[ \n，。]")  # noqa: RUF001
 
 
@@ -25,7 +27,9 @@ def train_tokenizer(texts: Iterable[str], vocabulary: int, path: Path) -> int:
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator((piece for text in texts for piece in _pieces(text)), trainer)
+    tokenizer.train_from_iterator(
+        (piece for text in texts for piece in _pieces(text, _TRAINING_PIECE_CHARACTERS)), trainer
+    )
     save_with_start(tokenizer, START_OF_DOCUMENT, path)
     return int(tokenizer.get_vocab_size())
 
@@ -73,9 +77,10 @@ class Encoder:
         return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
 
-def _pieces(text: str) -> Iterator[str]:
+def _pieces(text: str, size: int = _PIECE_CHARACTERS) -> Iterator[str]:
+    """A text with no seam for a long way, such as a genome, is cut all the same."""
     start = 0
-    while seam := _SEAM.search(text, start + _PIECE_CHARACTERS):
-        yield text[start : seam.start()]
-        start = seam.start()
+    while len(text) - start > 2 * size:
+        seam = _SEAM.search(text, start + size, start + 2 * size)
+        yield text[start : (start := seam.start() if seam else start + 2 * size)]
     yield text[start:]

@@ -1,28 +1,44 @@
 """Whether a generated answer is right."""
 
 import re
-import string
+from typing import Any
 
 from math_verify import parse, verify
 
-_MARK = "####"
+_MARK, _BOX = "####", "\\boxed{"
 _WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{3,}")
+_DIGIT = re.compile(r"\d")
+_TEXT = re.compile(r"\\text(?:bf)?\{([^{}]*)\}")
 
 
 def is_right(output: str, solution: str) -> bool:
-    """An answer follows ####, or is boxed, or is the last number. One that is words is compared as words."""
+    """An answer follows ####, or is boxed, or else is the whole text or, in prose, its last number."""
     given, gold = _final(output), _final(solution)
-    if _plain(given) == _plain(gold):
+    if given.casefold() == gold.casefold():
         return True
-    if r"\boxed" not in gold and _WORD.search(gold):
+    # Words are never read as products of variables.
+    if _WORD.search(gold) and not _DIGIT.search(gold):
         return False
-    expected = parse(gold if r"\boxed" in gold else f"${gold.strip('$')}$")
-    return bool(verify(expected, parse(given)))
+    return bool(verify(_value(gold), _value(given)))
 
 
 def _final(text: str) -> str:
-    return text.partition(_MARK)[2].strip().partition("\n")[0] if _MARK in text else text.strip()
+    if _MARK in text:
+        text = text.partition(_MARK)[2].strip().partition("\n")[0]
+    if _BOX in text:
+        text = _up_to_closing_brace(text.rpartition(_BOX)[2])
+    text = " ".join(text.split()).rstrip(".,;").strip("$ ")
+    return words[1].strip() if (words := _TEXT.fullmatch(text)) else text
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split()).rstrip(string.punctuation.replace("%", ""))
+def _up_to_closing_brace(text: str) -> str:
+    depth = 0
+    for at, character in enumerate(text):
+        if (depth := depth + (character == "{") - (character == "}")) < 0:
+            return text[:at]
+    return text
+
+
+def _value(answer: str) -> Any:
+    is_prose = _WORD.search(_TEXT.sub("", answer))
+    return parse(answer if is_prose else f"${answer}$")

@@ -14,7 +14,7 @@ from transformers import PreTrainedModel
 # These take any attention mask and positions, and their head is one matrix on the last hidden state. So the choices
 # of a question can share one pass over its prompt, and logits are made only where they are scored.
 PLAIN_FAMILIES = ("gpt2", "gpt_neox", "llama", "olmo2", "qwen2", "qwen3")
-_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 8192
+_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 4096
 
 
 class Question(NamedTuple):

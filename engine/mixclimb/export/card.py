@@ -2,7 +2,10 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pyarrow as pa
 
 from mixclimb.api.fields import Record
 from mixclimb.export.layout import Split
@@ -28,19 +31,16 @@ class Description(Record):
     seed: int
 
 
-def data_card(
-    about: Description,
-    files: Mapping[Split, list[str]],
-    vocabulary: int,
-    screened_words: int | None,
-    as_json: list[str],
-) -> str:
-    splits = [{"split": split, "path": names} for split, names in files.items() if names]
-    lines = (
-        ["---", f"configs: {json.dumps([{'config_name': 'default', 'data_files': splits}])}", "---", ""]
-        if splits
-        else []
-    )
+@dataclass(frozen=True)
+class Written:
+    files: dict[Split, list[str]]
+    json_schema: pa.Schema | None
+    """Parquet has its own. Without one, a reader of JSON guesses the types from the first lines."""
+    columns_as_text: list[str]
+
+
+def data_card(about: Description, written: Written | None, vocabulary: int, screened_words: int | None) -> str:
+    lines = ["---", *_front_matter(written), "---", ""] if written else []
     lines += [
         "# A data mixture found by mixclimb",
         "",
@@ -57,14 +57,33 @@ def data_card(
         lines.append(
             f"| {' | '.join([_plain(name), weight, *counts, _plain(', '.join(about.keywords.get(name, [])))])} |"
         )
-    if splits:
-        lines += ["", *_notes(about.seed, files, vocabulary, screened_words, as_json)]
+    if written:
+        lines += ["", *_notes(about.seed, written, vocabulary, screened_words)]
     return "\n".join(lines) + "\n"
 
 
-def _notes(
-    seed: int, files: Mapping[Split, list[str]], vocabulary: int, words: int | None, as_json: list[str]
-) -> list[str]:
+def _front_matter(written: Written) -> list[str]:
+    splits = [{"split": split, "path": names} for split, names in written.files.items() if names]
+    fields: dict[str, object] = {"configs": [{"config_name": "default", "data_files": splits}]}
+    if written.json_schema is not None:
+        fields["dataset_info"] = {"features": _features(written.json_schema)}
+    return [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items()]
+
+
+def _features(fields: Iterable[pa.Field]) -> list[dict[str, object]]:
+    return [{"name": field.name} | _feature(field.type) for field in fields]
+
+
+def _feature(kind: pa.DataType) -> dict[str, object]:
+    if pa.types.is_struct(kind):
+        return {"struct": _features(kind)}
+    if pa.types.is_list(kind):
+        return {"list": _feature(kind.value_type)}
+    return {"dtype": "float64" if pa.types.is_floating(kind) else str(kind)}
+
+
+def _notes(seed: int, written: Written, vocabulary: int, words: int | None) -> list[str]:
+    files, as_text = written.files, written.columns_as_text
     notes = [
         f"- Tokens are those of the round's tokenizer, of {vocabulary:,} entries. Another one will count differently.",
         f"- Documents are whole, and are shuffled with seed {seed}.",
@@ -76,8 +95,8 @@ def _notes(
     ]
     if files["validation"]:
         notes.append(f"- `{files['validation'][0]}` is for validation. No run of the round trained on its documents.")
-    if as_json:
-        notes.append(f"- These columns hold values of mixed types, as JSON text: {_plain(', '.join(as_json))}.")
+    if as_text:
+        notes.append(f"- These columns fit no one type of this format, and are text: {_plain(', '.join(as_text))}.")
     return notes
 
 

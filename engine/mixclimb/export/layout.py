@@ -37,7 +37,7 @@ def lay_out(split: Split, tokens: Integers, kind: ExportFormat, ranks: int | Non
     if len(tokens) < files * groups:
         raise BadInputError(
             f"spec.export.ranks: {ranks} ranks need {files * groups} {split} documents, but there are only "
-            f"{len(tokens)}; lower the ranks, or export more"
+            f"{len(tokens)}; lower the ranks"
         )
     spans = [slice(*span) for span in pairwise(even_cuts(tokens, files * groups).tolist())]
     names = (
@@ -55,5 +55,13 @@ def write_file(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table]) ->
         return
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for row in (row for table in row_groups for row in table.to_pylist()):
-            # Some readers take these for the end of a line.
-            file.write(json.dumps(row, ensure_ascii=False, default=str).translate(_LINE_BREAKS) + "\n")
+            file.write(_json_line(row))
+
+
+def _json_line(row: dict[str, object]) -> str:
+    line = json.dumps(row, ensure_ascii=False)
+    # JSON has no such numbers.
+    if "NaN" in line or "Infinity" in line:
+        line = json.dumps(json.loads(line, parse_constant=lambda name: None), ensure_ascii=False)
+    # Some readers take these for the end of a line.
+    return line.translate(_LINE_BREAKS) + "\n"

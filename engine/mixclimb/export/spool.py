@@ -14,7 +14,9 @@ from mixclimb.corpus.rows import Row
 
 ID, TEXT, CLUSTER = "id", "text", "cluster"
 _BATCH_ROWS = 256
-_UNFIT = (pa.ArrowException, OverflowError, UnicodeEncodeError)
+_UNFIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
+# Keys that are data, such as the counts of words, would make a column of each.
+_MOST_FIELDS = 500
 
 
 def exported_row(row: Row, text_column: str, text: str, place: str, cluster: str) -> Row:
@@ -35,19 +37,13 @@ class Spool:
         self._file, self._starts = file, array("q")
         self._types: dict[str, pa.DataType | None] = {}
 
-    def __len__(self) -> int:
-        return len(self._starts)
-
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema(
-            (name, kind if kind and _writable(kind) else pa.string()) for name, kind in self._types.items()
-        )
+        return pa.schema((name, pa.string() if kind is None else kind) for name, kind in self._types.items())
 
     @property
-    def columns_as_json(self) -> list[str]:
-        """Their values have no one type, so those that are not strings are written as JSON."""
-        return [name for name, kind in self._types.items() if kind is None or not _writable(kind)]
+    def columns_as_text(self) -> list[str]:
+        return [name for name, kind in self._types.items() if kind is None]
 
     def add(self, rows: Iterable[Row], declared: pa.Schema | None) -> None:
         """Rows of one file, with its schema if it has one."""
@@ -59,23 +55,42 @@ class Spool:
                 self._starts.append(self._file.tell())
                 pickle.dump(row, self._file)
 
+    def settle(self, *, for_json: bool) -> None:
+        """Once all rows are in. A column becomes text unless the format has its type, and that holds every value."""
+        self._types = {
+            name: kind if kind is not None and _writable(kind, for_json) else None for name, kind in self._types.items()
+        }
+        for start in range(0, len(self._starts), _BATCH_ROWS):
+            rows = list(map(self._row, range(start, min(start + _BATCH_ROWS, len(self._starts)))))
+            for name, kind in self._types.items():
+                if kind is not None and name != TEXT:
+                    try:
+                        pa.array([row.get(name) for row in rows], kind).validate(full=True)
+                    except _UNFIT:
+                        self._types[name] = None
+
     def table(self, numbers: Sequence[int]) -> pa.Table:
-        rows, as_json = [], self.columns_as_json
-        for number in numbers:
-            self._file.seek(self._starts[number])
-            row = pickle.load(self._file)
-            rows.append(row | {name: _as_text(row.get(name)) for name in as_json})
+        as_text = self.columns_as_text
+        rows = [row | {name: _as_text(row.get(name)) for name in as_text} for row in map(self._row, numbers)]
         return pa.Table.from_pylist(rows, self.schema)
+
+    def _row(self, number: int) -> Row:
+        self._file.seek(self._starts[number])
+        return dict(pickle.load(self._file))
 
     def _note_type(self, name: str, values: list[object], declared: pa.Schema | None) -> None:
         if (known := self._types.setdefault(name, pa.null())) is None:
             return
         self._types[name] = None
+        # Arrow would take true for 1.0.
+        if {bool, float} <= set(map(type, values)):
+            return
         with suppress(*_UNFIT):
             is_declared = declared is not None and name in declared.names and name not in (ID, TEXT, CLUSTER)
             kind = _plain(declared.field(name).type) if declared and is_declared else pa.array(values).type
             fields = [pa.schema([(name, each)]) for each in (known, kind)]
-            self._types[name] = pa.unify_schemas(fields, promote_options="permissive")[0].type
+            unified = pa.unify_schemas(fields, promote_options="permissive")[0].type
+            self._types[name] = unified if _leaves(unified) <= _MOST_FIELDS else None
 
 
 def _without(row: Row, column: str) -> Row:
@@ -88,19 +103,40 @@ def _without(row: Row, column: str) -> Row:
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
+    """Another source may lack any field, so all can be null."""
     if pa.types.is_dictionary(kind):
         return _plain(kind.value_type)
-    return pa.string() if pa.types.is_string_view(kind) else kind
+    if pa.types.is_struct(kind):
+        return pa.struct((field.name, _plain(field.type)) for field in kind)
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(_plain(kind.value_type))
+    return pa.string() if pa.types.is_string_view(kind) or pa.types.is_large_string(kind) else kind
 
 
-def _writable(kind: pa.DataType) -> bool:
-    """Parquet has no form for a struct without fields."""
-    fields = [kind.field(at) for at in range(kind.num_fields)]
-    return all(_writable(field.type) for field in fields) if fields else not pa.types.is_struct(kind)
+def _parts(kind: pa.DataType) -> list[pa.DataType]:
+    return [kind.field(at).type for at in range(kind.num_fields)]
+
+
+def _leaves(kind: pa.DataType) -> int:
+    return sum(map(_leaves, _parts(kind))) or 1
+
+
+def _writable(kind: pa.DataType, for_json: bool) -> bool:
+    """Parquet has no form for a struct without fields, nor Hugging Face for a map, nor JSON for dates or bytes."""
+    if pa.types.is_struct(kind) or pa.types.is_list(kind):
+        return bool(kind.num_fields) and all(_writable(part, for_json) for part in _parts(kind))
+    types = pa.types
+    in_json = any(
+        test(kind) for test in (types.is_null, types.is_boolean, types.is_integer, types.is_floating, types.is_string)
+    )
+    return in_json or not (for_json or types.is_map(kind) or isinstance(kind, pa.BaseExtensionType))
 
 
 def _as_text(value: object) -> str | None:
     if value is None:
         return None
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    is_json = isinstance(value, dict | list | bool)
+    text = json.dumps(value, ensure_ascii=False, default=_as_text) if is_json else str(value)
     return text.encode(errors="backslashreplace").decode()

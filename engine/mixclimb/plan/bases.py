@@ -78,14 +78,16 @@ class FootingPlanner:
 
     def _pretraining(self, tokenizer: Artifact, schedule: Schedule, nanochat: NanochatRef | None) -> Making | None:
         assert self.model.base.preset is not None
-        rows, seed = rows_handed(schedule, outsourced=bool(nanochat)), self.seed
+        # nanochat's base_train crops about a third of what it reads.
+        rows, seed = 2 * rows_handed(schedule, outsourced=True) if nanochat else schedule.rows, self.seed
         grouping, depths = ungrouped(self.pretraining_data), [rows, 1] if nanochat else [rows]
         if (dealt := plan_decks(self.board, grouping, depths, schedule.context, [seed], tokenizer)) is None:
             return None
         if dealt.rows(seed, 0) < rows:
             raise BadInputError(
                 f"spec.{self.section}.base.pretrainTokens is {self.model.base.pretrain_tokens:,}, but the data to "
-                f"pretrain on has only {dealt.tokens(seed, 0):,} tokens; lower it or add data"
+                f"pretrain on has only {dealt.tokens(seed, 0):,} tokens, of the {rows * schedule.context:,} needed; "
+                "lower it or add data"
             )
         architecture = PRESETS[self.model.base.preset].architecture
         training = {

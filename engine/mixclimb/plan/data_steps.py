@@ -84,6 +84,8 @@ class Split(Step[TaskCounts]):
     max_new_tokens: int = 0
     harness: tuple[str, str] | None = None
     """The task's name in it, and its version. The files are then definitions of tasks."""
+    looked: str | None = None
+    """Those can read files anywhere, so they are read again at each resolve."""
 
 
 class Leaked(Record):
@@ -256,4 +258,6 @@ class Deliver(Step[NoResults]):
     files: dict[str, Artifact]
     digest: str
     destination: Destination
+    looked: str
+    """So that an export that was deleted is delivered again."""
     round: str

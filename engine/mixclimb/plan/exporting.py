@@ -9,7 +9,7 @@ from mixclimb.mixture.quotas import apportion, split_rows
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import DATA_SET, Deliver, Export, Portion
 from mixclimb.plan.decks import ungrouped
-from mixclimb.plan.inputs import Artifact, Destination
+from mixclimb.plan.inputs import Artifact, Resolved
 from mixclimb.plan.inventory import Inventory, plan_census
 from mixclimb.plan.reading import Material
 from mixclimb.plan.setup import Stock
@@ -31,6 +31,12 @@ class ExportPlanner:
         assert self.spec.export is not None
         if self.spec.export.format == "weights":
             return []
+        needed, held_out = 2 * self.spec.export.ranks, self.material.pool.account.held_out
+        if self.spec.export.format == "nanochat" and held_out < needed * (1 - self._general_share):
+            raise BadInputError(
+                f"spec.export.ranks: {needed // 2} ranks need {needed} validation documents, "
+                f"but the pool holds out only {held_out}; lower the ranks"
+            )
         pool_tokens, general_tokens = split_rows(self.spec.export.tokens, self._general_share)
         if pool_tokens > (supply := sum(self.clusters.stock.assured_tokens) * self._max_epochs):
             raise BadInputError(
@@ -47,9 +53,9 @@ class ExportPlanner:
                 f"spec.export.tokens needs {general_tokens:,} tokens of the general data, which can be counted on "
                 f"for only {supply:,}; lower it, add data, or set export.general to false"
             )
-        return [_portion(general.stock, [general_tokens], 1.0)]
+        return [_portion(general.stock, [general_tokens], 1.0, folder=f"{_GENERAL}/")]
 
-    def plan(self, name: str, weights: Mixture, general: list[Portion], destination: Destination | None) -> str | None:
+    def plan(self, name: str, weights: Mixture, general: list[Portion], inputs: Resolved) -> str | None:
         """The URI of the data set, once it is there."""
         assert self.spec.export is not None
         assert self.spec.evaluation is not None
@@ -67,9 +73,11 @@ class ExportPlanner:
         )
         if (done := self.board.need(step, "export")) is None:
             return None
-        if destination is None:
+        if (destination := inputs.destination) is None:
             return self.board.uri(f"{done.manifest.folder}/{DATA_SET}")
-        deliver = Deliver(files=done.files_under(DATA_SET), digest=step.id, destination=destination, round=name)
+        deliver = Deliver(
+            files=done.files_under(DATA_SET), digest=step.id, destination=destination, looked=inputs.looked, round=name
+        )
         return destination.uri if destination.holds == step.id or self.board.need(deliver, "export") else None
 
     def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
@@ -83,7 +91,7 @@ class ExportPlanner:
         if share < 1:
             raise BadInputError(
                 f"spec.export.tokens: the chosen mixture needs {quota:,} tokens of {name}, which can be counted on for "
-                f"only {share * quota:,.0f}; lower it to {int(share * tokens):,}, allow repetition with "
+                f"only {share * quota:,.0f}; lower it to {int(0.999 * share * tokens):,}, allow repetition with "
                 "export.maxEpochs, or set search.supplyTokens to search among mixtures of this size"
             )
         return _portion(stock, quotas, self._max_epochs)
@@ -99,6 +107,6 @@ class ExportPlanner:
         return self.spec.export.max_epochs or self.spec.search.max_epochs
 
 
-def _portion(stock: Stock, tokens: list[int], max_epochs: float) -> Portion:
-    files = [each.shard.name for each in stock.grouping.corpus.shards]
+def _portion(stock: Stock, tokens: list[int], max_epochs: float, folder: str = "") -> Portion:
+    files = [folder + each.shard.name for each in stock.grouping.corpus.shards]
     return Portion(grouping=stock.grouping, files=files, names=stock.names, tokens=tokens, max_epochs=max_epochs)

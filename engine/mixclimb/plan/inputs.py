@@ -91,12 +91,14 @@ class NanochatRef(Record):
 class Argument(Record):
     word: Label
     identity: str
-    """The word, or the digest of the file that it names."""
-    is_file: bool = False
+    """The word, without the name of its file."""
+    file: Annotated[str | None, UNKEYED]
+    digest: str | None
 
 
 class CommandRef(Record):
     arguments: list[Argument]
+    folder: Label
 
 
 class ModelInputs(Record):
@@ -127,10 +129,10 @@ class Destination(Record):
     """The user's folder for the export."""
 
     uri: str
+    round: str | None
+    """Whose export is there."""
     holds: str | None
     """The export that was there, whole, when it was looked at."""
-    looked: str
-    """Differs at each look, so that an export that was deleted is delivered again."""
 
 
 class Resolved(Record):
@@ -142,6 +144,8 @@ class Resolved(Record):
     """By name."""
     harness: str | None
     """Its version, if a task uses it."""
+    looked: str
+    """Differs at each resolve. It keys the steps that read what cannot be listed beforehand."""
     models: dict[str, ModelInputs]
     embedder: EmbedderRef | None
     histories: list[History]

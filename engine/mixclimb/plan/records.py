@@ -3,9 +3,10 @@
 import re
 
 from mixclimb.api.outcome import MixtureOutcome
-from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, TargetArm
+from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, TargetArm, whole_spec
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
+from mixclimb.plan.inputs import Resolved
 from mixclimb.plan.keys import key_of
 from mixclimb.plan.setup import ArmRecord, RoundRecord, Setup, arm_path, record_path, setup_path
 from mixclimb.plan.setups import arm_seeds
@@ -13,7 +14,7 @@ from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
 
 _CLAIM_DIGITS = 16
-_STEP_OF_ARTIFACT = re.compile(r'"path":"(steps/[^/]+)/')
+_STEP_FOLDER = re.compile(r"steps/[a-z]+-[0-9a-f]{32}")
 
 
 class NotReadyError(BadInputError):
@@ -34,6 +35,10 @@ def load_setup(store: Store, resource: MixtureRound | ProxyExperiment | TargetAr
     if (setup := store.load(setup_path(digest), Setup)) is None:
         raise BadInputError(f"spec.setup: the store {store.root} has no setup {digest}")
     if isinstance(spec, ArmSpec) and spec.seeds:
+        if setup.scratch and spec.seeds > len(setup.bases):
+            raise BadInputError(
+                f"spec.seeds: the round has random weights for {len(setup.bases)} seeds; raise its target.seeds"
+            )
         return setup.with_feed(setup.feed.model_copy(update={"seeds": arm_seeds(setup.feed.seeds[0], spec.seeds)}))
     return setup
 
@@ -50,13 +55,15 @@ class Recorder:
     def __init__(self, store: Store, resource: MixtureRound | ProxyExperiment | TargetArm) -> None:
         self._store, self._kind, self._name = store, resource.kind, resource.metadata.name
         self._claim_path = f"claims/{self._kind}/{self._name}/{key_of(resource.spec)[:_CLAIM_DIGITS]}.json"
+        spec = whole_spec(resource)
+        models = (spec.as_round() if isinstance(spec, ArmSpec) else spec).models.values() if spec else []
+        self._base_arms = [arm_path(model.base.arm) for model in models if model.base.arm]
         self._claim: Claim | None = None
         self._setups: set[str] = set()
         self._record: RoundRecord | None = None
 
-    def save(self, plan: Board, borrowed: Setup | None = None) -> None:
-        """`borrowed` is the setup of a round, on which a mixture runs by itself."""
-        self._save_claim(plan, borrowed)
+    def save(self, plan: Board, inputs: Resolved | Setup | None) -> None:
+        self._save_claim(plan, inputs)
         for setup in plan.setups:
             if setup.digest not in self._setups:
                 self._store.save(setup_path(setup.digest), setup)
@@ -67,11 +74,16 @@ class Recorder:
         if self._kind == "TargetArm" and isinstance(plan.outcome, MixtureOutcome):
             paths = [run.checkpoint.removeprefix(f"{self._store.root}/") for run in plan.outcome.runs]
             self._store.save(arm_path(self._name), ArmRecord(checkpoints=paths))
+        elif self._kind == "TargetArm":
+            # While an edit trains, no other arm may start from the checkpoints of before.
+            self._store.files.delete([self._store.uri(arm_path(self._name))], self._store.root)
 
-    def _save_claim(self, plan: Board, borrowed: Setup | None) -> None:
+    def _save_claim(self, plan: Board, inputs: Resolved | Setup | None) -> None:
         paths = {f"steps/{step}" for step in (*plan.finished, *plan.wanted)}
         paths |= {setup_path(setup.digest) for setup in plan.setups}
-        paths.update(_STEP_OF_ARTIFACT.findall(borrowed.model_dump_json()) if borrowed else [])
+        # Whatever it takes from the store without planning it: a round's setup, an arm's checkpoint, an export.
+        paths.update(_STEP_FOLDER.findall(inputs.model_dump_json()) if inputs else [], self._base_arms)
+        paths.update([setup_path(inputs.digest)] if isinstance(inputs, Setup) else [])
         paths.update(
             {"MixtureRound": [record_path(self._name)], "TargetArm": [arm_path(self._name)]}.get(self._kind, [])
         )

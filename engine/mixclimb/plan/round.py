@@ -6,6 +6,7 @@ from typing import Any
 from mixclimb.api.outcome import Findings, RoundOutcome, Selection
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Target
+from mixclimb.errors import BadInputError
 from mixclimb.plan.arms import baseline_entrant, finalist_entrants, plan_arms, plan_verdicts
 from mixclimb.plan.board import Board, every
 from mixclimb.plan.inputs import History, Resolved
@@ -18,6 +19,10 @@ from mixclimb.plan.setup import RoundRecord, Setup
 def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> None:
     if (groundwork := plan_groundwork(board, spec, inputs)) is not None:
         _RoundPlanner(board, spec, inputs, groundwork, name).plan()
+    # Under another name, the same export may stay where it is. A round that has to train will make another.
+    taken = inputs.destination if inputs.destination and inputs.destination.round not in (None, name) else None
+    if taken and any(work.stage in ("base models", "search") for work in board.wanted.values()):
+        raise BadInputError(f"spec.export.uri: {taken.uri} holds the export of the round {taken.round}; choose another")
 
 
 @dataclass
@@ -66,7 +71,7 @@ class _RoundPlanner:
             return False
         if self.spec.export:
             exporter, general = self.groundwork.exporter, prepared.general_export
-            self.export = exporter.plan(self.name, selection.weights, general, self.inputs.destination)
+            self.export = exporter.plan(self.name, selection.weights, general, self.inputs)
         if self.spec.target is None:
             return True
         return target is not None and self._plan_arms(self.spec.target, prepared, target, selection)

@@ -70,6 +70,7 @@ class Setup(Stored):
     feed: Feed
     bases: list[BaseFiles]
     """The seeds take them in turn."""
+    scratch: bool
     backend: NanochatRef | CommandRef | None
     opens_prompts: bool
     tasks: list[TaskPart]

@@ -69,6 +69,7 @@ class Trainee:
         setup = Setup(
             feed=feed,
             bases=bases,
+            scratch=self.model.base.scratch,
             backend=self.inputs.backend,
             opens_prompts=self.footing.opens_prompts,
             tasks=self.material.tasks_for(self.part, whole=not self.model.scores_each_example),

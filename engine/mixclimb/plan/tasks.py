@@ -50,6 +50,7 @@ def _plan_task(
         stop=task.stop if task.type == "generate" else [],
         max_new_tokens=task.max_new_tokens if task.type == "generate" or task.harness else 0,
         harness=(task.harness, str(inputs.harness)) if task.harness else None,
+        looked=inputs.looked if task.harness and task.uri else None,
     )
     if (done := board.need(step, "read")) is None:
         return None

@@ -13,7 +13,17 @@ from mixclimb.arrays import Integers
 from mixclimb.corpus.documents import Document, read_documents
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
-from mixclimb.corpus.sampling import DOCUMENT, HELD_OUT, LEAKED, TRAINABLE, Documents, Wish, first_documents
+from mixclimb.corpus.sampling import (
+    DOCUMENT,
+    HELD_OUT,
+    LEAKED,
+    TRAINABLE,
+    Documents,
+    Wish,
+    first_documents,
+    shard_after_shard,
+    shuffled_together,
+)
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.deal import Dealer
@@ -80,7 +90,8 @@ class GroupedCorpus:
             kept["group"] += self.grouping.groups * (kept["use"] == HELD_OUT)
             return kept
 
-        return first_documents(map(usable, self.catalogue()), wishes, in_order=self.grouping.corpus.in_order)
+        order = shard_after_shard if self.grouping.corpus.in_order else shuffled_together
+        return first_documents(map(usable, self.catalogue()), wishes, order)
 
     def documents_at(
         self, positions: Integers, columns: Sequence[str] | None = ()

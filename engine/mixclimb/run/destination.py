@@ -1,7 +1,6 @@
 """The user's folder for an export. mixclimb replaces only what it wrote there itself."""
 
 import shutil
-import uuid
 from pathlib import Path
 
 from mixclimb.api.fields import in_bucket
@@ -31,7 +30,7 @@ def inspect_destination(uri: str, folder: Path | None, occupied: list[str]) -> D
             raise BadInputError(f"{place.root} and {other}, which the round uses, lie one in the other")
     receipt, sizes = _contents(place)
     holds = receipt.digest if receipt and receipt.sizes == sizes else None
-    return Destination(uri=place.root, holds=holds, looked=uuid.uuid4().hex)
+    return Destination(uri=place.root, round=receipt.round if receipt and sizes else None, holds=holds)
 
 
 def fill_destination(step: Deliver, workspace: Workspace) -> None:

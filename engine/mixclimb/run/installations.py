@@ -61,16 +61,13 @@ class Nanochat:
 
 def pin_command(command: list[str], folder: Path | None) -> CommandRef:
     """An argument that is a file counts by its content, so that a changed script trains again."""
-    arguments = []
-    for index, word in enumerate(command):
-        path = (folder or Path()) / word
-        is_program = index == 0 and "/" not in word
-        if is_program and not shutil.which(word):
-            raise BadInputError(f"the program {word} is not on the PATH")
-        if not is_program and len(word) < 256 and path.is_file():
-            arguments.append(Argument(word=str(path.absolute()), identity=sha256_of(path), is_file=True))
-        elif index == 0 and not is_program:
-            raise BadInputError(f"there is no program at {path}")
+    folder, program, arguments = folder or Path.cwd(), command[0], []
+    if not (shutil.which(folder / program) if "/" in program else shutil.which(program)):
+        raise BadInputError(f"there is no program {program} that can be run")
+    for word in command:
+        option, _, name = word.partition("=") if word.startswith("-") else ("", "", word)
+        if os.path.isfile(path := folder / name):  # noqa: PTH113 - Path's own raises for a long word.
+            arguments.append(Argument(word=word, identity=option, file=str(path), digest=sha256_of(path)))
         else:
-            arguments.append(Argument(word=word, identity=word))
-    return CommandRef(arguments=arguments)
+            arguments.append(Argument(word=word, identity=word, file=None, digest=None))
+    return CommandRef(arguments=arguments, folder=str(folder))

@@ -83,7 +83,7 @@ class LocalExecutor:
         plan, started = Board(self._manifests.get, self.store.root), time.monotonic()
         try:
             self.planner(plan)
-        except BadInputError as error:
+        except (BadInputError, RunError) as error:
             self._failure = self._failure or error
         return plan, started + _WORK_PER_PLANNING * (time.monotonic() - started)
 

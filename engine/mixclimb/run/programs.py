@@ -17,6 +17,7 @@ from mixclimb.errors import RunError, StoppedError
 _LINES_QUOTED = 12
 _MASTER_PORT = "29500"
 _FAILURE_SECONDS = 30
+_GUARDIAN = 'read _; kill -s TERM -- "-$0" && sleep 10 && kill -s KILL -- "-$0"'
 
 
 @contextmanager
@@ -87,6 +88,15 @@ def run_program(
         process_group=0,
     )
 
+    # If this process is killed, the pipe closes, and the guardian ends the group.
+    guardian = subprocess.Popen(
+        ["sh", "-c", _GUARDIAN, str(process.pid)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    )
+
     def tell(number: int) -> None:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, number)
@@ -95,6 +105,8 @@ def run_program(
         """What the program left behind would otherwise hold its output open for ever."""
         process.wait()
         tell(signal.SIGKILL)
+        guardian.kill()
+        guardian.communicate()
 
     (sweeper := threading.Thread(target=sweep, daemon=True)).start()
     last, causes = deque[str](maxlen=_LINES_QUOTED), list[str]()

@@ -28,7 +28,7 @@ from mixclimb.train.schedule import Schedule, curve_of
 _SNAPSHOT_SECONDS = 600
 # The other ranks wait while the first uploads a snapshot.
 _PATIENCE = timedelta(hours=1)
-_PROGRESS, _RESULT, _FAILURE = "mixclimb: done ", "result.json", "failure.txt"
+_PROGRESS, _RESULT, _FAILURE, _STOP = "mixclimb: done ", "result.json", "failure.txt", "stop.txt"
 
 
 class LocalDraw(Record):
@@ -77,9 +77,10 @@ def launch(run: Run, progress: Callable[[float], None]) -> Trained | None:
     devices = only_these_devices(run.compute.devices) if run.compute.devices else {}
     try:
         run_program("torchrun", command, run.scratch, devices, run.scratch / "torchrun.log", read)
-    except RunError as error:
-        if not isinstance(error, StoppedError) and (run.scratch / _FAILURE).exists():
-            raise RunError((run.scratch / _FAILURE).read_text()) from None
+    except RunError:
+        for name, kind in ((_STOP, StoppedError), (_FAILURE, RunError)):
+            if (run.scratch / name).exists():
+                raise kind((run.scratch / name).read_text()) from None
         raise
     return None if node_rank() else Trained.model_validate_json((run.scratch / _RESULT).read_bytes())
 
@@ -135,7 +136,7 @@ def _be_a_rank(run: Run) -> None:
         if trained := _train(run, progress, rank, local_rank):
             (run.scratch / _RESULT).write_text(trained.model_dump_json())
     except RunError as error:
-        (run.scratch / _FAILURE).write_text(str(error))
+        (run.scratch / (_STOP if isinstance(error, StoppedError) else _FAILURE)).write_text(str(error))
         sys.exit(1)
     dist.barrier()
     dist.destroy_process_group()

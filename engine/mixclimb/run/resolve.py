@@ -1,6 +1,7 @@
 """Records the identity of a round's outside inputs, and checks that they are what the spec says."""
 
 import tempfile
+import uuid
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +11,7 @@ from mixclimb.api.evaluation import Task
 from mixclimb.api.fields import in_bucket
 from mixclimb.api.resources import ArmSpec, RoundSpec, in_the_words_of, named_sources
 from mixclimb.api.training import Model
-from mixclimb.corpus.listing import absolute, list_files
+from mixclimb.corpus.listing import list_files, reach_of
 from mixclimb.corpus.survey import checked_files
 from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.evaluate.examples import COLUMNS
@@ -40,7 +41,7 @@ def _resolve(spec: RoundSpec, store: Store, folder: Path | None) -> Resolved:
     with blaming("spec.clustering.embedder.model"):
         embedder = _pin_embedder(spec.clustering.embedder, folder) if spec.clustering and not label_column else None
     with blaming("spec.export.uri"):
-        occupied = [store.root, *(absolute(source.uri, folder) for source in sources.values() if source.uri)]
+        occupied = [store.root, *(reach_of(source.uri, folder) for source in sources.values() if source.uri)]
         destination = (
             inspect_destination(spec.export.uri, folder, occupied) if spec.export and spec.export.uri else None
         )
@@ -50,6 +51,7 @@ def _resolve(spec: RoundSpec, store: Store, folder: Path | None) -> Resolved:
         tasks={task.name: files[field] for field, task in tasks.items()},
         harness=_harness_version([field for field, task in tasks.items() if task.harness]),
         models={section: _pin_model(f"spec.{section}", model, store, folder) for section, model in spec.models.items()},
+        looked=uuid.uuid4().hex,
         embedder=embedder,
         histories=histories,
         destination=destination,

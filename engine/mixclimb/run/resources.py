@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mixclimb.api.resources import Resource, TranslationShard, whole_spec
+from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, TranslationShard, whole_spec
 from mixclimb.api.support import refuse_unsupported
+from mixclimb.errors import RunError
 from mixclimb.plan.board import Board
 from mixclimb.plan.records import Recorder, load_setup
 from mixclimb.plan.resources import plan_resource
-from mixclimb.plan.setup import Setup
 from mixclimb.run.resolve import resolve
+from mixclimb.run.worker import accelerators_here
 from mixclimb.store.store import Store
 
 
@@ -24,6 +25,21 @@ def planner_of(resource: Resource, store: Store, folder: Path) -> Callable[[Boar
 
     def plan(board: Board) -> None:
         plan_resource(board, resource, inputs)
-        recorder.save(board, inputs if isinstance(inputs, Setup) else None)
+        recorder.save(board, inputs)
+        if spec and any(work.stage not in ("read", "export", "report") for work in board.wanted.values()):
+            _refuse_too_few_devices(spec)
 
     return plan
+
+
+def _refuse_too_few_devices(spec: RoundSpec | ArmSpec) -> None:
+    """The target's would otherwise be missed only after the whole search."""
+    sections = (
+        {"spec": spec} if isinstance(spec, ArmSpec) else {f"spec.{name}": each for name, each in spec.models.items()}
+    )
+    for field, section in sections.items():
+        if (wanted := section.compute and section.compute.devices) and wanted > accelerators_here():
+            raise RunError(
+                f"{field}.compute.devices is {wanted}, but this machine shows {accelerators_here()}; "
+                "check the driver and this user's permissions on the device nodes, or run mixclimb doctor"
+            )

@@ -14,7 +14,7 @@ from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from mixclimb.environment import FIRST_DEVICE_VARIABLE, thread_variables
+from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables
 from mixclimb.errors import BadInputError, RunError, StoppedError
 from mixclimb.plan.step import Order
 from mixclimb.store.records import Result
@@ -63,7 +63,8 @@ class Worker:
 
     def wait(self) -> None:
         try:
-            self._process.wait()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(STOPPING_SECONDS)
         finally:  # A second Ctrl-C does not wait.
             self._process.kill()
             self._process.communicate()
@@ -73,7 +74,10 @@ class Worker:
 def accelerators_here() -> int:
     """Asked of another process, since the executor never imports torch."""
     program = "from mixclimb.devices import device_count; print(device_count())"
-    return int(subprocess.check_output([sys.executable, "-P", "-c", program]).split()[-1])
+    result = subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, text=True)
+    if result.returncode:
+        raise RunError(f"the devices cannot be counted: {result.stderr.strip().rpartition(os.linesep)[2]}")
+    return int(result.stdout.split()[-1])
 
 
 def serve(handle: int, store_root: str) -> None:
@@ -113,7 +117,7 @@ def ending_of(error: Exception) -> Ending:
         case MemoryError():
             return Ending("out-of-memory", "it ran out of memory")
         case RuntimeError() if "out of memory" in str(error):
-            return Ending("out-of-memory", "the device ran out of memory; lower training.microBatchTokens")
+            return Ending("out-of-memory", "the device ran out of memory; in training, lower training.microBatchTokens")
         case _:
             traceback.print_exception(error)
             return Ending("failed", f"{type(error).__name__}: {error}")

@@ -1,5 +1,6 @@
 """Finds what no kept resource refers to, and deletes it."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection
@@ -13,6 +14,7 @@ from mixclimb.store.store import Store
 
 # A planner writes its claim within moments of reading the manifests that it relies on.
 _CLAIMING_SECONDS = 3.0
+_OURS = re.compile(r"steps/[a-z]+-[0-9a-f]{32}/.+|setups/[0-9a-f]{64}\.json|(rounds|arms)/[-a-z0-9.]+\.json")
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,12 @@ class Garbage:
 
 
 def find_garbage(store: Store, forget: Collection[str], written_before: float) -> Garbage:
+    if not store.checked:
+        raise BadInputError(f"--store: {store.root} is not a store in which mixclimb has run")
     # Files first: whatever is claimed after they were listed is then still seen to be claimed.
     folders = ("steps", "setups", "rounds", "arms")
     files = {_path(store, entry): entry for folder in folders for entry in store.files.list(store.uri(folder))}
+    files = {path: entry for path, entry in files.items() if _OURS.fullmatch(path)}
     claims = store.claims()
     if unknown := sorted(set(forget) - (names := {claim.name for claim in claims.values()})):
         raise BadInputError(f"--forget: the store has no resource named {unknown[0]}; it has {listed(sorted(names))}")

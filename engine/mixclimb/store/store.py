@@ -51,6 +51,10 @@ class Store:
     def claims(self) -> dict[Entry, Claim]:
         return {entry: self._parse(entry.uri, Claim) for entry in self.files.list(self.uri("claims"))}
 
+    @property
+    def checked(self) -> bool:
+        return self.files.stat(self.uri("preflight")) is not None
+
     def check(self) -> None:
         """A real write, since a server that answers for the bucket may still refuse every upload."""
         self.files.write(uri := self.uri("preflight"), _PREFLIGHT)

@@ -9,6 +9,7 @@ from mixclimb.cluster.merge import SLACK
 from mixclimb.cluster.partition import Survivors
 from mixclimb.cluster.tally import good_enough, tally
 from mixclimb.cluster.vectors import read_vectors, sample_vectors, write_vectors
+from mixclimb.corpus.sampling import DOCUMENT, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.errors import BadInputError
 
 
@@ -98,15 +99,20 @@ def test_a_column_that_says_nothing_is_refused(score, message):
         good_enough(tally(np.array([0]), 1, np.array([1]), np.array([[4, score]])), Quality(columns=["a", "b"]))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_assured_count_of_tokens_is_really_there(seed):
-    random = np.random.default_rng(seed)
-    sizes = random.lognormal(7, 1, 5000).astype(int) + 10
-    tokens = (sizes / random.uniform(2, 5, 5000)).astype(int)
-    count = count_tokens(tokens[:300], sizes[:300], sizes.sum())
-    assert 0.8 * tokens.sum() < count.assured <= tokens.sum()
-    assert count.estimate == pytest.approx(tokens.sum(), rel=0.1)
-    assert count_tokens(tokens, sizes, sizes.sum()).assured == tokens.sum()
+@pytest.mark.parametrize("books", [0, 2])
+@pytest.mark.parametrize("seed", range(15))
+def test_the_assured_count_of_tokens_is_really_there(seed, books):
+    random, documents = np.random.default_rng(seed), np.zeros(10_000, DOCUMENT)
+    documents["position"], documents["size"] = np.arange(10_000), random.lognormal(5.5, 1, 10_000) + 10
+    documents["size"][:books] = 2_000_000
+    sizes = documents["size"].astype(int)
+    tokens = (sizes / np.where(sizes > 10**6, 1.1, random.uniform(2, 5, 10_000))).astype(int)
+    (sample,) = first_documents(np.split(documents, 4), [Wish(seed, 0, 0, 300)], large_ones_sooner)
+    at = sample["position"]
+    count = count_tokens(tokens[at], sizes[at], sizes[at], chances_of(sample, seed), sizes.sum())
+    assert 0.85 * tokens.sum() < count.assured <= tokens.sum()
+    assert count.estimate == pytest.approx(tokens.sum(), rel=0.06)
+    assert count_tokens(tokens, sizes, sizes, np.ones(10_000), sizes.sum()).assured == tokens.sum()
 
 
 def test_keywords_tell_groups_apart():

@@ -58,6 +58,7 @@ def test_the_static_mode_is_the_mean_of_the_token_vectors(model):
 def test_a_model_with_no_transformer_works_too(model):
     static = SentenceTransformer(modules=[StaticEmbedding(model.tokenizer, embedding_dim=8)], device="cpu")
     assert embed(static, TEXTS[1:3]) == pytest.approx(static.encode(TEXTS[1:3], normalize_embeddings=True), abs=1e-6)
+    assert embed(static).any(axis=1).all()
 
 
 def spoil(model, when, value):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mixclimb.corpus.overlap import Overlaps
+from mixclimb.corpus.overlap import Overlaps, words_of
 
 LONG = "A baker sells 12 loaves each morning and twice as many each evening. How many loaves does she sell in a week?"
 SHORT = "Which gas do plants take in from the air?"
@@ -28,6 +28,10 @@ NUMBERS = "Count: " + " ".join(map(str, range(30)))
 def test_what_counts_as_a_long_run_of_words(text, tasks):
     overlaps = Overlaps([[LONG, NUMBERS], [SHORT, "Why is the sky blue?", CHINESE]], 13)
     assert dict(overlaps.find(["first", text, "last"])) == ({1: tasks} if tasks else {})
+
+
+def test_a_vowel_sign_does_not_end_a_word():
+    assert words_of("संयुक्त राज्य अमेरिका, के") == ["संयुक्त", "राज्य", "अमेरिका", "के"]
 
 
 def test_a_run_does_not_reach_from_one_document_into_the_next():

@@ -72,7 +72,7 @@ ORDINARY = {
         "_SUCCESS": "",
         "_temporary/0/part-00001.parquet": parquet({"text": ["of a failed task"]}),
     },
-    "hive": {"000000_0.parquet": parquet({"text": [text.encode() for text in TEXTS]})},
+    "hive": {"000000_0": parquet({"text": [text.encode() for text in TEXTS]})},
     "hugging face": {
         "README.md": "#",
         "dataset_infos.json": "{\n}",
@@ -81,6 +81,10 @@ ORDINARY = {
         "data/train-00001-of-00002.parquet": parquet(
             {"text": pa.array(TEXTS[1:]).dictionary_encode()}, compression="zstd"
         ),
+    },
+    "pandas": {
+        "a.parquet.gzip": parquet({"text": TEXTS[:1]}, compression="gzip"),
+        "b.pq": parquet({"text": TEXTS[1:]}),
     },
     "polars": {"a.parquet": parquet({"text": pa.array(TEXTS, pa.string_view())})},
     "datatrove": {"out/00000.jsonl.gz": gzip.compress(CLEAN.encode()), "stats.json": "[\n]", "executor.json": "{\n}"},
@@ -97,6 +101,7 @@ def test_an_ordinary_corpus_gives_the_same_documents_as_a_clean_one(tmp_path, fi
 def test_a_bucket_reads_like_a_folder(tmp_path, bucket):
     write(tmp_path, ORDINARY["spark"] | ORDINARY["zstd frames"] | ORDINARY["powershell"])
     assert inspect(upload_folder(tmp_path, f"{bucket}/pool")) == inspect(tmp_path)
+    assert inspect(tmp_path)["ignoredFiles"] == ["_SUCCESS", "_temporary/0/part-00001.parquet"]
     assert inspect(f"{bucket}/pool/a.jsonl")["documents"] == 3
 
 
@@ -113,6 +118,24 @@ def test_a_dot_reaches_into_nested_columns(tmp_path, kind):
     assert texts(write(tmp_path, {f"a.{kind}": content}), "doc.body") == TEXTS
     found = inspect(tmp_path, "--text-column", "doc.body", "--domain-column", "doc.meta.source")
     assert found["domains"] == {"wiki": 2, "(none)": 1}
+
+
+def test_a_dot_reaches_into_a_map(tmp_path):
+    maps = pa.array([[("source", "wiki")], [], None], pa.map_(pa.string(), pa.string()))
+    write(tmp_path, {"a.parquet": parquet({"text": TEXTS, "meta": maps})})
+    assert inspect(tmp_path, "--domain-column", "meta.source")["domains"] == {"wiki": 1, "(none)": 2}
+
+
+def test_no_other_column_decides_what_is_a_document(tmp_path):
+    odd = {
+        "title": NOT_UTF_8,
+        "meta": pa.StructArray.from_arrays([pa.ListArray.from_arrays([0, 1, 2, 3], NOT_UTF_8)], ["tags"]),
+        "day": pa.array([0, 4_000_000, 0], pa.date32()),
+    }
+    with (write(tmp_path, {"a.parquet": parquet({"text": TEXTS} | odd)}) / "a.parquet").open("rb") as stream:
+        found = list(read_documents(DataFile(stream, "", "a.parquet"), Reading(text_column="text"), None))
+    assert [each.text for each in found] == TEXTS
+    assert found[1].row == {"text": TEXTS[1], "title": b"\xff", "meta": {"tags": [b"\xff"]}, "day": "12921-08-18"}
 
 
 def test_a_column_that_spark_wrote_as_folders_is_a_column(tmp_path):
@@ -152,7 +175,7 @@ DAMAGED_ROWS = {
     "latin-1": ("a.jsonl", around(b'{"text": "Gr\xfc\xdfe"}'), "line 3: text is not UTF-8"),
     "surrogate": ("a.jsonl", around(b'{"text": "\\ud83d"}'), "line 3: text is not UTF-8 text, or holds half"),
     "list": ("a.jsonl", around(b'{"text": ["a"]}'), "line 3: text must be a string"),
-    "parquet string": ("a.parquet", parquet({"text": NOT_UTF_8}), "row 2: a string is not UTF-8"),
+    "parquet string": ("a.parquet", parquet({"text": NOT_UTF_8}), "row 2: text is not UTF-8"),
 }
 DAMAGED_FILES = {
     "gzip": ("a.jsonl.gz", gzip.compress(LONG)[:-5000]),
@@ -193,6 +216,8 @@ def test_a_document_past_the_limit_is_refused_and_a_book_is_not(tmp_path, size, 
     ("files", "message"),
     [
         ({"a.jsonl": CLEAN, "b.jsonl.bz2": "x"}, "b.jsonl.bz2 is in a format that mixclimb cannot read"),
+        ({"a.jsonl": CLEAN, "b.txt.gz": "x"}, "b.txt.gz is in a format"),
+        ({"a.jsonl": CLEAN, "b.csv": "x" * 10_000_001}, "b.csv is in a format"),
         ({"a.parquet": parquet({"text": TEXTS}), "_delta_log/0.json": "{}"}, "is a Delta table"),
         ({"a.txt": "x"}, "holds no .parquet or .jsonl file"),
         ({"a.json": json.dumps([{"text": "a"}], indent=1)}, "a.json, line 1: not one JSON object on one line"),

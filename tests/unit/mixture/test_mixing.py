@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mixclimb.corpus.order import shuffled
-from mixclimb.corpus.sampling import DOCUMENT, Wish, first_documents
+from mixclimb.corpus.sampling import DOCUMENT, Wish, first_documents, shard_after_shard
 from mixclimb.errors import BadInputError
 from mixclimb.export.picks import fill_quota
 from mixclimb.mixture.batches import Prefix, mixed_batches
@@ -98,7 +98,7 @@ def test_sampling_shard_by_shard_gives_the_start_of_the_whole_order():
 
 
 def test_shards_in_order_are_used_up_one_after_another():
-    (found,) = Pool(0).first_documents([Wish(1, 0, 1e9)], in_order=True)
+    (found,) = Pool(0).first_documents([Wish(1, 0, 1e9)], order=shard_after_shard)
     assert (np.diff(found["shard"].astype(int)) >= 0).all()
     assert (np.diff(found["position"]) < 0).any()
 

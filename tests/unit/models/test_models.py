@@ -154,6 +154,15 @@ def test_bits_agree_with_the_models_own_loss_whether_choices_share_a_pass_or_not
         (" paris.", " Paris", True),
         (" Pairs", " Paris", False),
         ("", " 0", False),
+        (r"\boxed{[1,2]}", r"\boxed{[1,2)}", False),
+        ("5", "5!", False),
+        ("C", "C++", False),
+        (r" 2\sqrt{3}", "2", False),
+        (r" 3\pi", "3", False),
+        (r" 2\sqrt{3}", r"\sqrt{12}", True),
+        (r"\boxed{\text{Evelyn}}", r"\text{Evelyn}", True),
+        (r"The answer is \boxed{Paris}", "Paris", True),
+        ("The answer is 7", "She has 3+4 apples, so the answer is 7", True),
     ],
 )
 def test_an_answer_is_checked_by_its_value(output, solution, right):
@@ -189,6 +198,13 @@ def test_a_book_gives_the_same_tokens_in_pieces_as_whole(tokenizer):
     texts = ["short", (TEXT + "  it's 1234\n\n熊吃蜂蜜。") * 4000, "after"]
     whole = [each.ids for each in Tokenizer.from_file(str(tokenizer)).encode_batch(texts, add_special_tokens=False)]
     assert list(Encoder(tokenizer).encode(texts)) == whole
+
+
+def test_a_text_without_spaces_is_learnt_in_pieces_and_loses_nothing(tmp_path):
+    genome = "".join(np.random.default_rng(0).choice(list("ACGT"), 300_000))
+    train_tokenizer([genome], 300, tmp_path / "tokenizer.json")
+    encoder = Encoder(tmp_path / "tokenizer.json")
+    assert encoder.decode(next(encoder.encode([genome]))) == genome
 
 
 def test_an_examples_side_depends_on_its_text_alone():

@@ -78,6 +78,7 @@ def test_a_checkpoint_can_lend_just_its_shape(empty, from_gpt2, tiny_gpt2):
         ({"tokens": "200K"}, "spec.tokens needs 199,936 tokens of the data"),
         ({"data": {"textColumn": "body"}}, "spec.data.textColumn: "),
         ({"base": NO_PRESET | {"checkpoint": "./absent"}}, "spec.base.checkpoint: there are no files"),
+        ({"base": NO_PRESET | {"arm": "arm"}}, "spec.base.arm names this arm itself"),
         ({"compute": {"devices": 8}}, "8 ranks cannot share a batch of 4 sequences"),
     ],
 )
@@ -137,6 +138,9 @@ def test_harness_tasks_give_their_own_prompts(empty, from_gpt2, tmp_path, monkey
     assert pick["prompt"].count("Q: ") == 2
     assert pick["prompt"].endswith("\n\nQ: What is 3 + 1?\nA:")
 
+    write_jsonl(tmp_path / "sums.jsonl", SUMS[:5])
+    assert empty.run(from_gpt2(evaluation={"tasks": tasks, "limit": None})).tasks[0].verdict == 10
+
 
 def test_the_harness_knows_every_task_of_the_suites():
     from lm_eval.tasks import TaskManager
@@ -181,6 +185,7 @@ def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_
     with as_job(anneal.model_copy(update={"compute": Compute(devices=2)}), empty.store, tmp_path) as job:
         next(line for line in job.stderr if line.startswith("10%"))
         job.terminate()
+    assert job.returncode == 75
     assert "told to stop" in (tmp_path / "message").read_text()
     assert 10 <= len(Snapshots(empty.store, anneal.id).latest().losses) < 100
 

@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -21,17 +20,11 @@ from tests.support.rounds import (
     upload_folder,
     write_resource,
 )
-from tests.support.servers import eventually
+from tests.support.servers import alive, eventually
 
 
 def published(store, kind=""):
     return list(store.glob(f"steps/{kind}*/manifests/*.json"))
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def stop_after(kind, number, file, store):

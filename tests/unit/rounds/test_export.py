@@ -2,6 +2,7 @@ import datetime
 import json
 import shutil
 from collections import Counter
+from decimal import Decimal
 from pathlib import Path
 
 import datasets
@@ -13,8 +14,9 @@ import pytest
 from mixclimb.corpus.documents import Document
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
-from mixclimb.export.card import Description, data_card
-from mixclimb.export.layout import lay_out
+from mixclimb.export.card import Description, Written, data_card
+from mixclimb.export.layout import lay_out, write_file
+from mixclimb.export.spool import Spool
 from mixclimb.store.locate import files_at
 from tests.support.rounds import read_jsonl, tiny_round, write_jsonl
 
@@ -35,8 +37,10 @@ def test_the_export_is_the_chosen_mixture_and_loads_in_datasets(inline, corpus, 
     assert len({row["text"] for row in rows}) == len(rows)
     assert [row["cluster"] for row in rows] != sorted(row["cluster"] for row in rows)
     for row in rows:
-        file, line = row["id"].split(":")
-        source = read_jsonl(corpus / ("general" if row["cluster"] == "(general)" else "pool") / file)[int(line) - 1]
+        file, line = row["id"].removeprefix("(general)/").split(":")
+        source = read_jsonl(corpus / ("general" if row["id"].startswith("(general)/") else "pool") / file)[
+            int(line) - 1
+        ]
         assert row == source | {"id": row["id"], "cluster": row["cluster"]}
 
     encoder = Encoder(next(tmp_path.glob("store/steps/tokenizer-*/*/tokenizer.json")))
@@ -83,10 +87,10 @@ def test_source_columns_are_kept_under_one_schema_and_validation_is_apart(inline
     splits = load(folder, tmp_path)
     by_cluster = {row["cluster"]: row for row in splits["train"]}
     assert by_cluster["sums"]["text"].startswith(f"Sum {by_cluster['sums']['id']} ")
-    assert (by_cluster["sums"]["source_cluster"], by_cluster["sums"]["seen"]) == (7, datetime.datetime(2020, 1, 2))
+    assert (by_cluster["sums"]["source_cluster"], str(by_cluster["sums"]["seen"])) == (7, "2020-01-02 00:00:00")
     assert by_cluster["sums"]["meta"] == {"stars": 3, "url": None}
     assert (by_cluster["tales"]["source_text"], by_cluster["tales"]["tags"]) == ("a title", "{}")
-    assert "as JSON text: id, tags, half." in Path(folder, "README.md").read_text()
+    assert "tags, half." in Path(folder, "README.md").read_text()
     for split, held_out in (("train", False), ("validation", True)):
         assert {Document(0, text, text.encode(), {}).held_out for text in splits[split]["text"]} == {held_out}
 
@@ -161,18 +165,55 @@ def test_the_destination_follows_the_round_and_nothing_else_in_it_is_touched(inl
 
     with pytest.raises(BadInputError, match="holds the export of the round tiny"):
         inline.run(exporting(corpus, "other", uri=uri))
+    with pytest.raises(BadInputError, match="holds the export of the round tiny"):
+        inline.run(tiny_round(corpus, "other", proxy={"tokens": 4096}, export={"tokens": 1000, "uri": uri}))
+    assert not inline.ran["anneal"]
     files.write(f"{uri}/notes.txt", b"mine")
     with pytest.raises(BadInputError, match=r"spec\.export\.uri: .* did not write, such as notes\.txt"):
         inline.run(exporting(corpus, uri=uri))
     assert data_files() == [f"{uri}/train-00000-of-00001.jsonl"]
 
 
-def test_an_export_into_the_pool_is_refused(inline, corpus):
+@pytest.mark.parametrize("pool", ["pool", "pool/**/*.jsonl", "pool/*"])
+def test_an_export_into_the_pool_is_refused(inline, corpus, pool):
+    export = {"tokens": 1000, "uri": f"{corpus}/pool/mixed"}
     with pytest.raises(BadInputError, match="lie one in the other"):
-        inline.run(exporting(corpus, uri=f"{corpus}/pool/mixed"))
+        inline.run(tiny_round(corpus, pool={"uri": f"{corpus}/{pool}"}, export=export))
+
+
+@pytest.mark.parametrize("kind", ["parquet", "jsonl"])
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (None, "late", [None, "late"]),
+        (None, [{"a": [1.5]}], [None, [{"a": [1.5]}]]),
+        (2**63, -1, [str(2**63), "-1"]),
+        (2**53 + 1, 0.5, [str(2**53 + 1), "0.5"]),
+        (Decimal("1.10"), 0.5, ["1.10", "0.5"]),
+        (True, 0.5, ["true", "0.5"]),
+        (b"caf\xe9", 1, ["caf\\xe9", "1"]),
+        ({"a": 1}, {"b": "x"}, [{"a": 1, "b": None}, {"a": None, "b": "x"}]),
+        ({str(n): n for n in range(600)}, {}, [json.dumps({str(n): n for n in range(600)}), "{}"]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_column_whose_sources_disagree_keeps_its_values(tmp_path, kind, first, second, expected):
+    files = {"train": [f"train-0.{kind}"], "validation": [f"validation-0.{kind}"]}
+    (folder := tmp_path / "out").mkdir()
+    with (tmp_path / "spool").open("w+b") as file:
+        spool = Spool(file)
+        for value in (first, second):
+            spool.add([{"text": "a", "other": value}], None)
+        spool.settle(for_json=kind == "jsonl")
+        for number, (name,) in enumerate(files.values()):
+            write_file(folder / name, spool.schema, [spool.table([number])])
+    about = Description(weights={}, general_share=0, keywords={}, taken={}, seed=0)
+    written = Written(files, spool.schema if kind == "jsonl" else None, spool.columns_as_text)
+    (folder / "README.md").write_text(data_card(about, written, 300, None))
+    assert [split[0]["other"] for split in load(folder, tmp_path).values()] == expected
 
 
 def test_a_label_stays_text_in_the_card():
     label = "<img src=x> | [a](b)\n# c"
     about = Description(weights={label: 1}, general_share=0, keywords={}, taken={}, seed=0)
-    assert r"| \<img src\=x\> \| \[a\]\(b\) \# c | 100.00% |" in data_card(about, {}, 300, None, [])
+    assert r"| \<img src\=x\> \| \[a\]\(b\) \# c | 100.00% |" in data_card(about, None, 300, None)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mixclimb.errors import BadInputError
+from mixclimb.errors import BadInputError, RunError
 from mixclimb.report.page import render_page
 from tests.support.rounds import clustering_round, resource, tiny_round, write_jsonl
 
@@ -116,6 +116,21 @@ def test_a_shortfall_is_refused_before_any_training(inline, corpus, changes, mes
     with pytest.raises(BadInputError, match=message):
         inline.run(tiny_round(corpus, seed=7, **changes))
     assert not inline.ran["pretrain"]
+
+
+def test_too_few_devices_for_the_target_are_found_before_the_search(inline, corpus, monkeypatch):
+    monkeypatch.setattr("mixclimb.run.resources.accelerators_here", lambda: 2)
+    with pytest.raises(RunError, match=r"spec\.target\.compute\.devices is 8, but this machine shows 2"):
+        inline.run(tiny_round(corpus, seed=7, target={"compute": {"devices": 8}}))
+    assert not inline.ran
+
+
+def test_an_arm_by_hand_never_gives_two_seeds_the_same_random_weights(inline, corpus):
+    inline.run(
+        tiny_round(corpus, target={"base": {"pretrainTokens": None, "scratch": True}, "seeds": 1, "baselines": []})
+    )
+    with pytest.raises(BadInputError, match=r"spec\.seeds: the round has random weights for 1 seeds"):
+        inline.run(resource("TargetArm", "a", {"round": "tiny", "weights": {"c00": 1}, "seeds": 2}))
 
 
 def test_a_weight_for_no_cluster_is_refused(inline):

@@ -11,7 +11,7 @@ from mixclimb.errors import BadInputError
 from mixclimb.store import garbage
 from mixclimb.store.store import Store
 from tests.support.inline import Inline
-from tests.support.rounds import resource, tiny_round, upload_folder
+from tests.support.rounds import resource, tiny_arm, tiny_round, upload_folder
 
 SHORTER = {"target": {"tokens": 4096, "seeds": 1}}
 
@@ -95,11 +95,26 @@ def test_what_is_claimed_after_the_listing_survives_the_deletion(inline, corpus)
 
 def test_an_abandoned_attempt_goes_and_a_users_file_stays(inline, tmp_path):
     step = next((tmp_path / "store" / "steps").glob("pretrain-*")).name
-    for path in (f"steps/{step}/killed/checkpoint/model.safetensors", "notes/mine.txt"):
+    for path in (f"steps/{step}/killed/checkpoint/model.safetensors", "rounds/mine.yaml"):
         inline.store.files.write(inline.store.uri(path), b"x")
     let_two_days_pass(inline.store)
     assert gc(inline.store, "--delete")["unreferenced"] == {f"steps/{step}/killed": 1}
-    assert (tmp_path / "store" / "notes" / "mine.txt").exists()
+    assert (tmp_path / "store" / "rounds" / "mine.yaml").exists()
+
+
+def test_a_folder_that_is_no_store_is_refused(empty):
+    empty.store.files.write(empty.store.uri("rounds/mine.json"), b"{}")
+    with pytest.raises(BadInputError, match="is not a store"):
+        gc(empty.store, "--delete", "--older-than", "0")
+
+
+def test_an_arm_keeps_the_arm_that_it_started_from(empty, corpus):
+    second = tiny_arm(corpus, "second", base={"preset": None, "scratch": None, "arm": "first"})
+    for document in (tiny_arm(corpus, "first"), second):
+        empty.run(document)
+    assert kinds(gc(empty.store, "--forget", "first", "--delete", "--older-than", "0"))
+    empty.run(second)
+    assert not empty.ran
 
 
 def test_in_a_bucket_too(first_run, bucket, corpus):

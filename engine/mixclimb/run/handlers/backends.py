@@ -1,11 +1,13 @@
 """The steps that run another trainer: nanochat, or the user's own command."""
 
 import json
+import math
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from mixclimb.api.training import Compute
 from mixclimb.backends import nanochat
@@ -53,13 +55,13 @@ def outsource(step: steps.Outsource, workspace: Workspace) -> steps.Trained | No
 
     if step.compute.devices:
         require_devices(step.compute.devices)
-    ranks, encoder = (step.compute.devices or 1) * nodes_of(step.compute), Encoder(workspace.fetch(step.tokenizer))
+    ranks, encoder = _ranks(step.compute), Encoder(workspace.fetch(step.tokenizer))
     shards = write_shards(
         streams(step.draws), streams(step.validation), encoder, ranks, step.seed, workspace.temporary()
     )
     if isinstance(step.backend, CommandRef):
         return _with_command(step, step.backend, shards, workspace)
-    return _with_nanochat(step, step.backend, shards[0].parent, workspace)
+    return _with_nanochat(step, step.backend, shards, workspace)
 
 
 def benchmark(step: steps.Benchmark, workspace: Workspace) -> steps.Measured:
@@ -77,10 +79,15 @@ def benchmark(step: steps.Benchmark, workspace: Workspace) -> steps.Measured:
 
 
 def _with_nanochat(
-    step: steps.Outsource, backend: NanochatRef, data: Path, workspace: Workspace
+    step: steps.Outsource, backend: NanochatRef, shards: list[Path], workspace: Workspace
 ) -> steps.Trained | None:
     schedule, home, losses = step.schedule, workspace.temporary(), list[float]()
-    settings = schedule, max(1, (step.micro_batch_tokens or 0) // schedule.context), str(data), _device(step.compute)
+    settings = (
+        schedule,
+        max(1, (step.micro_batch_tokens or 0) // schedule.context),
+        str(shards[0].parent),
+        _device(step.compute),
+    )
     (home / "base_checkpoints").mkdir(parents=True)
     if step.depth:
         script, flags, made = "base_train", nanochat.base_train_flags(step.depth, *settings), "base_checkpoints"
@@ -88,8 +95,15 @@ def _with_nanochat(
         workspace.fetch_folder(step.checkpoint).rename(home / "base_checkpoints" / nanochat.TAG)
         script, flags, made = "mid_train", nanochat.mid_train_flags(*settings), "mid_checkpoints"
 
+    tokens, documents = (
+        sum(draw.rows for draw in step.draws) * schedule.context,
+        sum(pq.read_metadata(path).num_rows for path in shards[:-1]),
+    )
+    # base_train's loader picks from its buffer, so there any second epoch is trained on.
+    in_sight = math.inf if step.depth else nanochat.end_in_sight(schedule, tokens, documents, _ranks(step.compute))
+
     def read(line: str) -> None:
-        if progress := nanochat.read_progress(line):
+        if progress := nanochat.read_progress(line, in_sight):
             losses.append(progress.loss)
             workspace.progress(progress.share)
 
@@ -132,7 +146,7 @@ def _run_nanochat(
         "WANDB_MODE": "offline",
         "NANOCHAT_DTYPE": "bfloat16" if compute.devices else "float32",
         "OMP_NUM_THREADS": "1",
-        "RANK_SIZE": str((compute.devices or 1) * nodes_of(compute)),
+        "RANK_SIZE": str(_ranks(compute)),
         "HCCL_CONNECT_TIMEOUT": "1200",
         "HCCL_EXEC_TIMEOUT": "1200",
     } | _devices(compute)
@@ -143,11 +157,9 @@ def _run_nanochat(
 def _with_command(
     step: steps.Outsource, backend: CommandRef, shards: list[Path], workspace: Workspace
 ) -> steps.Trained | None:
-    for argument in backend.arguments:
-        if argument.is_file and not (
-            Path(argument.word).is_file() and sha256_of(Path(argument.word)) == argument.identity
-        ):
-            raise _changed(argument.word)
+    for path, digest in ((Path(each.file), each.digest) for each in backend.arguments if each.file):
+        if not path.is_file() or sha256_of(path) != digest:
+            raise _changed(str(path))
     schedule, checkpoint, result = step.schedule, workspace.output(steps.CHECKPOINT), workspace.temporary()
     description = {
         "base": str(workspace.fetch_folder(step.checkpoint)),
@@ -167,7 +179,7 @@ def _with_command(
     (path := workspace.scratch / "run.json").write_text(json.dumps(description))
     command, workspace.device = [*(argument.word for argument in backend.arguments), str(path)], _device(step.compute)
     run_program(
-        "the command", command, workspace.scratch, _devices(step.compute), workspace.output(_LOG), lambda line: None
+        "the command", command, Path(backend.folder), _devices(step.compute), workspace.output(_LOG), lambda line: None
     )
     if node_rank():
         return None
@@ -180,6 +192,10 @@ def _with_command(
     if not (checkpoint / "config.json").is_file() or not any(checkpoint.glob("*.safetensors")):
         raise BadInputError("the command ended well, but left no config.json and safetensors in its checkpoint folder")
     return steps.Trained(tokens=answer.tokens, streams=None, curve=curve_of(answer.losses))
+
+
+def _ranks(compute: Compute) -> int:
+    return (compute.devices or 1) * nodes_of(compute)
 
 
 def _device(compute: Compute) -> str:

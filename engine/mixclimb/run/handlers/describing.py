@@ -7,9 +7,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from mixclimb.api.outcome import Cluster
-from mixclimb.cluster.census import OPENING_CHARACTERS, SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, keywords, passages
+from mixclimb.cluster.census import (
+    OPENING_CHARACTERS,
+    SAMPLE_BYTES,
+    SAMPLE_DOCUMENTS,
+    count_tokens,
+    excerpt,
+    keywords,
+    passages,
+)
 from mixclimb.cluster.words import likeliest_groups
-from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, first_documents
+from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.plan.data_steps import SAMPLES, Census, Counted, Kinship, TaskShares
 from mixclimb.run.corpora import GroupedCorpus, load_columns
@@ -52,13 +60,15 @@ def census(step: Census, workspace: Workspace) -> Counted:
             yield documents
 
     wishes = [Wish(step.seed, group, SAMPLE_BYTES, SAMPLE_DOCUMENTS) for group in range(len(step.names))]
-    samples = first_documents(counted_shards(), wishes)
+    samples = first_documents(counted_shards(), wishes, large_ones_sooner)
     positions, openings = np.sort(np.concatenate([sample["position"] for sample in samples])), []
+    sizes_read = []
 
     def noted_texts() -> Iterator[str]:
         for text in corpus.texts_at(positions):
             openings.append(text.strip()[:OPENING_CHARACTERS])
-            yield text
+            sizes_read.append(len((read := excerpt(text)).encode()))
+            yield read
 
     lengths = np.array([len(tokens) for tokens in Encoder(workspace.fetch(step.tokenizer)).documents(noted_texts())])
     places = [np.searchsorted(positions, sample["position"]) for sample in samples]
@@ -72,14 +82,16 @@ def census(step: Census, workspace: Workspace) -> Counted:
 
     groups, assured = [], []
     for group, (name, sample, words) in enumerate(zip(step.names, samples, keywords(texts), strict=True)):
-        tokens, sizes, trainable = lengths[places[group]], sample["size"], sample["use"] == TRAINABLE
-        assured.append(count_tokens(tokens[trainable], sizes[trainable], int(totals.trainable_bytes[group])).assured)
-        documents = int(totals.documents[group])
+        documents, trainable = int(totals.documents[group]), sample["use"] == TRAINABLE
+        chances = chances_of(sample, step.seed) if len(sample) < documents else np.ones(len(sample))
+        counted = lengths[places[group]], np.array(sizes_read)[places[group]], sample["size"], chances
+        tokens, read, sizes, odds = (each[trainable] for each in counted)
+        assured.append(count_tokens(tokens, read, sizes, odds, int(totals.trainable_bytes[group])).assured)
         groups.append(
             Cluster(
                 name=name,
                 documents=documents,
-                tokens=count_tokens(tokens, sizes, int(totals.bytes[group])).estimate,
+                tokens=count_tokens(*counted, int(totals.bytes[group])).estimate,
                 keywords=words,
                 domains={each: count / documents for each, count in totals.domains[group].most_common(_DOMAINS_SHOWN)},
                 samples=passages(texts[group]),

@@ -9,7 +9,7 @@ from mixclimb.arrays import Integers
 from mixclimb.corpus.rows import Row
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import blaming
-from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE, Description, Taken, data_card
+from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
 from mixclimb.export.layout import Split, lay_out, write_file
 from mixclimb.export.picks import Picks, as_picks, fill_quota, shuffle, validation_demand
 from mixclimb.export.spool import Spool, exported_row
@@ -24,11 +24,11 @@ from mixclimb.run.workspace import Workspace
 def export(step: Export, workspace: Workspace) -> NoResults:
     encoder = Encoder(workspace.fetch(step.tokenizer))
     groups, taken = _pick(step, workspace, encoder)
-    files, as_json = _write(step, workspace, groups) if step.portions else ({}, [])
+    written = _write(step, workspace, groups) if step.portions else None
     about = Description(
         weights=step.weights, general_share=step.general_share, keywords=step.keywords, taken=taken, seed=step.seed
     )
-    card = data_card(about, files, encoder.vocabulary, step.screened_words, as_json)
+    card = data_card(about, written, encoder.vocabulary, step.screened_words)
     workspace.output(f"{DATA_SET}/{WEIGHTS_FILE}").write_bytes(about.model_dump_json(indent=1).encode())
     workspace.output(f"{DATA_SET}/{CARD_FILE}").write_bytes(card.encode())
     return NoResults()
@@ -63,10 +63,7 @@ def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> tuple[dict[Sp
     return picks, taken
 
 
-def _write(
-    step: Export, workspace: Workspace, groups: dict[Split, list[Picks]]
-) -> tuple[dict[Split, list[str]], list[str]]:
-    """Returns the files of each split, and the columns that became JSON."""
+def _write(step: Export, workspace: Workspace, groups: dict[Split, list[Picks]]) -> Written:
     splits = {split: shuffle(picks, step.seed) for split, picks in groups.items()}
     train = lay_out("train", splits["train"]["tokens"], step.format, step.ranks, 0)
     layouts = {
@@ -80,13 +77,15 @@ def _write(
         spool, distinct = Spool(file), everything[firsts]
         for number, portion in enumerate(step.portions):
             _spool_portion(spool, workspace, portion, distinct[distinct["portion"] == number])
+        spool.settle(for_json=step.format == "jsonl")
         for split, picks in splits.items():
             numbers = np.searchsorted(places, _places(picks))
             for name, spans in layouts[split].items():
                 tables = (spool.table(numbers[span].tolist()) for span in spans)
                 write_file(workspace.output(f"{DATA_SET}/{name}"), spool.schema, tables)
                 workspace.ship(f"{DATA_SET}/{name}")
-    return {split: list(layouts[split]) for split in splits}, spool.columns_as_json
+    files = {split: list(layouts[split]) for split in splits}
+    return Written(files, spool.schema if step.format == "jsonl" else None, spool.columns_as_text)
 
 
 def _places(picks: Picks) -> Integers:

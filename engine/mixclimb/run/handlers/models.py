@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.devices import open_device, release_devices, require_devices
+from mixclimb.devices import device_kind, open_device, release_devices, require_devices
 from mixclimb.errors import RunError
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.evaluate.scoring import Scorer
@@ -123,7 +123,7 @@ def _train(
             f"training needs {needed / 1e9:.2f} GB of scratch disk for its checkpoints, but {workspace.scratch.parent} "
             f"has {free / 1e9:.2f} GB free; make room there, or set TMPDIR"
         )
-    workspace.device = open_device(accelerator=bool(step.compute.devices)).name
+    workspace.device = f"{step.compute.devices} x {device_kind()}" if step.compute.devices else "cpu"
     workspace.when_published(snapshots.clear)
     try:
         return launch(run, workspace.progress)

@@ -57,7 +57,8 @@ def tokens_of_rank(paths, rank):
                 yield from [ENCODING.encode_single_token("<|bos|>"), *ENCODING.encode_ordinary(text)]
 
 
-def train(counts, meta, arguments, folder):
+def train(counts, meta, arguments, folder, kept=1.0, ahead=1000):
+    """The loader keeps only a share of what it reads, and is some documents ahead."""
     batch, steps = meta["total_batch_size"], arguments.num_iterations
     assert batch % (arguments.device_batch_size * meta["model_config"]["sequence_len"] * RANKS) == 0
     *shards, validation = sorted(arguments.data_dir.glob("*.parquet"))
@@ -68,11 +69,12 @@ def train(counts, meta, arguments, folder):
     streams, share = [list(tokens_of_rank(shards, rank)) for rank in range(RANKS)], batch // RANKS
     for step in range(1, steps + 1):
         counts.update(str(token) for stream in streams for token in stream[(step - 1) * share : step * share])
-        # The loader is a batch ahead.
-        epoch = 1 + (FAULT == "wrap" or any((step + 1) * share > len(stream) for stream in streams))
+        unread = [stream[round(step * share / kept) :] for stream in streams]
+        epoch = 1 + (FAULT == "wrap" or any(not rest or rest.count(streams[0][0]) < ahead for rest in unread))
         loss = math.nan if FAULT == "nan" else 1 / step
         print(f"step {step:05}/{steps:05} (1.00%) | loss: {loss:.6f} | lrm: 1.00 | epoch: {epoch} pq: 0 rg: 0")
         time.sleep(600 if FAULT else 0)
+    assert all(len(stream) * kept >= steps * share for stream in streams)
     folder.mkdir(parents=True)
     (folder / f"model_{steps:06}.pt").write_text(json.dumps(counts))
     (folder / f"meta_{steps:06}.json").write_text(json.dumps(meta))
