@@ -122,20 +122,20 @@ def test_an_edit_stops_the_work_that_is_no_longer_wanted(finished, node):
 
 
 def test_a_failed_proxy_stalls_the_round_until_it_is_asked_again(finished, node, data):
-    longer = tiny_round(data, search={"iterations": [3, 1, 1]}, target=None)
-    node.kube.apply(longer)
+    edited = tiny_round(data, proxy={"tokens": 4096}, search={"iterations": [1]}, target=None)
+    node.kube.apply(edited)
     node.work_until(lambda: node.pending("anneal"), hold=("anneal",))
     node.report(node.next_pod("anneal"), exited(2, "a block is damaged"))
-    stalled = node.wait_for(longer, "Stalled")
-    assert stalled["message"].startswith("ProxyExperiment tiny-proxy-004-")
+    stalled = node.wait_for(edited, "Stalled")
+    assert stalled["message"].startswith("ProxyExperiment tiny-proxy-000-")
     assert stalled["message"].endswith("a block is damaged")
 
     node.ran.clear()
     node.kube.run("kubectl", "annotate", "mixtureround", "tiny", "mixclimb.dev/request=again")
-    node.wait_for(longer, "Reconciling")
-    assert condition(node.settle(longer), "Ready")
+    node.wait_for(edited, "Reconciling")
+    assert condition(node.settle(edited), "Ready")
     assert [step.partition("-")[0] for step in node.ran if step.startswith(TRAINING)] == ["anneal", "evaluate"]
-    assert [child["kind"] for child in owned_by(node.kube, "tiny")] == ["ProxyExperiment"] * 5
+    assert [child["kind"] for child in owned_by(node.kube, "tiny")] == ["ProxyExperiment"]
 
 
 def test_each_shard_is_embedded_by_a_job_with_a_device_of_its_own(finished, node, data):

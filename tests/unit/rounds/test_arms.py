@@ -185,6 +185,7 @@ def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_
     with as_job(anneal.model_copy(update={"compute": Compute(devices=2)}), empty.store, tmp_path) as job:
         next(line for line in job.stderr if line.startswith("10%"))
         job.terminate()
+        job.communicate()
     assert job.returncode == 75
     assert "told to stop" in (tmp_path / "message").read_text()
     assert 10 <= len(Snapshots(empty.store, anneal.id).latest().losses) < 100

@@ -163,8 +163,6 @@ def test_nanochats_inputs_are_checked_before_any_training(empty, corpus, home, s
 
 def test_a_wrap_a_nan_or_a_cancel_ends_every_process_and_leaves_no_result(empty, corpus, home, monkeypatch):
     step = empty.run(arm_of(corpus, home), until="outsource")
-    # In so few documents, the real buffer would reach the end at once.
-    monkeypatch.setattr(nanochat, "_BUFFERED_DOCUMENTS", 1)
 
     def cancel(share):
         os.kill(os.getpid(), signal.SIGTERM)
@@ -175,6 +173,8 @@ def test_a_wrap_a_nan_or_a_cancel_ends_every_process_and_leaves_no_result(empty,
         ("hang", StoppedError, "stop"),
     ]:
         monkeypatch.setenv("STAND_IN_FAULT", fault)
+        # In so few documents, the real buffer reaches the end at once, and would excuse any wrap.
+        monkeypatch.setattr(nanochat, "_BUFFERED_DOCUMENTS", 1 if fault == "wrap" else 2000)
         with pytest.raises(error, match=message):
             execute(Order.of(step), empty.store, cancel)
         assert not psutil.pid_exists(int((home / "pid").read_text()))
