@@ -23,6 +23,9 @@ _TYPICAL = 24
 _FIRST_NOISE, _FIRST_MISFIT = 0.25, 0.1
 # Where noise makes up more of the variance between runs than this, the model's favourite is not worth a leap.
 _MOST_NOISE = 0.75
+# In standard deviations between runs.
+_NEAR_TIE = 0.05
+_WAY_POINTS = 21
 
 
 class Bayes(Strategy):
@@ -54,8 +57,23 @@ class Bayes(Strategy):
         if self._doubt:
             return self.best_measured(space, self._doubt)
         best, runs = self._optimum(space), len(self.history)
+        leaning = self._leaning(best, space)
+        if not np.array_equal(leaning, best):
+            reason = (
+                f"The best by a model of the {runs} runs, moved towards the first run as far as costs next to nothing."
+            )
+            return self.predicted(leaning, reason)
         origin = "It is one of them" if space.among(best[None], self.history.mixtures)[0] else "It is not one of them"
         return self.predicted(best, f"The mixture that a model of the {runs} runs expects to be best. {origin}.")
+
+    def _leaning(self, best: Floats, space: Space) -> Floats:
+        """A proxy's optimum is not quite the target's. So near-ties go towards the start, which rests on no proxy."""
+        if not len(self.start) or space.candidates is not None:
+            return best
+        way = np.linspace(0, 1, _WAY_POINTS)[:, None]
+        points = (1 - way) * best + way * space.nearest(self.start[0])
+        losses = self.predict(points)
+        return np.asarray(points[np.flatnonzero(losses <= losses[0] + _NEAR_TIE * self.history.objective.std())[-1]])
 
     @cached_property
     def _doubt(self) -> str | None:
