@@ -19,7 +19,7 @@ ENCODING = pickle.loads((HOME / "tokenizer" / "tokenizer.pkl").read_bytes())
 assert os.environ["WANDB_MODE"] == "offline"
 assert int(os.environ["RANK_SIZE"]) == RANKS
 assert Path(os.environ["PYTHONPATH"]) == Path.cwd()
-assert not (HOME / "base_eval").exists(), "the base directory has been used before"
+assert RANK or not (HOME / "base_eval").exists(), "the base directory has been used before"
 
 
 def flags(**wanted):
