@@ -28,7 +28,7 @@ class Search:
     candidates: if given, the only mixtures that may be proposed or picked.
     floor, ceiling: limits on each cluster's weight, as one number or K of them.
     task_weights: how much each column of the losses counts; by default, equally.
-    start: mixtures that `bayes` tries first.
+    start: mixtures that `bayes` tries first. Near-ties in its pick go towards the first of them.
     """
 
     def __init__(
