@@ -4,7 +4,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
 IMAGES := operator engine
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 
-.PHONY: demo test lint format crds images e2e
+.PHONY: demo test lint format crds dashboards images e2e
 
 demo: .venv/engine.done
 	$(BIN)/mixclimb demo
@@ -25,17 +25,22 @@ format: .venv/dev.done
 crds: .venv/engine.done
 	$(BIN)/python -m mixclimb.api.crds crds charts/mixclimb/crds
 
-images:
-	for image in $(IMAGES); do \
-	  docker build -f images/$$image.Dockerfile -t mixclimb-$$image:$(VERSION) . || exit; \
-	done
+dashboards: .venv/dev.done
+	$(BIN)/python charts/dashboards.py charts/mixclimb/dashboards
+
+# More by name: make images IMAGES="operator engine engine-ascend engine-cuda comet"
+images: $(IMAGES:%=image-%)
+image-%:
+	docker build -f images/$*.Dockerfile -t mixclimb-$*:$(VERSION) .
+image-engine-cuda:
+	docker build -f images/engine.Dockerfile --build-arg TORCH_SOURCE= -t mixclimb-engine-cuda:$(VERSION) .
 
 # docs/contributing.md explains these.
 E2E_IMAGE ?= tests/e2e/kind-image.sh
 E2E_EXEC ?=
 e2e: .venv/dev.done .tools/done
 	@: "$${E2E_KUBECONFIG:?must name the cluster to use; see docs/contributing.md}"
-	$(BIN)/python -m tests.support.embedder
+	$(BIN)/python -m tests.support.models
 	for image in $(IMAGES); do $(E2E_IMAGE) $$image || exit; done
 	$(E2E_EXEC) $(BIN)/pytest tests/e2e
 
@@ -46,7 +51,7 @@ e2e: .venv/dev.done .tools/done
 	touch $@
 
 .venv/dev.done: .venv/engine.done
-	$(PIP) -e '.[engine,harness,operator,dev]'
+	$(PIP) -e '.[engine,harness,translate,operator,dev]'
 	touch $@
 
 .tools/done: tests/support/tools.py | .venv/dev.done

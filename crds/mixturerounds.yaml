@@ -2,6 +2,8 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    mixclimb.dev/schema: 16713769e573b379
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -14,23 +16,27 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .status.conditions[?(@.type=="Ready")].status
-      name: Ready
-      type: string
     - jsonPath: .status.phase
       name: Phase
       type: string
-    - jsonPath: .status.steps.finished
-      name: Steps
-      type: integer
+    - jsonPath: .status.progress
+      name: Progress
+      type: string
     - jsonPath: .status.loss
       name: Loss
       type: number
+    - jsonPath: .status.deviceHours
+      name: Device-hours
+      type: number
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
+      priority: 1
       type: string
     name: v1alpha1
     schema:
@@ -49,12 +55,13 @@ spec:
                 type: string
             type: object
           spec:
+            description: What to find a mixture of, and how. The round runs as far as its sections reach.
             properties:
               budget:
                 description: A limit on what the round may spend.
                 properties:
                   deviceHours:
-                    description: No new work starts that would pass this.
+                    description: Accelerators times the hours for which they run, failed attempts included. No step starts that would pass it.
                     exclusiveMinimum: true
                     minimum: 0
                     type: number
@@ -111,6 +118,7 @@ spec:
                         description: 'A sentence-transformers model: its name on the Hugging Face hub, or a folder in a bucket or on this machine.'
                         maxLength: 1024
                         minLength: 1
+                        pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
                       trustRemoteCode:
                         default: false
@@ -149,6 +157,15 @@ spec:
                     minimum: 0
                     type: number
                 type: object
+                x-kubernetes-validations:
+                - message: clusters is more than fineClusters
+                  rule: self.clusters <= self.fineClusters
+                - message: compute takes one device and one node
+                  rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
+                - message: embedder, fineClusters, clusters and merge do not go with labelColumn, whose values are the clusters
+                  rule: "!((has(self.labelColumn))) || ((!((has(self.embedder))) || (self.embedder.model == \"sentence-transformers/all-MiniLM-L6-v2\" && self.embedder.mode == \"full\" && self.embedder.maxTokens == 256 && self.embedder.trustRemoteCode == false)) && self.fineClusters == 1000 && self.clusters == 15 && self.merge == 'balanced')"
+                - message: 'mergeDistance goes with merge: distance'
+                  rule: self.mergeDistance == 0.9 || self.merge == 'distance'
               evaluation:
                 description: What models are scored on.
                 properties:
@@ -213,6 +230,7 @@ spec:
                           description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
+                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                         use:
                           default: both
@@ -232,6 +250,15 @@ spec:
                       required:
                       - name
                       type: object
+                      x-kubernetes-validations:
+                      - message: give uri or harness
+                        rule: (has(self.uri) || has(self.harness))
+                      - message: type does not go with harness, whose task has its own
+                        rule: "!((has(self.harness))) || (self.type == 'text')"
+                      - message: 'shots does not go with type: text'
+                        rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
+                      - message: 'stop goes with type: generate'
+                        rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
                     maxItems: 64
                     type: array
                   limit:
@@ -254,6 +281,7 @@ spec:
                     description: A folder with a <task>.jsonl for each of the suite's. Without it, lm-evaluation-harness fetches them.
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                   tasks:
                     description: What the mixture should be good for.
@@ -312,6 +340,7 @@ spec:
                           description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
+                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                         use:
                           default: both
@@ -331,9 +360,37 @@ spec:
                       required:
                       - name
                       type: object
+                      x-kubernetes-validations:
+                      - message: give uri or harness
+                        rule: (has(self.uri) || has(self.harness))
+                      - message: type does not go with harness, whose task has its own
+                        rule: "!((has(self.harness))) || (self.type == 'text')"
+                      - message: 'shots does not go with type: text'
+                        rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
+                      - message: 'stop goes with type: generate'
+                        rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
                     maxItems: 64
                     type: array
                 type: object
+                x-kubernetes-validations:
+                - message: give tasks or a suite
+                  rule: ((has(self.tasks)) && size(self.tasks) > 0) || (has(self.suite))
+                - message: suiteUri goes with suite
+                  rule: '!((has(self.suiteUri))) || ((has(self.suite)))'
+                - message: two tasks have one name
+                  rule: '!((has(self.tasks))) || (self.tasks.all(a, self.tasks.exists_one(b, a.name == b.name)))'
+                - message: two tasks have one name
+                  rule: '!((has(self.extra))) || (self.extra.all(a, self.extra.exists_one(b, a.name == b.name)))'
+                - message: two tasks have one name
+                  rule: '!((has(self.tasks)) && (has(self.extra))) || (self.tasks.all(a, self.extra.all(b, a.name != b.name)))'
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'stem' && (has(self.tasks))) || (self.tasks.all(t, !(t.name in [\"arc_easy\", \"arc_challenge\", \"mmlu_stem\", \"gpqa_diamond\", \"gsm8k_cot\", \"math_cot_500\"])))"
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'stem' && (has(self.extra))) || (self.extra.all(t, !(t.name in [\"arc_easy\", \"arc_challenge\", \"mmlu_stem\", \"gpqa_diamond\", \"gsm8k_cot\", \"math_cot_500\"])))"
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'german' && (has(self.tasks))) || (self.tasks.all(t, !(t.name in [\"mmlu_de\", \"piqa_de\", \"hellaswag_de\", \"arc_challenge_de\"])))"
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'german' && (has(self.extra))) || (self.extra.all(t, !(t.name in [\"mmlu_de\", \"piqa_de\", \"hellaswag_de\", \"arc_challenge_de\"])))"
               export:
                 description: Writes the chosen mixture as a data set.
                 properties:
@@ -363,13 +420,16 @@ spec:
                     type: integer
                   tokens:
                     description: The size of the data set, general data included.
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   uri:
                     description: A folder of its own, to which the data set is copied. Without it, the data set stays in the store.
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 required:
                 - tokens
@@ -402,6 +462,7 @@ spec:
                     description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 required:
                 - uri
@@ -451,6 +512,7 @@ spec:
                     description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 required:
                 - uri
@@ -478,6 +540,7 @@ spec:
                         description: 'A pretrained model: its name on the Hugging Face hub, or a folder.'
                         maxLength: 1024
                         minLength: 1
+                        pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
                       expectedLoss:
                         description: The untouched base must score this, or nothing is annealed from it.
@@ -495,8 +558,10 @@ spec:
                         type: string
                       pretrainTokens:
                         description: How long the preset is pretrained.
+                        maxLength: 32
+                        maximum: 1000000000000000
                         minimum: 1
-                        pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
                       scratch:
                         default: false
@@ -509,6 +574,13 @@ spec:
                         minimum: 0
                         type: number
                     type: object
+                    x-kubernetes-validations:
+                    - message: give one of preset, checkpoint and arm
+                      rule: '[(has(self.preset)), (has(self.checkpoint)), (has(self.arm))].exists_one(given, given)'
+                    - message: a preset needs either pretrainTokens or scratch, and pretrainTokens goes with no other
+                      rule: ((has(self.preset)) && !self.scratch) == (has(self.pretrainTokens))
+                    - message: expectedLoss does not go with scratch
+                      rule: '!(self.scratch) || (!(has(self.expectedLoss)))'
                   command:
                     description: 'For the command backend: your trainer and its arguments. The path of a JSON description is added to them.'
                     items:
@@ -540,16 +612,20 @@ spec:
                     type: object
                   tokens:
                     description: The budget of one run, general data included. It is rounded down to whole batches.
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   training:
                     description: Settings of the trainer.
                     properties:
                       batchTokens:
                         description: Tokens in one optimiser step, over all ranks. The default is the preset's, or 32 sequences.
+                        maxLength: 32
+                        maximum: 1000000000000000
                         minimum: 1
-                        pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
                       context:
                         description: Tokens in one sequence. The default is the preset's, or the checkpoint's up to 2,048.
@@ -570,8 +646,10 @@ spec:
                         type: number
                       microBatchTokens:
                         description: 'Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory.'
+                        maxLength: 32
+                        maximum: 1000000000000000
                         minimum: 1
-                        pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
                       warmUpShare:
                         description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
@@ -582,6 +660,25 @@ spec:
                 required:
                 - base
                 - tokens
+                type: object
+                x-kubernetes-validations:
+                - message: 'command goes with backend: command; give both or neither'
+                  rule: (self.backend == 'command') == (has(self.command))
+                - message: 'base: nanochat takes a checkpoint, or pretrains d20 or d28'
+                  rule: "!(self.backend == 'nanochat' && (has(self.base))) || (!(has(self.base) && has(self.base.arm)) && !self.base.scratch && ((has(self.base) && has(self.base.preset)) ? self.base.preset : \"d20\") in [\"d20\", \"d28\"])"
+                - message: 'training: nanochat takes its rates from the checkpoint, and does not warm up'
+                  rule: "!(self.backend == 'nanochat') || (!(has(self.training) && has(self.training.learningRate)) && ((has(self.training) && has(self.training.warmUpShare)) ? self.training.warmUpShare : 0.0) == 0.0)"
+                - message: 'training: nanochat takes context and batchTokens from the checkpoint'
+                  rule: "!(self.backend == 'nanochat' && (has(self.base) && has(self.base.checkpoint))) || (!(has(self.training) && has(self.training.context) || has(self.training) && has(self.training.batchTokens)))"
+                - message: 'compute: nanochat needs a power of two of ranks'
+                  rule: "!(self.backend == 'nanochat') || (8192 % (((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) * ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1)) == 0)"
+              redo:
+                additionalProperties:
+                  maximum: 1000000000
+                  minimum: 0
+                  type: integer
+                description: "Raise a stage's number, as in {arms: 1}, to have it done again. all stands for every stage."
+                maxProperties: 16
                 type: object
               search:
                 description: How mixtures are tried.
@@ -634,6 +731,12 @@ spec:
                     maximum: 100
                     minimum: 1
                     type: number
+                  maxFailures:
+                    default: 2
+                    description: The search goes on without this many proxy runs that fail for good. One more stops the round.
+                    maximum: 1024
+                    minimum: 0
+                    type: integer
                   objective:
                     description: loss (bits per byte), centred accuracy, or a blend by their noise. The default is loss; with nanochat, blend.
                     enum:
@@ -663,8 +766,10 @@ spec:
                     type: string
                   supplyTokens:
                     description: Proposes only mixtures that the pool can supply for a run of this size, as well as for a proxy run.
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   warmStart:
                     description: Runs that the search learns from without repeating them.
@@ -685,11 +790,13 @@ spec:
                               description: A second CSV file, if the tasks' scores are not in the first. Rows are joined by id.
                               maxLength: 1024
                               minLength: 1
+                              pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                               type: string
                             uri:
                               description: A CSV file with one run in each row, and a column for each cluster.
                               maxLength: 1024
                               minLength: 1
+                              pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                               type: string
                           required:
                           - uri
@@ -704,6 +811,10 @@ spec:
                 maximum: 2147483647
                 minimum: 0
                 type: integer
+              suspend:
+                default: false
+                description: Pauses the work. Runs save their state and stop, and go on from there when this is false again.
+                type: boolean
               target:
                 description: The larger model on which the chosen mixture meets its baselines.
                 properties:
@@ -727,6 +838,7 @@ spec:
                         description: 'A pretrained model: its name on the Hugging Face hub, or a folder.'
                         maxLength: 1024
                         minLength: 1
+                        pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
                       expectedLoss:
                         description: The untouched base must score this, or nothing is annealed from it.
@@ -744,8 +856,10 @@ spec:
                         type: string
                       pretrainTokens:
                         description: How long the preset is pretrained.
+                        maxLength: 32
+                        maximum: 1000000000000000
                         minimum: 1
-                        pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
                       scratch:
                         default: false
@@ -758,6 +872,13 @@ spec:
                         minimum: 0
                         type: number
                     type: object
+                    x-kubernetes-validations:
+                    - message: give one of preset, checkpoint and arm
+                      rule: '[(has(self.preset)), (has(self.checkpoint)), (has(self.arm))].exists_one(given, given)'
+                    - message: a preset needs either pretrainTokens or scratch, and pretrainTokens goes with no other
+                      rule: ((has(self.preset)) && !self.scratch) == (has(self.pretrainTokens))
+                    - message: expectedLoss does not go with scratch
+                      rule: '!(self.scratch) || (!(has(self.expectedLoss)))'
                   baselines:
                     default:
                     - uniform
@@ -810,6 +931,9 @@ spec:
                       maxProperties: 500
                       minProperties: 1
                       type: object
+                      x-kubernetes-validations:
+                      - message: they must add up to 1
+                        rule: self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001
                     description: 'More baselines, by name: each gives weights to the values of pool.domainColumn.'
                     maxProperties: 8
                     type: object
@@ -821,8 +945,10 @@ spec:
                     type: integer
                   tokens:
                     description: The budget of one run, general data included. It is rounded down to whole batches.
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   topK:
                     default: 1
@@ -835,8 +961,10 @@ spec:
                     properties:
                       batchTokens:
                         description: Tokens in one optimiser step, over all ranks. The default is the preset's, or 32 sequences.
+                        maxLength: 32
+                        maximum: 1000000000000000
                         minimum: 1
-                        pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
                       context:
                         description: Tokens in one sequence. The default is the preset's, or the checkpoint's up to 2,048.
@@ -857,8 +985,10 @@ spec:
                         type: number
                       microBatchTokens:
                         description: 'Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory.'
+                        maxLength: 32
+                        maximum: 1000000000000000
                         minimum: 1
-                        pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
                       warmUpShare:
                         description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
@@ -870,6 +1000,21 @@ spec:
                 - base
                 - tokens
                 type: object
+                x-kubernetes-validations:
+                - message: 'command goes with backend: command; give both or neither'
+                  rule: (self.backend == 'command') == (has(self.command))
+                - message: 'base: nanochat takes a checkpoint, or pretrains d20 or d28'
+                  rule: "!(self.backend == 'nanochat' && (has(self.base))) || (!(has(self.base) && has(self.base.arm)) && !self.base.scratch && ((has(self.base) && has(self.base.preset)) ? self.base.preset : \"d20\") in [\"d20\", \"d28\"])"
+                - message: 'training: nanochat takes its rates from the checkpoint, and does not warm up'
+                  rule: "!(self.backend == 'nanochat') || (!(has(self.training) && has(self.training.learningRate)) && ((has(self.training) && has(self.training.warmUpShare)) ? self.training.warmUpShare : 0.0) == 0.0)"
+                - message: 'training: nanochat takes context and batchTokens from the checkpoint'
+                  rule: "!(self.backend == 'nanochat' && (has(self.base) && has(self.base.checkpoint))) || (!(has(self.training) && has(self.training.context) || has(self.training) && has(self.training.batchTokens)))"
+                - message: 'compute: nanochat needs a power of two of ranks'
+                  rule: "!(self.backend == 'nanochat') || (8192 % (((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) * ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1)) == 0)"
+                - message: baselines names one baseline twice
+                  rule: self.baselines.all(a, self.baselines.exists_one(b, a == b))
+                - message: domainMixtures takes names of at most 24 small letters, digits and hyphens, that no built-in arm has
+                  rule: "!((has(self.domainMixtures))) || (self.domainMixtures.all(name, name.matches('^[a-z0-9]([-a-z0-9]{0,22}[a-z0-9])?$')) && !self.domainMixtures.exists(name, name.matches(r'^(found(-\\d+)?|uniform|natural|affinity)$')))"
               tokenizer:
                 description: The tokenizer of preset models.
                 properties:
@@ -883,6 +1028,259 @@ spec:
               translation:
                 description: Translates the export, or the pool if there is no search.
                 properties:
+                  chunking:
+                    description: How documents are routed by their length, and how long a reply may be.
+                    properties:
+                      alpha:
+                        description: A reply is capped at alpha times its source's tokens, plus beta. The default is measured on a pilot.
+                        exclusiveMinimum: true
+                        maximum: 32
+                        minimum: 0
+                        type: number
+                      beta:
+                        default: 32
+                        description: The tokens that every reply may have on top.
+                        maximum: 4096
+                        minimum: 0
+                        type: integer
+                      long:
+                        description: Longer ones still.
+                        properties:
+                          chunkTokens:
+                            default: 1024
+                            description: Source tokens in one request.
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                          contextTokens:
+                            default: 256
+                            description: How much of the previous chunk's translation a request sees.
+                            maximum: 8192
+                            minimum: 0
+                            type: integer
+                          maxOutputTokens:
+                            default: 4096
+                            description: 'No reply may be longer: the Lmax of the output cap.'
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                          upToTokens:
+                            default: 8192
+                            description: The longest document in this bucket.
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                        type: object
+                      medium:
+                        description: Longer ones, which go in chunks.
+                        properties:
+                          chunkTokens:
+                            default: 1024
+                            description: Source tokens in one request.
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                          contextTokens:
+                            default: 256
+                            description: How much of the previous chunk's translation a request sees.
+                            maximum: 8192
+                            minimum: 0
+                            type: integer
+                          maxOutputTokens:
+                            default: 4096
+                            description: 'No reply may be longer: the Lmax of the output cap.'
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                          upToTokens:
+                            default: 2048
+                            description: The longest document in this bucket.
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                        type: object
+                      overflow:
+                        description: All the rest.
+                        properties:
+                          chunkTokens:
+                            default: 1024
+                            description: Source tokens in one request.
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                          contextTokens:
+                            default: 256
+                            description: How much of the previous chunk's translation a request sees.
+                            maximum: 8192
+                            minimum: 0
+                            type: integer
+                          maxOutputTokens:
+                            default: 4096
+                            description: 'No reply may be longer: the Lmax of the output cap.'
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                        type: object
+                      short:
+                        description: Documents that go in one request.
+                        properties:
+                          maxOutputTokens:
+                            default: 4096
+                            description: 'No reply may be longer: the Lmax of the output cap.'
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                          upToTokens:
+                            default: 512
+                            description: The longest document in this bucket.
+                            maximum: 131072
+                            minimum: 16
+                            type: integer
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: upToTokens must rise from short to medium to long
+                      rule: '((has(self.short) && has(self.short.upToTokens)) ? self.short.upToTokens : 512) < ((has(self.medium) && has(self.medium.upToTokens)) ? self.medium.upToTokens : 2048) && ((has(self.medium) && has(self.medium.upToTokens)) ? self.medium.upToTokens : 2048) < ((has(self.long) && has(self.long.upToTokens)) ? self.long.upToTokens : 8192)'
+                  compute:
+                    description: Where a shard runs. Only ctranslate2 can use a device, and only one of CUDA.
+                    properties:
+                      devices:
+                        description: Accelerators for each pod.
+                        maximum: 16
+                        minimum: 1
+                        type: integer
+                      nodes:
+                        default: 1
+                        description: Pods that train together. One machine does the work of all.
+                        maximum: 512
+                        minimum: 1
+                        type: integer
+                      profile:
+                        description: One of the installation's compute profiles. It has no effect on one machine.
+                        maxLength: 24
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    type: object
+                  filter:
+                    description: Scores every translation, and keeps those above a threshold.
+                    properties:
+                      features:
+                        default: target
+                        description: target looks at the translation alone. both adds the source, and the translator's confidence if it gives one.
+                        enum:
+                        - target
+                        - both
+                        type: string
+                      labels:
+                        description: What the quality model learns from.
+                        properties:
+                          compute:
+                            description: Where the pilot is labelled. COMETKiwi needs a profile with its image.
+                            properties:
+                              devices:
+                                description: Accelerators for each pod.
+                                maximum: 16
+                                minimum: 1
+                                type: integer
+                              nodes:
+                                default: 1
+                                description: Pods that train together. One machine does the work of all.
+                                maximum: 512
+                                minimum: 1
+                                type: integer
+                              profile:
+                                description: One of the installation's compute profiles. It has no effect on one machine.
+                                maxLength: 24
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                            type: object
+                          concurrency:
+                            default: 64
+                            description: Requests that each shard keeps in flight.
+                            maximum: 4096
+                            minimum: 1
+                            type: integer
+                          endpoint:
+                            description: An OpenAI-compatible server, such as http://translator:8000/v1. Its key comes from the environment.
+                            maxLength: 1024
+                            pattern: ^https?://[^/@?# ]+(/[^?# ]*)?$
+                            type: string
+                          method:
+                            description: 'Who scores the pilot, from 0 to 1: COMETKiwi, a model behind endpoint, or you.'
+                            enum:
+                            - cometkiwi
+                            - judge
+                            - file
+                            type: string
+                          model:
+                            description: The judge's name on its server, or another COMET model than Unbabel/wmt22-cometkiwi-da.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          patienceSeconds:
+                            default: 300.0
+                            description: How long a server that has been answering may be down or busy before the step fails.
+                            maximum: 86400
+                            minimum: 0
+                            type: number
+                          timeoutSeconds:
+                            default: 600.0
+                            description: How long one request may take.
+                            exclusiveMinimum: true
+                            maximum: 86400
+                            minimum: 0
+                            type: number
+                          uri:
+                            description: 'For file: JSON Lines, parquet or CSV, with id and score. Without it, the run stops once the pilot is drawn.'
+                            maxLength: 1024
+                            minLength: 1
+                            pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                            type: string
+                        required:
+                        - method
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a judge needs endpoint and model, and endpoint goes with no other method
+                          rule: (self.method == 'judge') == (has(self.endpoint)) && (self.method != 'judge' || (has(self.model)))
+                        - message: 'uri goes with method: file, and model with the others'
+                          rule: "self.method == 'file' ? !(has(self.model)) : !(has(self.uri))"
+                        - message: compute takes one device and one node
+                          rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
+                      pilot:
+                        default: 2000
+                        description: Documents to label, drawn evenly over clusters and length buckets.
+                        maximum: 100000
+                        minimum: 20
+                        type: integer
+                      splits:
+                        description: Each becomes a data set. The first is the one that the headline figures are about.
+                        items:
+                          properties:
+                            threshold:
+                              description: The least score that is kept.
+                              maximum: 1
+                              minimum: 0
+                              type: number
+                            tokens:
+                              description: Keeps a seeded sample of this many tokens of those, as the translator counts them. The default is all.
+                              maxLength: 32
+                              maximum: 1000000000000000
+                              minimum: 1
+                              pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - threshold
+                          type: object
+                        maxItems: 16
+                        minItems: 1
+                        type: array
+                    required:
+                    - labels
+                    - splits
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two splits have one threshold
+                      rule: self.splits.all(a, self.splits.exists_one(b, a.threshold == b.threshold))
                   languages:
                     description: The language pair.
                     properties:
@@ -892,7 +1290,7 @@ spec:
                         pattern: ^[a-z]{2,3}([-_][A-Za-z0-9]+)*$
                         type: string
                       target:
-                        description: The language to translate into, such as de.
+                        description: The language to translate into, such as de or zh-Hant.
                         maxLength: 16
                         pattern: ^[a-z]{2,3}([-_][A-Za-z0-9]+)*$
                         type: string
@@ -900,6 +1298,15 @@ spec:
                     - source
                     - target
                     type: object
+                    x-kubernetes-validations:
+                    - message: source and target are the same language
+                      rule: self.source != self.target
+                  maxQuarantinedShare:
+                    default: 0.2
+                    description: A shard stops if more of its documents than this, and more than three, fail their checks.
+                    maximum: 1
+                    minimum: 0
+                    type: number
                   output:
                     description: Where the result goes.
                     properties:
@@ -914,8 +1321,14 @@ spec:
                         description: Where the translated documents are written. Without it, they stay in the store.
                         maxLength: 1024
                         minLength: 1
+                        pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
                     type: object
+                  parallelism:
+                    default: 16
+                    description: At most this many shards at once.
+                    minimum: 1
+                    type: integer
                   shards:
                     default: 1
                     description: How many TranslationShards share the work.
@@ -926,42 +1339,125 @@ spec:
                     description: What translates.
                     properties:
                       backend:
-                        description: openai calls an OpenAI-compatible server. ctranslate2 runs in the process.
+                        description: openai calls an OpenAI-compatible server. ctranslate2 runs in the process, one sentence at a time.
                         enum:
                         - openai
                         - ctranslate2
                         type: string
+                      beams:
+                        default: 1
+                        description: 'For ctranslate2: the width of the beam search. 1 is greedy.'
+                        maximum: 16
+                        minimum: 1
+                        type: integer
+                      concurrency:
+                        default: 64
+                        description: Requests that each shard keeps in flight.
+                        maximum: 4096
+                        minimum: 1
+                        type: integer
                       endpoint:
-                        description: The server's URL, for the openai backend.
+                        description: An OpenAI-compatible server, such as http://translator:8000/v1. Its key comes from the environment.
                         maxLength: 1024
+                        pattern: ^https?://[^/@?# ]+(/[^?# ]*)?$
+                        type: string
+                      instructions:
+                        description: 'For openai: more instructions for the model, such as a glossary.'
+                        maxLength: 8192
                         minLength: 1
                         type: string
                       model:
-                        description: The model's name.
+                        description: The name that the server knows or, for ctranslate2, a name on the Hugging Face hub or a folder.
+                        maxLength: 1024
+                        minLength: 1
+                        pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                        type: string
+                      patienceSeconds:
+                        default: 300.0
+                        description: How long a server that has been answering may be down or busy before the step fails.
+                        maximum: 86400
+                        minimum: 0
+                        type: number
+                      revision:
+                        description: 'For openai: change it when the server has other weights under the same name, to translate anew.'
                         maxLength: 1024
                         minLength: 1
                         type: string
+                      timeoutSeconds:
+                        default: 600.0
+                        description: How long one request may take.
+                        exclusiveMinimum: true
+                        maximum: 86400
+                        minimum: 0
+                        type: number
                     required:
                     - backend
                     - model
                     type: object
+                    x-kubernetes-validations:
+                    - message: 'endpoint goes with the openai backend: give both or neither'
+                      rule: (self.backend == 'openai') == (has(self.endpoint))
+                    - message: revision and instructions go with the openai backend
+                      rule: "!((has(self.revision) || has(self.instructions))) || (self.backend == 'openai')"
+                    - message: beams goes with the ctranslate2 backend
+                      rule: self.backend != 'openai' || self.beams == 1
                 required:
                 - languages
                 - translator
                 type: object
+                x-kubernetes-validations:
+                - message: compute takes one device and one node
+                  rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
+                - message: compute.devices does not go with the openai backend
+                  rule: "!((has(self.compute) && has(self.compute.devices))) || (self.translator.backend != 'openai')"
             required:
             - pool
             type: object
+            x-kubernetes-validations:
+            - message: redo takes only all, read, cluster, decks, bases, search, arms, export, translate, filter
+              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
+            - message: a round needs clustering or translation
+              rule: (has(self.clustering) || has(self.translation))
+            - message: proxy needs the section clustering
+              rule: '!((has(self.proxy))) || ((has(self.clustering)))'
+            - message: proxy needs the section evaluation
+              rule: '!((has(self.proxy))) || ((has(self.evaluation)))'
+            - message: search needs the section proxy
+              rule: '!((has(self.search))) || ((has(self.proxy)))'
+            - message: target needs the section search
+              rule: '!((has(self.target))) || ((has(self.search)))'
+            - message: export needs the section search
+              rule: '!((has(self.export))) || ((has(self.search)))'
+            - message: translation beside search needs an export that has text
+              rule: "!((has(self.translation)) && (has(self.search))) || (((has(self.export) && has(self.export.format)) ? self.export.format : \"weights\") != 'weights')"
+            - message: general, evaluation and pool.quality need the section clustering
+              rule: '!((has(self.general) || has(self.evaluation) || has(self.pool) && has(self.pool.quality))) || ((has(self.clustering)))'
+            - message: target.domainMixtures needs pool.domainColumn
+              rule: '!(((has(self.target) && has(self.target.domainMixtures)) && size(self.target.domainMixtures) > 0)) || ((has(self.pool) && has(self.pool.domainColumn)))'
+            - message: evaluation.tasks has no task whose use is both or search
+              rule: "!((has(self.proxy)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'search'])))"
+            - message: evaluation.tasks has no task whose use is both or verdict
+              rule: "!((has(self.target)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'verdict'])))"
+            - message: search.objective needs accuracies, but a text task has none
+              rule: "!(((has(self.search) && has(self.search.objective)) ? self.search.objective != 'loss' : (((has(self.proxy) && has(self.proxy.backend)) ? self.proxy.backend : \"\") == 'nanochat' || ((has(self.target) && has(self.target.backend)) ? self.target.backend : \"\") == 'nanochat')) && (has(self.evaluation) && has(self.evaluation.tasks))) || (self.evaluation.tasks.all(t, t.type != 'text' || has(t.harness)))"
+            - message: evaluation.extra needs the section target
+              rule: '!(((has(self.evaluation) && has(self.evaluation.extra)) && size(self.evaluation.extra) > 0)) || ((has(self.target)))'
+            - message: over the clusters, search.floor must add up to less than 1, and search.ceiling to more
+              rule: "!((has(self.search)) && (has(self.clustering)) && self.clustering.merge == 'balanced' && !(has(self.clustering) && has(self.clustering.labelColumn)) && !((has(self.search) && has(self.search.bounds)) && size(self.search.bounds) > 0)) || (self.search.floor * double(self.clustering.clusters) < 0.9999999995 && self.search.ceiling * double(self.clustering.clusters) > 1.0000000005)"
           status:
             default:
               observedGeneration: -1
+            description: What the operator has seen. Only the operator writes it.
             properties:
               arms:
+                description: The target model's finished arms.
                 items:
                   properties:
                     loss:
+                      description: The mean over its seeds.
                       type: number
                     name:
+                      description: found, or a baseline.
                       type: string
                   required:
                   - name
@@ -969,22 +1465,29 @@ spec:
                   type: object
                 type: array
               conditions:
+                description: Ready, and why not.
                 items:
                   properties:
                     lastTransitionTime:
+                      description: When it last came to hold or ceased to.
                       type: string
                     message:
+                      description: The cause in full. For a failure, it is the engine's own message.
                       type: string
                     observedGeneration:
+                      description: The generation of the spec that it is about.
                       type: integer
                     reason:
+                      description: The cause, in one word.
                       type: string
                     status:
+                      description: Whether it holds.
                       enum:
                       - 'True'
                       - 'False'
                       type: string
                     type:
+                      description: Reconciling or Stalled stands beside Ready while that is false, as in Flux.
                       enum:
                       - Ready
                       - Reconciling
@@ -999,8 +1502,14 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              deviceHours:
+                description: Spent under this name by attempts that have ended, failed ones too. A round's children count as the round.
+                type: number
               export:
                 description: The URI of the exported data set.
+                type: string
+              failedStep:
+                description: The step that stalled it. Its Jobs and pods have this in the label mixclimb.dev/step.
                 type: string
               lastHandledRequest:
                 description: The value of the annotation mixclimb.dev/request that this status answers.
@@ -1010,31 +1519,52 @@ spec:
                 type: number
               observedGeneration:
                 default: -1
+                description: The generation of the spec that this status answers.
                 type: integer
               phase:
+                description: The conditions in one word.
                 enum:
                 - Running
+                - Suspended
                 - Succeeded
                 - Failed
                 type: string
-              report:
-                description: The URI of the HTML page.
+              progress:
+                description: The first of them, with its finished steps and all that it is known to have.
                 type: string
+              report:
+                description: The URI of the HTML page, which is kept up to date while the round runs.
+                type: string
+              retries:
+                additionalProperties:
+                  type: integer
+                description: The attempts under this name that did not succeed, by cause.
+                type: object
               selection:
+                description: The chosen mixture.
                 properties:
                   reason:
+                    description: Why the search chose it.
                     type: string
                   weights:
                     additionalProperties:
                       type: number
+                    description: Each cluster's share of the pool's tokens.
                     type: object
                 required:
                 - weights
                 - reason
                 type: object
+              stages:
+                description: The stages that are under way.
+                items:
+                  type: string
+                type: array
               steps:
+                description: Those of its children included.
                 properties:
                   finished:
+                    description: Steps that have a result, whoever ran them.
                     type: integer
                   wanted:
                     description: Steps that are running or could start now.
@@ -1043,24 +1573,64 @@ spec:
                 - finished
                 - wanted
                 type: object
+              translation:
+                description: The account of the documents.
+                properties:
+                  filtered:
+                    description: Of those, the ones that the filter's first split left out.
+                    type: integer
+                  finishedShards:
+                    description: How many have translated all their documents.
+                    type: integer
+                  kept:
+                    description: Of those, the ones in the output.
+                    type: integer
+                  output:
+                    description: The URI of the folder of kept documents.
+                    type: string
+                  quarantined:
+                    description: Of those, the ones whose translation failed its checks.
+                    type: integer
+                  read:
+                    description: The documents of the finished shards.
+                    type: integer
+                  shards:
+                    description: How many there are.
+                    type: integer
+                required:
+                - shards
+                - finishedShards
+                - read
+                - kept
+                - filtered
+                - quarantined
+                type: object
               verdicts:
+                description: Each finalist against each baseline.
                 items:
                   properties:
                     arm:
+                      description: The mixture on trial.
                       type: string
                     baseline:
+                      description: What it is compared with.
                       type: string
                     gain:
+                      description: The baseline's loss less the arm's.
                       type: number
                     interval:
+                      description: The least and the most that the gain may be.
                       items:
                         type: number
                       type: array
                     seedsNeeded:
+                      description: About how many seeds would show a gain of this size.
                       type: integer
                     sharesExamples:
+                      description: The search saw the same examples, which flatters the gain.
                       type: boolean
                     verdict:
+                      description: better, worse or not-shown.
                       type: string
                   required:
                   - arm
@@ -1069,6 +1639,9 @@ spec:
                   - gain
                   type: object
                 type: array
+              waiting:
+                description: What holds the work up, in short. The message of Ready has the rest.
+                type: string
             type: object
         required:
         - spec

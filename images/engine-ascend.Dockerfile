@@ -16,7 +16,7 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt images/requirements.py ./
 RUN sed -i "s/^torch==.*/torch==${TORCH}/" constraints.txt \
     && pip install --no-deps -c constraints.txt ${TORCH_SOURCE} torch \
-    && python3 requirements.py engine harness | pip install -c constraints.txt -r /dev/stdin "torch-npu==${TORCH_NPU}"
+    && python3 requirements.py engine harness translate | pip install -c constraints.txt -r /dev/stdin "torch-npu==${TORCH_NPU}"
 COPY README.md ./
 COPY engine engine
 COPY operator operator

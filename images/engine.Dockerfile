@@ -9,7 +9,7 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt images/requirements.py ./
 # Where pip finds torch. For CUDA, which is several GB larger, set it to "".
 ARG TORCH_SOURCE="--index-url https://download.pytorch.org/whl/cpu"
-ARG EXTRAS="engine harness"
+ARG EXTRAS="engine harness translate"
 RUN pip install --no-deps -c constraints.txt ${TORCH_SOURCE} torch \
     && python requirements.py ${EXTRAS} | pip install -c constraints.txt -r /dev/stdin
 COPY README.md ./

@@ -1,10 +1,17 @@
-"""The two ways in which mixclimb fails on purpose."""
+"""The ways in which mixclimb fails on purpose."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 BAD_INPUT_EXIT_CODE = 2
-STOPPED_EXIT_CODE = 75
+EXIT_CODES = {
+    "bad-input": BAD_INPUT_EXIT_CODE,
+    "diverged": 65,
+    "infrastructure": 69,
+    "out-of-memory": 71,
+    "interrupted": 75,
+}
+"""How a Job tells the result of its attempt. All but the first are from the range of sysexits.h."""
 
 
 class BadInputError(ValueError):
@@ -17,6 +24,14 @@ class RunError(RuntimeError):
 
 class StoppedError(RunError):
     """The work was told to stop, which is no fault of its own."""
+
+
+class UnavailableError(RunError):
+    """A server that the work needs did not answer."""
+
+
+class DivergedError(RunError):
+    """A model's loss is no number, and the same run would give the same again."""
 
 
 @contextmanager

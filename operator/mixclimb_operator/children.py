@@ -1,44 +1,54 @@
-"""The ProxyExperiments and TargetArms that a round should have."""
+"""The ProxyExperiments, TargetArms and TranslationShards that a round should have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mixclimb.api.resources import API_VERSION
 from mixclimb.plan.board import Board, Child
 from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, ROUND_LABEL, Body, Custom, child_name
 from mixclimb_operator.retries import Problem
 
-CHILD_KINDS = ("ProxyExperiment", "TargetArm")
+# Any other cause would strike the next mixture as well.
+_A_MIXTURES_OWN_FAULTS = ("Diverged", "StepFailed")
+_HOLD_UPS = ("Waiting", "Queued", "Retrying")
 
 
-@dataclass(frozen=True)
+@dataclass
 class ChildChanges:
-    create: list[Body]
-    update: list[tuple[Custom, Body]]
-    delete: list[Custom]
-    problem: Problem | None
+    create: list[Body] = field(default_factory=list)
+    update: list[tuple[Custom, Body]] = field(default_factory=list)
+    delete: list[Custom] = field(default_factory=list)
+    problem: Problem | None = None
+    held_up: list[Custom] = field(default_factory=list)
+    ahead: list[str] = field(default_factory=list)
+    """The steps of children that have finished, though the plan still wants them."""
+
+
+def failed_proxies(owner: Custom, existing: list[Custom]) -> dict[str, str]:
+    """By the step that failed. The planner decides whether the search can do without them."""
+    return {
+        child.status["failedStep"]: child.message
+        for child in existing
+        if child.key.kind == "ProxyExperiment" and child.reason in _A_MIXTURES_OWN_FAULTS and _is_current(child, owner)
+    }
 
 
 def child_changes(owner: Custom, plan: Board, existing: list[Custom]) -> ChildChanges:
-    unclaimed = {(child.key.kind, child.name): child for child in existing}
-    create, update, problem = [], [], None
+    unclaimed, changes = {(child.key.kind, child.name): child for child in existing}, ChildChanges()
     for child in plan.children:
-        body = build_child(owner, child)
-        present = unclaimed.pop((child.kind, body["metadata"]["name"]), None)
+        present = unclaimed.pop((child.kind, child_name(owner.name, child.role)), None)
         if present is None:
-            create += [] if child.held else [body]
-        elif _differs(present, body):
-            # Left as it is, a child that has to wait for its turn would go on with work that nobody wants.
-            if child.held:
-                unclaimed[child.kind, present.name] = present
-            else:
-                update.append((present, body))
-        elif not child.finished and present.annotation(REQUEST_ANNOTATION) != owner.request:
-            update.append((present, body))
-        elif not child.finished and present.answered and (stalled := present.condition("Stalled")):
-            problem = problem or Problem(stalled["reason"], f"{child.kind} {present.name}: {stalled['message']}")
+            changes.create += [build_child(owner, child)] if child.state in ("running", "finished") else []
+        elif _differs(present, child) and child.state in ("held", "abandoned"):
+            # Left as it is, it would go on with work that nobody wants.
+            unclaimed[child.kind, present.name] = present
+        elif _differs(present, child) or (child.state == "running" and _is_behind(present, owner)):
+            changes.update.append((present, build_child(owner, child)))
+        elif child.state == "running" and present.answered:
+            _listen(present, child, changes)
     # While an edit is still being read, the plan has not come as far as the children, and may yet want them all.
-    decided = plan.outcome is not None or any(not child.finished for child in plan.children)
-    return ChildChanges(create, update, list(unclaimed.values()) if decided else [], problem)
+    decided = plan.outcome is not None or any(child.state != "finished" for child in plan.children)
+    changes.delete = list(unclaimed.values()) if decided else []
+    return changes
 
 
 def build_child(owner: Custom, child: Child) -> Body:
@@ -49,13 +59,32 @@ def build_child(owner: Custom, child: Child) -> Body:
         "metadata": {
             "name": child_name(owner.name, child.role),
             "namespace": owner.key.namespace,
-            "labels": MANAGED | {ROUND_LABEL: owner.name, owner.owner_label: ""},
+            "labels": MANAGED | {ROUND_LABEL: owner.name},
             "annotations": {REQUEST_ANNOTATION: owner.request},
             "ownerReferences": [owner.reference | {"controller": True}],
         },
-        "spec": {"round": owner.name, "weights": child.weights, "setup": child.setup.digest},
+        "spec": child.spec | {"setup": child.setup.digest} | ({"round": owner.name} if "weights" in child.spec else {}),
     }
 
 
-def _differs(present: Custom, wanted: Body) -> bool:
-    return any(present.body["spec"].get(field) != value for field, value in wanted["spec"].items())
+def _listen(present: Custom, child: Child, changes: ChildChanges) -> None:
+    if present.stalled:
+        message = f"{child.kind} {present.name}: {present.message}"
+        changes.problem = changes.problem or Problem(present.reason, message, present.status.get("failedStep"))
+    elif present.finished:
+        changes.ahead += child.steps
+    elif present.reason in _HOLD_UPS:
+        changes.held_up.append(present)
+
+
+def _is_behind(child: Custom, owner: Custom) -> bool:
+    return child.annotation(REQUEST_ANNOTATION) != owner.request
+
+
+def _is_current(child: Custom, owner: Custom) -> bool:
+    return child.answered and not _is_behind(child, owner)
+
+
+def _differs(present: Custom, wanted: Child) -> bool:
+    spec = present.body["spec"]
+    return (spec.get("setup"), spec.get("weights")) != (wanted.setup.digest, wanted.spec.get("weights"))

@@ -1,17 +1,32 @@
-"""The calls that the operator makes to the API server. Every read is live, so no decision rests on a stale cache."""
+"""The calls that the operator makes to the API server."""
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import urlencode
 
-from kubernetes.client import ApiClient, ApiException, CoreV1Api, CustomObjectsApi
+import urllib3
+from kubernetes.client import ApiClient
 
-from mixclimb.api.resources import GROUP, VERSION, plural
-from mixclimb_operator.objects import Body, Key, Object
+from mixclimb.api.resources import API_VERSION, KINDS, plural
+from mixclimb.errors import RunError
+from mixclimb_operator.objects import MANAGED, RECORDED_LABEL, STEP_LABEL, Body, Key, Object, wrap
 
-_TIMEOUT: dict[str, Any] = {"_request_timeout": (5, 60)}
+_OURS = ",".join(map("=".join, MANAGED.items()))
+WATCHED: dict[str, dict[str, str]] = {
+    **{kind: {} for kind in KINDS},
+    "Job": {"labelSelector": f"{_OURS},{STEP_LABEL},!{RECORDED_LABEL}"},
+    # Only to say why a pod does not start.
+    "Pod": {"labelSelector": f"{_OURS},{STEP_LABEL}", "fieldSelector": "status.phase=Pending"},
+}
+_API_VERSIONS = {
+    "Job": "batch/v1",
+    "PodGroup": "scheduling.volcano.sh/v1beta1",
+    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+} | dict.fromkeys(KINDS, API_VERSION)
+_TIMEOUT = urllib3.Timeout(connect=5, read=60)
 _PAGE = 500
 
 
@@ -19,85 +34,89 @@ class OutdatedError(Exception):
     """The object changed, came or went since it was read."""
 
 
+class ApiError(RunError):
+    """The API server refused, or could not be reached."""
+
+
+def api_version(kind: str) -> str:
+    return _API_VERSIONS.get(kind, "v1")
+
+
 class Cluster:
+    """Plain JSON over the official client's connection. Its typed models would cost more than all the rest."""
+
     def __init__(self, client: ApiClient) -> None:
-        self._objects, self._core = CustomObjectsApi(client), CoreV1Api(client)
+        self._configuration, self._pool = client.configuration, client.rest_client.pool_manager
 
     def get(self, key: Key) -> Body | None:
-        try:
-            with _guarded():
-                return dict(self._objects.get_namespaced_custom_object(**_address(key), **_TIMEOUT))
-        except OutdatedError:
-            return None
+        with suppress(OutdatedError):
+            return self._call("GET", _path(*key))
+        return None
 
-    def find(self, kind: str, namespace: str, selector: str = "") -> Iterator[Body]:
-        """An empty namespace means all."""
-        where, token = _collection(kind) | ({"namespace": namespace} if namespace else {}), None
-        call = self._objects.list_namespaced_custom_object if namespace else self._objects.list_cluster_custom_object
+    def pages(self, kind: str, namespace: str, **query: str) -> Iterator[tuple[list[Body], int]]:
+        """Each with the version of the listing. An empty namespace means all."""
+        query, about = query | {"limit": str(_PAGE)}, {"kind": kind, "apiVersion": api_version(kind)}
         while True:
-            page = call(**where, label_selector=selector, limit=_PAGE, _continue=token, **_TIMEOUT)
-            yield from (item | {"kind": kind} for item in page["items"])
+            try:
+                page = self._call("GET", f"{_path(kind, namespace)}?{urlencode(query)}")
+            except OutdatedError:
+                raise ApiError(f"the API server has no {plural(kind)}; apply the chart's CRDs") from None
+            yield [item | about for item in page["items"]], int(page["metadata"]["resourceVersion"])
             if not (token := page["metadata"].get("continue")):
                 return
+            query["continue"] = token
 
-    def pods_of(self, job: Object) -> list[Object]:
-        selector = f"batch.kubernetes.io/controller-uid={job.uid}"
-        pods = self._core.list_namespaced_pod(job.key.namespace, label_selector=selector, **_TIMEOUT)
-        return [Object(body) for body in self._core.api_client.sanitize_for_serialization(pods)["items"]]
+    def pods_of(self, namespace: str, step: str, *, latest: bool) -> list[Object]:
+        """Unless they must be the latest, the API server answers from its cache."""
+        query = {"labelSelector": f"{STEP_LABEL}={step}"} | ({} if latest else {"resourceVersion": "0"})
+        return [wrap(body) for page, _ in self.pages("Pod", namespace, **query) for body in page]
 
-    def create(self, body: Body) -> None:
-        where = _collection(body["kind"]) | {"namespace": body["metadata"]["namespace"]}
-        with _guarded():
-            self._objects.create_namespaced_custom_object(**where, body=body, **_TIMEOUT)
+    def last_warning(self, about: Object) -> str | None:
+        selector = f"involvedObject.uid={about.uid},type=Warning"
+        events = [
+            event for page, _ in self.pages("Event", about.key.namespace, fieldSelector=selector) for event in page
+        ]
+        last = max(events, key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "", default=None)
+        return f"{last.get('reason')}: {last.get('message')}" if last else None
 
-    def ensure_service(self, body: Body) -> None:
-        with suppress(OutdatedError), _guarded():
-            self._core.create_namespaced_service(body["metadata"]["namespace"], body, **_TIMEOUT)
+    def create(self, body: Body) -> Body:
+        return self._call("POST", _path(body["kind"], body["metadata"]["namespace"]), body, creating=True)
 
-    def patch(self, target: Object, changes: Body) -> None:
-        """A merge patch, which holds only if the object is still as it was read."""
-        metadata = changes.get("metadata", {}) | {"resourceVersion": target.metadata["resourceVersion"]}
-        with _guarded():
-            self._objects.patch_namespaced_custom_object(
-                **_address(target.key), body=changes | {"metadata": metadata}, **_TIMEOUT
-            )
+    def patch(self, target: Object, changes: Body, *, if_unchanged: bool = True) -> Body:
+        guard = {"resourceVersion": str(target.version)} if if_unchanged else {"uid": target.uid}
+        return self._call("PATCH", _path(*target.key), changes | {"metadata": changes["metadata"] | guard})
 
-    def replace_status(self, target: Object, status: Body) -> None:
-        with _guarded():
-            self._objects.replace_namespaced_custom_object_status(
-                **_address(target.key), body=target.body | {"status": status}, **_TIMEOUT
-            )
+    def replace(self, target: Object, changes: Body, part: str = "") -> Body:
+        return self._call("PUT", f"{_path(*target.key)}{part}", target.body | changes)
 
-    def delete(self, target: Object) -> None:
+    def delete(self, target: Object, *, if_unchanged: bool = True) -> None:
+        guard = {"resourceVersion": str(target.version)} if if_unchanged else {"uid": target.uid}
         # Without a policy, the API server would leave a Job's pods running.
-        options = {
-            "propagationPolicy": "Background",
-            "preconditions": {"resourceVersion": target.metadata["resourceVersion"]},
-        }
-        with _guarded():
-            self._objects.delete_namespaced_custom_object(**_address(target.key), body=options, **_TIMEOUT)
+        self._call("DELETE", _path(*target.key), {"propagationPolicy": "Background", "preconditions": guard})
+
+    def _call(self, method: str, path: str, body: Body | None = None, *, creating: bool = False) -> Body:
+        headers = {each["key"]: each["value"] for each in self._configuration.auth_settings().values() if each["value"]}
+        headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        try:
+            response = self._pool.request(
+                method,
+                self._configuration.host + path,
+                body=None if body is None else json.dumps(body),
+                headers=headers,
+                timeout=_TIMEOUT,
+                retries=urllib3.Retry(1, respect_retry_after_header=False),
+            )
+        except urllib3.exceptions.HTTPError as error:
+            raise ApiError(f"the API server cannot be reached: {error}") from error
+        if response.status == HTTPStatus.CONFLICT or (response.status == HTTPStatus.NOT_FOUND and not creating):
+            raise OutdatedError
+        is_json = response.headers.get("Content-Type") == "application/json"
+        answer: Any = json.loads(response.data) if is_json else {"message": response.reason}
+        if response.status >= HTTPStatus.BAD_REQUEST:
+            raise ApiError(f"the API server answered {response.status} to {method} {path}: {answer.get('message')}")
+        return dict(answer)
 
 
-def explain(error: ApiException) -> str:
-    """The server's own message, without the headers that the client's message carries."""
-    is_json = (error.headers or {}).get("Content-Type") == "application/json"
-    return f"the API server answered {error.status}: {json.loads(error.body)['message'] if is_json else error.reason}"
-
-
-def _collection(kind: str) -> dict[str, str]:
-    group, version = ("batch", "v1") if kind == "Job" else (GROUP, VERSION)
-    return {"group": group, "version": version, "plural": plural(kind)}
-
-
-def _address(key: Key) -> dict[str, str]:
-    return _collection(key.kind) | {"namespace": key.namespace, "name": key.name}
-
-
-@contextmanager
-def _guarded() -> Iterator[None]:
-    try:
-        yield
-    except ApiException as error:
-        if error.status in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT):
-            raise OutdatedError from error
-        raise
+def _path(kind: str, namespace: str, name: str = "") -> str:
+    root = "/api/v1" if api_version(kind) == "v1" else f"/apis/{api_version(kind)}"
+    return "/".join(filter(None, [root, namespace and f"namespaces/{namespace}", plural(kind), name]))

@@ -1,146 +1,189 @@
 """The edge around the pure reconcile: it looks, has it decide, and carries the decision out."""
 
 import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-
-from kubernetes.client import ApiException
 
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
+from mixclimb.plan.budget import Allowance
 from mixclimb.plan.records import NotReadyError
 from mixclimb.plan.step import Order, order_path
-from mixclimb.store.store import Store
-from mixclimb_operator.children import CHILD_KINDS, ChildChanges
-from mixclimb_operator.cluster import Cluster, OutdatedError, explain
-from mixclimb_operator.jobs import build_job, build_ranks_service
-from mixclimb_operator.objects import RECORDED_ANNOTATION, STEP_LABEL, Custom, Job, Key
+from mixclimb.store.store import Manifests
+from mixclimb_operator.cache import Cache
+from mixclimb_operator.children import ChildChanges, failed_proxies
+from mixclimb_operator.cluster import Cluster, OutdatedError
+from mixclimb_operator.events import notes_on, post
+from mixclimb_operator.families import Families, Family, is_settled
+from mixclimb_operator.jobs import build_job
+from mixclimb_operator.objects import RECORDED_LABEL, Body, Custom, Job, Key
+from mixclimb_operator.obstacles import find_obstacle
 from mixclimb_operator.planning import Planner
-from mixclimb_operator.pods import attempt_of, obstacle_of, result_of
-from mixclimb_operator.reconcile import Candidate, Decision, Observed, decide, next_in_line
+from mixclimb_operator.reconcile import Candidate, Decision, Observed, decide, jobs_to_pause, next_in_line
 from mixclimb_operator.settings import Settings
 from mixclimb_operator.status import Standing, standing_of, status_of
 
 log = logging.getLogger(__name__)
 
-_PENDING_JOBS_EXAMINED = 3
+_LINGERING_SECONDS = 2.0
+_OUTDATED = "the CRDs are older or newer than this operator, and would drop fields; apply those of its chart"
 
 
+@dataclass
 class Controller:
-    def __init__(self, cluster: Cluster, settings: Settings) -> None:
-        self._cluster, self._settings = cluster, settings
-        self._planners: dict[Key, Planner] = {}
+    cluster: Cluster
+    cache: Cache
+    families: Families
+    settings: Settings
+    definitions_outdated: bool = False
+    _planners: dict[Key, Planner] = field(default_factory=dict)
 
     def reconcile(self, key: Key) -> float | None:
         """Returns the seconds until it should look again, even if nothing happens. Never call it twice at once."""
-        planner = self._planners.pop(key, None)
-        if (body := self._cluster.get(key)) is None or (resource := Custom(body)).deleting:
+        resource = self.cache.get(key, Custom)
+        if resource is None or is_settled(resource, self.cache) or (root := self.cache.root_of(resource)) is None:
+            self._planners.pop(key, None)
             return None
-        plan, again = None, None
+        plan, again, charges, failure = None, None, None, None
         try:
-            if planner is None or planner.request != resource.request:
-                planner = Planner(resource, self._settings)
-            # Jobs are read before manifests, so that a Job that has ended is never taken for one without a result.
-            jobs = self._recorded_jobs(key.namespace, resource.owner_label, planner.store)
-            if resource.finished:
-                return None
-            self._planners[key] = planner
-            plan = planner.plan()
-            standing, again = self._advance(resource, planner, plan, [job for job in jobs if job.live])
+            family = self.families.of(root.key)
+            if resource.suspended or root.suspended:
+                standing = self._suspend(resource)
+            elif self.definitions_outdated:
+                standing = Standing("Running", "Waiting", _OUTDATED)
+            else:
+                standing, plan, again = self._advance(resource, root, family)
+            charges = family.charges() if resource.key == root.key else None
         except NotReadyError as error:
-            standing, again = Standing("Running", "WaitingForResource", str(error)), self._settings.retry_seconds
+            standing, again = Standing("Running", "WaitingForResource", str(error)), self.settings.retry_seconds
         except BadInputError as error:
             standing = Standing("Failed", "BadInput", str(error))
-        except (RunError, ApiException) as error:
-            if resource.finished:
-                raise
-            message = explain(error) if isinstance(error, ApiException) else str(error)
-            standing, again = Standing("Running", "Retrying", message), self._settings.retry_seconds
-        if not resource.finished:
-            self._show(resource, standing, plan)
+        except RunError as error:
+            standing, failure = Standing("Running", "Retrying", str(error)), error
+        self._show(resource, status_of(resource, standing, plan, charges, datetime.now(UTC)))
+        if failure:
+            raise failure
         if standing.phase == "Succeeded":
             del self._planners[key]
         return again
 
-    def _advance(
-        self, resource: Custom, planner: Planner, plan: Board, live: list[Job]
-    ) -> tuple[Standing, float | None]:
-        namespace, now = resource.key.namespace, datetime.now(UTC)
-        kinds = CHILD_KINDS if resource.key.kind == "MixtureRound" else ()
-        children = [
-            Custom(body) for kind in kinds for body in self._cluster.find(kind, namespace, resource.owner_label)
-        ]
-        candidates = [self._candidate(namespace, work, planner) for work in next_in_line(plan, live, self._settings)]
-        decision = decide(Observed(resource, plan, live, children, candidates, now), self._settings)
-        self._change_jobs(resource, decision, planner.store, now)
-        self._change_children(decision.children)
+    def _suspend(self, resource: Custom) -> Standing:
+        jobs = [job for job in self.cache.owned_by(resource, Job) if job.live]
+        for job in (paused := jobs_to_pause(jobs)):
+            self._leave(resource, job)
+        left = "; a run that cannot save its state is left to finish" if len(jobs) > len(paused) else ""
+        return Standing(
+            "Suspended", "Suspended", f"spec.suspend is true{'' if resource.suspended else ' in its round'}{left}"
+        )
 
-        # Pods are not watched, so those that have not started are looked at from time to time.
-        pending = [job for job in live if not job.status.get("ready")]
-        waits = [(when - now).total_seconds() for when, _ in decision.retrying]
-        waits += [self._settings.retry_seconds] if pending else []
-        return standing_of(plan, decision, self._obstacle(pending)), min(waits, default=None)
-
-    def _recorded_jobs(self, namespace: str, selector: str, store: Store) -> list[Job]:
-        """Puts those that have ended in the ledger. Only then may they be cleaned up."""
-        jobs = [Job(body) for body in self._cluster.find("Job", namespace, selector)]
-        for job in (job for job in jobs if job.unrecorded):
-            pods = self._cluster.pods_of(job) if job.condition("Failed") else []
-            result, message = result_of(job, pods, published=store.manifest(job.step) is not None)
-            store.record(attempt_of(job, result, message, datetime.now(UTC)))
-            log.info("%s/%s: %s %s", namespace, job.name, result, message)
-            done = {
-                "metadata": {"annotations": {RECORDED_ANNOTATION: result}},
-                "spec": {"ttlSecondsAfterFinished": self._settings.keep_jobs_seconds},
-            }
-            self._cluster.patch(job, done)
-        return jobs
-
-    def _candidate(self, namespace: str, work: Work, planner: Planner) -> Candidate:
-        jobs = self._recorded_jobs(namespace, f"{STEP_LABEL}={work.step.id}", planner.store)
-        if planner.manifests.refresh(work.step.id):
+    def _advance(self, resource: Custom, root: Custom, family: Family) -> tuple[Standing, Board, float | None]:
+        planner = self._planners.get(resource.key)
+        if planner is None or planner.request != resource.request:
+            planner = self._planners[resource.key] = Planner(resource, family, self.settings)
+        # Jobs are read before manifests, so that a Job that has ended is never taken for one without a result.
+        jobs, children = self.cache.owned_by(resource, Job), self.cache.owned_by(resource, Custom)
+        manifests = family.manifests(self.cache)
+        plan = planner.plan(manifests, failed_proxies(resource, children))
+        candidates = [self._candidate(resource, work, manifests) for work in next_in_line(plan, jobs, self.settings)]
+        hours = (
+            root.body["spec"].get("budget", {}).get("deviceHours")
+            if any(each.work.devices for each in candidates)
+            else None
+        )
+        with family.spending if hours else nullcontext():
+            now = datetime.now(UTC)
+            allowance = self._allowance(hours, family, now) if hours else None
+            decision = decide(Observed(resource, root, plan, jobs, children, candidates, allowance, now), self.settings)
+            self._change_jobs(resource, decision, family)
+            if decision.waiting_for_budget:
+                family.waiting_for_budget.add(resource.key)
+        self._change_children(decision.children, family)
+        if any([manifests.refresh(step) for step in decision.children.ahead]):  # noqa: C419 - Each is refreshed.
             raise OutdatedError
-        return Candidate(work, jobs, planner.store.attempts(work.step.id))
+        waits = [(when - now).total_seconds() for when, _ in decision.retrying]
+        waits += [min(_LINGERING_SECONDS, self.settings.retry_seconds)] * decision.lingering
+        obstacle, look_again = find_obstacle(self.cluster, self.cache, resource, family, self.settings, now)
+        later = [look_again, planner.report_is_due_in]
+        if resource.key == root.key:
+            later.append(family.remember(finished=plan.outcome is not None))
+        return standing_of(plan, decision, obstacle), plan, min([*waits, *filter(None, later)], default=None)
 
-    def _change_jobs(self, resource: Custom, decision: Decision, store: Store, now: datetime) -> None:
+    def _candidate(self, resource: Custom, work: Work, manifests: Manifests) -> Candidate:
+        """In this order, an attempt that ends meanwhile shows in at least one of them."""
+        namespace, step = resource.key.namespace, work.step.id
+        jobs, attempts = self.cache.jobs_for(namespace, step), manifests.store.attempts(step)
+        pods = [] if jobs else self.cluster.pods_of(namespace, step, latest=False)
+        if manifests.refresh(step):
+            raise OutdatedError
+        return Candidate(
+            work, jobs, attempts, any(pod.status.get("phase") not in ("Succeeded", "Failed") for pod in pods)
+        )
+
+    def _allowance(self, hours: float, family: Family, now: datetime) -> Allowance:
+        # Read first, so that a Job which is being put in the ledger is counted once, and never missed.
+        jobs, charges = self.cache.jobs_paid_by(family.root), family.charges()
+        charged = {charge.attempt for charge in charges}
+        running = [(job.load, (now - (job.started or now)).total_seconds()) for job in jobs if job.uid not in charged]
+        return Allowance(hours, charges, running)
+
+    def _change_jobs(self, resource: Custom, decision: Decision, family: Family) -> None:
         for job in decision.leave:
-            if others := [owner for owner in job.owner_references if owner["uid"] != resource.uid]:
-                self._cluster.patch(
-                    job, {"metadata": {"ownerReferences": others, "labels": {resource.owner_label: None}}}
-                )
-            else:
-                self._cluster.delete(job)
-                store.record(attempt_of(job, "interrupted", "it was no longer wanted", now))
+            self._leave(resource, job)
         for job in decision.join:
-            owners = [*job.owner_references, resource.reference]
-            self._cluster.patch(job, {"metadata": {"ownerReferences": owners, "labels": {resource.owner_label: ""}}})
+            owners = [*(owner for owner in job.owner_references if owner["uid"] != resource.uid), resource.reference]
+            self.cache.put(self.cluster.patch(job, {"metadata": {"ownerReferences": owners}}))
         for work, number in decision.start:
-            store.save(order_path(work.step.id), Order.of(work.step))
-            if work.compute.nodes > 1:
-                self._cluster.ensure_service(build_ranks_service(resource.key.namespace))
-            self._cluster.create(build_job(resource, work, number, self._settings))
+            family.store.save(order_path(work.step.id), Order.of(work.step, work.devices))
+            while not self._create(build_job(resource, work, number, self.settings), family):
+                number += 1
 
-    def _change_children(self, changes: ChildChanges) -> None:
+    def _create(self, body: Body, family: Family) -> bool:
+        """False if its name is taken by a Job that has ended, and that the ledger has lost."""
+        try:
+            self.cache.put(self.cluster.create(body))
+        except OutdatedError:
+            key = Key(body["kind"], body["metadata"]["namespace"], body["metadata"]["name"])
+            if (present := self.cluster.get(key)) is None:
+                raise
+            if RECORDED_LABEL in present["metadata"].get("labels", {}):
+                if len(family.store.attempts(Job(present).step)) < Job(present).number:
+                    return False
+            elif (
+                body["kind"] != "Job"
+                and present["metadata"].get("ownerReferences") != body["metadata"]["ownerReferences"]
+            ):
+                raise RunError(
+                    f"another {key.kind} has the name {key.name}; delete it, unless it is just going"
+                ) from None
+            else:
+                self.cache.put(present)
+            raise
+        return True
+
+    def _leave(self, resource: Custom, job: Job) -> None:
+        if others := [owner for owner in job.owner_references if owner["uid"] != resource.uid]:
+            self.cache.put(self.cluster.patch(job, {"metadata": {"ownerReferences": others}}))
+        else:
+            self.cluster.delete(job)
+            self.cache.drop(job)
+
+    def _change_children(self, changes: ChildChanges, family: Family) -> None:
         for child in changes.delete:
-            self._cluster.delete(child)
-        for child, body in changes.update:
-            # A merge patch keeps the weights that it does not name.
-            weights = dict.fromkeys(child.body["spec"].get("weights", {})) | body["spec"]["weights"]
-            metadata = {"annotations": body["metadata"]["annotations"]}
-            self._cluster.patch(child, {"metadata": metadata, "spec": body["spec"] | {"weights": weights}})
-        for body in changes.create:
-            self._cluster.create(body)
-
-    def _obstacle(self, pending: list[Job]) -> str | None:
-        for job in pending[:_PENDING_JOBS_EXAMINED]:
-            for pod in self._cluster.pods_of(job):
-                if obstacle := obstacle_of(pod):
-                    return f"Job {job.name} cannot start: {obstacle}"
-        return None
-
-    def _show(self, resource: Custom, standing: Standing, plan: Board | None) -> None:
-        status = status_of(resource, standing, plan, datetime.now(UTC))
-        if status != resource.status:
-            # If the resource has changed, the event of that change is already on its way.
             with suppress(OutdatedError):
-                self._cluster.replace_status(resource, status)
+                self.cluster.delete(child, if_unchanged=False)
+            self.cache.drop(child)
+        for child, body in changes.update:
+            annotations = child.metadata.get("annotations", {}) | body["metadata"]["annotations"]
+            metadata = child.metadata | {"annotations": annotations}
+            self.cache.put(self.cluster.replace(child, {"metadata": metadata, "spec": body["spec"]}))
+        for body in changes.create:
+            self._create(body, family)
+
+    def _show(self, resource: Custom, status: Body) -> None:
+        if status == resource.status:
+            return
+        self.cache.put(body := self.cluster.replace(resource, {"status": status}, "/status"))
+        for note in notes_on(resource, after := Custom(body)):
+            log.info(note.message, extra={"fields": resource.key._asdict() | {"reason": note.reason}})
+            post(self.cluster, after, note)

@@ -1,62 +1,139 @@
-"""The threads that drive the controller: workers, and a resync that makes up for any event that was missed."""
+"""The threads that drive the operator: workers, a resync that makes up for missed events, and a reader of pulses."""
 
 import logging
 import threading
 import time
+from collections.abc import Callable
+from functools import cache
 
+from mixclimb.api.crds import DIGEST_ANNOTATION, definition
 from mixclimb.api.resources import KINDS
-from mixclimb_operator.cluster import Cluster, OutdatedError
+from mixclimb.environment import PULSE_SECONDS
+from mixclimb.errors import BadInputError, RunError
+from mixclimb.plan.step import Pulse, pulse_path
+from mixclimb_operator.bookkeeping import Bookkeeper, needs_bookkeeping
+from mixclimb_operator.cache import Cache
+from mixclimb_operator.cluster import WATCHED, Cluster, OutdatedError
 from mixclimb_operator.controller import Controller
-from mixclimb_operator.objects import Custom
+from mixclimb_operator.families import Families, is_settled
+from mixclimb_operator.metrics import Metrics
+from mixclimb_operator.objects import Custom, Job, Key, Object
 from mixclimb_operator.settings import Settings
+from mixclimb_operator.waking import concerned
 from mixclimb_operator.work_queue import WorkQueue
 
 log = logging.getLogger(__name__)
 
-_WORKERS = 4
-_OUTDATED_SECONDS = 0.5
-_STUCK_SECONDS = 600
+_OUTDATED_SECONDS = 0.1
+_PULSES_AT_ONCE = 200
 
 
 class Loops:
     def __init__(self, cluster: Cluster, settings: Settings) -> None:
-        self.queue = WorkQueue()
-        self._cluster, self._settings, self._controller = cluster, settings, Controller(cluster, settings)
+        self._cluster, self._settings, self._queue = cluster, settings, WorkQueue()
+        self.cache, self._families = Cache(self._wake), Families(settings)
+        self._controller = Controller(cluster, self.cache, self._families, settings)
+        self._bookkeeper = Bookkeeper(cluster, self.cache, self._families, self._queue, settings)
+        self.metrics = Metrics(self.cache, self._queue)
+        self.listed = threading.Event()
         self._resynced = time.monotonic()
 
     def start(self) -> None:
-        for loop in (self._resync, *[self._work] * _WORKERS):
+        for loop in (self._resync, self._read_pulses, *[self._work] * self._settings.workers):
             threading.Thread(target=loop, daemon=True).start()
 
     def stuck(self) -> bool:
         overdue = time.monotonic() - self._resynced - self._settings.resync_seconds
-        return max(overdue, self.queue.longest_held()) > _STUCK_SECONDS
+        return max(overdue, self._queue.longest_held()) > self._settings.stuck_seconds
+
+    def _wake(self, before: Object | None, after: Object | None) -> None:
+        if self.listed.is_set():
+            for key in concerned(before, after, self.cache):
+                self._queue.add(key)
 
     def _work(self) -> None:
+        # Before all is listed, a child or a Job that is there would be taken for missing.
+        self.listed.wait()
         while True:
-            with self.queue.take() as key:
+            with self._queue.take() as key, self.metrics.reconcile_seconds.labels(key.kind).time():
+                look: Callable[[Key], float | None] = (
+                    self._bookkeeper.look_after if key.kind == "Job" else self._controller.reconcile
+                )
                 try:
-                    again = self._controller.reconcile(key)
+                    again = look(key)
                 except OutdatedError:
                     again = _OUTDATED_SECONDS
-                except Exception:
-                    log.exception("%s %s/%s could not be reconciled", *key)
+                except Exception as error:
+                    _complain(error, key._asdict())
+                    self.metrics.reconcile_errors.labels(key.kind).inc()
                     again = self._settings.retry_seconds
                 if again is not None:
-                    self.queue.add(key, again)
+                    self._queue.add(key, again)
 
     def _resync(self) -> None:
         while True:
-            time.sleep(self._settings.resync_seconds)
             try:
-                self._enqueue_unfinished()
+                self._list_everything()
                 self._resynced = time.monotonic()
-            except Exception:
-                log.exception("the resources could not be listed")
+                self.metrics.last_resync.set_to_current_time()
+                time.sleep(self._settings.resync_seconds)
+            except Exception as error:
+                _complain(error, {})
+                time.sleep(min(self._settings.retry_seconds, self._settings.resync_seconds))
 
-    def _enqueue_unfinished(self) -> None:
+    def _list_everything(self) -> None:
+        if self._settings.check_definitions:
+            self._controller.definitions_outdated = not all(map(self._is_defined_as_here, KINDS))
+            self.metrics.definitions_outdated.set(self._controller.definitions_outdated)
         for namespace in self._settings.namespaces or [""]:
-            for kind in KINDS:
-                for resource in map(Custom, self._cluster.find(kind, namespace)):
-                    if not resource.finished:
-                        self.queue.add(resource.key)
+            for kind, selectors in WATCHED.items():
+                uids, version = set[str](), 0
+                for page, version in self._cluster.pages(kind, namespace, **selectors):  # noqa: B007
+                    uids.update(body["metadata"]["uid"] for body in page)
+                    for body in page:
+                        self.cache.put(body)
+                self.cache.drop_unlisted(kind, namespace, uids, version)
+        self.listed.set()
+        for job in filter(needs_bookkeeping, self.cache.all(Job)):
+            self._queue.add(job.key)
+        for resource in self.cache.all(Custom):
+            if not is_settled(resource, self.cache):
+                self._queue.add(resource.key, routine=resource.answered)
+        self._families.keep_only(self.cache)
+
+    def _is_defined_as_here(self, kind: str) -> bool:
+        name, digest = _definition(kind)
+        installed = self._cluster.get(Key("CustomResourceDefinition", "", name))
+        return installed is not None and Object(installed).annotation(DIGEST_ANNOTATION) == digest
+
+    def _read_pulses(self) -> None:
+        read_at: dict[str, float] = {}
+        while True:
+            time.sleep(min(PULSE_SECONDS, self._settings.resync_seconds))
+            jobs = [
+                job
+                for job in self.cache.all(Job)
+                if job.running and (job.load.tokens or job.step.startswith("translate-"))
+            ]
+            read_at = {job.uid: read_at.get(job.uid, 0.0) for job in jobs}
+            pulses = {uid: pulse for uid, pulse in self.metrics.pulses.items() if uid in read_at}
+            for job in sorted(jobs, key=lambda each: read_at[each.uid])[:_PULSES_AT_ONCE]:
+                read_at[job.uid] = time.monotonic()
+                try:
+                    pulse = self._families.of(job.payer).store.load(pulse_path(job.step), Pulse)
+                except Exception as error:
+                    _complain(error, job.key._asdict())
+                    continue
+                # An older one is of an earlier attempt.
+                pulses |= {job.uid: pulse} if pulse and pulse.written >= job.created else {}
+            self.metrics.pulses = pulses
+
+
+@cache
+def _definition(kind: str) -> tuple[str, str]:
+    metadata = definition(kind)["metadata"]
+    return metadata["name"], metadata["annotations"][DIGEST_ANNOTATION]
+
+
+def _complain(error: Exception, fields: dict[str, str]) -> None:
+    log.error(str(error), exc_info=not isinstance(error, RunError | BadInputError), extra={"fields": fields})

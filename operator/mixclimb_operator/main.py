@@ -1,64 +1,59 @@
-"""`mixclimb-operator`: kopf watches, and each event only says which resource is due a look."""
+"""`mixclimb-operator`: kopf watches, and each event only brings the cache up to date."""
 
 import argparse
-import logging
 from pathlib import Path
 from typing import Any
 
 import kopf
 import kubernetes
 
-from mixclimb.api.resources import GROUP, KINDS, VERSION, plural
-from mixclimb_operator.cluster import Cluster
+from mixclimb.api.resources import plural
+from mixclimb_operator.cache import Cache
+from mixclimb_operator.cluster import WATCHED, Cluster, api_version
+from mixclimb_operator.logs import log_as_json
 from mixclimb_operator.loops import Loops
-from mixclimb_operator.objects import MANAGED, Custom, Object
+from mixclimb_operator.objects import Object
+from mixclimb_operator.serving import serve
 from mixclimb_operator.settings import Settings
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Runs mixclimb's resources on Kubernetes.")
     parser.add_argument("settings", type=Path, help="the JSON file that the chart writes")
-    parser.add_argument("--liveness", metavar="URL", help="where to serve the liveness probe")
+    parser.add_argument("--listen", metavar="HOST:PORT", help="where to serve /healthz, /readyz and /metrics")
     arguments = parser.parse_args()
     settings = Settings.model_validate_json(arguments.settings.read_bytes())
-
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for chatty in ("kopf.objects", "kopf.activities", "aiohttp.access"):
-        logging.getLogger(chatty).setLevel(logging.WARNING)
+    log_as_json()
     kubernetes.config.load_config()
-    loops = Loops(Cluster(kubernetes.client.ApiClient()), settings)
+    configuration = kubernetes.client.Configuration.get_default_copy()
+    configuration.connection_pool_maxsize = settings.workers + 2
+    loops = Loops(Cluster(kubernetes.client.ApiClient(configuration)), settings)
+    if arguments.listen:
+        host, _, port = arguments.listen.rpartition(":")
+        serve(loops, host, int(port))
     loops.start()
     kopf.run(
-        registry=_handlers(loops),
+        registry=_handlers(loops.cache),
         settings=_watching(),
         standalone=True,
         clusterwide=not settings.namespaces,
         namespaces=settings.namespaces,
-        liveness_endpoint=arguments.liveness,
     )
 
 
-def _handlers(loops: Loops) -> kopf.OperatorRegistry:
+def _handlers(cache: Cache) -> kopf.OperatorRegistry:
     """Only `on.event`: kopf's other handlers write annotations and finalizers to the objects that they watch."""
     registry = kopf.OperatorRegistry()
 
-    async def wake_owners(body: kopf.Body, **_: Any) -> None:
-        for owner in Object(dict(body)).owners:
-            loops.queue.add(owner)
+    async def note(event: kopf.RawEvent, **_: Any) -> None:
+        body: Any = event["object"]
+        if event["type"] == "DELETED":
+            cache.drop(Object(body))
+        else:
+            cache.put(body)
 
-    async def wake(body: kopf.Body, **_: Any) -> None:
-        if not (resource := Custom(dict(body))).finished:
-            loops.queue.add(resource.key)
-        await wake_owners(body)
-
-    async def alive(**_: Any) -> None:
-        if loops.stuck():
-            raise kopf.PermanentError("reconciling has stopped")
-
-    for kind in KINDS:
-        kopf.on.event(GROUP, VERSION, plural(kind), registry=registry)(wake)
-    kopf.on.event("batch", "v1", "jobs", registry=registry)(wake_owners)
-    kopf.on.probe(registry=registry)(alive)
+    for kind in WATCHED:
+        kopf.on.event(api_version(kind), plural(kind), registry=registry)(note)
     kopf.on.login(registry=registry)(kopf.login_via_client)
     return registry
 
@@ -72,5 +67,10 @@ def _watching() -> kopf.OperatorSettings:
     settings.watching.server_timeout = 120
     settings.watching.client_timeout = 150
     settings.watching.connect_timeout = 5
-    settings.watching.label_selectors["batch", "v1", "jobs"] = ",".join(map("=".join, MANAGED.items()))
+    settings.watching.chunk_size = 500
+    for kind, selectors in WATCHED.items():
+        if labels := selectors.get("labelSelector"):
+            settings.watching.label_selectors[api_version(kind), plural(kind)] = labels
+        if fields := selectors.get("fieldSelector"):
+            settings.watching.field_selectors[api_version(kind), plural(kind)] = fields
     return settings

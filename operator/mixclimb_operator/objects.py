@@ -2,19 +2,28 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 from mixclimb.api.resources import API_VERSION, GROUP
+from mixclimb.plan.budget import Load
 
 Body = dict[str, Any]
 
 MANAGED = {"app.kubernetes.io/managed-by": "mixclimb"}
 ROUND_LABEL = f"{GROUP}/round"
 STEP_LABEL = f"{GROUP}/step"
+RECORDED_LABEL = f"{GROUP}/recorded"
+"""A Job that is in the ledger has it, and is watched no longer."""
 REQUEST_ANNOTATION = f"{GROUP}/request"
+ACCOUNT_ANNOTATION = f"{GROUP}/account"
 STAGE_ANNOTATION = f"{GROUP}/stage"
-RECORDED_ANNOTATION = f"{GROUP}/recorded"
-
+TOKENS_ANNOTATION = f"{GROUP}/tokens"
+DEVICES_ANNOTATION = f"{GROUP}/devices"
+STARTED_ANNOTATION = f"{GROUP}/started"
+"""When a Job with devices got its first pod running. An evicted pod takes its own record of that with it."""
+VOLCANO_ANNOTATION = f"{GROUP}/volcano-queue"
 _LONGEST_NAME = 63
 _HASH_DIGITS = 5
 
@@ -31,7 +40,7 @@ class Object:
 
     @property
     def metadata(self) -> Body:
-        return dict(self.body["metadata"])
+        return cast(Body, self.body["metadata"])
 
     @property
     def name(self) -> str:
@@ -42,6 +51,18 @@ class Object:
         return str(self.metadata["uid"])
 
     @property
+    def version(self) -> int:
+        return int(self.metadata["resourceVersion"])
+
+    @property
+    def created(self) -> datetime:
+        return datetime.fromisoformat(self.metadata["creationTimestamp"])
+
+    @property
+    def reference(self) -> Body:
+        return {"apiVersion": self.body["apiVersion"], "kind": self.key.kind, "name": self.name, "uid": self.uid}
+
+    @cached_property
     def key(self) -> Key:
         return Key(self.body["kind"], self.metadata["namespace"], self.name)
 
@@ -75,7 +96,7 @@ class Object:
 class Custom(Object):
     """A resource of one of the four kinds."""
 
-    @property
+    @cached_property
     def request(self) -> str:
         """Changes whenever the user asks anew: by an edit, by the annotation, or by creating the resource again."""
         parts = f"{self.uid}/{self.metadata['generation']}/{self.annotation(REQUEST_ANNOTATION)}"
@@ -92,13 +113,26 @@ class Custom(Object):
         return self.answered and self.condition("Ready") is not None
 
     @property
-    def owner_label(self) -> str:
-        """Owner references cannot be searched, so what a resource owns also carries this label."""
-        return f"owner.{GROUP}/{self.uid}"
+    def stalled(self) -> Body | None:
+        return self.condition("Stalled") if self.answered else None
 
     @property
-    def reference(self) -> Body:
-        return {"apiVersion": API_VERSION, "kind": self.key.kind, "name": self.name, "uid": self.uid}
+    def reason(self) -> str:
+        """That of Ready."""
+        return str(self.status.get("conditions", [{}])[0].get("reason", ""))
+
+    @property
+    def message(self) -> str:
+        return str(self.status.get("conditions", [{}])[0].get("message", ""))
+
+    @property
+    def suspended(self) -> bool:
+        return bool(self.body["spec"].get("suspend"))
+
+    @cached_property
+    def root(self) -> Key:
+        """The round that owns it, or else itself."""
+        return next((owner for owner in self.owners if owner.kind == "MixtureRound"), self.key)
 
 
 class Job(Object):
@@ -121,8 +155,50 @@ class Job(Object):
         return self.ending is None and not self.deleting
 
     @property
-    def unrecorded(self) -> bool:
-        return self.ending is not None and self.annotation(RECORDED_ANNOTATION) is None
+    def running(self) -> bool:
+        return self.live and bool(self.status.get("ready"))
+
+    @property
+    def queued(self) -> bool:
+        """Kueue has yet to admit it."""
+        return bool(self.body["spec"].get("suspend"))
+
+    @property
+    def nodes(self) -> int:
+        return int(self.body["spec"].get("completions") or 1)
+
+    @property
+    def payer(self) -> Key:
+        kind, _, name = str(self.annotation(ACCOUNT_ANNOTATION)).partition("/")
+        return Key(kind, self.key.namespace, name)
+
+    @cached_property
+    def load(self) -> Load:
+        tokens, devices = (int(self.annotation(name) or 0) for name in (TOKENS_ANNOTATION, DEVICES_ANNOTATION))
+        return Load(self.step, str(self.annotation(STAGE_ANNOTATION)), tokens, devices)
+
+    @property
+    def started(self) -> datetime | None:
+        return datetime.fromisoformat(time) if (time := self.annotation(STARTED_ANNOTATION)) else None
+
+
+def wrap(body: Body) -> Object:
+    """Without what the operator never reads, which is most of a Job and of a pod."""
+    metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
+    kept = {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata, "status": body.get("status")}
+    if body["kind"] == "Pod":
+        return Object(kept)
+    if body["kind"] == "Job":
+        return Job(kept | {"spec": {field: body["spec"].get(field) for field in ("suspend", "completions")}})
+    return Custom(kept | {"spec": body["spec"]})
+
+
+def account_of(root: Key) -> str:
+    return f"{root.kind}/{root.name}"
+
+
+def timestamp(time: datetime) -> str:
+    return f"{time:%Y-%m-%dT%H:%M:%SZ}"
 
 
 def job_name(step: str, number: int) -> str:

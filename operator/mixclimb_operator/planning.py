@@ -1,75 +1,78 @@
 """Plans one custom resource against its namespace's store."""
 
-from mixclimb.api.fields import listed
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from mixclimb.api.controls import Editions
 from mixclimb.api.load import parse_resource
-from mixclimb.api.resources import ArmSpec, RoundSpec, TranslationShard, in_the_words_of, whole_spec
-from mixclimb.api.support import refuse_unsupported
+from mixclimb.api.resources import WholeSpec, computes_of, models_of, whole_spec
 from mixclimb.api.training import Compute
-from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Resolve
-from mixclimb.plan.records import Recorder, arm_checkpoints, load_setup
+from mixclimb.plan.inputs import Resolved
+from mixclimb.plan.records import Recorder, arm_checkpoints, editions_of, load_setup
 from mixclimb.plan.resources import plan_resource
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Manifests
+from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom
-from mixclimb_operator.settings import DEFAULT_PROFILE, Settings
+from mixclimb_operator.settings import Settings
+
+_SECONDS_BETWEEN_REPORTS = 30
 
 
 class Planner:
-    """It lives as long as one request does, only to save reading finished steps again."""
+    """It lives as long as one request does, only to save working the same things out again."""
 
-    def __init__(self, resource: Custom, settings: Settings) -> None:
-        self.request = resource.request
-        self.store = Store(settings.store_of(resource.key.namespace))
-        self.manifests = Manifests(self.store)
+    def __init__(self, resource: Custom, family: Family, settings: Settings) -> None:
         document = {field: resource.body[field] for field in ("apiVersion", "kind", "spec")}
-        self._document = document | {"metadata": {"name": resource.name}}
-        self._settings = settings
+        self.request, self._store, self._family = resource.request, family.store, family
+        self._resource, self._settings = parse_resource(document | {"metadata": {"name": resource.name}}), settings
+        self._memo: dict[Hashable, tuple[Board, Any]] = {}
+        self._resolved: Resolved | None = None
+        self._editions: Editions = {}
         self._recorder: Recorder | None = None
-
-    def plan(self) -> Board:
-        resource = parse_resource(self._document)
-        refuse_unsupported(resource)
-        assert not isinstance(resource, TranslationShard)
-        if self._recorder is None:
-            self.store.check()
-            self._recorder = Recorder(self.store, resource)
-        self.manifests.forget_absences()
-        board = Board(self.manifests.get, self.store.root)
-        if spec := whole_spec(resource):
-            compute = self._check_spec(spec)
+        if spec := whole_spec(self._resource):
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
-            if resolved := board.need(Resolve(request=self.request, spec=spec), "resolve", compute):
-                plan_resource(board, resource, resolved.results)
-            self._recorder.save(board, resolved.results if resolved else None)
-            return board
-        setup = load_setup(self.store, resource)
-        self._check_compute("the round's compute", setup.compute)
-        plan_resource(board, resource, setup)
+            self._resolving = Resolve(request=self.request, name=resource.name, spec=spec), self._check_spec(spec)
         # A round claims the steps of its own children.
-        if self._document["spec"].get("setup") is None:
-            self._recorder.save(board, setup)
+        if resource.root == resource.key:
+            self._store.check()
+            self._editions = editions_of(self._store, self._resource)
+            self._recorder = Recorder(self._store, self._resource, _SECONDS_BETWEEN_REPORTS, family.charges)
+
+    @property
+    def report_is_due_in(self) -> float | None:
+        publisher = self._recorder.publisher if self._recorder else None
+        return _SECONDS_BETWEEN_REPORTS if publisher and publisher.is_behind else None
+
+    def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Board:
+        failures = {**failures, **(self._recorder.abandoned if self._recorder else {})}
+        board = Board(manifests.get, self._store.root, failures, self._memo, self._editions)
+        if whole_spec(self._resource):
+            inputs: Any = self._resolve(board)
+        else:
+            inputs = load_setup(self._store, self._resource, self._family.load_setup)
+            self._settings.profile_for(inputs.compute, "the round's compute")
+        if inputs:
+            plan_resource(board, self._resource, inputs)
+        if self._recorder:
+            self._recorder.save(board, inputs)
         return board
 
-    def _check_spec(self, spec: RoundSpec | ArmSpec) -> Compute:
-        """Returns where to resolve it: in the image that has its trainer, if that is not the built-in one."""
-        whole = spec if isinstance(spec, RoundSpec) else spec.as_round()
-        with in_the_words_of(spec):
-            for name, section in {"clustering": whole.clustering, **whole.models}.items():
-                if section:
-                    self._check_compute(f"spec.{name}.compute", section.compute)
-        for model in whole.models.values():
-            if model.base.arm:
-                arm_checkpoints(self.store, model.base.arm)
-        return next(
-            (each.compute.without_devices for each in whole.models.values() if each.backend != "builtin"), Compute()
-        )
+    def _resolve(self, board: Board) -> Resolved | None:
+        step, compute = self._resolving
+        if self._resolved is None and (done := board.need(step, "resolve", compute)):
+            self._resolved = done.results
+        elif self._resolved:
+            board.finished[step.id] = "resolve"
+        return self._resolved
 
-    def _check_compute(self, field: str, compute: Compute) -> None:
-        name, profiles = compute.profile or DEFAULT_PROFILE, self._settings.profiles
-        if name not in profiles:
-            raise BadInputError(
-                f"{field}.profile: this installation has no profile named {name}, only {listed(list(profiles))}"
-            )
-        if compute.devices and not profiles[name].device_resource:
-            raise BadInputError(f"{field}.devices: the profile {name} has no deviceResource; name one that has")
+    def _check_spec(self, spec: WholeSpec) -> Compute:
+        """Returns where to resolve it: in the image that has its trainer, if that is not the built-in one."""
+        for field, compute in computes_of(spec).items():
+            self._settings.profile_for(compute, field)
+        models = models_of(spec).values()
+        for model in models:
+            if model.base.arm:
+                arm_checkpoints(self._store, model.base.arm)
+        return next((each.compute.without_devices for each in models if each.backend != "builtin"), Compute())

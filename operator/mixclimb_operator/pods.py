@@ -1,54 +1,60 @@
 """Reads from a Job and its pods how an attempt ended, or why it has not begun."""
 
+import re
 from datetime import datetime
+from typing import cast
 
-from mixclimb.errors import BAD_INPUT_EXIT_CODE, STOPPED_EXIT_CODE
-from mixclimb.store.records import Attempt, Result
-from mixclimb_operator.jobs import DISRUPTION
-from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Job, Object
+from mixclimb.errors import EXIT_CODES
+from mixclimb.store.records import Result
+from mixclimb_operator.objects import Body, Job, Object
+
+DISRUPTION = "DisruptionTarget"
+RESULT_OF_EXIT = {code: cast(Result, result) for result, code in [*EXIT_CODES.items(), ("interrupted", 143)]}
+"""143 is SIGTERM, in a step that has nothing to save."""
 
 # The kubelet turned the pod away, as it does while a device plugin restarts. It sets no condition for these.
-_NOT_ADMITTED = ("UnexpectedAdmissionError", "OutOf", "NodeAffinity", "NodeShutdown")
-_RESULTS: dict[int, Result] = {BAD_INPUT_EXIT_CODE: "bad-input", STOPPED_EXIT_CODE: "interrupted"}
+_NOT_ADMITTED = ("UnexpectedAdmissionError", "OutOf", "NodeAffinity", "NodeShutdown", "NodeLost", "TopologyAffinity")
 _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
 
-def attempt_of(job: Job, result: Result, message: str, now: datetime) -> Attempt:
-    return Attempt(
-        step=job.step,
-        id=job.uid,
-        request=job.annotation(REQUEST_ANNOTATION) or "",
-        started=job.status.get("startTime") or job.metadata["creationTimestamp"],
-        finished=job.ending["lastTransitionTime"] if job.ending else now,
-        result=result,
-        message=message,
-    )
-
-
 def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result, str]:
-    assert job.ending is not None
+    if published:
+        return "succeeded", ""
+    if job.ending is None:
+        return "interrupted", "its Job was deleted"
     if job.ending["type"] == "Complete":
-        return ("succeeded", "") if published else ("failed", "it ended well, but the store does not show its manifest")
+        return "failed", "it ended well, but the store does not show its manifest"
     cause = job.ending.get("message", "")
-    if DISRUPTION in cause:
+    if DISRUPTION in cause or any(pod.condition(DISRUPTION) for pod in pods):
         return "interrupted", "its pod was evicted or preempted"
-    if not pods:
-        return "failed", f"its pod is gone: {cause}"
     # In a gang, the first pod to fail is the cause, and the others only lost it.
-    first = min(
-        pods,
-        key=lambda pod: (
-            pod.status.get("phase") != "Failed",
-            _state(pod).get("terminated", {}).get("finishedAt") or "",
-        ),
-    )
-    pod, ended = first.status, _state(first).get("terminated", {})
+    failed = sorted((pod for pod in pods if pod.status.get("phase") == "Failed"), key=_order_of_failing)
+    named = re.search(r"pod \S+/(\S+) failed with exit code (\d+)", cause)
+    if named and named[1] not in [pod.name for pod in failed]:
+        return RESULT_OF_EXIT.get(int(named[2]), "failed"), cause
+    if not failed:
+        return "infrastructure", f"its pod is gone: {cause}"
+    pod, ended = failed[0].status, _state(failed[0]).get("terminated", {})
     if (reason := pod.get("reason")) is not None:
-        return "interrupted" if reason.startswith(_NOT_ADMITTED) else "failed", f"{reason}: {pod.get('message', '')}"
+        return "infrastructure" if reason.startswith(_NOT_ADMITTED) else "failed", f"{reason}: {pod.get('message', '')}"
     if ended.get("reason") == "OOMKilled":
         return "out-of-memory", "it ran out of memory; raise the memory of its compute profile"
     message = ended.get("message", "").strip() or f"it ended with exit status {ended.get('exitCode')}"
-    return _RESULTS.get(ended.get("exitCode"), "failed"), message
+    return RESULT_OF_EXIT.get(ended.get("exitCode"), "failed"), message
+
+
+def running_time(job: Job, pods: list[Object], now: datetime) -> tuple[datetime | None, datetime]:
+    """From its first container's start, so without the queue. There is no start if nothing is known to have run."""
+    states = [part for pod in pods for part in _state(pod).values()]
+    starts = [datetime.fromisoformat(state["startedAt"]) for state in states if state.get("startedAt")]
+    # A container that never ran is given the year 1970.
+    started = min(
+        [start for start in starts if start.year > 1970] + ([job.started] if job.started else []), default=None
+    )
+    ends = [datetime.fromisoformat(state["finishedAt"]) for state in states if state.get("finishedAt")]
+    ending = datetime.fromisoformat(job.ending["lastTransitionTime"]) if job.ending else now
+    finished = max(ends) if len(ends) == job.nodes else ending
+    return started, max(finished, started or finished)
 
 
 def obstacle_of(pod: Object) -> str | None:
@@ -60,6 +66,13 @@ def obstacle_of(pod: Object) -> str | None:
         if (condition["type"], condition["status"]) == ("PodScheduled", "False"):
             return f"{condition.get('reason')}: {condition.get('message', '')}"
     return None
+
+
+def _order_of_failing(pod: Object) -> tuple[bool, str, bool]:
+    """A pod that its Job took away comes last. Times are in seconds, so among equals a known cause comes first."""
+    ended = _state(pod).get("terminated", {})
+    unexplained = ended.get("exitCode") not in RESULT_OF_EXIT and ended.get("reason") != "OOMKilled"
+    return pod.deleting, ended.get("finishedAt") or "", unexplained
 
 
 def _state(pod: Object) -> Body:

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import get_args
 
-from mixclimb.plan.board import Board, Stage, Work
+from mixclimb.api.controls import Stage
+from mixclimb.plan.board import Board, Work
+from mixclimb.plan.budget import Allowance, Load
 from mixclimb.store.records import Attempt
 from mixclimb_operator.children import ChildChanges, child_changes
-from mixclimb_operator.objects import STAGE_ANNOTATION, Custom, Job
+from mixclimb_operator.objects import REQUEST_ANNOTATION, Custom, Job
 from mixclimb_operator.retries import Problem, next_start
 from mixclimb_operator.settings import Settings
 
@@ -16,21 +18,25 @@ _STAGES: tuple[str, ...] = get_args(Stage)
 
 @dataclass(frozen=True)
 class Candidate:
-    """A wanted step for which the resource has no live Job."""
+    """A wanted step for which the resource has no Job."""
 
     work: Work
     jobs: list[Job]
-    """Of any owner."""
+    """Of other owners, and not yet in the ledger."""
     attempts: list[Attempt]
+    lingering: bool = False
+    """A pod of an earlier attempt has yet to end. It may be saving its state, and it holds its devices."""
 
 
 @dataclass(frozen=True)
 class Observed:
     resource: Custom
+    root: Custom
     plan: Board
-    live_jobs: list[Job]
+    jobs: list[Job]
     children: list[Custom]
     candidates: list[Candidate]
+    allowance: Allowance | None
     now: datetime
 
 
@@ -45,43 +51,69 @@ class Decision:
     leave: list[Job] = field(default_factory=list)
     retrying: list[tuple[datetime, Attempt]] = field(default_factory=list)
     """When a step may start again, and the attempt that makes it wait."""
+    lingering: bool = False
+    waiting_for_budget: bool = False
+    paused: str | None = None
+    """Why its round lets it start nothing."""
 
 
-def next_in_line(plan: Board, live_jobs: list[Job], settings: Settings) -> list[Work]:
-    running = {job.step for job in live_jobs}
+def next_in_line(plan: Board, jobs: list[Job], settings: Settings) -> list[Work]:
+    taken = {job.step for job in jobs}
     own = [work for work in plan.wanted.values() if not work.delegated]
-    return [work for work in own[: settings.max_jobs] if work.step.id not in running]
+    return [work for work in own[: settings.max_jobs] if work.step.id not in taken]
 
 
 def decide(observed: Observed, settings: Settings) -> Decision:
-    children = child_changes(observed.resource, observed.plan, observed.children)
-    decision = Decision(children, children.problem)
-    decision.leave = [job for job in observed.live_jobs if _unwanted(job, observed.plan)]
+    plan, children = observed.plan, child_changes(observed.resource, observed.plan, observed.children)
+    problem = Problem("TooManyFailures", plan.problem) if plan.problem else children.problem
+    decision = Decision(children, problem, paused=_pause(observed.resource, observed.root))
+    decision.leave = [job for job in observed.jobs if job.live and _unwanted(job, plan)]
     for candidate in observed.candidates:
         when = next_start(candidate.attempts, observed.resource.request, settings)
         if isinstance(when, Problem):
             decision.problem = decision.problem or when
         elif running := [job for job in candidate.jobs if job.live]:
             decision.join.append(running[0])
+        elif candidate.jobs or candidate.lingering:
+            decision.lingering = True
         elif when and when > observed.now:
             decision.retrying.append((when, candidate.attempts[-1]))
         else:
-            number = max([len(candidate.attempts), *(job.number for job in candidate.jobs)]) + 1
-            decision.start.append((candidate.work, number))
-
-    room = settings.max_jobs - len(observed.live_jobs) + len(decision.leave) - len(decision.join)
-    del decision.start[max(room, 0) :]
-    if decision.problem:
+            decision.start.append((candidate.work, len(candidate.attempts) + 1))
+    del decision.start[max(settings.max_jobs - len(observed.jobs) + len(decision.leave) - len(decision.join), 0) :]
+    if observed.allowance:
+        _keep_to_the_budget(decision, observed.allowance)
+    if decision.problem or decision.paused:
         # Nothing new starts, but what is running may finish, so that its work is kept.
         decision.start.clear()
-        decision.join.clear()
         children.create.clear()
     return decision
+
+
+def jobs_to_pause(jobs: list[Job]) -> list[Job]:
+    """Another trainer cannot save its state, so a run of its that has begun may finish."""
+    return [job for job in jobs if job.live and not (job.running and job.step.startswith("outsource-"))]
+
+
+def _keep_to_the_budget(decision: Decision, allowance: Allowance) -> None:
+    answers = [(start, allowance.admit(Load.of(start[0]))) for start in decision.start]
+    decision.start = [start for start, answer in answers if answer == "start"]
+    decision.waiting_for_budget = len(decision.start) < len(answers)
+    refused = [work for (work, _), answer in answers if answer == "exhausted"]
+    if refused and not decision.start:
+        decision.problem = decision.problem or Problem("BudgetExhausted", allowance.explain(Load.of(refused[0])))
+
+
+def _pause(resource: Custom, root: Custom) -> str | None:
+    if resource.key == root.key:
+        return None
+    if root.stalled:
+        return f"the round {root.name} is stalled"
+    return None if resource.annotation(REQUEST_ANNOTATION) == root.request else f"the round {root.name} has been edited"
 
 
 def _unwanted(job: Job, plan: Board) -> bool:
     """After an edit, a Job is spared until the plan has come as far as its stage: it may well be wanted again."""
     if job.step in plan.wanted or job.step in plan.finished:
         return False
-    stage = _STAGES.index(str(job.annotation(STAGE_ANNOTATION)))
-    return all(_STAGES.index(work.stage) >= stage for work in plan.wanted.values())
+    return all(_STAGES.index(work.stage) >= _STAGES.index(job.load.stage) for work in plan.wanted.values())

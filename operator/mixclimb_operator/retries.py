@@ -7,6 +7,7 @@ from mixclimb.store.records import Attempt
 from mixclimb_operator.settings import Settings
 
 _MOST_DOUBLINGS = 5
+_FINAL = {"bad-input": "BadInput", "diverged": "Diverged"}
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Problem:
 
     reason: str
     message: str
+    step: str | None = None
 
 
 def next_start(attempts: list[Attempt], request: str, settings: Settings) -> datetime | Problem | None:
@@ -22,11 +24,14 @@ def next_start(attempts: list[Attempt], request: str, settings: Settings) -> dat
     unsuccessful = [each for each in attempts if each.request == request and each.result != "succeeded"]
     if not unsuccessful:
         return None
-    last = unsuccessful[-1]
-    if last.result == "bad-input":
-        return Problem("BadInput", last.message)
-    failures = [each for each in unsuccessful if each.result != "interrupted"]
-    if len(failures) >= settings.max_failures:
-        reason = "OutOfMemory" if failures[-1].result == "out-of-memory" else "StepFailed"
-        return Problem(reason, f"step {last.step} failed {len(failures)} times: {failures[-1].message}")
+    if (last := unsuccessful[-1]).result in _FINAL:
+        return Problem(_FINAL[last.result], last.message, last.step)
+    for results, limit in (
+        (("failed", "out-of-memory"), settings.max_failures),
+        (("infrastructure",), settings.max_infrastructure_failures),
+    ):
+        if len(failures := [each for each in unsuccessful if each.result in results]) >= limit:
+            reason = {"out-of-memory": "OutOfMemory", "infrastructure": "Infrastructure"}.get(failures[-1].result)
+            message = f"step {last.step} failed {len(failures)} times: {failures[-1].message}"
+            return Problem(reason or "StepFailed", message, last.step)
     return last.finished + timedelta(seconds=settings.retry_seconds * 2 ** min(len(unsuccessful) - 1, _MOST_DOUBLINGS))

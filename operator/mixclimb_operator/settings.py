@@ -1,40 +1,80 @@
 """What the installation decides: where the store is, and how pods are made. The chart writes it from its values."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from mixclimb.api.fields import Record
+from mixclimb.api.fields import Record, listed
+from mixclimb.api.training import Compute
+from mixclimb.errors import BadInputError
 
 DEFAULT_PROFILE = "cpu"
 
 
 class Profile(Record):
-    """Where a step runs."""
+    """Where a step runs. The chart's values.yaml explains each field."""
 
+    image: str
     threads: Annotated[int, Field(ge=1)] = 1
-    image: str | None = None
-    device_resource: str | None = None
+    device_resource: str = ""
+    device_kind: Literal["", "npu", "cuda", "cpu"] = ""
+    device_counts: list[int] = []
+    gang_devices: int = 0
     resources: dict[str, Any] = {}
     node_selector: dict[str, str] = {}
     tolerations: list[dict[str, Any]] = []
+    affinity: dict[str, Any] = {}
+    runtime_class_name: str = ""
+    priority_class_name: str = ""
+    service_account_name: str = ""
+    pod_labels: dict[str, str] = {}
+    pod_annotations: dict[str, str] = {}
+    env: list[dict[str, Any]] = []
+    shared_memory: str = ""
+    scratch: dict[str, Any] = {}
+    model_cache: dict[str, Any] = {}
+    mount_driver: bool = False
+    driver_paths: list[str] = []
+    host_network: bool = False
+    kueue_queue: str = ""
+    volcano_queue: str = ""
 
 
 class Settings(Record):
     store: Annotated[str, Field(pattern=r"^(s3|obs)://[^/]+")]
     secret_name: str
+    translation_secret_name: str
     namespaces: list[str]
     """Empty means all."""
-    image: str
     image_pull_policy: str
     image_pull_secrets: list[dict[str, str]]
     env: list[dict[str, Any]]
     profiles: dict[str, Profile]
     max_jobs: Annotated[int, Field(ge=1)]
     max_failures: Annotated[int, Field(ge=1)]
+    max_infrastructure_failures: Annotated[int, Field(ge=1)]
     retry_seconds: Annotated[float, Field(gt=0)]
     keep_jobs_seconds: Annotated[int, Field(ge=0)]
     resync_seconds: Annotated[float, Field(gt=0)]
+    stuck_seconds: Annotated[float, Field(gt=0)]
+    workers: Annotated[int, Field(ge=1)]
+    check_definitions: bool
 
     def store_of(self, namespace: str) -> str:
         return f"{self.store.rstrip('/')}/{namespace}"
+
+    def profile_for(self, compute: Compute, field: str = "compute") -> Profile:
+        name = compute.profile or DEFAULT_PROFILE
+        if (profile := self.profiles.get(name)) is None:
+            known = listed(list(self.profiles))
+            raise BadInputError(f"{field}.profile: this installation has no profile named {name}, only {known}")
+        if compute.devices and not profile.device_resource:
+            raise BadInputError(f"{field}.devices: the profile {name} has no deviceResource; name one that has")
+        if compute.devices and profile.device_counts and compute.devices not in profile.device_counts:
+            counts = listed(list(map(str, profile.device_counts)))
+            raise BadInputError(f"{field}.devices is {compute.devices}, but a pod of the profile {name} takes {counts}")
+        if compute.nodes > 1 and profile.gang_devices not in (0, compute.devices):
+            raise BadInputError(
+                f"{field}.devices must be {profile.gang_devices}: on several nodes, the profile {name} takes whole ones"
+            )
+        return profile

@@ -1,16 +1,20 @@
 """A resource's status, in the model of Flux: Ready, with Reconciling or Stalled while it is not."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from mixclimb.api.outcome import MixtureOutcome, RoundOutcome
-from mixclimb.api.status import STATUS_OF, Phase
-from mixclimb.plan.board import Board
-from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Custom
+from mixclimb.api.outcome import MixtureOutcome, RoundOutcome, TranslationOutcome
+from mixclimb.api.status import STATUS_OF, ArmStatus, Phase, RunStatus, SelectionStatus, VerdictStatus
+from mixclimb.plan.board import Board, Outcome
+from mixclimb.plan.budget import device_hours
+from mixclimb.plan.setup import REPORT_PAGE, report_path
+from mixclimb.store.records import Charge
+from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Custom, timestamp
 from mixclimb_operator.reconcile import Decision
 
-_MESSAGE_CHARACTERS = 1500
+_MESSAGE_CHARACTERS, _WAITING_CHARACTERS = 1500, 70
 _ABNORMAL: dict[Phase, Literal["Reconciling", "Stalled"]] = {"Running": "Reconciling", "Failed": "Stalled"}
 
 
@@ -19,34 +23,54 @@ class Standing:
     phase: Phase
     reason: str
     message: str
+    failed_step: str | None = None
 
 
-def standing_of(plan: Board, decision: Decision, obstacle: str | None) -> Standing:
-    if decision.problem:
-        return Standing("Failed", decision.problem.reason, decision.problem.message)
+def standing_of(plan: Board, decision: Decision, obstacle: Standing | None) -> Standing:
+    if problem := decision.problem:
+        return Standing("Failed", problem.reason, problem.message, problem.step)
     if plan.outcome is not None:
         return Standing("Succeeded", "Succeeded", _headline(plan.outcome))
     if obstacle:
-        return Standing("Running", "Waiting", obstacle)
+        return obstacle
+    if decision.paused:
+        return Standing("Running", "WaitingForResource", f"{decision.paused}, so no step starts")
     if decision.retrying:
         _, attempt = decision.retrying[0]
         return Standing("Running", "Retrying", f"step {attempt.step} will be tried again: {attempt.message}")
-    stages = dict.fromkeys(work.stage for work in plan.wanted.values())
-    return Standing("Running", "Progressing", f"working on: {', '.join(stages)}")
+    if decision.lingering:
+        return Standing("Running", "Retrying", "the pods of an earlier attempt have yet to end")
+    if decision.waiting_for_budget:
+        return Standing("Running", "Queued", "the budget admits no more steps until the running ones end")
+    if held_up := decision.children.held_up:
+        child = min(held_up, key=lambda each: (each.reason != "Waiting", each.name))
+        others = f" (and {len(held_up) - 1} more)" if len(held_up) > 1 else ""
+        return Standing("Running", child.reason, f"{child.message}; in {child.key.kind} {child.name}{others}")
+    return Standing("Running", "Progressing", f"working on: {', '.join(_stages(plan))}")
 
 
-def status_of(resource: Custom, standing: Standing, plan: Board | None, now: datetime) -> Body:
+def status_of(
+    resource: Custom, standing: Standing, plan: Board | None, charges: list[Charge] | None, now: datetime
+) -> Body:
+    """Without a plan, the figures stay as they were."""
     conditions = [_condition(resource, "Ready", standing.phase == "Succeeded", standing, now)]
     if abnormal := _ABNORMAL.get(standing.phase):
         conditions.append(_condition(resource, abnormal, True, standing, now))
-    fields = {
+    is_held_up = standing.reason not in ("Progressing", "Succeeded")
+    fields = (_results(resource, plan) if plan else resource.status) | {
         "observedGeneration": resource.metadata["generation"],
         "lastHandledRequest": resource.annotation(REQUEST_ANNOTATION),
         "phase": standing.phase,
         "conditions": conditions,
+        "waiting": " ".join(f"{standing.reason}: {standing.message}".split())[:_WAITING_CHARACTERS]
+        if is_held_up
+        else None,
+        "failedStep": standing.failed_step,
     }
-    status = STATUS_OF[resource.key.kind].model_validate(fields | (_results(plan) if plan else {}))
-    return status.model_dump(mode="json", exclude_none=True)
+    if charges is not None:
+        retries = Counter(charge.result for charge in charges if charge.result != "succeeded")
+        fields |= {"deviceHours": round(device_hours(charges), 4), "retries": retries or None}
+    return STATUS_OF[resource.key.kind].model_validate(fields).model_dump(mode="json", exclude_none=True)
 
 
 def _condition(resource: Custom, kind: str, holds: bool, standing: Standing, now: datetime) -> Body:
@@ -57,31 +81,53 @@ def _condition(resource: Custom, kind: str, holds: bool, standing: Standing, now
         "reason": standing.reason,
         "message": standing.message[:_MESSAGE_CHARACTERS],
         "observedGeneration": resource.metadata["generation"],
-        "lastTransitionTime": before.get((kind, str(holds)), {}).get("lastTransitionTime", f"{now:%Y-%m-%dT%H:%M:%SZ}"),
+        "lastTransitionTime": before.get((kind, str(holds)), {}).get("lastTransitionTime", timestamp(now)),
     }
 
 
-def _results(plan: Board) -> Body:
+def _stages(plan: Board) -> list[str]:
+    return list(dict.fromkeys(work.stage for work in plan.wanted.values()))
+
+
+def _results(resource: Custom, plan: Board) -> Body:
     steps = {"finished": sum(stage != "resolve" for stage in plan.finished.values()), "wanted": len(plan.wanted)}
-    results: Body = {"steps": steps, "loss": plan.best_loss}
-    match plan.outcome:
-        case RoundOutcome():
-            shown = {
-                "selection": {"weights", "reason"},
-                "arms": {"__all__": {"name", "loss"}},
-                "verdicts": {
-                    "__all__": {"arm", "baseline", "verdict", "gain", "interval", "seeds_needed", "shares_examples"}
-                },
-            }
-            return results | plan.outcome.model_dump(include=shown | {"report": True, "export": True})  # type: ignore[arg-type]
-        case MixtureOutcome():
-            runs = [run.model_dump(include={"seed", "loss", "tokens", "checkpoint"}) for run in plan.outcome.runs]
-            return results | {"loss": plan.outcome.loss, "runs": runs}
-    return results
+    going = [f"{stage} {done}/{total}" for stage, (done, total) in plan.progress().items() if done < total]
+    results: Body = {"steps": steps, "stages": _stages(plan) or None, "progress": going[0] if going else "done"}
+    if translation := _translation(resource, plan):
+        results["translation"] = translation
+    if isinstance(plan.outcome, MixtureOutcome):
+        runs = [run.model_dump(include=set(RunStatus.model_fields)) for run in plan.outcome.runs]
+        return results | {"loss": plan.outcome.loss, "runs": runs}
+    if (found := plan.findings) is None:
+        return results
+    return results | {
+        "loss": min((trial.loss for trial in found.trials), default=None),
+        "selection": found.selection and found.selection.model_dump(include=set(SelectionStatus.model_fields)),
+        "arms": [arm.model_dump(include=set(ArmStatus.model_fields)) for arm in found.arms] or None,
+        "verdicts": [each.model_dump(include=set(VerdictStatus.model_fields)) for each in found.verdicts] or None,
+        "report": plan.uri(f"{report_path(resource.name)}/{REPORT_PAGE}"),
+        "export": found.export,
+    }
 
 
-def _headline(outcome: RoundOutcome | MixtureOutcome) -> str:
+def _translation(resource: Custom, plan: Board) -> Body | None:
+    shards = sum(child.kind == "TranslationShard" for child in plan.children) or resource.key.kind == "TranslationShard"
+    if not shards:
+        return None
+    done = [
+        each.results for step in plan.finished if step.startswith("translate-") and (each := plan.manifest_of(step))
+    ]
+    read, quarantined = sum(each["documents"] for each in done), sum(sum(each["reasons"].values()) for each in done)
+    counts = {"read": read, "kept": read - quarantined, "filtered": 0, "quarantined": quarantined}
+    outcome = plan.findings.translation if plan.findings else plan.outcome
+    final = dict(outcome.documents) | {"output": outcome.output} if isinstance(outcome, TranslationOutcome) else counts
+    return {"shards": int(shards), "finishedShards": len(done)} | final
+
+
+def _headline(outcome: Outcome) -> str:
     if isinstance(outcome, MixtureOutcome):
         return f"the loss is {outcome.loss:.4f}"
+    if not isinstance(outcome, RoundOutcome):
+        return f"{outcome.documents.kept:,} of {outcome.documents.read:,} documents were kept"
     verdicts = [f"{each.arm} against {each.baseline}: {each.verdict}" for each in outcome.verdicts]
     return "; ".join(verdicts) or "the report is ready; no mixture was tested against a baseline"

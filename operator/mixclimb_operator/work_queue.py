@@ -1,5 +1,6 @@
-"""The resources that are due a look. Many events for one resource make one look, and never two at once."""
+"""The objects that are due a look. Many events for one make one look, and never two at once."""
 
+import heapq
 import threading
 import time
 from collections.abc import Iterator
@@ -11,34 +12,56 @@ from mixclimb_operator.objects import Key
 class WorkQueue:
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._due: dict[Key, float] = {}
+        self._urgent: dict[Key, None] = {}
+        self._routine: dict[Key, None] = {}
+        self._later: dict[Key, float] = {}
+        self._timers: list[tuple[float, Key]] = []
         self._taken: dict[Key, float] = {}
 
-    def add(self, key: Key, delay: float = 0.0) -> None:
+    def __len__(self) -> int:
+        return len(self._urgent) + len(self._routine)
+
+    def add(self, key: Key, delay: float = 0.0, *, routine: bool = False) -> None:
+        """A routine look waits for all others, so that a resync of thousands delays no event."""
         with self._changed:
-            due = time.monotonic() + delay
-            self._due[key] = min(due, self._due.get(key, due))
-            self._changed.notify_all()
+            if delay > 0:
+                if (due := time.monotonic() + delay) < self._later.get(key, due + 1):
+                    self._later[key] = due
+                    heapq.heappush(self._timers, (due, key))
+            elif not routine:
+                self._routine.pop(key, None)
+                self._urgent[key] = None
+            elif key not in self._urgent:
+                self._routine[key] = None
+            self._changed.notify()
 
     @contextmanager
     def take(self) -> Iterator[Key]:
-        """Waits for the key that has been due for longest."""
         with self._changed:
-            while True:
-                free = ((due - time.monotonic(), key) for key, due in self._due.items() if key not in self._taken)
-                wait, key = min(free, default=(None, None))
-                if key and wait is not None and wait <= 0:
-                    break
-                self._changed.wait(wait)
-            del self._due[key]
+            while (key := self._next()) is None:
+                self._changed.wait(self._timers[0][0] - time.monotonic() if self._timers else None)
             self._taken[key] = time.monotonic()
+            # Another may be due, and a timer needs someone to wait for it.
+            self._changed.notify()
         try:
             yield key
         finally:
             with self._changed:
                 del self._taken[key]
-                self._changed.notify_all()
+                self._changed.notify()
 
     def longest_held(self) -> float:
         with self._changed:
             return time.monotonic() - min(self._taken.values(), default=time.monotonic())
+
+    def _next(self) -> Key | None:
+        while self._timers and self._timers[0][0] <= time.monotonic():
+            due, key = heapq.heappop(self._timers)
+            if self._later.get(key) == due:
+                del self._later[key]
+                self.add(key)
+        for ready in (self._urgent, self._routine):
+            if free := next((key for key in ready if key not in self._taken), None):
+                del ready[free]
+                return free
+        return None

@@ -46,7 +46,7 @@ def measure(pool, tokens, context, scratch):
     store = Store(str(scratch / "store"))
     setup, workspace = (
         proxy_setup(pool, Inline(store), tokens, context),
-        Workspace(store, "", scratch, lambda share: None),
+        Workspace(store, "", scratch, lambda share, **gauges: None),
     )
     feed, stock = setup.feed, setup.feed.stock
     weights = {

@@ -67,7 +67,7 @@ def test_a_round_owns_its_children_and_they_own_their_jobs(finished, kube):
     for job in kube.get("jobs")["items"]:
         owner = job["metadata"]["ownerReferences"][0]["kind"]
         stage = job["metadata"]["annotations"]["mixclimb.dev/stage"]
-        is_run = step_of(job).startswith(("anneal", "evaluate")) and stage != "base models"
+        is_run = step_of(job).startswith(("anneal", "evaluate")) and stage != "bases"
         assert (owner != "MixtureRound") == is_run
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mixclimb.api.load import parse_resource
-from mixclimb.plan.board import Board
 from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
-from mixclimb.run.resources import planner_of
-from mixclimb.store.store import Manifests, Store
+from mixclimb.run.resources import LocalPlanner
+from mixclimb.store.store import Store
 
 
 @dataclass
@@ -17,22 +16,22 @@ class Inline:
     store: Store
 
     def plan(self, document):
-        planner_of(parse_resource(document), self.store, Path())(board := Board(self.store.manifest, self.store.root))
-        return board
+        return LocalPlanner(parse_resource(document), self.store, Path()).plan()
 
-    def run(self, document, until=None):
+    def run(self, document, until=None, redo=None):
         """Returns the outcome, or the first wanted step of the kind `until`. `ran` counts the steps by kind."""
-        self.ran, manifests = Counter(), Manifests(self.store)
-        planner = planner_of(parse_resource(document), self.store, Path())
+        self.ran, planner = Counter(), LocalPlanner(parse_resource(document), self.store, Path(), redo)
         while True:
-            manifests.forget_absences()
-            planner(board := Board(manifests.get, self.store.root))
+            board = planner.plan()
             if not board.wanted:
                 return board.outcome
             for work in board.wanted.values():
                 if work.step.kind == until:
                     return work.step
                 execute(
-                    Order.model_validate_json(Order.of(work.step).model_dump_json()), self.store, lambda share: None
+                    Order.model_validate_json(Order.of(work.step).model_dump_json()),
+                    self.store,
+                    lambda share, **gauges: None,
                 )
+                planner.manifests.refresh(work.step.id)
                 self.ran[work.step.kind] += 1

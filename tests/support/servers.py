@@ -159,3 +159,11 @@ def control_plane(folder, crds):
             },
         )
         yield kubeconfig
+
+
+def kill_with_its_workers(process):
+    """As when its node is lost: a worker that outlived it would first save its state."""
+    with suppress(psutil.NoSuchProcess):
+        for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()

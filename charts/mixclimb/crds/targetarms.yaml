@@ -2,6 +2,8 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    mixclimb.dev/schema: 3dcd260ac8444e5b
   name: targetarms.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -14,23 +16,27 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .status.conditions[?(@.type=="Ready")].status
-      name: Ready
-      type: string
     - jsonPath: .status.phase
       name: Phase
       type: string
-    - jsonPath: .status.steps.finished
-      name: Steps
-      type: integer
+    - jsonPath: .status.progress
+      name: Progress
+      type: string
     - jsonPath: .status.loss
       name: Loss
       type: number
+    - jsonPath: .status.deviceHours
+      name: Device-hours
+      type: number
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
+      priority: 1
       type: string
     name: v1alpha1
     schema:
@@ -49,6 +55,7 @@ spec:
                 type: string
             type: object
           spec:
+            description: Either a mixture of a round, or a data set with a model of its own.
             properties:
               backend:
                 default: builtin
@@ -70,6 +77,7 @@ spec:
                     description: 'A pretrained model: its name on the Hugging Face hub, or a folder.'
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                   expectedLoss:
                     description: The untouched base must score this, or nothing is annealed from it.
@@ -87,8 +95,10 @@ spec:
                     type: string
                   pretrainTokens:
                     description: How long the preset is pretrained.
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   scratch:
                     default: false
@@ -101,6 +111,13 @@ spec:
                     minimum: 0
                     type: number
                 type: object
+                x-kubernetes-validations:
+                - message: give one of preset, checkpoint and arm
+                  rule: '[(has(self.preset)), (has(self.checkpoint)), (has(self.arm))].exists_one(given, given)'
+                - message: a preset needs either pretrainTokens or scratch, and pretrainTokens goes with no other
+                  rule: ((has(self.preset)) && !self.scratch) == (has(self.pretrainTokens))
+                - message: expectedLoss does not go with scratch
+                  rule: '!(self.scratch) || (!(has(self.expectedLoss)))'
               command:
                 description: 'For the command backend: your trainer and its arguments. It goes with data.'
                 items:
@@ -147,6 +164,7 @@ spec:
                     description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 required:
                 - uri
@@ -215,6 +233,7 @@ spec:
                           description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
+                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                         use:
                           default: both
@@ -234,6 +253,15 @@ spec:
                       required:
                       - name
                       type: object
+                      x-kubernetes-validations:
+                      - message: give uri or harness
+                        rule: (has(self.uri) || has(self.harness))
+                      - message: type does not go with harness, whose task has its own
+                        rule: "!((has(self.harness))) || (self.type == 'text')"
+                      - message: 'shots does not go with type: text'
+                        rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
+                      - message: 'stop goes with type: generate'
+                        rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
                     maxItems: 64
                     type: array
                   limit:
@@ -256,6 +284,7 @@ spec:
                     description: A folder with a <task>.jsonl for each of the suite's. Without it, lm-evaluation-harness fetches them.
                     maxLength: 1024
                     minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                   tasks:
                     description: What the mixture should be good for.
@@ -314,6 +343,7 @@ spec:
                           description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
+                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                         use:
                           default: both
@@ -333,8 +363,44 @@ spec:
                       required:
                       - name
                       type: object
+                      x-kubernetes-validations:
+                      - message: give uri or harness
+                        rule: (has(self.uri) || has(self.harness))
+                      - message: type does not go with harness, whose task has its own
+                        rule: "!((has(self.harness))) || (self.type == 'text')"
+                      - message: 'shots does not go with type: text'
+                        rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
+                      - message: 'stop goes with type: generate'
+                        rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
                     maxItems: 64
                     type: array
+                type: object
+                x-kubernetes-validations:
+                - message: give tasks or a suite
+                  rule: ((has(self.tasks)) && size(self.tasks) > 0) || (has(self.suite))
+                - message: suiteUri goes with suite
+                  rule: '!((has(self.suiteUri))) || ((has(self.suite)))'
+                - message: two tasks have one name
+                  rule: '!((has(self.tasks))) || (self.tasks.all(a, self.tasks.exists_one(b, a.name == b.name)))'
+                - message: two tasks have one name
+                  rule: '!((has(self.extra))) || (self.extra.all(a, self.extra.exists_one(b, a.name == b.name)))'
+                - message: two tasks have one name
+                  rule: '!((has(self.tasks)) && (has(self.extra))) || (self.tasks.all(a, self.extra.all(b, a.name != b.name)))'
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'stem' && (has(self.tasks))) || (self.tasks.all(t, !(t.name in [\"arc_easy\", \"arc_challenge\", \"mmlu_stem\", \"gpqa_diamond\", \"gsm8k_cot\", \"math_cot_500\"])))"
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'stem' && (has(self.extra))) || (self.extra.all(t, !(t.name in [\"arc_easy\", \"arc_challenge\", \"mmlu_stem\", \"gpqa_diamond\", \"gsm8k_cot\", \"math_cot_500\"])))"
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'german' && (has(self.tasks))) || (self.tasks.all(t, !(t.name in [\"mmlu_de\", \"piqa_de\", \"hellaswag_de\", \"arc_challenge_de\"])))"
+                - message: a task has the name of one of the suite's
+                  rule: "!(((has(self.suite)) ? self.suite : \"\") == 'german' && (has(self.extra))) || (self.extra.all(t, !(t.name in [\"mmlu_de\", \"piqa_de\", \"hellaswag_de\", \"arc_challenge_de\"])))"
+              redo:
+                additionalProperties:
+                  maximum: 1000000000
+                  minimum: 0
+                  type: integer
+                description: "Raise a stage's number, as in {arms: 1}, to have it done again. all stands for every stage."
+                maxProperties: 16
                 type: object
               round:
                 description: The round, in the same store, whose clusters, target model and tasks are used.
@@ -350,18 +416,26 @@ spec:
                 description: Set by the round that owns this resource, to pin its clusters, model and tasks. Leave it out.
                 pattern: ^[0-9a-f]{64}$
                 type: string
+              suspend:
+                default: false
+                description: Pauses the work. Runs save their state and stop, and go on from there when this is false again.
+                type: boolean
               tokens:
                 description: The budget of one run. It goes with data.
+                maxLength: 32
+                maximum: 1000000000000000
                 minimum: 1
-                pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                 x-kubernetes-int-or-string: true
               training:
                 description: Settings of the trainer. It goes with data.
                 properties:
                   batchTokens:
                     description: Tokens in one optimiser step, over all ranks. The default is the preset's, or 32 sequences.
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   context:
                     description: Tokens in one sequence. The default is the preset's, or the checkpoint's up to 2,048.
@@ -382,8 +456,10 @@ spec:
                     type: number
                   microBatchTokens:
                     description: 'Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory.'
+                    maxLength: 32
+                    maximum: 1000000000000000
                     minimum: 1
-                    pattern: ^([0-9]+(\.[0-9]+)?)([KMBT]?)$
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
                   warmUpShare:
                     description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
@@ -400,28 +476,66 @@ spec:
                 maxProperties: 500
                 minProperties: 1
                 type: object
+                x-kubernetes-validations:
+                - message: they must add up to 1
+                  rule: self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001
             type: object
+            x-kubernetes-validations:
+            - message: redo takes only all, read, cluster, decks, bases, search, arms, export, translate, filter
+              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
+            - message: 'command goes with backend: command; give both or neither'
+              rule: (self.backend == 'command') == (has(self.command))
+            - message: 'base: nanochat takes a checkpoint, or pretrains d20 or d28'
+              rule: "!(self.backend == 'nanochat' && (has(self.base))) || (!(has(self.base) && has(self.base.arm)) && !self.base.scratch && ((has(self.base) && has(self.base.preset)) ? self.base.preset : \"d20\") in [\"d20\", \"d28\"])"
+            - message: 'training: nanochat takes its rates from the checkpoint, and does not warm up'
+              rule: "!(self.backend == 'nanochat') || (!(has(self.training) && has(self.training.learningRate)) && ((has(self.training) && has(self.training.warmUpShare)) ? self.training.warmUpShare : 0.0) == 0.0)"
+            - message: 'training: nanochat takes context and batchTokens from the checkpoint'
+              rule: "!(self.backend == 'nanochat' && (has(self.base) && has(self.base.checkpoint))) || (!(has(self.training) && has(self.training.context) || has(self.training) && has(self.training.batchTokens)))"
+            - message: 'compute: nanochat needs a power of two of ranks'
+              rule: "!(self.backend == 'nanochat') || (8192 % (((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) * ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1)) == 0)"
+            - message: give either round or data
+              rule: (has(self.round)) != (has(self.data))
+            - message: round needs weights
+              rule: '!((has(self.round))) || ((has(self.weights)))'
+            - message: data needs base
+              rule: '!((has(self.data))) || ((has(self.base)))'
+            - message: data needs tokens
+              rule: '!((has(self.data))) || ((has(self.tokens)))'
+            - message: data needs evaluation
+              rule: '!((has(self.data))) || ((has(self.evaluation)))'
+            - message: round goes only with weights and seeds
+              rule: "!((has(self.round))) || (!(has(self.command) || has(self.base) || has(self.tokens) || has(self.training) || has(self.evaluation) || has(self.compute)) && self.backend == 'builtin')"
+            - message: weights and setup do not go with data
+              rule: '!((has(self.data))) || (!(has(self.weights) || has(self.setup)))'
           status:
             default:
               observedGeneration: -1
+            description: What the operator has seen. Only the operator writes it.
             properties:
               conditions:
+                description: Ready, and why not.
                 items:
                   properties:
                     lastTransitionTime:
+                      description: When it last came to hold or ceased to.
                       type: string
                     message:
+                      description: The cause in full. For a failure, it is the engine's own message.
                       type: string
                     observedGeneration:
+                      description: The generation of the spec that it is about.
                       type: integer
                     reason:
+                      description: The cause, in one word.
                       type: string
                     status:
+                      description: Whether it holds.
                       enum:
                       - 'True'
                       - 'False'
                       type: string
                     type:
+                      description: Reconciling or Stalled stands beside Ready while that is false, as in Flux.
                       enum:
                       - Ready
                       - Reconciling
@@ -436,6 +550,12 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              deviceHours:
+                description: Spent under this name by attempts that have ended, failed ones too. A round's children count as the round.
+                type: number
+              failedStep:
+                description: The step that stalled it. Its Jobs and pods have this in the label mixclimb.dev/step.
+                type: string
               lastHandledRequest:
                 description: The value of the annotation mixclimb.dev/request that this status answers.
                 type: string
@@ -444,23 +564,39 @@ spec:
                 type: number
               observedGeneration:
                 default: -1
+                description: The generation of the spec that this status answers.
                 type: integer
               phase:
+                description: The conditions in one word.
                 enum:
                 - Running
+                - Suspended
                 - Succeeded
                 - Failed
                 type: string
+              progress:
+                description: The first of them, with its finished steps and all that it is known to have.
+                type: string
+              retries:
+                additionalProperties:
+                  type: integer
+                description: The attempts under this name that did not succeed, by cause.
+                type: object
               runs:
+                description: One for each seed.
                 items:
                   properties:
                     checkpoint:
+                      description: The URI of its weights.
                       type: string
                     loss:
+                      description: Its objective; lower is better.
                       type: number
                     seed:
+                      description: The run's seed.
                       type: integer
                     tokens:
+                      description: The tokens that it trained on.
                       type: integer
                   required:
                   - seed
@@ -469,9 +605,16 @@ spec:
                   - checkpoint
                   type: object
                 type: array
+              stages:
+                description: The stages that are under way.
+                items:
+                  type: string
+                type: array
               steps:
+                description: Those of its children included.
                 properties:
                   finished:
+                    description: Steps that have a result, whoever ran them.
                     type: integer
                   wanted:
                     description: Steps that are running or could start now.
@@ -480,10 +623,16 @@ spec:
                 - finished
                 - wanted
                 type: object
+              waiting:
+                description: What holds the work up, in short. The message of Ready has the rest.
+                type: string
             type: object
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - message: spec.base.arm names this arm itself; give the new one another name
+          rule: '!((has(self.spec) && has(self.spec.base) && has(self.spec.base.arm))) || (self.spec.base.arm != self.metadata.name)'
     served: true
     storage: true
     subresources:

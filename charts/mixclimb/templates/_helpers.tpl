@@ -27,19 +27,29 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if and (hasPrefix "obs://" $values.store.uri) (not $values.store.endpoint) }}
 {{- fail "an obs:// store needs store.endpoint" }}
 {{- end }}
+{{- $profiles := dict }}
+{{- range $name, $profile := $values.profiles }}
+{{- if kindIs "map" $profile }}
+{{- $_ := set $profiles $name (merge (dict "image" ($profile.image | default $values.images.engine)) $profile) }}
+{{- end }}
+{{- end }}
 {{- dict
   "store" $values.store.uri
   "secretName" $values.store.secretName
   "namespaces" $values.namespaces
-  "image" $values.images.engine
+  "translationSecretName" $values.translation.secretName
   "imagePullPolicy" $values.images.pullPolicy
   "imagePullSecrets" $values.images.pullSecrets
   "env" (include "mixclimb.env" . | fromJsonArray)
-  "profiles" $values.profiles
+  "profiles" $profiles
   "maxJobs" $values.jobs.max
   "maxFailures" $values.jobs.maxFailures
+  "maxInfrastructureFailures" $values.jobs.maxInfrastructureFailures
   "retrySeconds" $values.jobs.retrySeconds
   "keepJobsSeconds" $values.jobs.keepSeconds
   "resyncSeconds" $values.operator.resyncSeconds
+  "stuckSeconds" $values.operator.stuckSeconds
+  "workers" $values.operator.workers
+  "checkDefinitions" $values.operator.checkDefinitions
   | toPrettyJson }}
 {{- end }}

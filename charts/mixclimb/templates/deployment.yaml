@@ -30,7 +30,7 @@ spec:
         - name: operator
           image: {{ .Values.images.operator | quote }}
           imagePullPolicy: {{ .Values.images.pullPolicy }}
-          args: [/etc/mixclimb/settings.json, --liveness, "http://0.0.0.0:8080/healthz"]
+          args: [/etc/mixclimb/settings.json, --listen, "0.0.0.0:8080"]
           env: {{ include "mixclimb.env" . }}
           {{- with .Values.store.secretName }}
           envFrom:
@@ -38,13 +38,17 @@ spec:
             - secretRef: {name: {{ quote . }}, optional: true}
           {{- end }}
           ports:
-            - {name: health, containerPort: 8080}
+            - {name: http, containerPort: 8080}
           startupProbe:
-            httpGet: {path: /healthz, port: health}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 2
             failureThreshold: 90
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 10
           livenessProbe:
-            httpGet: {path: /healthz, port: health}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 30
             timeoutSeconds: 10
           resources: {{ toJson .Values.operator.resources }}

@@ -5,6 +5,8 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "mixclimb.labels" . | nindent 4 }}
 {{- $name := printf "%s-%s-operator" .Release.Namespace .Release.Name }}
+{{- $volcano := false }}
+{{- range .Values.profiles }}{{ if and . .volcanoQueue }}{{ $volcano = true }}{{ end }}{{ end }}
 {{- range $namespace := .Values.namespaces | default (list "") }}
 {{- $kind := ternary "Role" "ClusterRole" (ne $namespace "") }}
 ---
@@ -18,23 +20,31 @@ metadata:
   labels: {{- include "mixclimb.labels" $ | nindent 4 }}
 rules:
   - apiGroups: [mixclimb.dev]
-    resources: [mixturerounds, translationshards]
-    verbs: [get, list, watch]
+    resources: [mixturerounds]
+    verbs: [list, watch]
   - apiGroups: [mixclimb.dev]
-    resources: [proxyexperiments, targetarms]
-    verbs: [get, list, watch, create, patch, delete]
+    resources: [proxyexperiments, targetarms, translationshards]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [mixclimb.dev]
     resources: [mixturerounds/status, proxyexperiments/status, targetarms/status, translationshards/status]
     verbs: [update]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, create]
   - apiGroups: [""]
     resources: [services]
     verbs: [create]
+  {{- if $volcano }}
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [create]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
@@ -47,4 +57,30 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name | quote }}}
 subjects:
   - {kind: ServiceAccount, name: {{ $.Release.Name | quote }}, namespace: {{ $.Release.Namespace | quote }}}
+{{- end }}
+{{- if .Values.operator.checkDefinitions }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ printf "%s-definitions" $name | quote }}
+  labels: {{- include "mixclimb.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - mixturerounds.mixclimb.dev
+      - proxyexperiments.mixclimb.dev
+      - targetarms.mixclimb.dev
+      - translationshards.mixclimb.dev
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ printf "%s-definitions" $name | quote }}
+  labels: {{- include "mixclimb.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ printf "%s-definitions" $name | quote }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ .Release.Name | quote }}, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}

@@ -1,5 +1,6 @@
 """Generates the CustomResourceDefinitions: `python -m mixclimb.api.crds FOLDER...`."""
 
+import hashlib
 import io
 import json
 import sys
@@ -8,23 +9,27 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from mixclimb.api.resources import GROUP, KINDS, VERSION, plural
+from mixclimb.api.rules import RULES
 from mixclimb.api.schema import Schema, structural_schema
 from mixclimb.api.status import STATUS_OF
 
 _HEADER = "# Generated from engine/mixclimb/api by `make crds`. Do not edit.\n"
 _READY = '.status.conditions[?(@.type=="Ready")]'
-_COLUMNS = [
-    {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
+_COLUMNS: list[Schema] = [
     {"name": "Phase", "type": "string", "jsonPath": ".status.phase"},
-    {"name": "Steps", "type": "integer", "jsonPath": ".status.steps.finished"},
+    {"name": "Progress", "type": "string", "jsonPath": ".status.progress"},
     {"name": "Loss", "type": "number", "jsonPath": ".status.loss"},
+    {"name": "Device-hours", "type": "number", "jsonPath": ".status.deviceHours"},
+    {"name": "Waiting", "type": "string", "jsonPath": ".status.waiting"},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
-    {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message"},
+    {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
 ]
+_KEPT = {"name": "Kept", "type": "integer", "jsonPath": ".status.translation.kept"}
+DIGEST_ANNOTATION = f"{GROUP}/schema"
 
 
 def definition(kind: str) -> Schema:
-    schema = structural_schema(KINDS[kind])
+    schema = structural_schema(KINDS[kind], RULES)
     name = schema["properties"]["metadata"]["properties"]["name"]
     schema["required"] = ["spec"]
     schema["properties"] |= {
@@ -33,10 +38,12 @@ def definition(kind: str) -> Schema:
         "metadata": {"type": "object", "properties": {"name": name}},
         "status": structural_schema(STATUS_OF[kind]) | {"default": {"observedGeneration": -1}},
     }
+    digest = hashlib.sha256(json.dumps(_shape(schema), sort_keys=True).encode()).hexdigest()[:16]
+    columns = [_KEPT if kind == "TranslationShard" and each["name"] == "Loss" else each for each in _COLUMNS]
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural(kind)}.{GROUP}"},
+        "metadata": {"name": f"{plural(kind)}.{GROUP}", "annotations": {DIGEST_ANNOTATION: digest}},
         "spec": {
             "group": GROUP,
             "scope": "Namespaced",
@@ -47,12 +54,18 @@ def definition(kind: str) -> Schema:
                     "served": True,
                     "storage": True,
                     "subresources": {"status": {}},
-                    "additionalPrinterColumns": _COLUMNS,
+                    "additionalPrinterColumns": columns,
                     "schema": {"openAPIV3Schema": schema},
                 }
             ],
         },
     }
+
+
+def _shape(node: Schema) -> Schema:
+    """The fields alone. The API server drops those that its definition lacks, so an operator must not be ahead."""
+    parts = node.get("properties", {}) | {key: node[key] for key in ("items", "additionalProperties") if key in node}
+    return {name: _shape(part) for name, part in parts.items()}
 
 
 def render() -> dict[str, str]:

@@ -11,7 +11,7 @@ Part = Literal["search", "verdict"]
 TaskType = Literal["text", "choice", "generate"]
 TaskUse = Literal["both", "search", "verdict"]
 
-_STOP = ["\n\nQuestion:"]
+DEFAULT_STOP = ["\n\nQuestion:"]
 
 
 class Task(Section):
@@ -33,7 +33,7 @@ class Task(Section):
     """The task's weight in the objective."""
     shots: Annotated[int, Field(ge=0, le=64)] | None = None
     """Solved examples in front of each question. They are taken from the task, and not scored."""
-    stop: Annotated[list[Text], Field(max_length=16)] = _STOP
+    stop: Annotated[list[Text], Field(max_length=16)] = DEFAULT_STOP
     """Generation ends at any of these."""
     max_new_tokens: Annotated[int, Field(ge=1, le=32_768)] = 256
     """Generation ends after this many tokens, or half of the context."""
@@ -45,11 +45,11 @@ class Task(Section):
     def _settings_agree(self) -> Self:
         if self.uri is None and self.harness is None:
             raise ValueError("give uri or harness")
-        if self.harness and (self.type != "text" or self.stop != _STOP):
+        if self.harness and (self.type != "text" or self.stop != DEFAULT_STOP):
             raise ValueError("type and stop do not go with harness, whose task has its own")
         if not self.harness and self.type == "text" and self.shots:
             raise ValueError("shots does not go with type: text")
-        if self.type != "generate" and self.stop != _STOP:
+        if self.type != "generate" and self.stop != DEFAULT_STOP:
             raise ValueError("stop goes with type: generate")
         return self
 

@@ -7,11 +7,19 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
+from mixclimb.api.schema import VALIDATIONS, validations
+
 BUCKET_SCHEMES = ("s3://", "obs://")
 MAX_CLUSTERS = 500
 MAX_TOKENS = 10**15
 
 _TOKEN_COUNT = r"^([0-9]+(\.[0-9]+)?)([KMBT]?)$"
+# For schemas, which cannot multiply: not zero, and with no more decimals than the suffix has zeros.
+_WHOLE_COUNT = "|".join(
+    rf"^(0*[1-9][0-9]*(\.[0-9]{{0,{zeros}}}0*)?{below_one}){suffix}$"
+    for suffix, zeros in zip(("", *"KMBT"), range(0, 13, 3), strict=True)
+    for below_one in [rf"|0+\.[0-9]{{0,{zeros - 1}}}[1-9]0*" if zeros else ""]
+)
 _MULTIPLIERS = {"": 1, "K": 10**3, "M": 10**6, "B": 10**9, "T": 10**12}
 
 
@@ -63,17 +71,34 @@ Tokens = Annotated[
     int,
     Field(ge=1, le=MAX_TOKENS),
     BeforeValidator(parse_tokens),
-    WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _TOKEN_COUNT, "minimum": 1}),
+    WithJsonSchema(
+        {
+            "x-kubernetes-int-or-string": True,
+            "pattern": _WHOLE_COUNT,
+            "minimum": 1,
+            "maximum": MAX_TOKENS,
+            "maxLength": 32,
+        }
+    ),
 ]
 Text = Annotated[str, Field(min_length=1, max_length=1024)]
-Uri = Annotated[Text, AfterValidator(_check_uri)]
+Uri = Annotated[
+    Text,
+    AfterValidator(_check_uri),
+    Field(json_schema_extra={"pattern": r"^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$"}),
+]
 ResourceName = Annotated[
     str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
 ]
 ArmName = Annotated[str, Field(max_length=24, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
-Weights = Annotated[dict[str, Share], Field(min_length=1, max_length=MAX_CLUSTERS), AfterValidator(_check_weights)]
+_ADDS_UP = [("self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001", "they must add up to 1")]
+Weights = Annotated[
+    dict[str, Share],
+    Field(min_length=1, max_length=MAX_CLUSTERS, json_schema_extra={VALIDATIONS: [*validations(_ADDS_UP)]}),
+    AfterValidator(_check_weights),
+]
 
 
 def in_bucket(uri: str) -> bool:

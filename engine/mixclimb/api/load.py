@@ -32,6 +32,9 @@ def load_resources(path: Path) -> list[Resource]:
         raise BadInputError(f"{path}: {error}") from error
     if not resources:
         raise BadInputError(f"{path}: it holds no resource")
+    names = [f"{resource.kind} {resource.metadata.name}" for resource in resources]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise BadInputError(f"{path}: it holds {twice[0]} twice; give each its own name")
     return resources
 
 

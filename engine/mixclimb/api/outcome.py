@@ -1,6 +1,6 @@
 """What a resource found: the object behind `--json`, the report and the status."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from mixclimb.api.fields import Record
 from mixclimb.api.search import Objective
@@ -18,6 +18,8 @@ class Cluster(Record):
     samples: list[str]
     leaked: int
     """Documents that overlap with an evaluation example, and are never trained on."""
+    place: tuple[float, float] = (0.0, 0.0)
+    """On a map where clusters with like words lie near each other, from -1 to 1."""
 
 
 class CorpusAccount(Record):
@@ -114,6 +116,14 @@ class Trial(Record):
     weights: Mixture
     loss: float
     tasks: list[TaskScore]
+    predicted: float | None = None
+    """What the search expected when it proposed the run."""
+
+
+class FailedTrial(Record):
+    name: str
+    weights: Mixture
+    reason: str
 
 
 class Selection(Record):
@@ -157,24 +167,137 @@ class MixtureOutcome(Seeds):
     tasks: list[TaskSize] = []
 
 
+class DocumentCounts(Record):
+    """What was read is what was kept, filtered and quarantined."""
+
+    read: int
+    kept: int
+    filtered: int
+    quarantined: int
+
+
+class ClusterAccount(Record):
+    name: str
+    documents: DocumentCounts
+    share_before: float
+    """Of the source's characters."""
+    share_after: float
+    """Of the source's characters, among the documents that were kept."""
+
+
+class SplitAccount(Record):
+    threshold: float | None
+    """None without a filter."""
+    documents: DocumentCounts
+    tokens: int
+    clusters: list[ClusterAccount]
+    moved: float
+    """The share of the mixture that went from some clusters to others."""
+    output: str = ""
+
+
+class BucketAccount(Record):
+    name: str
+    read: int
+    quarantined: int
+    ratios: list[float]
+    """A translation's characters over its source's: the 5th, 50th and 95th percentile."""
+
+
+class QualityFit(Record):
+    """Correlations with labels that the model had not seen."""
+
+    labels: int
+    pearson: float
+    spearman: float
+    length_pearson: float
+    """Of a model that knows only the length."""
+
+
+class SideBySide(Record):
+    id: str
+    source: str
+    translation: str
+    reason: str | None
+    """Why it was quarantined. The two texts are then the passage that failed, and the reply."""
+
+
+class ShardOutcome(Record):
+    """What one shard of a round did. The round filters it and writes it."""
+
+    documents: DocumentCounts
+    reasons: dict[str, int]
+    """The quarantined documents, by cause."""
+    quarantine: list[str]
+    """The URIs of the files that hold them."""
+
+
+class TranslationOutcome(ShardOutcome):
+    output: str
+    """With a filter, this and documents are the first split's."""
+    source: CorpusAccount
+    alpha: float
+    splits: list[SplitAccount]
+    buckets: list[BucketAccount]
+    quality: QualityFit | None
+    samples: list[SideBySide]
+
+
 class Findings(Record):
+    """A running round has only the first of them."""
+
     objective: Objective = "loss"
-    pool: CorpusAccount
-    general: CorpusAccount | None
-    merge: MergeAudit
+    pool: CorpusAccount | None = None
+    general: CorpusAccount | None = None
+    merge: MergeAudit | None = None
     clusters: list[Cluster] = []
     tasks: list[TaskSize] = []
     bases: dict[str, Scores] = {}
     """The untouched proxy on the search's examples, and the untouched target on the verdicts'."""
     trials: list[Trial] = []
+    failed_trials: list[FailedTrial] = []
+    table: str | None = None
+    """The proxy runs as CSV."""
     selection: Selection | None = None
     arms: list[Arm] = []
     verdicts: list[Verdict] = []
+    export: str | None = None
+    """The folder of the exported data set."""
+    translation: TranslationOutcome | None = None
 
 
 class RoundOutcome(Findings):
     report: str
-    table: str | None
-    """The proxy runs as CSV."""
-    export: str | None
-    """The folder of the exported data set."""
+
+
+class StageCost(Record):
+    stage: str
+    steps: int
+    reused: int
+    """Of the steps, those that another name had paid for."""
+    hours: float
+    """The sum over every attempt under this name, whether or not the present spec uses it."""
+    device_hours: float
+    failed_device_hours: float
+    saved_hours: float
+    saved_device_hours: float
+
+
+class Origins(Record):
+    """What it takes to run the round again."""
+
+    spec: dict[str, Any]
+    store: str
+    engines: list[str]
+    devices: list[str]
+    inputs: dict[str, str]
+
+
+class RoundReport(Record):
+    format: int = 1
+    name: str
+    finished: bool
+    working_on: list[str]
+    findings: Findings
+    costs: list[StageCost]
+    origins: Origins

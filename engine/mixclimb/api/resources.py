@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from mixclimb.api.controls import Controls
 from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer
 from mixclimb.api.evaluation import Evaluation, Part, Task
-from mixclimb.api.fields import ResourceName, Section, Seed, Tokens, Weights, cluster_names
+from mixclimb.api.fields import ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
 from mixclimb.api.search import Objective, SearchSettings
 from mixclimb.api.training import Backend, Base, Command, Compute, Model, SeedCount, Target, Training
-from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
+from mixclimb.api.translation import Labels, ShardOf, Translation, TranslationSettings
 from mixclimb.errors import BadInputError
 
 GROUP = "mixclimb.dev"
@@ -20,7 +21,7 @@ API_VERSION = f"{GROUP}/{VERSION}"
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
-_SECTION_NEEDS = {
+SECTION_NEEDS = {
     "proxy": ("clustering", "evaluation"),
     "search": ("proxy",),
     "target": ("search",),
@@ -30,10 +31,10 @@ _SECTION_NEEDS = {
 
 class Budget(Section):
     device_hours: Annotated[float, Field(gt=0)]
-    """No new work starts that would pass this."""
+    """Accelerators times the hours for which they run, failed attempts included. No step starts that would pass it."""
 
 
-class RoundSpec(Section):
+class RoundSpec(Controls):
     pool: Pool
     """The corpus to find a mixture of."""
     general: General | None = None
@@ -73,10 +74,14 @@ class RoundSpec(Section):
     def _sections_reach(self) -> Self:
         if self.clustering is None and self.translation is None:
             raise ValueError("a round needs clustering or translation")
-        for section, needs in _SECTION_NEEDS.items():
+        for section, needs in SECTION_NEEDS.items():
             for need in needs:
                 if getattr(self, section) is not None and getattr(self, need) is None:
                     raise ValueError(f"{section} needs the section {need}")
+        if self.translation and self.search and (self.export is None or self.export.format == "weights"):
+            raise ValueError("translation beside search needs an export that has text")
+        if self.clustering is None and (self.general or self.evaluation or self.pool.quality):
+            raise ValueError("general, evaluation and pool.quality need the section clustering")
         if self.target and self.target.domain_mixtures and self.pool.domain_column is None:
             raise ValueError("target.domainMixtures needs pool.domainColumn")
         return self
@@ -110,7 +115,7 @@ class RoundSpec(Section):
         return self
 
 
-class ProxySpec(Section):
+class ProxySpec(Controls):
     round: ResourceName
     """The round, in the same store, whose clusters, proxy model and tasks are used."""
     weights: Weights
@@ -119,7 +124,7 @@ class ProxySpec(Section):
     """Set by the round that owns this resource, to pin its clusters, model and tasks. Leave it out."""
 
 
-class ArmSpec(Section):
+class ArmSpec(Controls):
     round: ResourceName | None = None
     """The round, in the same store, whose clusters, target model and tasks are used."""
     weights: Weights | None = None
@@ -177,11 +182,15 @@ class ArmSpec(Section):
         return RoundSpec.model_construct(pool=pool, target=target, evaluation=self.evaluation)
 
 
-class ShardSpec(TranslationSettings):
+class ShardSpec(TranslationSettings, Controls):
     source: Source
     """The corpus to translate."""
     shard: ShardOf = Field(default_factory=ShardOf)
     """The share of it that this resource translates."""
+    cluster_column: Text = "cluster"
+    """The column by whose values the documents are accounted for, if the corpus has it."""
+    setup: Digest | None = None
+    """Set by the round that owns this resource, to pin its files and settings. Leave it out."""
 
 
 class Metadata(Section):
@@ -201,6 +210,7 @@ class MixtureRound(_Resource):
 
     kind: Literal["MixtureRound"]
     spec: RoundSpec
+    """What to find a mixture of, and how. The round runs as far as its sections reach."""
 
 
 class ProxyExperiment(_Resource):
@@ -208,6 +218,7 @@ class ProxyExperiment(_Resource):
 
     kind: Literal["ProxyExperiment"]
     spec: ProxySpec
+    """The mixture to try."""
 
 
 class TargetArm(_Resource):
@@ -215,6 +226,7 @@ class TargetArm(_Resource):
 
     kind: Literal["TargetArm"]
     spec: ArmSpec
+    """Either a mixture of a round, or a data set with a model of its own."""
 
     @model_validator(mode="after")
     def _starts_from_another(self) -> Self:
@@ -228,6 +240,7 @@ class TranslationShard(_Resource):
 
     kind: Literal["TranslationShard"]
     spec: ShardSpec
+    """What to translate, and how."""
 
 
 Resource = MixtureRound | ProxyExperiment | TargetArm | TranslationShard
@@ -247,22 +260,55 @@ def named_sources(spec: Section) -> dict[str, Source | Task]:
     return sources | evaluation.scored | evaluation.reported if evaluation else sources
 
 
-def whole_spec(resource: Resource) -> RoundSpec | ArmSpec | None:
+def places_written(resource: Resource) -> list[str]:
+    translation = getattr(resource.spec, "translation", resource.spec)
+    sections = getattr(resource.spec, "export", None), getattr(translation, "output", None)
+    return [section.uri for section in sections if section and section.uri]
+
+
+WholeSpec = RoundSpec | ArmSpec | ShardSpec
+
+
+def whole_spec(resource: Resource) -> WholeSpec | None:
     """Its spec, if it reads data of its own and does not lean on a round."""
-    return (
-        resource.spec
-        if isinstance(resource, MixtureRound) or (isinstance(resource, TargetArm) and resource.spec.data)
-        else None
-    )
+    spec = resource.spec
+    if isinstance(spec, ShardSpec):
+        return None if spec.setup else spec
+    return spec if isinstance(spec, RoundSpec) or (isinstance(spec, ArmSpec) and spec.data) else None
+
+
+def models_of(spec: WholeSpec) -> dict[str, Model]:
+    """By field."""
+    if isinstance(spec, RoundSpec):
+        return {f"spec.{section}": model for section, model in spec.models.items()}
+    return {"spec": spec.as_round().models["target"]} if isinstance(spec, ArmSpec) else {}
+
+
+def translation_of(spec: WholeSpec) -> tuple[str, TranslationSettings] | None:
+    """After its field."""
+    if isinstance(spec, RoundSpec):
+        return ("spec.translation", spec.translation) if spec.translation else None
+    return ("spec", spec) if isinstance(spec, ShardSpec) else None
+
+
+def computes_of(spec: WholeSpec) -> dict[str, Compute]:
+    """By field."""
+    sections: dict[str, Model | Clustering | TranslationSettings | Labels | None] = dict(models_of(spec))
+    sections["spec.clustering"] = getattr(spec, "clustering", None)
+    if found := translation_of(spec):
+        field, translation = found
+        labels = translation.filter.labels if translation.filter else None
+        sections |= {field: translation, f"{field}.filter.labels": labels}
+    return {f"{field}.compute": section.compute for field, section in sections.items() if section}
 
 
 @contextmanager
-def in_the_words_of(spec: RoundSpec | ArmSpec) -> Iterator[None]:
+def in_the_words_of(spec: WholeSpec) -> Iterator[None]:
     """A complaint about an arm that is run as a round names the arm's own fields."""
     try:
         yield
     except BadInputError as error:
-        if isinstance(spec, RoundSpec):
+        if not isinstance(spec, ArmSpec):
             raise
         message = (
             str(error).replace("spec.pool", "spec.data").replace("spec.target", "spec").replace("the pool", "the data")

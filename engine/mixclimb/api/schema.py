@@ -1,15 +1,27 @@
 """Rewrites a pydantic model's JSON Schema as the structural schema that Kubernetes takes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
 Schema = dict[str, Any]
+Rules = list[tuple[str, str]]
+"""Each in CEL, with its message."""
+VALIDATIONS = "x-kubernetes-validations"
 
 
-def structural_schema(model: type[BaseModel]) -> Schema:
+def structural_schema(model: type[BaseModel], rules: Mapping[str, Rules] | None = None) -> Schema:
+    """`rules` are for the sections of each class's name."""
     schema = model.model_json_schema()
+    for section in (schema, *schema.get("$defs", {}).values()):
+        if own := (rules or {}).get(section["title"]):
+            section[VALIDATIONS] = validations(own)
     return _rewrite(schema, schema.pop("$defs", {}))
+
+
+def validations(rules: Rules) -> list[Schema]:
+    return [{"rule": rule, "message": message} for rule, message in rules]
 
 
 def _rewrite(node: Schema, definitions: Schema) -> Schema:
@@ -19,7 +31,6 @@ def _rewrite(node: Schema, definitions: Schema) -> Schema:
         return _rewrite(present | node, definitions)
     if reference := node.pop("$ref", None):
         return _rewrite(definitions[reference.rpartition("/")[2]] | node, definitions)
-
     node.pop("title", None)
     node.pop("propertyNames", None)
     if node.get("default") in (None, [], {}):

@@ -42,6 +42,8 @@ class SearchSettings(Section):
     """Seeds the proposals, and nothing else."""
     parallelism: Annotated[int, Field(ge=1)] | None = None
     """At most this many proxy runs at once. It never changes a result."""
+    max_failures: Annotated[int, Field(ge=0, le=1024)] = 2
+    """The search goes on without this many proxy runs that fail for good. One more stops the round."""
     floor: Share = 0.0
     """The smallest weight of any cluster."""
     ceiling: Share = 1.0

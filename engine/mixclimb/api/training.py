@@ -14,7 +14,7 @@ Backend = Literal["builtin", "nanochat", "command"]
 Baseline = Literal["uniform", "natural", "affinity"]
 SeedCount = Annotated[int, Field(ge=1, le=32)]
 
-_RESERVED_ARM_NAME = r"found(-\d+)?|uniform|natural|affinity"
+RESERVED_ARM_NAME = r"found(-\d+)?|uniform|natural|affinity"
 
 
 class Compute(Section):
@@ -145,6 +145,6 @@ class Target(Model):
         if len(set(self.baselines)) < len(self.baselines):
             raise ValueError("baselines names one baseline twice")
         for name in self.domain_mixtures:
-            if re.fullmatch(_RESERVED_ARM_NAME, name):
+            if re.fullmatch(RESERVED_ARM_NAME, name):
                 raise ValueError(f"domainMixtures.{name} takes the name of a built-in arm")
         return self

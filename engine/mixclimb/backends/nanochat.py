@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from mixclimb.errors import BadInputError, RunError
+from mixclimb.errors import BadInputError, DivergedError, RunError
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.train.schedule import Schedule
 
@@ -95,7 +95,7 @@ def read_progress(line: str, second_epoch_from: float) -> Progress | None:
     if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1 and int(step[1]) / int(step[2]) < second_epoch_from:
         raise BadInputError(f"nanochat ran out of data at step {int(step[1])} of {int(step[2])}, and began it again")
     if not math.isfinite(loss := float(step[3])):
-        raise RunError(f"training diverged at step {int(step[1])} of {int(step[2])}, with a loss of {loss}")
+        raise DivergedError(f"training diverged at step {int(step[1])} of {int(step[2])}, with a loss of {loss}")
     return Progress(int(step[1]) / int(step[2]), loss)
 
 

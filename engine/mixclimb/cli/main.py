@@ -13,17 +13,8 @@ from mixclimb.cli.step import step
 from mixclimb.cli.suggest import suggest
 from mixclimb.cli.validate import validate
 from mixclimb.errors import BAD_INPUT_EXIT_CODE, BadInputError, RunError
-
-_ENGINE_MODULES = {
-    "faiss",
-    "huggingface_hub",
-    "jinja2",
-    "pyarrow",
-    "sentence_transformers",
-    "tokenizers",
-    "torch",
-    "transformers",
-}
+from mixclimb.extras import install_advice
+from mixclimb.markup import printable
 
 app = typer.Typer(
     help="Finds the best data mixture for pretraining a language model.",
@@ -41,9 +32,9 @@ def main() -> None:
     try:
         app()
     except (BadInputError, RunError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(BAD_INPUT_EXIT_CODE if isinstance(error, BadInputError) else 1)
     except ModuleNotFoundError as error:
-        if error.name not in _ENGINE_MODULES:
+        if (advice := install_advice(error.name)) is None:
             raise
-        sys.exit(f"error: {error.name} is missing; in mixclimb's source folder, run: pip install '.[engine]'")
+        sys.exit(f"error: {advice}")

@@ -1,7 +1,6 @@
 """Progress on standard error: a bar for each stage on a terminal, and plain lines in a log."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import get_args
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from mixclimb.plan.board import Stage
+from mixclimb.api.controls import Stage
 from mixclimb.run.local import Snapshot
 
 _STOPPING = "Something failed. Waiting for the running steps, so that their work is kept; Ctrl-C stops them."
@@ -25,17 +24,9 @@ class StageProgress:
 
 
 def stage_progress(snapshot: Snapshot) -> dict[Stage, StageProgress]:
-    plan = snapshot.plan
-    finished, wanted = Counter(plan.finished.values()), Counter(work.stage for work in plan.wanted.values())
-    known = finished + wanted
     return {
-        stage: StageProgress(
-            finished[stage],
-            max(known[stage], plan.foreseen.get(stage, 0)) if wanted[stage] else known[stage],
-            sum(running.share_done for running in snapshot.running if running.work.stage == stage),
-        )
-        for stage in get_args(Stage)
-        if known[stage]
+        stage: StageProgress(*counts, sum(each.share_done for each in snapshot.running if each.work.stage == stage))
+        for stage, counts in snapshot.plan.progress().items()
     }
 
 

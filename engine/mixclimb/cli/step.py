@@ -1,18 +1,27 @@
 """`mixclimb step`: what a Job runs."""
 
+import json
+import os
 import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mixclimb.errors import BAD_INPUT_EXIT_CODE, STOPPED_EXIT_CODE, RunError
+from mixclimb.environment import NODE_RANK_VARIABLE, PULSE_SECONDS
+from mixclimb.errors import EXIT_CODES, BadInputError, RunError
+
+if TYPE_CHECKING:
+    from mixclimb.run.workspace import Progress
+    from mixclimb.store.store import Store
 
 # Kubernetes keeps the last 4,096 bytes of a longer message, and the cause is at the start.
 _MESSAGE_BYTES = 2000
-_EXIT_CODES = {"bad-input": BAD_INPUT_EXIT_CODE, "interrupted": STOPPED_EXIT_CODE}
 
 
 def step(
@@ -32,25 +41,44 @@ def step(
         opened = Store(store)
         if (order := opened.load(order_path(step_id), Order)) is None:
             raise RunError(f"the store {store} has no order for step {step_id}")
-        manifest = opened.manifest(step_id) or execute(order, opened, _log_tenths())
+        with _pulsing(opened, step_id) as progress:
+            manifest = opened.manifest(step_id) or execute(order, opened, progress)
     except Exception as error:
         ending = ending_of(error)
         message_file.write_bytes(ending.message.encode(errors="replace")[:_MESSAGE_BYTES])
-        print(f"error: {ending.message}", file=sys.stderr)
-        raise typer.Exit(_EXIT_CODES.get(ending.result, 1)) from None
+        _log(step_id, "error", ending.message, result=ending.result)
+        raise typer.Exit(EXIT_CODES.get(ending.result, 1)) from None
     if manifest:
-        print(
-            f"{step_id} took {manifest.seconds:.1f} s; its files are in {opened.uri(manifest.folder)}", file=sys.stderr
-        )
+        _log(step_id, "info", "finished", seconds=round(manifest.seconds, 1), files=opened.uri(manifest.folder))
 
 
-def _log_tenths() -> Callable[[float], None]:
-    logged = 0
+@contextmanager
+def _pulsing(store: "Store", step_id: str) -> Iterator["Progress"]:
+    """Tells the log and the operator how far the step is, from a thread, so that a slow bucket holds up no device."""
+    from mixclimb.plan.step import Pulse, pulse_path
 
-    def log(share: float) -> None:
-        nonlocal logged
-        if int(share * 10) > logged:
-            logged = int(share * 10)
-            print(f"{share:.0%} done", file=sys.stderr)
+    latest, begun, ended = dict[str, float](), threading.Event(), threading.Event()
 
-    return log
+    def progress(share: float, **gauges: float) -> None:
+        latest.update(gauges, share=share)
+        begun.set()
+
+    def beat() -> None:
+        while begun.wait() and not ended.is_set():
+            _log(step_id, "info", f"{latest['share']:.0%} done", **latest)
+            if latest.keys() - {"share"} and os.environ.get(NODE_RANK_VARIABLE, "0") == "0":
+                with suppress(RunError, BadInputError):  # The step itself will meet a bucket that is really gone.
+                    store.save(pulse_path(step_id), Pulse.model_validate(latest | {"written": datetime.now(UTC)}))
+            ended.wait(PULSE_SECONDS)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield progress
+    finally:
+        ended.set()
+        begun.set()
+
+
+def _log(step_id: str, level: str, message: str, **fields: object) -> None:
+    line = {"time": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", "level": level, "step": step_id, "message": message}
+    print(json.dumps(line | fields), file=sys.stderr)

@@ -23,17 +23,20 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
 def _validate_file(file: Path) -> None:
     from mixclimb.api.fields import in_bucket
     from mixclimb.api.load import load_resources
-    from mixclimb.api.resources import named_sources
-    from mixclimb.api.support import unsupported_fields
+    from mixclimb.api.resources import named_sources, places_written
+    from mixclimb.corpus.listing import absolute
 
+    folder, written = file.absolute().parent, list[Path]()
     for resource in load_resources(file):
         label_column = getattr(getattr(resource.spec, "clustering", None), "label_column", None)
         for field, source in named_sources(resource.spec).items():
-            if source.uri and not in_bucket(source.uri):
+            if not source.uri or in_bucket(source.uri):
+                continue
+            # What an earlier resource of the file will write is not there yet.
+            if not any(map(Path(absolute(source.uri, folder)).resolve().is_relative_to, written)):
                 from mixclimb.run.resolve import list_source  # Files that name only buckets need no engine.
 
                 with blaming(str(file)):
-                    list_source(field, source, file.absolute().parent, label_column)
-        fields = unsupported_fields(resource)
-        caveat = f", but this version cannot run {', '.join(fields)}" if fields else ""
-        print(f"{file}: {resource.kind} {resource.metadata.name} is valid{caveat}")
+                    list_source(field, source, folder, label_column)
+        written += [Path(absolute(uri, folder)).resolve() for uri in places_written(resource) if not in_bucket(uri)]
+        print(f"{file}: {resource.kind} {resource.metadata.name} is valid")

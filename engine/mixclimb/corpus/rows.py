@@ -1,11 +1,12 @@
-"""Reads the rows of one parquet or JSON Lines file."""
+"""The rows of one parquet or JSON Lines file."""
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import unquote
 
@@ -24,6 +25,8 @@ _LONGEST_LINE = 4 * LARGEST_DOCUMENT_BYTES
 _BATCH_ROWS, _BATCH_BYTES = 1024, 16 << 20
 _CODECS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd"}
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# Some readers take these for the end of a line.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 # Scripts that join strings by hand leave raw tabs in them.
 _parse_json = json.JSONDecoder(strict=False).decode
 
@@ -105,6 +108,16 @@ class DataFile:
             yield Damage(f"the line is longer than {_LONGEST_LINE:,} characters")
             while line and not line.endswith("\n"):
                 line = lines.readline(_LONGEST_LINE)
+
+
+def write_json_rows(rows: Iterable[Row], path: Path) -> None:
+    # Half of a surrogate pair, which JSON can hold and UTF-8 cannot, goes back to its escape.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        for line in (json.dumps(row, ensure_ascii=False) for row in rows):
+            # JSON has no such numbers.
+            if "NaN" in line or "Infinity" in line:
+                line = json.dumps(json.loads(line, parse_constant=lambda name: None), ensure_ascii=False)
+            file.write(line.translate(_LINE_BREAKS) + "\n")
 
 
 def value_at(row: Row, column: str) -> Any:

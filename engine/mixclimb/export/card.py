@@ -1,7 +1,6 @@
 """What a data set says about itself: its weights file, and a card that the Hugging Face hub reads."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from mixclimb.api.fields import Record
 from mixclimb.export.layout import Split
+from mixclimb.markup import markdown_text
 
 WEIGHTS_FILE, CARD_FILE = "weights.json", "README.md"
 
@@ -54,9 +54,8 @@ def data_card(about: Description, written: Written | None, vocabulary: int, scre
         taken = about.taken.get(name)
         counts = [f"{count:,}" for count in dict(taken).values()] if taken else [""] * len(Taken.model_fields)
         weight = f"{about.weights[name]:.2%}" if name in about.weights else ""
-        lines.append(
-            f"| {' | '.join([_plain(name), weight, *counts, _plain(', '.join(about.keywords.get(name, [])))])} |"
-        )
+        keywords = markdown_text(", ".join(about.keywords.get(name, [])))
+        lines.append(f"| {' | '.join([markdown_text(name), weight, *counts, keywords])} |")
     if written:
         lines += ["", *_notes(about.seed, written, vocabulary, screened_words)]
     return "\n".join(lines) + "\n"
@@ -96,10 +95,7 @@ def _notes(seed: int, written: Written, vocabulary: int, words: int | None) -> l
     if files["validation"]:
         notes.append(f"- `{files['validation'][0]}` is for validation. No run of the round trained on its documents.")
     if as_text:
-        notes.append(f"- These columns fit no one type of this format, and are text: {_plain(', '.join(as_text))}.")
+        notes.append(
+            f"- These columns fit no one type of this format, and are text: {markdown_text(', '.join(as_text))}."
+        )
     return notes
-
-
-def _plain(text: str) -> str:
-    """Labels and keywords come from the corpus, and must not become markup."""
-    return re.sub(r"[!-+.-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))

@@ -1,6 +1,5 @@
 """The files of a data set: their names, their row groups and their formats."""
 
-import json
 import math
 from collections.abc import Iterable
 from itertools import pairwise
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 
 from mixclimb.api.data import ExportFormat
 from mixclimb.arrays import Integers
+from mixclimb.corpus.rows import write_json_rows
 from mixclimb.errors import BadInputError
 from mixclimb.export.picks import even_cuts
 
@@ -20,7 +20,6 @@ Layout = dict[str, list[slice]]
 """Each file's name, and the documents of each of its row groups."""
 
 _FILE_TOKENS, _GROUP_TOKENS = 64_000_000, 1_000_000
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def lay_out(split: Split, tokens: Integers, kind: ExportFormat, ranks: int | None, files_before: int) -> Layout:
@@ -53,15 +52,4 @@ def write_file(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table]) ->
             for table in row_groups:
                 writer.write_table(table, row_group_size=len(table))
         return
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        for row in (row for table in row_groups for row in table.to_pylist()):
-            file.write(_json_line(row))
-
-
-def _json_line(row: dict[str, object]) -> str:
-    line = json.dumps(row, ensure_ascii=False)
-    # JSON has no such numbers.
-    if "NaN" in line or "Infinity" in line:
-        line = json.dumps(json.loads(line, parse_constant=lambda name: None), ensure_ascii=False)
-    # Some readers take these for the end of a line.
-    return line.translate(_LINE_BREAKS) + "\n"
+    write_json_rows((row for table in row_groups for row in table.to_pylist()), path)

@@ -37,6 +37,9 @@ class Spool:
         self._file, self._starts = file, array("q")
         self._types: dict[str, pa.DataType | None] = {}
 
+    def __len__(self) -> int:
+        return len(self._starts)
+
     @property
     def schema(self) -> pa.Schema:
         return pa.schema((name, pa.string() if kind is None else kind) for name, kind in self._types.items())

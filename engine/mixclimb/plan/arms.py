@@ -8,9 +8,9 @@ import numpy as np
 from mixclimb.api.outcome import Arm, Mixture, Verdict
 from mixclimb.evaluate.scores import Measurement, task_loss
 from mixclimb.mixture.quotas import rows_in
-from mixclimb.plan.board import Board, every
+from mixclimb.plan.board import Board, Child, ChildState
 from mixclimb.plan.model_steps import Judge
-from mixclimb.plan.runs import delegate_mixture, plan_feed, quotas
+from mixclimb.plan.runs import plan_apart, plan_feed, quotas
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.plan.supply import supply_limits
 
@@ -34,15 +34,14 @@ def baseline_entrant(name: str, weights: list[float], feed: Feed) -> Entrant:
     return Entrant(name, dict(zip(feed.stock.names, limits.fit(wanted).tolist(), strict=True)), notes if short else ())
 
 
-def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm] | None:
-    if not entrants:
-        return []
+def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm]:
+    """Those that are finished."""
     rows = [max(column) for column in zip(*(quotas(setup.feed, each.weights) for each in entrants), strict=True)]
     shared = setup.with_feed(setup.feed.model_copy(update={"deck_rows": rows}))
     if plan_feed(board, shared.feed, rows) is None:
-        return None
+        return []
     board.setups.append(shared)
-    return every(_plan_arm(board, shared, entrant) for entrant in entrants)
+    return [arm for entrant in entrants if (arm := _plan_arm(board, shared, entrant))]
 
 
 def plan_verdicts(
@@ -66,7 +65,10 @@ def plan_verdicts(
 
 
 def _plan_arm(board: Board, setup: Setup, entrant: Entrant) -> Arm | None:
-    if (outcome := delegate_mixture(board, "TargetArm", entrant.name, setup, entrant.weights)) is None:
+    plan, outcome = plan_apart(board, "TargetArm", setup, entrant.weights)
+    state: ChildState = "finished" if outcome else "running"
+    board.adopt(Child("TargetArm", entrant.name, setup, {"weights": entrant.weights}, state, (*plan.wanted,)), plan)
+    if outcome is None:
         return None
     notes = [*entrant.notes, *_repetition_notes(setup.feed, entrant.weights)]
     return Arm(

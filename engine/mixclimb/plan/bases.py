@@ -160,11 +160,7 @@ def plan_bases(board: Board, footing: Footing) -> list[BaseFiles] | None:
 
 
 def _plan_base(board: Board, step: Making) -> BaseFiles | None:
-    done = (
-        board.need(step, "base models")
-        if isinstance(step, steps.Initialise)
-        else board.need(step, "base models", step.compute)
-    )
+    done = board.need(step, "bases") if isinstance(step, steps.Initialise) else board.need(step, "bases", step.compute)
     if done is None:
         return None
     optimiser = done.file(steps.OPTIMISER) if isinstance(step, steps.Pretrain) else None

@@ -1,18 +1,22 @@
 """The board on which a planner notes what it needs. Filled in, it is the plan."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
-from mixclimb.api.outcome import Mixture, MixtureOutcome, RoundOutcome
+from mixclimb.api.controls import Editions, Stage
+from mixclimb.api.outcome import Findings, MixtureOutcome, RoundOutcome, ShardOutcome
 from mixclimb.api.training import Compute
-from mixclimb.plan.setup import RoundRecord, Setup
+from mixclimb.plan.setup import Pinned, RoundRecord
 from mixclimb.plan.step import Done, R, Step
 from mixclimb.store.records import Manifest
 
 T = TypeVar("T")
-Stage = Literal["resolve", "read", "cluster", "decks", "base models", "search", "arms", "export", "report"]
-ChildKind = Literal["ProxyExperiment", "TargetArm"]
+ChildKind = Literal["ProxyExperiment", "TargetArm", "TranslationShard"]
+ChildState = Literal["finished", "running", "held", "abandoned"]
+"""A child is held until its turn comes, and abandoned if it has failed and the search goes on without it."""
+Outcome = RoundOutcome | MixtureOutcome | ShardOutcome
 
 
 @dataclass(frozen=True)
@@ -23,51 +27,86 @@ class Work:
     delegated: bool = False
     """On a cluster, a child resource runs it."""
 
+    @property
+    def devices(self) -> int:
+        return (self.compute.devices or 0) * self.compute.nodes
+
 
 @dataclass(frozen=True)
 class Child:
-    """One mixture of a round. On a cluster it is a resource of its own."""
+    """One mixture or one shard of a round. On a cluster it is a resource of its own."""
 
     kind: ChildKind
     role: str
-    setup: Setup
-    weights: Mixture
-    finished: bool
-    held: bool
-    """It has yet to get its turn under search.parallelism."""
+    setup: Pinned
+    spec: dict[str, Any]
+    """Its own fields, beside the round's name and the setup."""
+    state: ChildState
+    steps: tuple[str, ...]
+    """Those that it wants now."""
 
 
 @dataclass
 class Board:
     manifest_of: Callable[[str], Manifest | None]
     store_root: str
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """Why each step has failed for good."""
+    memo: dict[Hashable, tuple["Board", Any]] = field(default_factory=dict)
+    """An executor passes the same one to every plan of a request, so that most children are not planned again."""
+    editions: Editions = field(default_factory=dict)
     wanted: dict[str, Work] = field(default_factory=dict)
     """Steps that could run now, the most urgent first."""
     finished: dict[str, Stage] = field(default_factory=dict)
     foreseen: dict[Stage, int] = field(default_factory=dict)
     """How many steps a stage will have in the end, where the spec tells."""
     children: list[Child] = field(default_factory=list)
-    setups: list[Setup] = field(default_factory=list)
+    setups: list[Pinned] = field(default_factory=list)
+    journals: set[str] = field(default_factory=set)
+    """Paths in the store from which wanted steps will go on."""
     record: RoundRecord | None = None
-    best_loss: float | None = None
-    outcome: RoundOutcome | MixtureOutcome | None = None
+    findings: Findings | None = None
+    """What a round has found so far."""
+    problem: str | None = None
+    """Why it cannot go on, though no single step is to blame."""
+    outcome: Outcome | None = None
 
     def need(self, step: Step[R], stage: Stage, compute: Compute | None = None) -> Done[R] | None:
         """The step's result. If it has none yet, it is wanted."""
+        if edition := self.edition(stage):
+            step = step.in_edition(edition)
         if (manifest := self.manifest_of(step.id)) is None:
             self.wanted.setdefault(step.id, Work(step, stage, compute or Compute()))
             return None
         self.finished.setdefault(step.id, stage)
         return step.done(manifest)
 
-    def blank(self) -> "Board":
-        return Board(self.manifest_of, self.store_root)
+    def edition(self, stage: Stage) -> int:
+        return 0 if stage == "resolve" else sum(count for of, count in self.editions.items() if of in (stage, "all"))
+
+    def apart(self, key: Hashable, planner: Callable[["Board"], T]) -> tuple["Board", T]:
+        """Plans on a board of its own. That plan holds until one of the steps that it wants has a result."""
+        if (known := self.memo.get(key)) is None or any(map(self.manifest_of, known[0].wanted)):
+            plan = Board(self.manifest_of, self.store_root, editions=self.editions)
+            known = self.memo[key] = plan, planner(plan)
+        return known
 
     def adopt(self, child: Child, plan: "Board") -> None:
         self.children.append(child)
-        self.finished = plan.finished | self.finished
-        if not child.held:
+        self.journals |= plan.journals
+        for step, stage in plan.finished.items():
+            self.finished.setdefault(step, stage)
+        if child.state == "running":
             self.wanted |= {step: replace(work, delegated=True) for step, work in plan.wanted.items()}
+
+    def progress(self) -> dict[Stage, tuple[int, int]]:
+        """The finished steps of each stage that has begun, and all that it is known to have."""
+        finished, wanted = Counter(self.finished.values()), Counter(work.stage for work in self.wanted.values())
+        return {
+            stage: (finished[stage], max(known, self.foreseen.get(stage, 0)) if wanted[stage] else known)
+            for stage in get_args(Stage)
+            if (known := finished[stage] + wanted[stage])
+        }
 
     def uri(self, path: str) -> str:
         return f"{self.store_root}/{path}"

@@ -6,7 +6,7 @@ from mixclimb.api.data import ExportFormat, Quality
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
 from mixclimb.api.outcome import Cluster, MergeAudit
-from mixclimb.api.resources import ArmSpec, RoundSpec
+from mixclimb.api.resources import WholeSpec
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.plan.inputs import Artifact, Corpus, Destination, EmbedderRef, Grouping, ListedFile, Resolved, Shard
 from mixclimb.plan.keys import UNKEYED
@@ -43,7 +43,8 @@ class Resolve(Step[Resolved]):
     """Lists and checks what a round reads. The outside may have changed, so each request resolves anew."""
 
     request: str
-    spec: RoundSpec | ArmSpec
+    name: str
+    spec: WholeSpec
 
 
 class Scanned(Record):

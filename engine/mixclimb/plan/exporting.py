@@ -9,13 +9,22 @@ from mixclimb.mixture.quotas import apportion, split_rows
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import DATA_SET, Deliver, Export, Portion
 from mixclimb.plan.decks import ungrouped
-from mixclimb.plan.inputs import Artifact, Resolved
+from mixclimb.plan.inputs import Artifact, ListedFile, Resolved
 from mixclimb.plan.inventory import Inventory, plan_census
 from mixclimb.plan.reading import Material
 from mixclimb.plan.setup import Stock
 
 _GENERAL = "(general)"
 _REMEDY = "lower it, add data, or allow repetition with export.maxEpochs"
+
+
+@dataclass(frozen=True)
+class Exported:
+    stored: str
+    """The data set's folder in the store."""
+    training: list[ListedFile]
+    uri: str | None
+    """Where the user finds it, once it is there."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +64,7 @@ class ExportPlanner:
             )
         return [_portion(general.stock, [general_tokens], 1.0, folder=f"{_GENERAL}/")]
 
-    def plan(self, name: str, weights: Mixture, general: list[Portion], inputs: Resolved) -> str | None:
-        """The URI of the data set, once it is there."""
+    def plan(self, name: str, weights: Mixture, general: list[Portion], inputs: Resolved) -> Exported | None:
         assert self.spec.export is not None
         assert self.spec.evaluation is not None
         export, evaluation = self.spec.export, self.spec.evaluation
@@ -73,12 +81,25 @@ class ExportPlanner:
         )
         if (done := self.board.need(step, "export")) is None:
             return None
+        files, digest = done.files_under(DATA_SET), done.manifest.step
+        stored = self.board.uri(f"{done.manifest.folder}/{DATA_SET}")
+        # nanochat's last shard is its validation data.
+        shards = sorted(file for file in files if file.startswith(("train-", "shard_")))
+        training = [
+            ListedFile(
+                uri=f"{stored}/{file}",
+                name=file,
+                size=done.manifest.files[f"{DATA_SET}/{file}"].size,
+                etag="",
+                sha256=files[file].sha256,
+            )
+            for file in (shards[:-1] if export.format == "nanochat" else shards)
+        ]
         if (destination := inputs.destination) is None:
-            return self.board.uri(f"{done.manifest.folder}/{DATA_SET}")
-        deliver = Deliver(
-            files=done.files_under(DATA_SET), digest=step.id, destination=destination, looked=inputs.looked, round=name
-        )
-        return destination.uri if destination.holds == step.id or self.board.need(deliver, "export") else None
+            return Exported(stored, training, stored)
+        deliver = Deliver(files=files, digest=digest, destination=destination, looked=inputs.looked, round=name)
+        delivered = destination.holds == digest or self.board.need(deliver, "export")
+        return Exported(stored, training, destination.uri if delivered else None)
 
     def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
         stock = self.clusters.stock

@@ -25,6 +25,8 @@ class ListedFile(Record):
     """Its path from the root of its corpus."""
     size: int
     etag: str
+    sha256: str | None = None
+    """In place of the size and the ETag, for a file that an earlier step wrote."""
 
 
 class PinnedFile(Record):
@@ -135,18 +137,38 @@ class Destination(Record):
     """The export that was there, whole, when it was looked at."""
 
 
+class Outlet(Record):
+    """The folder for a translation."""
+
+    uri: str
+    owners: list[str]
+    """A part may be replaced by a resource that has one of these: the same name, or the same corpus and translator."""
+    holds: dict[str, tuple[str, str]]
+    """The parts that were there, whole, when it was looked at: each one's digest, and the step that wrote it."""
+    stale: list[str]
+    """The files of another number of shards."""
+
+
+class TranslationInputs(Record):
+    model: HubModel | dict[str, PinnedFile] | None
+    """None for one that is served."""
+    labels: list[ListedFile]
+    outlet: Outlet
+
+
 class Resolved(Record):
     """The identity of everything outside that a round reads."""
 
-    pool: list[ListedFile]
-    general: list[ListedFile]
-    tasks: dict[str, list[ListedFile]]
-    """By name."""
-    harness: str | None
-    """Its version, if a task uses it."""
     looked: str
     """Differs at each resolve. It keys the steps that read what cannot be listed beforehand."""
-    models: dict[str, ModelInputs]
-    embedder: EmbedderRef | None
-    histories: list[History]
-    destination: Destination | None
+    pool: list[ListedFile]
+    general: list[ListedFile] = []
+    tasks: dict[str, list[ListedFile]] = {}
+    """By name."""
+    harness: str | None = None
+    """Its version, if a task uses it."""
+    models: dict[str, ModelInputs] = {}
+    embedder: EmbedderRef | None = None
+    histories: list[History] = []
+    destination: Destination | None = None
+    translation: TranslationInputs | None = None

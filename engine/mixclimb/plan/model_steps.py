@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import ConfigDict
 
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import Findings, Verdict
+from mixclimb.api.outcome import Verdict
 from mixclimb.api.presets import Architecture
 from mixclimb.api.search import Objective, Strategy
 from mixclimb.api.training import Compute
@@ -17,7 +17,6 @@ from mixclimb.train.schedule import Schedule
 
 CHECKPOINT = "checkpoint"
 OPTIMISER = "optimiser.safetensors"
-REPORT_PAGE = "index.html"
 RUNS_TABLE = "runs.csv"
 
 Placement = Annotated[Compute, UNKEYED]
@@ -154,10 +153,12 @@ class SearchState(Record):
     start: list[list[float]]
     tasks: list[TaskScale]
     runs: list[Observation]
+    failed: list[list[float]] = []
 
 
 class Proposals(Record):
     mixtures: list[list[float]]
+    predicted: list[float] = []
 
 
 class Propose(Step[Proposals]):
@@ -187,7 +188,7 @@ class Judge(Step[Judged]):
     baselines: list[str]
 
 
-class Report(Step[NoResults]):
-    title: str
-    findings: Findings
-    history: History | None
+class Tabulate(Step[NoResults]):
+    """The proxy runs as CSV."""
+
+    history: History

@@ -1,23 +1,28 @@
 """The planner of each kind, as both executors call it."""
 
-from mixclimb.api.resources import MixtureRound, ProxyExperiment, TargetArm
+from mixclimb.api.resources import MixtureRound, Resource, TargetArm, TranslationShard
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_arm import plan_data_arm
 from mixclimb.plan.inputs import Resolved
 from mixclimb.plan.round import plan_round
 from mixclimb.plan.runs import plan_mixture
-from mixclimb.plan.setup import Setup
+from mixclimb.plan.setup import Setup, ShardSetup
+from mixclimb.plan.translating import plan_pinned_shard, plan_shard
 
-Runnable = MixtureRound | ProxyExperiment | TargetArm
 
-
-def plan_resource(board: Board, resource: Runnable, inputs: Resolved | Setup) -> None:
-    """A resource that names a round is given that round's setup, and any other what it resolved itself."""
-    if isinstance(inputs, Setup):
-        assert not isinstance(resource, MixtureRound)
+def plan_resource(board: Board, resource: Resource, inputs: Resolved | Setup | ShardSetup) -> None:
+    """A resource that leans on a round is given a setup of that round's, and any other what it resolved itself."""
+    if isinstance(inputs, ShardSetup):
+        plan_pinned_shard(board, inputs)
+    elif isinstance(inputs, Setup):
+        assert not isinstance(resource, MixtureRound | TranslationShard)
+        own = board.editions
+        board.editions = {stage: own.get(stage, 0) + inputs.editions.get(stage, 0) for stage in own | inputs.editions}
         board.outcome = plan_mixture(board, resource.kind, inputs, resource.spec.weights or {})
     elif isinstance(resource, MixtureRound):
         plan_round(board, resource.metadata.name, resource.spec, inputs)
+    elif isinstance(resource, TranslationShard):
+        plan_shard(board, resource.spec, inputs)
     else:
         assert isinstance(resource, TargetArm)
         plan_data_arm(board, resource.spec, inputs)

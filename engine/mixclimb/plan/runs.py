@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from mixclimb.api.controls import Stage
 from mixclimb.api.fields import listed
 from mixclimb.api.outcome import Drawn, Mixture, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
-from mixclimb.plan.board import Board, Child, ChildKind, Stage, every
+from mixclimb.plan.board import Board, ChildKind, every
 from mixclimb.plan.decks import Dealt, plan_decks, ungrouped
 from mixclimb.plan.inputs import NanochatRef
 from mixclimb.plan.model_steps import CHECKPOINT, Anneal, Draw, Outsource
@@ -62,14 +63,9 @@ def plan_mixture(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) 
     )
 
 
-def delegate_mixture(
-    board: Board, kind: ChildKind, role: str, setup: Setup, weights: Mixture, *, may_start: bool = True
-) -> MixtureOutcome | None:
-    plan = board.blank()
-    outcome = plan_mixture(plan, kind, setup, weights)
-    finished = outcome is not None
-    board.adopt(Child(kind, role, setup, weights, finished, held=not (finished or may_start)), plan)
-    return outcome
+def plan_apart(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) -> tuple[Board, MixtureOutcome | None]:
+    """A mixture that a child will run."""
+    return board.apart((kind, setup.digest, *weights.items()), lambda plan: plan_mixture(plan, kind, setup, weights))
 
 
 def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weights: Mixture, seed: int) -> Run | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 
+from mixclimb.api.controls import Stage
 from mixclimb.api.outcome import CorpusAccount
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.plan.board import Board, every
@@ -68,9 +69,9 @@ def files_of(bundle: Done[Scanned], name: str) -> list[Artifact]:
     return [bundle.file(shard_file(number, name)) for number in range(len(bundle.results.shards))]
 
 
-def plan_scans(board: Board, files: list[ListedFile], scan_of: ScanOf) -> ScannedCorpus | None:
+def plan_scans(board: Board, files: list[ListedFile], scan_of: ScanOf, stage: Stage = "read") -> ScannedCorpus | None:
     steps = [scan_of(bundle) for bundle in _bundles(files)]
-    scans = every(board.need(step, "read") for step in steps)
+    scans = every(board.need(step, stage) for step in steps)
     return None if scans is None else ScannedCorpus(scans, steps[0].reading, len(files))
 
 

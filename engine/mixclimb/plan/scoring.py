@@ -4,11 +4,12 @@ import hashlib
 import json
 from statistics import fmean
 
+from mixclimb.api.controls import Stage
 from mixclimb.api.outcome import Scores, TaskScore
 from mixclimb.api.training import Base
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import Measurement, run_loss
-from mixclimb.plan.board import Board, Stage, every
+from mixclimb.plan.board import Board, every
 from mixclimb.plan.inputs import Artifact, CommandRef, NanochatRef
 from mixclimb.plan.keys import key_of
 from mixclimb.plan.model_steps import Benchmark, Evaluate
@@ -32,7 +33,7 @@ def plan_scores(board: Board, stage: Stage, setup: Setup, checkpoint: dict[str, 
 
 def plan_anchor(board: Board, section: str, base: Base, setup: Setup) -> Scores | None:
     """The untouched base. Of several, one for each seed, the loss is their mean and the tasks are the first one's."""
-    scores = every(plan_scores(board, "base models", setup, files.checkpoint) for files in setup.bases)
+    scores = every(plan_scores(board, "bases", setup, files.checkpoint) for files in setup.bases)
     if scores is None:
         return None
     loss = fmean(each.loss for each in scores)

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from mixclimb.api.outcome import Selection, Trial
+from mixclimb.api.outcome import FailedTrial, Selection, Trial
 from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits
-from mixclimb.plan.board import Board
+from mixclimb.plan.board import Board, Child, ChildState
 from mixclimb.plan.inputs import Observation
-from mixclimb.plan.model_steps import Propose, SearchState, Select
-from mixclimb.plan.runs import delegate_mixture
+from mixclimb.plan.model_steps import Proposals, Propose, SearchState, Select
+from mixclimb.plan.runs import plan_apart
 from mixclimb.plan.scoring import task_scores
 from mixclimb.plan.setup import Setup
 
@@ -26,8 +26,11 @@ class SearchPlanner:
     limits: Limits
     runs: list[Observation] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
+    failed: list[FailedTrial] = field(default_factory=list)
+    abandoned: dict[str, str] = field(default_factory=dict)
+    """The failed steps of the iterations that are over."""
 
-    def learn(self, run: Observation, iteration: int) -> None:
+    def learn(self, run: Observation, iteration: int, predicted: float | None = None) -> None:
         self.runs.append(run)
         self.trials.append(
             Trial(
@@ -36,6 +39,7 @@ class SearchPlanner:
                 weights=self._named(run.weights),
                 loss=run_loss(self.setup.objective, run.tasks, self.setup.scales),
                 tasks=task_scores(self.setup.tasks, run.tasks),
+                predicted=predicted,
             )
         )
 
@@ -45,7 +49,7 @@ class SearchPlanner:
         first = 0
         for iteration, count in enumerate(self.settings.iterations, 1):
             proposed = self.board.need(Propose(search=self._state(), count=count), "search")
-            if proposed is None or not self._plan_batch(iteration, first, proposed.results.mixtures):
+            if proposed is None or not self._plan_batch(iteration, first, proposed.results):
                 return False
             first += count
         return True
@@ -58,19 +62,34 @@ class SearchPlanner:
         finalists = [self._named(weights) for weights in done.results.finalists]
         return Selection(weights=finalists[0], reason=done.results.reason, finalists=finalists)
 
-    def _plan_batch(self, iteration: int, first: int, mixtures: list[list[float]]) -> bool:
-        unfinished = 0
-        for number, weights in enumerate(mixtures, first):
-            role = f"proxy-{number:03}"
-            may_start = unfinished < (self.settings.parallelism or len(mixtures))
-            outcome = delegate_mixture(
-                self.board, "ProxyExperiment", role, self.setup, self._named(weights), may_start=may_start
+    def _plan_batch(self, iteration: int, first: int, proposals: Proposals) -> bool:
+        board, unfinished, failed_steps = self.board, 0, dict[str, str]()
+        for at, weights in enumerate(proposals.mixtures):
+            role, named = f"proxy-{first + at:03}", self._named(weights)
+            plan, outcome = plan_apart(board, "ProxyExperiment", self.setup, named)
+            state: ChildState = "finished"
+            if failed := next((step for step in (*plan.wanted, *plan.finished) if step in board.failures), None):
+                state, failed_steps[failed] = "abandoned", board.failures[failed]
+                self.failed.append(FailedTrial(name=role, weights=named, reason=board.failures[failed]))
+            elif outcome is None:
+                state = (
+                    "held" if (unfinished := unfinished + 1) > (self.settings.parallelism or unfinished) else "running"
+                )
+            else:
+                tasks = [Measurement(loss=task.loss, accuracy=task.accuracy) for task in outcome.runs[0].tasks]
+                predicted = proposals.predicted[at] if proposals.predicted else None
+                self.learn(Observation(name=role, weights=weights, tasks=tasks), iteration, predicted)
+            board.adopt(Child("ProxyExperiment", role, self.setup, {"weights": named}, state, (*plan.wanted,)), plan)
+        if len(self.failed) > self.settings.max_failures or (not unfinished and not self.runs):
+            causes = "; ".join(f"{trial.name}: {trial.reason[:300]}" for trial in self.failed[:4])
+            limit = (
+                f"spec.search.maxFailures is {self.settings.max_failures}"
+                if self.runs or unfinished
+                else "no other ran"
             )
-            if outcome is None:
-                unfinished += 1
-                continue
-            tasks = [Measurement(loss=task.loss, accuracy=task.accuracy) for task in outcome.runs[0].tasks]
-            self.learn(Observation(name=role, weights=weights, tasks=tasks), iteration)
+            board.problem = f"{len(self.failed)} proxy runs failed, and {limit}. {causes}"
+            return False
+        self.abandoned |= {} if unfinished else failed_steps
         return not unfinished
 
     def _state(self) -> SearchState:
@@ -84,6 +103,7 @@ class SearchPlanner:
             start=[self.affinity],
             tasks=self.setup.scales,
             runs=self.runs,
+            failed=[list(trial.weights.values()) for trial in self.failed],
         )
 
     def _named(self, weights: list[float]) -> dict[str, float]:

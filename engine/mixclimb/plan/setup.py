@@ -3,16 +3,19 @@
 import hashlib
 from functools import cached_property
 
+from mixclimb.api.controls import Editions
 from mixclimb.api.evaluation import Part
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import RoundOutcome
 from mixclimb.api.search import Objective
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.quotas import split_rows
 from mixclimb.plan.inputs import Artifact, CommandRef, Corpus, Grouping, History, NanochatRef
+from mixclimb.plan.translation_steps import Translate
 from mixclimb.store.records import Stored
 from mixclimb.train.schedule import Schedule
+
+REPORT_PAGE, REPORT_TEXT, REPORT_DATA = "index.html", "report.md", "report.json"
 
 
 def rows_handed(schedule: Schedule, *, outsourced: bool) -> int:
@@ -64,7 +67,20 @@ class BaseFiles(Record):
     optimiser: Artifact | None = None
 
 
-class Setup(Stored):
+class Pinned(Stored):
+    """What a round fixes for a child, which names it by its digest."""
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+
+class ShardSetup(Pinned):
+    step: Translate
+    compute: Compute
+
+
+class Setup(Pinned):
     """Everything about a run but its weights."""
 
     feed: Feed
@@ -79,10 +95,7 @@ class Setup(Stored):
     objective: Objective
     compute: Compute
     micro_batch_tokens: int | None
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+    editions: Editions = {}
 
     @property
     def scales(self) -> list[TaskScale]:
@@ -98,7 +111,14 @@ class RoundRecord(Stored):
     proxy_setup: str | None = None
     target_setup: str | None = None
     history: History | None = None
-    outcome: RoundOutcome | None = None
+    abandoned: dict[str, str] = {}
+    """The failed steps that the search has gone on without. Trying one again would change all that followed it."""
+
+
+class EditionsRecord(Stored):
+    """The stages that a name has been told to do again, on the command line."""
+
+    editions: Editions = {}
 
 
 class ArmRecord(Stored):
@@ -118,3 +138,11 @@ def setup_path(digest: str) -> str:
 
 def record_path(round_name: str) -> str:
     return f"rounds/{round_name}.json"
+
+
+def report_path(round_name: str) -> str:
+    return f"reports/{round_name}"
+
+
+def editions_path(kind: str, name: str) -> str:
+    return f"editions/{kind}/{name}.json"

@@ -78,6 +78,7 @@ class Trainee:
             objective=self.spec.objective,
             compute=self.model.compute,
             micro_batch_tokens=self.model.training.micro_batch_tokens,
+            editions=board.editions,
         )
         if self.model.base.scratch:
             return setup, None

@@ -1,8 +1,9 @@
 """A step: a typed, serialisable unit of work."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from mixclimb.api.fields import Record
 from mixclimb.errors import BadInputError
@@ -36,6 +37,18 @@ class Step(Record, Generic[R]):
     """Subclass `Step[Results]`. Raise `version` when the same settings would now give another result."""
 
     version: ClassVar[int] = 1
+    edition: int = 0
+    """Raised when a user has the stage done again. Other resources keep the result that they have."""
+
+    def in_edition(self, edition: int) -> Self:
+        copy = self.model_copy(update={"edition": edition})
+        vars(copy).pop("id", None)
+        return copy
+
+    @property
+    def trained_tokens(self) -> int:
+        schedule = getattr(self, "schedule", None)
+        return int(schedule.tokens) if schedule else 0
 
     @property
     def kind(self) -> str:
@@ -56,10 +69,11 @@ class Order(Stored):
 
     id: str
     settings: dict[str, Any]
+    devices: int = 0
 
     @classmethod
-    def of(cls, step: Step[Any]) -> "Order":
-        return cls(id=step.id, settings=step.model_dump(mode="json"))
+    def of(cls, step: Step[Any], devices: int = 0) -> "Order":
+        return cls(id=step.id, settings=step.model_dump(mode="json"), devices=devices)
 
     def step(self, kinds: list[type[Step[Any]]]) -> Step[Any]:
         for kind in kinds:
@@ -72,3 +86,18 @@ class Order(Stored):
 
 def order_path(step: str) -> str:
     return f"steps/{step}/order.json"
+
+
+class Pulse(Stored):
+    """What a running Job last said of itself."""
+
+    written: datetime
+    share: float
+    loss: float | None = None
+    tokens_per_second: float | None = None
+    documents: float | None = None
+    quarantined: float | None = None
+
+
+def pulse_path(step: str) -> str:
+    return f"steps/{step}/pulse.json"

@@ -1,6 +1,6 @@
-"""Verdicts in plain words."""
+"""Findings in plain words."""
 
-from mixclimb.api.outcome import Findings, Verdict
+from mixclimb.api.outcome import Findings, QualityFit, TranslationOutcome, Verdict
 from mixclimb.api.search import Objective
 
 UNITS: dict[Objective, str] = {
@@ -30,7 +30,7 @@ def explain_verdict(verdict: Verdict) -> str:
 
 def explain_left_out(findings: Findings) -> list[str]:
     """A sentence for each kind of row or document that no run trains on."""
-    sentences = []
+    sentences, pruned = [], findings.merge.pruned_documents if findings.merge else 0
     for name, corpus in (("the pool", findings.pool), ("the general data", findings.general)):
         if corpus is None:
             continue
@@ -38,12 +38,40 @@ def explain_left_out(findings: Findings) -> list[str]:
             "rows with no text": corpus.empty,
             "damaged rows": corpus.damaged_rows,
             "damaged ends of files": corpus.damaged_files,
-            "documents in fine clusters of low quality": findings.merge.pruned_documents if name == "the pool" else 0,
+            "documents in fine clusters of low quality": pruned if name == "the pool" else 0,
             "documents that overlap with a task": corpus.leaked,
-            "documents held out for validation": corpus.held_out,
+            "documents held out for validation": corpus.held_out if findings.bases else 0,
         }
         if parts := [f"{count:,} {what}" for what, count in counts.items() if count]:
             sentences.append(f"Left out of {name}: {', '.join(parts)}.")
     return sentences + [
         f"Left out of {task.name}: {task.left_out:,} empty or damaged rows." for task in findings.tasks if task.left_out
     ]
+
+
+def explain_translation(outcome: TranslationOutcome) -> str:
+    documents, reasons = (
+        outcome.documents,
+        ", ".join(f"{count:,} {reason}" for reason, count in outcome.reasons.items()),
+    )
+    skipped = outcome.source.empty + outcome.source.damaged_rows
+    return (
+        f"Of {documents.read:,} documents read for translation, {documents.kept:,} were kept, {documents.filtered:,} "
+        f"filtered and {documents.quarantined:,} quarantined{f' ({reasons})' if reasons else ''}, which moved "
+        f"{outcome.splits[0].moved:.1%} of the mixture."
+        + (f" The corpus also has {skipped:,} empty or damaged rows, which are not documents." if skipped else "")
+    )
+
+
+def explain_quality(fit: QualityFit) -> str:
+    # Twice the standard error of a correlation near zero.
+    clear = fit.pearson - max(0.0, fit.length_pearson) > 2 / fit.labels**0.5
+    return (
+        f"On {fit.labels:,} labels, each held out in turn, the quality model has a Pearson correlation of "
+        f"{fit.pearson:.2f} (Spearman {fit.spearman:.2f}); the length alone has {fit.length_pearson:.2f}."
+        + ("" if clear else " So it is not shown to know more than the length, and the filter may do no good.")
+    )
+
+
+def duration(hours: float) -> str:
+    return f"{hours:,.1f} h" if hours >= 1 else f"{60 * hours:.1f} min" if hours >= 1 / 30 else f"{3600 * hours:.0f} s"

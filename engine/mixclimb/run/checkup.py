@@ -97,7 +97,7 @@ def _training(devices: int | None, name: str | None) -> str:
             store=folder,
             step="doctor",
         )
-        trained = launch(run, lambda share: times.append(time.monotonic()))
+        trained = launch(run, lambda share, **gauges: times.append(time.monotonic()))
     assert trained is not None
     if trained.curve[-1] >= trained.curve[0]:
         raise RunError(f"the loss did not fall: it went from {trained.curve[0]:.2f} to {trained.curve[-1]:.2f}")

@@ -3,11 +3,11 @@
 import shutil
 from pathlib import Path
 
-from mixclimb.api.fields import in_bucket
 from mixclimb.corpus.listing import absolute
 from mixclimb.errors import BadInputError
 from mixclimb.plan.data_steps import Deliver
 from mixclimb.plan.inputs import Destination
+from mixclimb.run.reach import refuse_overlap
 from mixclimb.run.workspace import Workspace
 from mixclimb.store.records import Stored
 from mixclimb.store.store import Store
@@ -25,9 +25,7 @@ class Receipt(Stored):
 def inspect_destination(uri: str, folder: Path | None, occupied: list[str]) -> Destination:
     """`occupied` are the places that the round reads or stores in."""
     place = Store(absolute(uri, folder))
-    for other in (each if in_bucket(each) else str(Path(each).resolve()) for each in occupied):
-        if f"{place.root}/".startswith(f"{other}/") or other.startswith(f"{place.root}/"):
-            raise BadInputError(f"{place.root} and {other}, which the round uses, lie one in the other")
+    refuse_overlap(place, occupied)
     receipt, sizes = _contents(place)
     holds = receipt.digest if receipt and receipt.sizes == sizes else None
     return Destination(uri=place.root, round=receipt.round if receipt and sizes else None, holds=holds)

@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mixclimb.plan import data_steps, model_steps
+from mixclimb.plan import data_steps, model_steps, translation_steps
 from mixclimb.plan.step import Order, Step
 from mixclimb.run.workspace import Progress, Workspace
 from mixclimb.store.records import Manifest, attempt_folder
@@ -48,7 +48,17 @@ _HANDLER_MODULES: dict[type[Step[Any]], str] = {
     model_steps.Propose: "deciding",
     model_steps.Select: "deciding",
     model_steps.Judge: "deciding",
-    model_steps.Report: "reporting",
+    model_steps.Tabulate: "deciding",
+    translation_steps.Quantise: "translating",
+    translation_steps.Calibrate: "translating",
+    translation_steps.Translate: "translating",
+    translation_steps.Shortlist: "filtering",
+    translation_steps.Gather: "filtering",
+    translation_steps.Grade: "filtering",
+    translation_steps.Imitate: "filtering",
+    translation_steps.Score: "filtering",
+    translation_steps.Sieve: "filtering",
+    translation_steps.Assemble: "assembling",
 }
 
 
@@ -74,6 +84,7 @@ def execute(order: Order, store: Store, progress: Progress) -> Manifest | None:
         started=started,
         seconds=time.monotonic() - clock,
         device=f"{workspace.device} ({platform.machine()})",
+        devices=order.devices,
         engine=version("mixclimb"),
     )
     store.publish(manifest)

@@ -1,4 +1,4 @@
-"""Finds the user's own trainers on this machine, and records what they are."""
+"""Finds the user's own programs on this machine, and records what they are."""
 
 import hashlib
 import os
@@ -14,6 +14,7 @@ from mixclimb.store.files import sha256_of
 from mixclimb.store.folder import LocalFiles
 
 _CHECKOUT, _PYTHON, _INPUTS = "MIXCLIMB_NANOCHAT", "MIXCLIMB_NANOCHAT_PYTHON", "NANOCHAT_BASE_DIR"
+_COMET_PYTHON = "MIXCLIMB_COMET_PYTHON"
 # nanochat would download what is missing, with TLS checks off.
 NANOCHAT_INPUTS = ("tokenizer", "eval_bundle", "eval_stem")
 
@@ -71,3 +72,12 @@ def pin_command(command: list[str], folder: Path | None) -> CommandRef:
         else:
             arguments.append(Argument(word=word, identity=word, file=None, digest=None))
     return CommandRef(arguments=arguments, folder=str(folder))
+
+
+def comet_python() -> str:
+    if not os.access(python := os.environ.get(_COMET_PYTHON, ""), os.X_OK):
+        raise BadInputError(
+            f"for cometkiwi, {_COMET_PYTHON} must name a Python that has unbabel-comet; on a cluster, name a profile "
+            "with the comet image in filter.labels.compute"
+        )
+    return python

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
+from mixclimb.plan.budget import Allowance, Load
 from mixclimb.plan.step import Order
+from mixclimb.run.resources import LocalPlanner
 from mixclimb.run.worker import Ending, Worker, accelerators_here
-from mixclimb.store.records import Attempt
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.records import Attempt, Charge
 
 _WORK_PER_PLANNING = 20
 
@@ -38,15 +39,16 @@ class Snapshot:
 
 @dataclass
 class LocalExecutor:
-    store: Store
-    planner: Callable[[Board], None]
+    planner: LocalPlanner
     workers: int
     threads: int = 1
     observe: Callable[[Snapshot], None] = lambda snapshot: None
     ran: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._manifests = Manifests(self.store)
+        self._store, self._manifests = self.planner.store, self.planner.manifests
+        self._diverged: dict[str, str] = {}
+        self._refusal: str | None = None
         self._request = f"local-{uuid.uuid4().hex[:12]}"
         self._started: list[Worker] = []
         self._busy: dict[Worker, Running] = {}
@@ -58,6 +60,7 @@ class LocalExecutor:
             try:
                 return self._run(Path(scratch))
             finally:
+                waits.callback(self._charge_the_interrupted)
                 for worker in self._started:
                     worker.ask_to_stop()
                     waits.callback(worker.wait)
@@ -72,6 +75,8 @@ class LocalExecutor:
             if not self._busy:
                 if self._failure:
                     raise self._failure
+                if plan.outcome is None:
+                    raise RunError(self._refusal)
                 return plan
             while not self._take_news():
                 self._show(plan)
@@ -80,20 +85,26 @@ class LocalExecutor:
 
     def _plan(self) -> tuple[Board, float]:
         """The plan, and until when it serves. With thousands of shards, planning after each would be the main cost."""
-        plan, started = Board(self._manifests.get, self.store.root), time.monotonic()
+        plan, started = Board(self._manifests.get, self._store.root), time.monotonic()
         try:
-            self.planner(plan)
+            plan = self.planner.plan(self._diverged)
+            if plan.problem:
+                raise RunError(plan.problem)
         except (BadInputError, RunError) as error:
             self._failure = self._failure or error
         return plan, started + _WORK_PER_PLANNING * (time.monotonic() - started)
 
     def _waiting(self, plan: Board) -> list[Work]:
         in_flight = {running.work.step.id for running in self._busy.values()}
-        return [work for step, work in plan.wanted.items() if step not in in_flight and step not in self.ran]
+        return [
+            work
+            for step, work in plan.wanted.items()
+            if step not in in_flight and step not in self.ran and step not in self._diverged
+        ]
 
     def _free_worker(self, scratch: Path) -> Worker:
         if len(self._started) == len(self._busy):
-            self._started.append(Worker(self.store, self.threads, scratch))
+            self._started.append(Worker(self._store, self.threads, scratch))
         return next(worker for worker in self._started if worker not in self._busy)
 
     def _free_devices(self, work: Work) -> range | None:
@@ -104,10 +115,21 @@ class LocalExecutor:
         blocks = (range(first, first + count) for first in range(0, max(1, accelerators_here() - count + 1), count))
         return next((block for block in blocks if taken.isdisjoint(block)), None)
 
+    def _within_budget(self, work: Work) -> bool:
+        if self.planner.device_hours is None:
+            return True
+        now = datetime.now(UTC)
+        running = [(_load(each.work), (now - each.attempt.started).total_seconds()) for each in self._busy.values()]
+        allowance = Allowance(self.planner.device_hours, self.planner.charges, running)
+        self._refusal = allowance.explain(_load(work))
+        return allowance.admit(_load(work)) == "start"
+
     def _start_wanted(self, plan: Board, scratch: Path) -> bool:
         """Returns True if the plan is stale, because another process has finished one of its steps."""
         for work in self._waiting(plan):
             if len(self._busy) == self.workers or (devices := self._free_devices(work)) is None:
+                continue
+            if not self._within_budget(work):
                 continue
             if self._manifests.refresh(work.step.id):
                 return True
@@ -121,10 +143,10 @@ class LocalExecutor:
                 finished=now,
                 result="interrupted",
             )
-            self.store.record(attempt)
+            self._store.record(attempt)
             worker = self._free_worker(scratch)
             self._busy[worker] = Running(work, attempt, devices)
-            worker.connection.send((Order.of(work.step), devices.start))
+            worker.connection.send((Order.of(work.step, len(devices)), devices.start))
         return False
 
     def _take_news(self) -> bool:
@@ -133,24 +155,45 @@ class LocalExecutor:
         for worker in [worker for worker in self._busy if worker.connection in ready]:
             news = worker.receive()
             if isinstance(news, Ending):
-                self._finish(self._busy.pop(worker).attempt, news)
+                self._finish(self._busy.pop(worker), news)
                 ended = True
             else:
                 self._busy[worker].share_done = news
         return ended
 
-    def _finish(self, attempt: Attempt, ending: Ending) -> None:
+    def _finish(self, running: Running, ending: Ending) -> None:
+        attempt = running.attempt
         if ending.result == "succeeded" and self._manifests.refresh(attempt.step) is None:
             ending = Ending("failed", "it ended well, but the store does not show its manifest")
-        update = {"finished": datetime.now(UTC), "result": ending.result, "message": ending.message}
-        self.store.record(attempt.model_copy(update=update))
+        self._record(running, ending)
         if ending.result == "succeeded":
             self.ran.add(attempt.step)
+        elif ending.result == "diverged" and running.work.delegated and running.work.stage == "search":
+            self._diverged[attempt.step] = ending.message
         elif self._failure is None:
             bad_input = ending.result == "bad-input"
             self._failure = (
                 BadInputError(ending.message) if bad_input else RunError(f"step {attempt.step}: {ending.message}")
             )
 
+    def _record(self, running: Running, ending: Ending) -> None:
+        attempt, load, now = running.attempt, _load(running.work), datetime.now(UTC)
+        self._store.record(
+            attempt.model_copy(update={"finished": now, "result": ending.result, "message": ending.message})
+        )
+        seconds = (now - attempt.started).total_seconds()
+        self.planner.charge(
+            Charge(load.step, attempt.id, ending.result, load.stage, load.tokens, load.devices, seconds)
+        )
+
+    def _charge_the_interrupted(self) -> None:
+        for running in self._busy.values():
+            self._record(running, Ending("interrupted"))
+
     def _show(self, plan: Board) -> None:
         self.observe(Snapshot(plan, list(self._busy.values()), stopping=self._failure is not None))
+
+
+def _load(work: Work) -> Load:
+    """One machine does the work of all the nodes."""
+    return Load.of(work)._replace(devices=work.compute.devices or 0)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mixclimb.api.training import Compute
-from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE, STOPPING_SECONDS
+from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE, STOPPING_SECONDS, without_secrets
 from mixclimb.errors import RunError, StoppedError
 
 _LINES_QUOTED = 12
@@ -113,7 +113,7 @@ def run_program(
     with process, noticing_sigterm(lambda: tell(signal.SIGTERM)) as told, log.open("a", encoding="utf-8") as file:
         assert process.stdout is not None
         try:
-            for line in process.stdout:
+            for line in map(without_secrets, process.stdout):
                 file.write(line)
                 last.append(line)
                 # torchrun ends with a long summary of its own, so the first error is kept as well.

@@ -1,10 +1,11 @@
 """One training run of the built-in backend: in this process, or in each rank that torchrun starts."""
 
+import json
 import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,11 +16,12 @@ from mixclimb.api.fields import Record
 from mixclimb.api.training import Compute
 from mixclimb.devices import only_these_devices, open_device
 from mixclimb.environment import SNAPSHOT_SECONDS_VARIABLE
-from mixclimb.errors import RunError, StoppedError
+from mixclimb.errors import DivergedError, RunError, StoppedError, UnavailableError
 from mixclimb.mixture.batches import Batch, Prefix, mixed_batches
 from mixclimb.plan.model_steps import CHECKPOINT, OPTIMISER, Trained
 from mixclimb.run.programs import node_rank, nodes_of, noticing_sigterm, run_program, torchrun
 from mixclimb.run.snapshots import Snapshots
+from mixclimb.run.workspace import Progress
 from mixclimb.store.store import Store
 from mixclimb.train.loop import Trainer
 from mixclimb.train.models import load_model, save_model
@@ -28,7 +30,9 @@ from mixclimb.train.schedule import Schedule, curve_of
 _SNAPSHOT_SECONDS = 600
 # The other ranks wait while the first uploads a snapshot.
 _PATIENCE = timedelta(hours=1)
-_PROGRESS, _RESULT, _FAILURE, _STOP = "mixclimb: done ", "result.json", "failure.txt", "stop.txt"
+_PROGRESS, _RESULT = "mixclimb: done ", "result.json"
+# A rank leaves its complaint in a file that has the name of its kind.
+_COMPLAINTS = (StoppedError, DivergedError, UnavailableError, RunError)
 
 
 class LocalDraw(Record):
@@ -63,14 +67,14 @@ def batches_of(draws: list[LocalDraw], schedule: Schedule, seed: int) -> Iterato
     return mixed_batches(prefixes, schedule.context, schedule.batch_rows, seed)
 
 
-def launch(run: Run, progress: Callable[[float], None]) -> Trained | None:
+def launch(run: Run, progress: Progress) -> Trained | None:
     """Only the first node has a result."""
     if (run.compute.devices or 1) * nodes_of(run.compute) == 1:
         return _train(run, progress)
 
     def read(line: str) -> None:
         if line.startswith(_PROGRESS):
-            progress(float(line.removeprefix(_PROGRESS)))
+            progress(**json.loads(line.removeprefix(_PROGRESS)))
 
     (path := run.scratch / "run.json").write_text(run.model_dump_json())
     command = [*torchrun(run.compute, "mixclimb.run.ranks"), str(path)]
@@ -78,14 +82,14 @@ def launch(run: Run, progress: Callable[[float], None]) -> Trained | None:
     try:
         run_program("torchrun", command, run.scratch, devices, run.scratch / "torchrun.log", read)
     except RunError:
-        for name, kind in ((_STOP, StoppedError), (_FAILURE, RunError)):
-            if (run.scratch / name).exists():
-                raise kind((run.scratch / name).read_text()) from None
+        for kind in _COMPLAINTS:
+            if (path := run.scratch / kind.__name__).exists():
+                raise kind(path.read_text()) from None
         raise
     return None if node_rank() else Trained.model_validate_json((run.scratch / _RESULT).read_bytes())
 
 
-def _train(run: Run, progress: Callable[[float], None], rank: int = 0, local_rank: int = 0) -> Trained | None:
+def _train(run: Run, progress: Progress, rank: int = 0, local_rank: int = 0) -> Trained | None:
     schedule, losses, rows = run.schedule, list(run.losses), Counter[int]()
     model, device = load_model(run.base), open_device(accelerator=bool(run.compute.devices), rank=local_rank)
     trainer, snapshots = Trainer(model, device, schedule, run.micro_batch_rows), Snapshots(Store(run.store), run.step)
@@ -100,8 +104,10 @@ def _train(run: Run, progress: Callable[[float], None], rank: int = 0, local_ran
             rows.update(batch.streams)
             if number < len(losses):
                 continue
+            began = time.monotonic()
             losses.append(trainer.step(number, batch.tokens))
-            progress(len(losses) / schedule.steps)
+            speed = schedule.batch_rows * schedule.context / (time.monotonic() - began)
+            progress(len(losses) / schedule.steps, loss=losses[-1], tokens_per_second=speed)
             stopping = trainer.summed(told.is_set()) > 0
             if rank == 0 and (stopping or time.monotonic() - saved > interval):
                 trainer.save_state(state := run.scratch / "snapshot.safetensors", weights=True)
@@ -128,15 +134,15 @@ def _be_a_rank(run: Run) -> None:
     device = open_device(accelerator=bool(run.compute.devices), rank=local_rank)
     dist.init_process_group(device.collectives, timeout=_PATIENCE)
 
-    def progress(share: float) -> None:
+    def progress(share: float, **gauges: float) -> None:
         if local_rank == 0:
-            sys.stdout.write(f"{_PROGRESS}{share}\n")
+            sys.stdout.write(f"{_PROGRESS}{json.dumps({'share': share} | gauges)}\n")
 
     try:
         if trained := _train(run, progress, rank, local_rank):
             (run.scratch / _RESULT).write_text(trained.model_dump_json())
     except RunError as error:
-        (run.scratch / (_STOP if isinstance(error, StoppedError) else _FAILURE)).write_text(str(error))
+        (run.scratch / type(error).__name__).write_text(str(error))
         sys.exit(1)
     dist.barrier()
     dist.destroy_process_group()

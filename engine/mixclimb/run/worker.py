@@ -14,8 +14,9 @@ from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables
-from mixclimb.errors import BadInputError, RunError, StoppedError
+from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables, without_secrets
+from mixclimb.errors import BadInputError, DivergedError, RunError, StoppedError, UnavailableError
+from mixclimb.extras import install_advice
 from mixclimb.plan.step import Order
 from mixclimb.store.records import Result
 from mixclimb.store.store import Store
@@ -87,7 +88,7 @@ def serve(handle: int, store_root: str) -> None:
     connection: Connection[float | Ending, tuple[Order, int]] = Connection(handle)
     store, last_report = Store(store_root), 0.0
 
-    def progress(share: float) -> None:
+    def progress(share: float, **gauges: float) -> None:
         nonlocal last_report
         if time.monotonic() - last_report > _PROGRESS_INTERVAL_SECONDS:
             last_report = time.monotonic()
@@ -107,11 +108,22 @@ def serve(handle: int, store_root: str) -> None:
 
 
 def ending_of(error: Exception) -> Ending:
+    ending = _ending_of(error)
+    return Ending(ending.result, without_secrets(ending.message))
+
+
+def _ending_of(error: Exception) -> Ending:
     match error:
         case BadInputError():
             return Ending("bad-input", str(error))
         case StoppedError():
             return Ending("interrupted", str(error))
+        case DivergedError():
+            return Ending("diverged", str(error))
+        case UnavailableError():
+            return Ending("infrastructure", str(error))
+        case ModuleNotFoundError() if advice := install_advice(error.name):
+            return Ending("failed", advice)
         case RunError() | OSError():
             return Ending("failed", str(error))
         case MemoryError():
@@ -119,7 +131,7 @@ def ending_of(error: Exception) -> Ending:
         case RuntimeError() if "out of memory" in str(error):
             return Ending("out-of-memory", "the device ran out of memory; in training, lower training.microBatchTokens")
         case _:
-            traceback.print_exception(error)
+            print(without_secrets("".join(traceback.format_exception(error))), file=sys.stderr)
             return Ending("failed", f"{type(error).__name__}: {error}")
 
 

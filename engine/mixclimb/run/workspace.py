@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
@@ -18,7 +18,10 @@ from mixclimb.store.locate import files_at
 from mixclimb.store.records import StoredFile
 from mixclimb.store.store import Store
 
-Progress = Callable[[float], None]
+
+class Progress(Protocol):
+    def __call__(self, share: float, **gauges: float) -> None:
+        """The gauges are fields of a Pulse."""
 
 
 @dataclass
@@ -86,8 +89,12 @@ class Workspace:
         path = self.temporary()
         if not _fetched(file.uri, path):
             raise _changed(file.uri)
+        if file.sha256 and sha256_of(path) != file.sha256:
+            raise BadInputError(f"{file.uri} is damaged; have its stage done again, with --redo or spec.redo")
         yield path
         path.unlink()
+        if file.sha256:
+            return
         now = files_at(file.uri).stat(file.uri)
         if now is None or (now.size, now.etag) != (file.size, file.etag):
             raise _changed(file.uri)

@@ -15,7 +15,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
 
 from mixclimb.api.fields import listed
-from mixclimb.errors import BadInputError, RunError
+from mixclimb.errors import BadInputError, RunError, UnavailableError
 from mixclimb.store.files import Entry
 
 if TYPE_CHECKING:
@@ -82,14 +82,18 @@ class BucketFiles:
             self._client.download_file(*_split(uri), str(destination))
 
     def write(self, uri: str, content: bytes) -> None:
-        bucket, key = _split(uri)
+        # So that a browser shows a report, instead of saving it.
+        (bucket, key), kind = _split(uri), "text/html" if uri.endswith(".html") else "application/octet-stream"
         with _explained(uri, writing=True):
-            self._client.put_object(Bucket=bucket, Key=key, Body=content)
+            self._client.put_object(Bucket=bucket, Key=key, Body=content, ContentType=kind)
 
     def upload(self, source: Path, uri: str) -> None:
         """In parts above 8 MiB. A failed upload is aborted."""
         with _explained(uri, writing=True), source.open("rb") as file:
             self._client.upload_fileobj(file, *_split(uri))
+
+    def make_folder(self, uri: str) -> None:
+        """A bucket has none."""
 
     def delete(self, uris: Sequence[str], root: str) -> None:
         refused = []
@@ -161,11 +165,11 @@ def _explained(uri: str, *, writing: bool = False) -> Iterator[None]:
         if code in ("404", "NoSuchKey"):
             raise FileNotFoundError(uri) from error
         # The server's own message can quote the access key, so only its code is passed on.
-        failure = BadInputError if code in _REFUSALS else RunError
+        failure = BadInputError if code in _REFUSALS else UnavailableError
         raise failure(f"{uri}: the server answered {code}") from None
     except NoCredentialsError as error:
         raise BadInputError(f"{uri}: no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY") from error
     except ParamValidationError as error:
         raise BadInputError(f"{uri}: not a valid bucket and path") from error
     except (BotoCoreError, Boto3Error) as error:
-        raise RunError(f"{uri}: {error}") from error
+        raise UnavailableError(f"{uri}: {error}") from error

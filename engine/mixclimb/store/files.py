@@ -37,6 +37,9 @@ class Files(Protocol):
     def upload(self, source: Path, uri: str) -> None:
         """May consume `source`."""
 
+    def make_folder(self, uri: str) -> None:
+        """Where there are such things, so that an empty result can be listed."""
+
     def delete(self, uris: Sequence[str], root: str) -> None:
         """Also removes the folders under `root` that this leaves empty."""
 

@@ -39,6 +39,9 @@ class LocalFiles:
         shutil.move(source, draft)
         _publish(draft, uri)
 
+    def make_folder(self, uri: str) -> None:
+        Path(uri).mkdir(parents=True, exist_ok=True)
+
     def delete(self, uris: Sequence[str], root: str) -> None:
         for path in map(Path, uris):
             path.unlink(missing_ok=True)

@@ -14,7 +14,10 @@ from mixclimb.store.store import Store
 
 # A planner writes its claim within moments of reading the manifests that it relies on.
 _CLAIMING_SECONDS = 3.0
-_OURS = re.compile(r"steps/[a-z]+-[0-9a-f]{32}/.+|setups/[0-9a-f]{64}\.json|(rounds|arms)/[-a-z0-9.]+\.json")
+_OURS = re.compile(
+    r"(steps/[a-z]+-|translations/)[0-9a-f]{32}/.+|setups/[0-9a-f]{64}\.json|(rounds|arms)/[-a-z0-9.]+\.json"
+    r"|reports/[-a-z0-9.]+/(index\.html|report\.(md|json))"
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
     if not store.checked:
         raise BadInputError(f"--store: {store.root} is not a store in which mixclimb has run")
     # Files first: whatever is claimed after they were listed is then still seen to be claimed.
-    folders = ("steps", "setups", "rounds", "arms")
+    folders = ("steps", "setups", "rounds", "arms", "reports", "translations")
     files = {_path(store, entry): entry for folder in folders for entry in store.files.list(store.uri(folder))}
     files = {path: entry for path, entry in files.items() if _OURS.fullmatch(path)}
     claims = store.claims()

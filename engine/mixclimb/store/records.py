@@ -1,13 +1,14 @@
 """What is recorded about every step: its manifest, and the ledger's entry for each attempt."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from mixclimb.api.fields import Record
 
 FORMAT = 1
 
-Result = Literal["succeeded", "bad-input", "out-of-memory", "interrupted", "failed"]
+Result = Literal["succeeded", "bad-input", "diverged", "out-of-memory", "interrupted", "infrastructure", "failed"]
+"""An attempt is interrupted when it is told to stop. Infrastructure is a node or a bucket that failed it."""
 
 
 class Stored(Record):
@@ -31,6 +32,8 @@ class Manifest(Stored):
     started: datetime
     seconds: float
     device: str
+    devices: int = 0
+    """The accelerators that it held."""
     engine: str
     """The version of mixclimb that ran the step."""
 
@@ -48,6 +51,18 @@ class Attempt(Stored):
     finished: datetime
     result: Result
     message: str = ""
+
+
+class Charge(NamedTuple):
+    """An attempt, on the account of the resource that asked. It is all in a file's name, so a listing reads it."""
+
+    step: str
+    attempt: str
+    result: str
+    stage: str
+    tokens: int
+    devices: int
+    seconds: float
 
 
 class Claim(Stored):

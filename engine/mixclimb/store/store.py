@@ -1,6 +1,7 @@
 """The store, which is the only state that mixclimb has."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from mixclimb.api.fields import in_bucket
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
-from mixclimb.store.records import FORMAT, Attempt, Claim, Manifest, Stored
+from mixclimb.store.records import FORMAT, Attempt, Charge, Claim, Manifest, Stored
 
 S = TypeVar("S", bound=Stored)
 
@@ -48,6 +49,20 @@ class Store:
         entries = self.files.list(self.uri(f"ledger/{step}"))
         return sorted((self._parse(entry.uri, Attempt) for entry in entries), key=lambda attempt: attempt.started)
 
+    def charge(self, account: str, charge: Charge) -> None:
+        name = "_".join(map(str, charge._replace(seconds=round(charge.seconds, 3))))
+        self.files.write(self.uri(f"accounts/{account}/{name}"), b"")
+
+    def charges(self, account: str) -> list[Charge]:
+        charges = {}
+        for entry in self.files.list(self.uri(f"accounts/{account}")):
+            try:
+                step, attempt, result, stage, tokens, devices, seconds = entry.uri.rpartition("/")[2].split("_")
+                charges[attempt] = Charge(step, attempt, result, stage, int(tokens), int(devices), float(seconds))
+            except ValueError as error:
+                raise BadInputError(f"{entry.uri} is not a charge that mixclimb wrote; move it away") from error
+        return list(charges.values())
+
     def claims(self) -> dict[Entry, Claim]:
         return {entry: self._parse(entry.uri, Claim) for entry in self.files.list(self.uri("claims"))}
 
@@ -75,16 +90,25 @@ class Store:
 class Manifests:
     """Remembers what the store said about each step. A result never changes, so only absence goes stale."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, known: Iterable[Manifest] = ()) -> None:
         self.store = store
-        self._known: dict[str, Manifest | None] = {}
+        self._known: dict[str, Manifest | None] = {manifest.step: manifest for manifest in known}
+
+    @property
+    def present(self) -> list[Manifest]:
+        return list(filter(None, self._known.copy().values()))
 
     def get(self, step: str) -> Manifest | None:
         return self._known[step] if step in self._known else self.refresh(step)
 
     def refresh(self, step: str) -> Manifest | None:
-        self._known[step] = manifest = self._known.get(step) or self.store.manifest(step)
-        return manifest
+        if manifest := self._known.get(step) or self.store.manifest(step):
+            self._known[step] = manifest
+        # Another thread may have found it in the meantime.
+        return self._known.setdefault(step, None)
 
-    def forget_absences(self) -> None:
-        self._known = {step: manifest for step, manifest in self._known.items() if manifest}
+    def learn(self, manifest: Manifest) -> None:
+        self._known[manifest.step] = self._known.get(manifest.step) or manifest
+
+    def assume_absent(self, step: str) -> None:
+        self._known.setdefault(step, None)

@@ -13,7 +13,7 @@ from transformers import PreTrainedModel
 
 from mixclimb.arrays import Integers
 from mixclimb.devices import Device
-from mixclimb.errors import RunError
+from mixclimb.errors import DivergedError
 from mixclimb.train.schedule import Schedule
 
 _BETAS = (0.9, 0.95)
@@ -58,7 +58,7 @@ class Trainer:
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT_NORM, foreach=True)
         mean = self.summed(loss) / self._ranks
         if not math.isfinite(mean + norm.item()):
-            raise RunError(
+            raise DivergedError(
                 f"training diverged at step {number + 1} of {self._schedule.steps}, with a loss of {mean} and a "
                 f"gradient norm of {norm.item()}; try a lower learningRate"
             )

@@ -1,8 +1,8 @@
 import pytest
+from mixclimb.api.support import refuse_unsupported, unsupported_fields
 
 from mixclimb.api.crds import render
 from mixclimb.api.load import load_resources, parse_resource
-from mixclimb.api.support import refuse_unsupported, unsupported_fields
 from mixclimb.errors import BadInputError
 from tests.support.rounds import mixclimb, resource, tiny_round
 from tests.support.tools import ROOT

@@ -61,7 +61,7 @@ def test_labels_do_not_depend_on_chunks_or_on_the_file(tmp_path):
     random = np.random.default_rng(0)
     vectors = random.normal(size=(10_000, 8)).astype(np.float16).astype(np.float32)
     centroids = fit_centroids(vectors[:500].copy(), 16, 0, centre=False)
-    sample = write_vectors(np.array_split(vectors, 7), 10_000, tmp_path / "v.npy", 100, lambda share: None)
+    sample = write_vectors(np.array_split(vectors, 7), 10_000, tmp_path / "v.npy", 100, lambda share, **gauges: None)
     assert np.array_equal(np.load(tmp_path / "v.npy"), vectors)
     with (tmp_path / "v.npy").open("rb") as file:
         labels = np.concatenate([centroids.nearest(chunk) for chunk in read_vectors(file)[1]])

@@ -70,9 +70,9 @@ def test_after_a_failure_nothing_starts_and_nothing_is_stopped():
     assert (decision.problem.message, decision.start, decision.leave) == ("why", [], [])
 
 
-@pytest.mark.parametrize(("stage", "stopped"), [("resolve", False), ("decks", False), ("base models", True)])
+@pytest.mark.parametrize(("stage", "stopped"), [("resolve", False), ("decks", False), ("bases", True)])
 def test_training_is_spared_while_an_edit_may_still_want_it(stage, stopped):
-    assert bool(decision_for(wanting(stage), [job("pretrain-1", "base models")]).leave) == stopped
+    assert bool(decision_for(wanting(stage), [job("pretrain-1", "bases")]).leave) == stopped
 
 
 def test_the_queue_merges_events_and_never_hands_out_one_key_twice_at_once():

@@ -154,7 +154,9 @@ def anneal(empty, from_gpt2):
 
 
 def unbroken(step, store, tmp_path):
-    return execute(Order.of(step), Store(str(shutil.copytree(store.root, tmp_path / "unbroken"))), lambda share: None)
+    return execute(
+        Order.of(step), Store(str(shutil.copytree(store.root, tmp_path / "unbroken"))), lambda share, **gauges: None
+    )
 
 
 def as_job(step, store, tmp_path, **environment):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mixclimb.report.page import render_page
 
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.report.page import render_page
 from tests.support.rounds import clustering_round, resource, tiny_round, write_jsonl
 
 

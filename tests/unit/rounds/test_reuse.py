@@ -122,7 +122,7 @@ def test_a_file_that_changes_after_the_start_is_an_error(corpus, tmp_path):
     with (data / "pool" / "algebra.jsonl").open("a") as file:
         file.write('{"text": "late"}\n')
     with pytest.raises(BadInputError, match=r"algebra\.jsonl changed"):
-        execute(Order.of(next(iter(plan.wanted.values())).step), store, lambda share: None)
+        execute(Order.of(next(iter(plan.wanted.values())).step), store, lambda share, **gauges: None)
 
 
 def test_a_damaged_artifact_is_named_and_made_again_once_deleted(inline, corpus, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -102,10 +103,14 @@ def _with_nanochat(
     # base_train's loader picks from its buffer, so there any second epoch is trained on.
     in_sight = math.inf if step.depth else nanochat.end_in_sight(schedule, tokens, documents, _ranks(step.compute))
 
+    times = list[float]()
+
     def read(line: str) -> None:
         if progress := nanochat.read_progress(line, in_sight):
             losses.append(progress.loss)
-            workspace.progress(progress.share)
+            times.extend([] if times else [time.monotonic() - 1e-3])
+            speed = (len(losses) - 1) * schedule.batch_rows * schedule.context / (time.monotonic() - times[0])
+            workspace.progress(progress.share, loss=progress.loss, tokens_per_second=speed)
 
     _run_nanochat(script, flags, backend, step.compute, home, workspace, read)
     if node_rank():

@@ -5,14 +5,29 @@ from dataclasses import asdict
 import numpy as np
 
 from mixclimb.api.outcome import Verdict
-from mixclimb.plan.model_steps import Judge, Judged, Proposals, Propose, SearchState, Select, Selected
+from mixclimb.plan.model_steps import (
+    RUNS_TABLE,
+    Judge,
+    Judged,
+    Proposals,
+    Propose,
+    SearchState,
+    Select,
+    Selected,
+    Tabulate,
+)
+from mixclimb.plan.step import NoResults
+from mixclimb.run.warm_start import history_as_csv
 from mixclimb.run.workspace import Workspace
 from mixclimb.search import Search, compare
 from mixclimb.search.objectives import task_losses
 
 
 def propose(step: Propose, workspace: Workspace) -> Proposals:
-    return Proposals(mixtures=_restore(step.search).ask(step.count).clip(0, 1).tolist())
+    mixtures = (search := _restore(step.search)).ask(step.count).clip(0, 1)
+    # A blend is on a scale of the search's own, and random has no model.
+    comparable = step.search.runs and step.search.objective != "blend" and step.search.strategy != "random"
+    return Proposals(mixtures=mixtures.tolist(), predicted=search.predict(mixtures).tolist() if comparable else [])
 
 
 def select(step: Select, workspace: Workspace) -> Selected:
@@ -22,6 +37,11 @@ def select(step: Select, workspace: Workspace) -> Selected:
 
 def judge(step: Judge, workspace: Workspace) -> Judged:
     return Judged(verdicts=[Verdict(**asdict(verdict)) for verdict in compare(dict(step.losses), step.baselines)])
+
+
+def tabulate(step: Tabulate, workspace: Workspace) -> NoResults:
+    workspace.output(RUNS_TABLE).write_bytes(history_as_csv(step.history).encode())
+    return NoResults()
 
 
 def _restore(state: SearchState) -> Search:
@@ -43,4 +63,6 @@ def _restore(state: SearchState) -> Search:
             np.array([task.examples for task in state.tasks]),
         )
         search.tell([run.weights for run in state.runs], losses)
+    if state.failed:
+        search.tell(state.failed, np.full((len(state.failed), len(state.tasks)), np.nan))
     return search

@@ -16,7 +16,7 @@ from mixclimb.cluster.census import (
     keywords,
     passages,
 )
-from mixclimb.cluster.words import likeliest_groups
+from mixclimb.cluster.words import likeliest_groups, places_on_a_map
 from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.plan.data_steps import SAMPLES, Census, Counted, Kinship, TaskShares
@@ -80,7 +80,7 @@ def census(step: Census, workspace: Workspace) -> Counted:
     ]
     workspace.output(SAMPLES).write_text(json.dumps(clean), encoding="ascii")
 
-    groups, assured = [], []
+    groups, assured, on_the_map = [], [], places_on_a_map(texts)
     for group, (name, sample, words) in enumerate(zip(step.names, samples, keywords(texts), strict=True)):
         documents, trainable = int(totals.documents[group]), sample["use"] == TRAINABLE
         chances = chances_of(sample, step.seed) if len(sample) < documents else np.ones(len(sample))
@@ -96,6 +96,7 @@ def census(step: Census, workspace: Workspace) -> Counted:
                 domains={each: count / documents for each, count in totals.domains[group].most_common(_DOMAINS_SHOWN)},
                 samples=passages(texts[group]),
                 leaked=int(totals.leaked[group]),
+                place=on_the_map[group],
             )
         )
     return Counted(groups=groups, assured_tokens=assured)

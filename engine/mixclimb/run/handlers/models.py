@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.devices import device_kind, open_device, release_devices, require_devices
-from mixclimb.errors import RunError
+from mixclimb.errors import DivergedError, RunError
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.evaluate.scoring import Scorer
 from mixclimb.plan import model_steps as steps
@@ -77,7 +77,7 @@ def evaluate(step: steps.Evaluate, workspace: Workspace) -> steps.Measured:
             scores = scorer.score(load_examples(workspace, examples))
         loss = math.fsum(score.bits for score in scores) / sum(score.bytes for score in scores)
         if not math.isfinite(loss):
-            raise RunError(f"the model's loss on task {task} is {loss}")
+            raise DivergedError(f"the model's loss on task {task} is {loss}")
         marks = [score.correct for score in scores if score.correct is not None]
         measurements.append(Measurement(loss=loss, accuracy=fmean(marks) if marks else None))
         rows += [{"task": task, **asdict(score)} for score in scores]

@@ -25,7 +25,7 @@ DOMAIN, LABEL, SCORE = "domain", "label", "score"
 
 
 def resolve(step: steps.Resolve, workspace: Workspace) -> Resolved:
-    return resolving.resolve(step.spec, workspace.store, folder=None)
+    return resolving.resolve(step.spec, step.name, workspace.store, folder=None)
 
 
 def scan(step: steps.Scan, workspace: Workspace) -> steps.Scanned:

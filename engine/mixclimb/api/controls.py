@@ -1,0 +1,20 @@
+"""The stages of the work, and the fields by which any resource's work is steered."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mixclimb.api.fields import Section
+
+Redoable = Literal["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]
+Stage = Literal[
+    "resolve", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter", "report"
+]
+Editions = dict[Redoable, int]
+
+
+class Controls(Section):
+    suspend: bool = False
+    """Pauses the work. Runs save their state and stop, and go on from there when this is false again."""
+    redo: Annotated[dict[Redoable, Annotated[int, Field(ge=0, le=10**9)]], Field(max_length=16)] = {}
+    """Raise a stage's number, as in {arms: 1}, to have it done again. all stands for every stage."""

@@ -1,0 +1,271 @@
+"""The models' checks across fields, in CEL, so that `kubectl apply` refuses what `mixclimb validate` does.
+
+A test applies every refused spec to a real API server. What takes arithmetic on token counts is left to the operator.
+"""
+
+import json
+from typing import get_args
+
+from mixclimb.api.controls import Redoable
+from mixclimb.api.data import Clustering
+from mixclimb.api.evaluation import DEFAULT_STOP
+from mixclimb.api.presets import NANOCHAT_PRESETS
+from mixclimb.api.resources import SECTION_NEEDS
+from mixclimb.api.schema import Rules
+from mixclimb.api.suites import SUITES
+from mixclimb.api.training import RESERVED_ARM_NAME
+from mixclimb.api.translation import Chunking
+
+
+def _has(*paths: str) -> str:
+    """Whether any of the fields is set. CEL fails on a path whose start is missing."""
+    steps = ([".".join(path.split(".")[: at + 1]) for at in range(path.count(".") + 1)] for path in paths)
+    return f"({' || '.join(' && '.join(f'has(self.{step})' for step in each) for each in steps)})"
+
+
+def _value(path: str, default: object) -> str:
+    return f"({_has(path)} ? self.{path} : {json.dumps(default)})"
+
+
+def _filled(path: str) -> str:
+    return f"({_has(path)} && size(self.{path}) > 0)"
+
+
+def _if(condition: str, *consequences: str) -> str:
+    return f"!({condition}) || ({' && '.join(consequences)})"
+
+
+def _limit(bucket: str) -> str:
+    return _value(f"{bucket}.upToTokens", getattr(Chunking(), bucket).up_to_tokens)
+
+
+def _serves(model: str, part: str) -> tuple[str, str]:
+    served = f"{_has('evaluation.tasks')} && self.evaluation.tasks.exists(t, t.use in ['both', '{part}'])"
+    rule = _if(f"{_has(model)} && {_has('evaluation')}", f"{_has('evaluation.suite')} || ({served})")
+    return rule, f"evaluation.tasks has no task whose use is both or {part}"
+
+
+_DEVICES, _NODES = _value("compute.devices", 1), _value("compute.nodes", 1)
+_ONE_DEVICE = (f"{_DEVICES} == 1 && {_NODES} == 1", "compute takes one device and one node")
+_USUAL = Clustering()
+_USUAL_EMBEDDER = " && ".join(
+    f"self.embedder.{field} == {json.dumps(value)}" for field, value in _USUAL.embedder.model_dump().items()
+)
+_CONTROLS = [
+    (
+        _if(_has("redo"), f"self.redo.all(stage, stage in {json.dumps(get_args(Redoable))})"),
+        f"redo takes only {', '.join(get_args(Redoable))}",
+    )
+]
+_NANOCHAT = "self.backend == 'nanochat'"
+_MODEL = [
+    (f"(self.backend == 'command') == {_has('command')}", "command goes with backend: command; give both or neither"),
+    (
+        _if(
+            f"{_NANOCHAT} && {_has('base')}",
+            f"!{_has('base.arm')}",
+            "!self.base.scratch",
+            f"{_value('base.preset', NANOCHAT_PRESETS[0])} in {json.dumps(NANOCHAT_PRESETS)}",
+        ),
+        f"base: nanochat takes a checkpoint, or pretrains {' or '.join(NANOCHAT_PRESETS)}",
+    ),
+    (
+        _if(_NANOCHAT, f"!{_has('training.learningRate')}", f"{_value('training.warmUpShare', 0.0)} == 0.0"),
+        "training: nanochat takes its rates from the checkpoint, and does not warm up",
+    ),
+    (
+        _if(f"{_NANOCHAT} && {_has('base.checkpoint')}", f"!{_has('training.context', 'training.batchTokens')}"),
+        "training: nanochat takes context and batchTokens from the checkpoint",
+    ),
+    (_if(_NANOCHAT, f"8192 % ({_DEVICES} * {_NODES}) == 0"), "compute: nanochat needs a power of two of ranks"),
+]
+_TRANSLATION = [
+    _ONE_DEVICE,
+    (
+        _if(_has("compute.devices"), "self.translator.backend != 'openai'"),
+        "compute.devices does not go with the openai backend",
+    ),
+]
+_USUAL_STOP = f"self.stop == {json.dumps(DEFAULT_STOP)}"
+_USUAL_OBJECTIVE = " || ".join(f"{_value(f'{model}.backend', '')} == 'nanochat'" for model in ("proxy", "target"))
+_NOT_BY_LOSS = f"({_has('search.objective')} ? self.search.objective != 'loss' : ({_USUAL_OBJECTIVE}))"
+_KNOWN_CLUSTERS = (
+    f"{_has('search')} && {_has('clustering')} && self.clustering.merge == 'balanced' "
+    f"&& !{_has('clustering.labelColumn')} && !{_filled('search.bounds')}"
+)
+
+RULES: dict[str, Rules] = {
+    "RoundSpec": [
+        *_CONTROLS,
+        (_has("clustering", "translation"), "a round needs clustering or translation"),
+        *(
+            (_if(_has(section), _has(need)), f"{section} needs the section {need}")
+            for section, needs in SECTION_NEEDS.items()
+            for need in needs
+        ),
+        (
+            _if(f"{_has('translation')} && {_has('search')}", f"{_value('export.format', 'weights')} != 'weights'"),
+            "translation beside search needs an export that has text",
+        ),
+        (
+            _if(_has("general", "evaluation", "pool.quality"), _has("clustering")),
+            "general, evaluation and pool.quality need the section clustering",
+        ),
+        (
+            _if(_filled("target.domainMixtures"), _has("pool.domainColumn")),
+            "target.domainMixtures needs pool.domainColumn",
+        ),
+        _serves("proxy", "search"),
+        _serves("target", "verdict"),
+        (
+            _if(
+                f"{_NOT_BY_LOSS} && {_has('evaluation.tasks')}",
+                "self.evaluation.tasks.all(t, t.type != 'text' || has(t.harness))",
+            ),
+            "search.objective needs accuracies, but a text task has none",
+        ),
+        (_if(_filled("evaluation.extra"), _has("target")), "evaluation.extra needs the section target"),
+        (
+            _if(
+                _KNOWN_CLUSTERS,
+                "self.search.floor * double(self.clustering.clusters) < 0.9999999995",
+                "self.search.ceiling * double(self.clustering.clusters) > 1.0000000005",
+            ),
+            "over the clusters, search.floor must add up to less than 1, and search.ceiling to more",
+        ),
+    ],
+    "ProxySpec": _CONTROLS,
+    "ArmSpec": [
+        *_CONTROLS,
+        *_MODEL,
+        (f"{_has('round')} != {_has('data')}", "give either round or data"),
+        (_if(_has("round"), _has("weights")), "round needs weights"),
+        *((_if(_has("data"), _has(field)), f"data needs {field}") for field in ("base", "tokens", "evaluation")),
+        (
+            _if(
+                _has("round"),
+                f"!{_has('command', 'base', 'tokens', 'training', 'evaluation', 'compute')}",
+                "self.backend == 'builtin'",
+            ),
+            "round goes only with weights and seeds",
+        ),
+        (_if(_has("data"), f"!{_has('weights', 'setup')}"), "weights and setup do not go with data"),
+    ],
+    "TargetArm": [
+        (
+            _if(_has("spec.base.arm"), "self.spec.base.arm != self.metadata.name"),
+            "spec.base.arm names this arm itself; give the new one another name",
+        )
+    ],
+    "ShardSpec": [*_CONTROLS, *_TRANSLATION],
+    "Translation": _TRANSLATION,
+    "Clustering": [
+        ("self.clusters <= self.fineClusters", "clusters is more than fineClusters"),
+        _ONE_DEVICE,
+        (
+            _if(
+                _has("labelColumn"),
+                f"({_if(_has('embedder'), _USUAL_EMBEDDER)})",
+                f"self.fineClusters == {_USUAL.fine_clusters} && self.clusters == {_USUAL.clusters}",
+                f"self.merge == '{_USUAL.merge}'",
+            ),
+            "embedder, fineClusters, clusters and merge do not go with labelColumn, whose values are the clusters",
+        ),
+        (
+            f"self.mergeDistance == {_USUAL.merge_distance} || self.merge == 'distance'",
+            "mergeDistance goes with merge: distance",
+        ),
+    ],
+    "Task": [
+        (_has("uri", "harness"), "give uri or harness"),
+        (_if(_has("harness"), "self.type == 'text'"), "type does not go with harness, whose task has its own"),
+        (
+            _if(f"!{_has('harness')} && self.type == 'text'", f"{_value('shots', 0)} == 0"),
+            "shots does not go with type: text",
+        ),
+        (f"self.type == 'generate' || {_USUAL_STOP}", "stop goes with type: generate"),
+    ],
+    "Evaluation": [
+        (f"{_filled('tasks')} || {_has('suite')}", "give tasks or a suite"),
+        (_if(_has("suiteUri"), _has("suite")), "suiteUri goes with suite"),
+        *(
+            (
+                _if(_has(group), f"self.{group}.all(a, self.{group}.exists_one(b, a.name == b.name))"),
+                "two tasks have one name",
+            )
+            for group in ("tasks", "extra")
+        ),
+        (
+            _if(f"{_has('tasks')} && {_has('extra')}", "self.tasks.all(a, self.extra.all(b, a.name != b.name))"),
+            "two tasks have one name",
+        ),
+        *(
+            (
+                _if(
+                    f"{_value('suite', '')} == '{suite}' && {_has(group)}",
+                    f"self.{group}.all(t, !(t.name in {json.dumps([*members])}))",
+                ),
+                "a task has the name of one of the suite's",
+            )
+            for suite, members in SUITES.items()
+            for group in ("tasks", "extra")
+        ),
+    ],
+    "Base": [
+        (
+            f"[{', '.join(map(_has, ('preset', 'checkpoint', 'arm')))}].exists_one(given, given)",
+            "give one of preset, checkpoint and arm",
+        ),
+        (
+            f"({_has('preset')} && !self.scratch) == {_has('pretrainTokens')}",
+            "a preset needs either pretrainTokens or scratch, and pretrainTokens goes with no other",
+        ),
+        (_if("self.scratch", f"!{_has('expectedLoss')}"), "expectedLoss does not go with scratch"),
+    ],
+    "Model": _MODEL,
+    "Target": [
+        *_MODEL,
+        ("self.baselines.all(a, self.baselines.exists_one(b, a == b))", "baselines names one baseline twice"),
+        (
+            _if(
+                _has("domainMixtures"),
+                "self.domainMixtures.all(name, name.matches('^[a-z0-9]([-a-z0-9]{0,22}[a-z0-9])?$'))",
+                f"!self.domainMixtures.exists(name, name.matches(r'^({RESERVED_ARM_NAME})$'))",
+            ),
+            "domainMixtures takes names of at most 24 small letters, digits and hyphens, that no built-in arm has",
+        ),
+    ],
+    "Languages": [("self.source != self.target", "source and target are the same language")],
+    "Translator": [
+        (
+            f"(self.backend == 'openai') == {_has('endpoint')}",
+            "endpoint goes with the openai backend: give both or neither",
+        ),
+        (
+            _if(_has("revision", "instructions"), "self.backend == 'openai'"),
+            "revision and instructions go with the openai backend",
+        ),
+        ("self.backend != 'openai' || self.beams == 1", "beams goes with the ctranslate2 backend"),
+    ],
+    "Chunking": [
+        (
+            f"{_limit('short')} < {_limit('medium')} && {_limit('medium')} < {_limit('long')}",
+            "upToTokens must rise from short to medium to long",
+        )
+    ],
+    "Labels": [
+        (
+            f"(self.method == 'judge') == {_has('endpoint')} && (self.method != 'judge' || {_has('model')})",
+            "a judge needs endpoint and model, and endpoint goes with no other method",
+        ),
+        (
+            f"self.method == 'file' ? !{_has('model')} : !{_has('uri')}",
+            "uri goes with method: file, and model with the others",
+        ),
+        _ONE_DEVICE,
+    ],
+    "Filter": [
+        ("self.splits.all(a, self.splits.exists_one(b, a.threshold == b.threshold))", "two splits have one threshold")
+    ],
+    "ShardOf": [("self.index < self.count", "index must be less than count")],
+}

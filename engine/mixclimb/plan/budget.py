@@ -1,0 +1,78 @@
+"""Whether a step may start within a budget of device-hours."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from mixclimb.plan.board import Work
+from mixclimb.store.records import Charge
+
+HOUR = 3600
+# A larger model is slower for each token than any that has run.
+_LARGER_MODEL = 4
+
+
+class Load(NamedTuple):
+    """A step, as far as its cost goes."""
+
+    step: str
+    stage: str
+    tokens: int
+    devices: int
+
+    @classmethod
+    def of(cls, work: Work) -> "Load":
+        return cls(work.step.id, work.stage, work.step.trained_tokens, work.devices)
+
+
+def device_hours(charges: Iterable[Charge]) -> float:
+    return sum(charge.seconds * charge.devices for charge in charges) / HOUR
+
+
+class Allowance:
+    def __init__(self, hours: float, charges: list[Charge], running: Iterable[tuple[Load, float]]) -> None:
+        """`running` has each step that holds or waits for devices, with the seconds that it has run."""
+        self._hours, self._spent, self._rates = hours, device_hours(charges), _rates(charges)
+        self._reserved = [
+            max(self._expected(load), load.devices * seconds / HOUR) for load, seconds in running if load.devices
+        ]
+
+    def admit(self, load: Load) -> Literal["start", "wait", "exhausted"]:
+        """One that must wait may fit once the running steps have ended, and their real cost is known."""
+        if not load.devices:
+            return "start"
+        left, cost = self._hours - self._spent - sum(self._reserved), self._expected(load)
+        if left > 0 and (cost if self._reserved else self._least(load)) <= left:
+            self._reserved.append(cost)
+            return "start"
+        return "wait" if self._reserved else "exhausted"
+
+    def explain(self, load: Load) -> str:
+        more = f", and the next step needs about {self._least(load):.3g} more" if self._least(load) else ""
+        return f"spec.budget.deviceHours is {self._hours:g}; {self._spent:.3g} are spent{more}; raise it to go on"
+
+    def _least(self, load: Load) -> float:
+        """By the steps of its own kind or, for training, by the cheapest training so far."""
+        trained = [rate for (_, _, trains), rate in self._rates.items() if trains and load.tokens]
+        return self._rates.get(_kind(load), min(trained, default=0.0)) * max(1, load.tokens)
+
+    def _expected(self, load: Load) -> float:
+        """The first of its kind is taken to hold its devices for an hour."""
+        least = self._least(load)
+        return least if _kind(load) in self._rates else max(_LARGER_MODEL * least, load.devices)
+
+
+def _kind(step: Load | Charge) -> tuple[str, str, bool]:
+    return step.step.partition("-")[0], step.stage, bool(step.tokens)
+
+
+def _rates(charges: list[Charge]) -> dict[tuple[str, str, bool], float]:
+    """Device-hours for each token trained, or else for each step. An interrupted attempt's work was kept."""
+    finished = {charge.step: charge for charge in charges if charge.devices and charge.result == "succeeded"}
+    hours, units = defaultdict[tuple[str, str, bool], float](float), defaultdict[tuple[str, str, bool], int](int)
+    for charge in charges:
+        if charge.step in finished and charge.result in ("succeeded", "interrupted"):
+            hours[_kind(charge)] += device_hours([charge])
+    for charge in finished.values():
+        units[_kind(charge)] += max(1, charge.tokens)
+    return {kind: hours[kind] / count for kind, count in units.items()}

@@ -1,0 +1,71 @@
+"""What a round found, in plain words."""
+
+from collections.abc import Iterator
+
+from mixclimb.api.fields import listed
+from mixclimb.api.outcome import Cluster, Findings, RoundReport
+from mixclimb.report.arms import mean_scores
+from mixclimb.report.blocks import Text
+from mixclimb.report.wording import UNITS, explain_translation, explain_verdict
+
+_CLUSTERS_NAMED = 3
+
+
+def answer(report: RoundReport) -> Iterator[Text]:
+    findings = report.findings
+    if not report.finished:
+        yield Text(
+            f"This round has not finished. When this was written, it was at: {', '.join(report.working_on)}.", "lead"
+        )
+    if findings.selection:
+        yield Text(_the_mixture(findings), "lead")
+    elif findings.trials:
+        best = min(findings.trials, key=lambda trial: trial.loss)
+        yield Text(f"The best of {len(findings.trials):,} proxy runs so far is {best.name}, at {best.loss:.4f}.")
+    elif findings.clusters and findings.pool:
+        yield Text(
+            f"The pool's {findings.pool.documents:,} documents fall into {len(findings.clusters)} clusters.", "lead"
+        )
+    yield from (Text(explain_verdict(verdict), verdict.verdict) for verdict in findings.verdicts)
+    if findings.verdicts:
+        yield from _against_the_base(findings)
+        unseen = "seeds" if findings.verdicts[0].shares_examples else "seeds and examples"
+        yield Text(
+            f"Gains are in {UNITS[findings.objective]} of the target model, on {unseen} that the search never used. "
+            "The intervals cover the variation between seeds, with this base model and these examples, and are wide "
+            "enough that a round with no real gain claims one less than 5% of the time.",
+            "aside",
+        )
+    elif findings.selection:
+        yield Text("The mixture has not been tested against a baseline, so no gain is claimed.", "not-shown")
+    if findings.failed_trials:
+        yield Text(
+            f"The search went without {listed([trial.name for trial in findings.failed_trials])}, which failed.",
+            "worse",
+        )
+    if findings.translation:
+        yield Text(explain_translation(findings.translation))
+    if findings.export:
+        yield Text(f"The data set is in {findings.export}")
+
+
+def _the_mixture(findings: Findings) -> str:
+    assert findings.selection is not None
+    weights, total = findings.selection.weights, sum(cluster.tokens for cluster in findings.clusters)
+
+    def share(cluster: Cluster) -> str:
+        about = f" ({', '.join(cluster.keywords[:3])})" if cluster.keywords else ""
+        return f"{weights[cluster.name]:.0%} {cluster.name}{about}, against {cluster.tokens / total:.0%} of the pool"
+
+    heaviest = sorted(findings.clusters, key=lambda cluster: -weights[cluster.name])[:_CLUSTERS_NAMED]
+    named = [cluster for cluster in heaviest if weights[cluster.name] >= 0.005]
+    return f"The chosen mixture, named found below, is {'; '.join(map(share, named))}."
+
+
+def _against_the_base(findings: Findings) -> Iterator[Text]:
+    if base := findings.bases.get("target"):
+        pairs = zip(mean_scores([base]), mean_scores(findings.arms[0].runs), strict=True)
+        if worse := [after.name for before, after in pairs if after.is_worse_than(before)]:
+            yield Text(
+                f"After training on found, the model scores worse than it did untouched on {listed(worse)}.", "worse"
+            )

@@ -1,0 +1,74 @@
+"""The parts of a report that are about the pool, and what the mixture takes of it."""
+
+import math
+from collections.abc import Iterator
+
+from mixclimb.api.outcome import Cluster, Findings
+from mixclimb.report.blocks import Bars, Block, Chart, Dot, Folded, Quote, Table, Text
+from mixclimb.report.wording import explain_left_out
+
+_LABELS = 24
+
+
+def mixture(findings: Findings) -> Iterator[Block]:
+    if findings.selection is None:
+        return
+    shares, weights = _shares(findings), findings.selection.weights
+    longest = max(*shares.values(), *weights.values())
+    yield Text(findings.selection.reason)
+    yield Table(
+        ["Cluster", "Pool", "Mixture", "", "Keywords"],
+        [
+            [
+                each.name,
+                f"{shares[each.name]:.1%}",
+                f"{weights[each.name]:.1%}",
+                Bars([shares[each.name] / longest, weights[each.name] / longest]),
+                ", ".join(each.keywords[:5]),
+            ]
+            for each in sorted(findings.clusters, key=lambda each: -weights[each.name])
+        ],
+        words=(0, 4),
+    )
+
+
+def clusters(findings: Findings) -> Iterator[Block]:
+    if findings.pool:
+        sentences = [f"The pool has {findings.pool.documents:,} documents in {findings.pool.files:,} files."]
+        yield Text(" ".join(sentences + explain_left_out(findings)))
+    if (merge := findings.merge) is None:
+        return
+    shares, weights = _shares(findings), findings.selection.weights if findings.selection else None
+    labelled = sorted(shares, key=lambda name: -max(shares[name], weights[name] if weights else 0))[:_LABELS]
+
+    def dot(cluster: Cluster) -> Dot:
+        name, share, word = cluster.name, shares[cluster.name], "".join(cluster.keywords[:1])
+        colour = 2 if weights is None else int(weights[name] <= share)
+        label = f"{name[:14]} {word[:14] if len(name) < 6 else ''}" if name in labelled else ""
+        return Dot(*cluster.place, f"{name}: {', '.join(cluster.keywords)}", colour, 4 + 55 * math.sqrt(share), label)
+
+    legend = ["the mixture takes more than its share", "less"] if weights else []
+    yield Chart(
+        "Clusters with like words lie near each other; area is tokens", list(map(dot, findings.clusters)), legend=legend
+    )
+    for cluster in findings.clusters:
+        domains = "".join(f" · {name} {share:.0%}" for name, share in cluster.domains.items() if share >= 0.05)
+        yield Folded(
+            f"{cluster.name}: {shares[cluster.name]:.1%}, {', '.join(cluster.keywords[:4])}{domains}",
+            [
+                Text(f"{cluster.documents:,} documents, {cluster.tokens:,} tokens: {', '.join(cluster.keywords)}"),
+                *map(Quote, cluster.samples),
+            ],
+        )
+    notes = ["Token counts of large clusters are estimated from a sample."]
+    if merge.cosines:
+        notes.append(
+            f"They are a {merge.method} merge of {merge.fine_clusters:,} fine clusters, whose cosine to their "
+            f"cluster's centre is {merge.cosines['mean']:.2f} on average, and at least {merge.cosines['min']:.2f}."
+        )
+    yield Text(" ".join(notes + merge.advice), "aside")
+
+
+def _shares(findings: Findings) -> dict[str, float]:
+    total = sum(cluster.tokens for cluster in findings.clusters)
+    return {cluster.name: cluster.tokens / total for cluster in findings.clusters}

@@ -1,0 +1,95 @@
+"""The parts of a report that are about the proxy runs."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+import numpy as np
+
+from mixclimb.api.outcome import Findings, TaskScore
+from mixclimb.arrays import Floats
+from mixclimb.report.blocks import Block, Cell, Chart, Dot, Line, Shaded, Table, Text
+from mixclimb.report.wording import UNITS
+
+# A warm start can bring many thousands, and the round's own come last.
+_RUNS_SHOWN = 1000
+_SPARE_RUNS = 4
+_SHIFT = 0.1
+
+
+def progress(findings: Findings) -> Iterator[Block]:
+    if trials := findings.trials[-_RUNS_SHOWN:]:
+        iterations = sorted({trial.iteration for trial in trials})
+        dots = [
+            Dot(number, trial.loss, f"{trial.name}: {trial.loss:.4f}", iterations.index(trial.iteration))
+            for number, trial in enumerate(trials, 1)
+        ]
+        best = Line(list(enumerate(accumulate((trial.loss for trial in trials), min), 1)), "guide")
+        legend = [f"iteration {number}" if number else "earlier runs" for number in iterations[:8]]
+        yield Chart(
+            "Each proxy run, and the best so far", dots, [best], "run", UNITS[findings.objective], legend=legend
+        )
+        table = f" The runs are in {findings.table}" if findings.table else ""
+        yield Text(f"These scores choose the mixture, so they flatter it.{table}", "aside")
+    yield from (
+        Text(f"{trial.name} failed, and is left out: {trial.reason}", "worse") for trial in findings.failed_trials
+    )
+
+
+def predictions(findings: Findings) -> Iterator[Block]:
+    trials = [(trial, trial.predicted) for trial in findings.trials if trial.predicted is not None]
+    if not trials:
+        return
+    iterations = sorted({trial.iteration for trial in findings.trials})
+    pairs = np.array([(predicted, trial.loss) for trial, predicted in trials])
+    yield Chart(
+        "Each run against what was predicted before it ran",
+        [Dot(predicted, trial.loss, trial.name, iterations.index(trial.iteration)) for trial, predicted in trials],
+        [Line([(pairs.min(), pairs.min()), (pairs.max(), pairs.max())], "guide")],
+        "predicted",
+        "measured",
+    )
+    errors, spread = pairs[:, 1] - pairs[:, 0], np.std([trial.loss for trial in findings.trials])
+    yield Text(
+        f"On these {len(trials)} runs, which it had not seen, the search was off by {np.abs(errors).mean():.4f} "
+        f"on average, and by {errors.mean():+.4f} with the signs. All runs have a standard deviation of {spread:.4f}.",
+        "aside",
+    )
+
+
+def effects(findings: Findings) -> Iterator[Block]:
+    if not (trials := findings.trials[-_RUNS_SHOWN:]):
+        return
+    names = list(trials[0].weights)
+    if len(trials) < len(names) + _SPARE_RUNS:
+        yield Text(f"That takes {len(names) + _SPARE_RUNS} proxy runs, and there are {len(trials)}.", "aside")
+        return
+    weights = np.array([list(trial.weights.values()) for trial in trials])
+    changes, errors = linear_effects(weights, np.array([list(map(_loss, trial.tasks)) for trial in trials]))
+    clear = np.abs(changes) > 2 * errors
+    goodness = -changes * clear / np.maximum(np.abs(changes).max(axis=0), 1e-12)
+    keywords = {cluster.name: ", ".join(cluster.keywords[:3]) for cluster in findings.clusters}
+    rows = list[list[Cell]]()
+    for at, name in enumerate(names):
+        cells = zip(changes[at], clear[at], goodness[at].tolist(), strict=True)
+        shaded = [Shaded(f"{change:+.4f}" if sure else f"({change:+.4f})", good) for change, sure, good in cells]
+        rows.append([name, *shaded, keywords[name]])
+    tasks = [task.name for task in trials[0].tasks]
+    yield Table(["Cluster", *tasks, "Keywords"], rows, words=(0, len(tasks) + 1))
+    yield Text(
+        "The change in the proxy's loss when a tenth of the average mixture is given to the cluster; green helps. It "
+        "is a straight-line fit to the proxy runs. A figure in brackets is within two standard errors of nothing.",
+        "aside",
+    )
+
+
+def linear_effects(weights: Floats, losses: Floats) -> tuple[Floats, Floats]:
+    """By cluster and task, with their standard errors. Weights add up to 1, so the fit needs no constant."""
+    inverse = np.linalg.inv(weights.T @ weights + 1e-9 * np.eye(weights.shape[1]))
+    slopes = inverse @ weights.T @ (centred := losses - losses.mean(axis=0))
+    variance = np.square(centred - weights @ slopes).sum(axis=0) / (len(weights) - weights.shape[1])
+    shifts = _SHIFT * (np.eye(weights.shape[1]) - weights.mean(axis=0))
+    return shifts @ slopes, np.sqrt(np.outer(np.einsum("ij,jk,ik->i", shifts, inverse, shifts).clip(0), variance))
+
+
+def _loss(score: TaskScore) -> float:
+    return -(score.centred or 0) if score.loss is None else score.loss

@@ -1,0 +1,25 @@
+"""The parts of a round's report, in order. One with nothing to say yet is left out."""
+
+from mixclimb.api.outcome import RoundReport
+from mixclimb.report import answer, arms, clusters, costs, search, translation
+from mixclimb.report.blocks import Section
+
+
+def sections_of(report: RoundReport) -> list[Section]:
+    findings = report.findings
+    parts = {
+        "The answer": answer.answer(report),
+        "Arms": arms.arms(findings),
+        "Tasks": arms.tasks(findings),
+        "The mixture": clusters.mixture(findings),
+        "The clusters": clusters.clusters(findings),
+        "The search": search.progress(findings),
+        "Predicted and measured": search.predictions(findings),
+        "Which clusters help which tasks": search.effects(findings),
+        "Loss curves": arms.curves(findings),
+        "Tokens": arms.tokens(findings),
+        "Cost": costs.costs(report),
+        "Translation": translation.translation(findings.translation) if findings.translation else iter(()),
+        "To reproduce it": costs.origins(report),
+    }
+    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]

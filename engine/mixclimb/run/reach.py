@@ -1,0 +1,45 @@
+"""Where a resource may read and write."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
+
+from mixclimb.api.fields import in_bucket
+from mixclimb.api.resources import WholeSpec, named_sources
+from mixclimb.corpus.listing import reach_of
+from mixclimb.errors import BadInputError
+from mixclimb.store.store import Store
+
+
+def places_in_use(spec: WholeSpec, store: Store, folder: Path | None) -> list[str]:
+    return [store.root, *(reach_of(source.uri, folder) for source in named_sources(spec).values() if source.uri)]
+
+
+def refuse_overlap(place: Store, others: list[str]) -> None:
+    for other in (each if in_bucket(each) else str(Path(each).resolve()) for each in others):
+        if f"{place.root}/".startswith(f"{other}/") or other.startswith(f"{place.root}/"):
+            raise BadInputError(f"{place.root} and {other}, which the resource uses, lie one in the other")
+
+
+def refuse_other_namespaces(spec: WholeSpec, store: Store) -> None:
+    """On a cluster, the stores of all namespaces lie side by side, and one key may well open them all."""
+    installation, _, namespace = store.root.rpartition("/")
+    around = f"{installation.partition('://')[2]}/"
+    for field, uri in _uris("spec", spec):
+        path = f"{uri.partition('://')[2].rstrip('/')}/"
+        if {".", "..", ""} & set(path.split("/")[:-1]):
+            raise BadInputError(f"{field}: {uri} has an empty part, . or .., which servers read in different ways")
+        beside = path.removeprefix(around).partition("/")[0] if path.startswith(around) else namespace
+        if around.startswith(path) or (beside != namespace and Store(f"{installation}/{beside}").checked):
+            raise BadInputError(f"{field}: {uri} reaches into the stores of other namespaces")
+
+
+def _uris(field: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str) and in_bucket(value):
+        yield field, value
+    elif isinstance(value, BaseModel):
+        yield from (found for name, part in value for found in _uris(f"{field}.{to_camel(name)}", part))
+    elif isinstance(value, list):
+        yield from (found for at, part in enumerate(value) for found in _uris(f"{field}[{at}]", part))

@@ -1,0 +1,67 @@
+"""Records what a translation reads beside its corpus, and checks the folder that it will write to."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from mixclimb.api.resources import RoundSpec, ShardSpec
+from mixclimb.api.translation import Served, TranslationSettings
+from mixclimb.corpus.listing import absolute, list_files
+from mixclimb.errors import blaming
+from mixclimb.plan.inputs import Outlet, Resolved, TranslationInputs
+from mixclimb.plan.keys import key_of
+from mixclimb.run.installations import comet_python
+from mixclimb.run.outlets import inspect_outlet
+from mixclimb.run.pins import as_listed, pin_small_model
+from mixclimb.run.reach import places_in_use, refuse_overlap
+from mixclimb.store.store import Store
+from mixclimb.translate.languages import english_name
+
+
+def resolve_translation(
+    spec: RoundSpec | ShardSpec, name: str, resolved: Resolved, store: Store, folder: Path | None
+) -> TranslationInputs:
+    field, settings = ("spec", spec) if isinstance(spec, ShardSpec) else ("spec.translation", spec.translation)
+    assert settings is not None
+    translator, labels = settings.translator, settings.filter.labels if settings.filter else None
+    with blaming(f"{field}.languages"):
+        pair = " to ".join(map(english_name, (settings.languages.source, settings.languages.target)))
+    with blaming(f"{field}.translator.model"):
+        model = None if translator.endpoint else pin_small_model(translator.model, folder)
+    with blaming(f"{field}.filter.labels"):
+        labelled = as_listed(list_files(labels.uri, folder)) if labels and labels.uri else []
+        # On a cluster, the step that needs it has an image of its own.
+        if labels and labels.method == "cometkiwi" and folder is not None:
+            comet_python()
+    with blaming(f"{field}.output.uri"):
+        outlet = _outlet(spec, settings, name, pair, resolved, store, folder)
+    return TranslationInputs(model=model, labels=labelled, outlet=outlet)
+
+
+def _outlet(
+    spec: RoundSpec | ShardSpec,
+    settings: TranslationSettings,
+    name: str,
+    pair: str,
+    resolved: Resolved,
+    store: Store,
+    folder: Path | None,
+) -> Outlet:
+    if isinstance(spec, ShardSpec):
+        owners, source, only, count = [f"TranslationShard {name}"], spec.source, spec.shard, spec.shard.count
+    else:
+        assert spec.translation is not None
+        owners, source, only, count = [f"MixtureRound {name}"], spec.pool, None, spec.translation.shards
+    # What a search exports is its own round's alone.
+    if not resolved.models:
+        owners.append(f"{absolute(source.uri, folder)}, from {pair} by {settings.translator.model}")
+    if settings.output.uri:
+        place, export = Store(absolute(settings.output.uri, folder)), resolved.destination
+        refuse_overlap(place, [*places_in_use(spec, store, folder), *([export.uri] if export else [])])
+        return inspect_outlet(place, store, owners, count, only)
+    # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.
+    ways = settings.model_dump(mode="json", include={"languages", "chunking", "filter", "output", "shard", "shards"})
+    model = settings.translator.model_dump(exclude=set(Served.model_fields))
+    identity = json.dumps([owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool)], sort_keys=True)
+    place = Store(store.uri(f"translations/{hashlib.sha256(identity.encode()).hexdigest()[:32]}"))
+    return inspect_outlet(place, store, owners, count, only)

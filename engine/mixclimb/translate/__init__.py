@@ -1,0 +1,1 @@
+"""Translating a corpus, checking every reply, and ranking the result by quality."""

@@ -1,0 +1,195 @@
+"""Checks a reply against its source. They find faults, and say nothing of how good a sound translation is."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import eq
+from typing import Literal
+
+from mixclimb.api.translation import Languages
+from mixclimb.translate.chunks import sentence_starts
+from mixclimb.translate.languages import chances, identified_as, weighed_length
+from mixclimb.translate.passages import HOLE, PLACEHOLDER, Passage
+from mixclimb.translate.refusals import talks_back
+
+Fault = Literal[
+    "cut",
+    "empty",
+    "lines",
+    "placeholders",
+    "markup",
+    "refusal",
+    "loop",
+    "untranslated",
+    "language",
+    "short",
+    "long",
+    "unrelated",
+    "rejected",
+    "unanswered",
+]
+
+_WORD = re.compile(r"[^\W\d_]+")
+_ENDED = re.compile(r"[.!?…。！？؟।۔።։][\W_]*$|[\"”“»«’)」:][\W_]*$")
+_FULL_STOP = re.compile(r"[.!?。！？][\"”’)]?$")
+_MARKUP = re.compile(r"[`|<>*\\{}\ufffc\ufffd\x00-\x08]|^#+ |\]\(")
+_RUN = re.compile(r"(.{1,30}?)\1{5,}")
+_UNBROKEN = re.compile(r"\S{24}|\W{8}")
+_TOKEN = re.compile(r"[\u3040-\u9fff]{1,2}|\w+")
+_NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3}|(?<!\d)\d\d+")
+_WITHOUT_FULL_STOPS = ("th", "lo")
+# Below this many letters, the identifier guesses.
+_IDENTIFIABLE = 40
+_FAMILIAR_WORDS = 20_000
+
+
+@dataclass(frozen=True)
+class Checks:
+    languages: Languages
+    ratio: float | None
+    """How much longer than its source a translation usually is. Until that is known, the limits are wider."""
+    _familiar: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set), init=False)
+
+    def fault(self, passages: Sequence[Passage], lines: Sequence[str]) -> Fault | None:
+        if not lines:
+            return "empty"
+        source, reply = " ".join(passage.shown for passage in passages), " ".join(lines)
+        if len(lines) != len(passages):
+            return "refusal" if talks_back(source, reply) else "loop" if _loops(source, reply) else "lines"
+        faults = filter(None, map(self.fault_in_line, passages, lines))
+        return next(faults, None) or (self._misfit(source, reply) if len(lines) > 1 else None)
+
+    def fault_in_line(self, passage: Passage, line: str) -> Fault | None:
+        return self.fault_in(passage.shown, line) or (None if passage.keeps_its_placeholders(line) else "placeholders")
+
+    def fault_in(self, source: str, reply: str) -> Fault | None:
+        if (markup := _MARKUP.findall(reply)) and Counter(markup) - Counter(_MARKUP.findall(source)):
+            return "markup"
+        source, reply = PLACEHOLDER.sub(HOLE, source), PLACEHOLDER.sub(HOLE, reply)
+        if not _WORD.search(reply):
+            return "empty"
+        if talks_back(source, reply):
+            return "refusal"
+        if _loops(source, reply):
+            return "loop"
+        return self._wrong_language(source, reply) or self._misfit(source, reply) or self._gap(source, reply)
+
+    def is_foreign(self, passage: Passage) -> bool:
+        """It is plainly not in the source's language, so the model has nothing to do."""
+        source = identified_as(self.languages.source)
+        return self._other_language(passage.text, source, set()) is not None
+
+    def is_in_the_target(self, passage: Passage) -> bool:
+        return next(iter(chances(passage.text))) == identified_as(self.languages.target)
+
+    def _wrong_language(self, source: str, reply: str) -> Fault | None:
+        origin, target = identified_as(self.languages.source), identified_as(self.languages.target)
+        # A saying in a third language may stay.
+        if _is_copied(source, reply) and not (origin and _plainly_not(chances(source), origin)):
+            return "untranslated"
+        if origin == target or (found := self._other_language(reply, target, set(_WORD.findall(source)))) is None:
+            return None
+        # A list of names or titles reads as its source did.
+        if sum(not word[0].isupper() for word in _WORD.findall(reply)) < len(_WORD.findall(reply)) / 3:
+            return None
+        return "untranslated" if found == origin else "language"
+
+    def _other_language(self, text: str, expected: str | None, borrowed: set[str]) -> str | None:
+        """The identifier costs more than all other checks together, so a text of familiar words is spared it."""
+        words = _WORD.findall(text[:2000])
+        if expected is None or weighed_length(joined := " ".join(words)) < _IDENTIFIABLE:
+            return None
+        familiar, common = self._familiar[expected], [word for word in words if word.islower() and word not in borrowed]
+        if sum(map(familiar.__contains__, common)) > max(0.6 * len(common), len(words) / 4):
+            return None
+        if (odds := chances(joined))[expected] > 0.9 and len(familiar) < _FAMILIAR_WORDS:
+            familiar.update(common)
+        return next(iter(odds)) if _plainly_not(odds, expected) else None
+
+    def _excess(self, source: str, reply: str) -> float:
+        return math.log(weighed_length(reply) / weighed_length(source) / (self.ratio or 1.1))
+
+    def _misfit(self, source: str, reply: str) -> Fault | None:
+        """Short texts vary more. Human translations of news keep within these limits in 999 lines of 1,000."""
+        limit = max(0.3, 0.14 + 5 / math.sqrt(weighed_length(source))) + (0.3 if self.ratio is None else 0)
+        excess = self._excess(source, reply)
+        return "short" if excess < -limit else "long" if excess > limit else None
+
+    def _gap(self, source: str, reply: str) -> Fault | None:
+        """Signs that are too weak alone, and count if the reply is also on the short side."""
+        excess, size = self._excess(source, reply), weighed_length(source)
+        if size > 30 and identified_as(self.languages.target) not in _WITHOUT_FULL_STOPS:
+            unended = _FULL_STOP.search(source) and not _ENDED.search(reply[-12:])
+            if unended and (excess < -0.05 or sentence_starts(source, self.languages.source)):
+                return "cut"
+            if self.ratio and excess < -0.04 - 1.5 / math.sqrt(size):
+                sides = (source, self.languages.source), (reply, self.languages.target)
+                if len(sentence_starts(*sides[1])) < len(sentence_starts(*sides[0])):
+                    return "short"
+        return "unrelated" if _shares_nothing(source, reply) else None
+
+
+def _plainly_not(odds: dict[str, float], language: str) -> bool:
+    return odds[language] < 0.003 and next(iter(odds.values())) > 0.7
+
+
+def _is_copied(source: str, reply: str) -> bool:
+    """The whole of it, or a long stretch. Names and titles stay as they are, so only lower-case words count."""
+    before, after = _WORD.findall(source), _WORD.findall(reply)
+    if before == after:
+        return sum(not word[0].isupper() for word in before) >= 3 or len(before) > 20
+    if len(set(before) & set(after)) < 8:
+        return False
+    known, run = set(zip(before, before[1:], before[2:], strict=False)), 0
+    for words in zip(after, after[1:], after[2:], strict=False):
+        if (run := run + words[1].islower() if words in known else 0) >= 7:
+            return True
+    return False
+
+
+def _loops(source: str, reply: str) -> bool:
+    if _UNBROKEN.search(reply) and _longest_run(reply) > 2 * _longest_run(source) + 8:
+        return True
+    if len(set(words := _words(reply))) > len(words) - 2:
+        return False
+    if (echoes := _echoes(words)) >= 2 and echoes > _echoes(_words(source)) + 1:
+        return True
+    # A phrase that comes far more often than any in the source, or much of the text said again.
+    if (found := repetition(reply))[0] < 2:
+        return False
+    most, share = repetition(source)
+    return found[0] >= 2 * most + 2 or found[1] > share + 0.3
+
+
+def _longest_run(text: str) -> int:
+    return max((len(found[0]) for found in _RUN.finditer(text)), default=0)
+
+
+def _echoes(words: list[str]) -> int:
+    """The most times that a short phrase is said again at once."""
+    repeats = (bytes(map(eq, words, words[period:])) for period in range(1, 13))
+    return max(max(map(len, same.split(b"\0"))) // period for period, same in enumerate(repeats, 1))
+
+
+def _words(text: str) -> list[str]:
+    return _TOKEN.findall(text.lower())
+
+
+def repetition(text: str) -> tuple[int, float]:
+    """How often the commonest three words in a row occur, and the share of such threes that are repeats."""
+    words = _words(text)
+    threes = Counter(zip(words, words[1:], words[2:], strict=False))
+    return max(threes.values(), default=1), (threes.total() - len(threes)) / max(threes.total(), 6)
+
+
+def _shares_nothing(source: str, reply: str) -> bool:
+    """Names and numbers mostly come through, where both languages are written in Latin letters."""
+    if len(anchors := set(_NAME_OR_NUMBER.findall(source))) < 6:
+        return False
+    plain = unicodedata.normalize("NFKD", reply).encode("ascii", "ignore").decode().lower()
+    if len(plain) < 0.8 * len(reply) or source.istitle():
+        return False
+    return not any(anchor.lower() in plain for anchor in anchors)

@@ -1,0 +1,218 @@
+"""Translates one document: chunk after chunk, and whatever fails its checks again in smaller pieces."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Iterator, MutableMapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from mixclimb.api.translation import BucketName, Chunking
+from mixclimb.translate.checks import Checks, Fault
+from mixclimb.translate.chunks import Route, clause_starts, context_of, fit, output_cap, pack, route, sentence_starts
+from mixclimb.translate.languages import weighed_length
+from mixclimb.translate.models import Model, Reply, Request
+from mixclimb.translate.passages import HOLE, Layout, Passage, assemble, passages_of
+from mixclimb.translate.structure import take_apart
+
+Reason = Fault | Literal["foreign"]
+
+_SENTENCES_AT_ONCE = 256
+# Up to this many words, a cell or a heading reads the same as a name, and may stay as it is.
+_FRAGMENT_WORDS = 3
+_AWKWARD = re.compile(rf"{HOLE}|^[\"“(]|[\"”)]$")
+
+
+class Piece(NamedTuple):
+    """The translation of one passage."""
+
+    text: str
+    reply: str
+    """As the model wrote it, with placeholders."""
+    tokens: float
+    log_probability: float | None
+    left: int = 0
+    """Characters that stay in the source's language."""
+
+
+class Translated(NamedTuple):
+    bucket: BucketName
+    text: str
+    """For a document that is quarantined, the reply that failed."""
+    reason: Reason | None = None
+    tokens: int = 0
+    log_probability: float | None = None
+    failed_on: str = ""
+
+
+class _FailedError(Exception):
+    def __init__(self, fault: Fault, source: str, reply: Reply, lines: list[str]) -> None:
+        self.fault, self.source, self.reply, self.lines = fault, source, reply, lines
+
+
+@dataclass(frozen=True)
+class DocumentTranslator:
+    model: Model
+    checks: Checks
+    chunking: Chunking
+    alpha: float
+
+    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
+        """`accepted` holds the chunks that have passed, by their digests, so that none is asked for twice."""
+        whole = take_apart(text, self.model.lacks)
+        foreign = {passage for passage in passages_of(whole) if self.checks.is_foreign(passage)}
+        way = route(
+            sum(self.model.count(each.shown) for each in passages_of(whole) if each not in foreign), self.chunking
+        )
+        prose = sum(weighed_length(passage.text) for passage in passages_of(whole))
+        strange = [passage for passage in foreign if not self.checks.is_in_the_target(passage)]
+        if sum(weighed_length(passage.text) for passage in strange) > max(200, 0.8 * prose):
+            return Translated(way.bucket, "", "foreign", failed_on=min(passage.text for passage in strange))
+        layout = list(self._fitted([each.original if each in foreign else each for each in whole], way))
+        try:
+            pieces = await self._pieces(passages_of(layout), way, accepted)
+        except _FailedError as failure:
+            return Translated(way.bucket, failure.reply.text, failure.fault, failed_on=failure.source)
+        if sum(piece.left for piece in pieces) > prose / 2:
+            return Translated(way.bucket, "", "untranslated", failed_on=next(each.text for each in pieces if each.left))
+        joined = _joined(layout, pieces)
+        fixed = self.model.count("".join(each for each in layout if isinstance(each, str)))
+        return Translated(way.bucket, joined.text, None, round(joined.tokens) + fixed, joined.log_probability)
+
+    def _budget(self, way: Route) -> int:
+        """A chunk whose translation cannot fit under the cap would be sent only to be cut."""
+        room = max(16, int((way.max_output_tokens - self.chunking.beta) / self.alpha))
+        return min(self.model.abilities.sentence_tokens or way.chunk_tokens, room)
+
+    def _fitted(self, layout: Layout, way: Route) -> Iterator[Passage | str]:
+        alone, language = bool(self.model.abilities.sentence_tokens), self.checks.languages.source
+        for each in layout:
+            if isinstance(each, str):
+                yield each
+            else:
+                yield from fit(each, self._budget(way), self.model.count, language, one_sentence=alone)
+
+    async def _pieces(
+        self, passages: list[Passage], way: Route, accepted: MutableMapping[str, list[Piece]]
+    ) -> list[Piece]:
+        async def once(chunk: list[Passage], ladder: _Ladder) -> list[Piece]:
+            digest = hashlib.sha256(repr(chunk).encode()).hexdigest()[:24]
+            if digest not in accepted:
+                accepted[digest] = await ladder.chunk(chunk)
+            return ladder.passed(accepted[digest])
+
+        pieces = list[Piece]()
+        if not self.model.abilities.sentence_tokens:
+            ladder = _Ladder(self, way, way.context_tokens)
+            for chunk in pack(passages, self._budget(way), self.model.count):
+                pieces += await once(chunk, ladder)
+            return pieces
+        for first in range(0, len(passages), _SENTENCES_AT_ONCE):
+            sentences = (once([each], _Ladder(self, way, 0)) for each in passages[first : first + _SENTENCES_AT_ONCE])
+            for result in await asyncio.gather(*sentences, return_exceptions=True):
+                if isinstance(result, BaseException):
+                    raise result
+                pieces += result
+        return pieces
+
+
+@dataclass
+class _Ladder:
+    """Halves a chunk, then a paragraph; asks for a sentence another way, around its placeholders, and by clause."""
+
+    translator: DocumentTranslator
+    way: Route
+    context_tokens: int
+    context: str = field(default="", init=False)
+
+    def passed(self, pieces: list[Piece]) -> list[Piece]:
+        """Only what has passed its checks becomes context."""
+        reply = "\n".join(piece.reply for piece in pieces)
+        self.context = context_of(reply, self.context_tokens, self.translator.model.count)
+        return pieces
+
+    async def chunk(self, passages: list[Passage]) -> list[Piece]:
+        try:
+            return self.passed(await self._ask(passages, again=False))
+        except _FailedError as failure:
+            # Lines that had slipped out of step would fail where the slip begins and where it ends.
+            if len(passages) > 3 and len(failure.lines) == len(passages) and failure.fault != "refusal":
+                faults = map(self.translator.checks.fault_in_line, passages, failure.lines)
+                if len(bad := [at for at, fault in enumerate(faults) if fault]) == 1:
+                    return await self._mended(passages, failure, bad[0])
+            if (half := len(passages) // 2) > 0:
+                return await self.chunk(passages[:half]) + await self.chunk(passages[half:])
+            starts = sentence_starts(passages[0].text, self.translator.checks.languages.source)
+            if starts and len(parts := passages_of(layout := passages[0].cut([starts[len(starts) // 2]]))) > 1:
+                return [_joined(layout, [piece for part in parts for piece in await self.chunk([part])])]
+            return self.passed([await self._sentence(passages[0], failure)])
+
+    async def _mended(self, passages: list[Passage], failure: _FailedError, bad: int) -> list[Piece]:
+        others = [*passages[:bad], *passages[bad + 1 :]], [*failure.lines[:bad], *failure.lines[bad + 1 :]]
+        pieces = self._pieces(*others, failure.reply, sum(map(len, failure.lines)))
+        return self.passed([*pieces[:bad], *await self.chunk([passages[bad]]), *pieces[bad:]])
+
+    async def _sentence(self, passage: Passage, failure: _FailedError) -> Piece:
+        try:
+            return (await self._ask([passage], again=True))[0]
+        except _FailedError:
+            pass
+        ways = [] if failure.fault in ("refusal", "unanswered") else self._ways_to_cut(passage.text)
+        for layout in (layout for places in ways if passages_of(layout := passage.cut(places)) != [passage]):
+            try:
+                joined = _joined(layout, [(await self.chunk([part]))[0] for part in passages_of(layout)])
+            except _FailedError:
+                continue
+            # Short pieces are checked loosely, so the whole is checked again.
+            source = " ".join(part.shown for part in passages_of(layout))
+            if self.translator.checks.fault_in(source, joined.reply) in (None, "cut"):
+                return joined
+        words = len(passage.text.replace(HOLE, "").split())
+        if words <= _FRAGMENT_WORDS and weighed_length(passage.text) < 40 and failure.fault != "unanswered":
+            return Piece(
+                passage.original, passage.shown, self.translator.model.count(passage.original), None, len(passage.text)
+            )
+        raise failure
+
+    def _ways_to_cut(self, text: str) -> list[list[int]]:
+        around = [place for found in _AWKWARD.finditer(text) for place in found.span()]
+        places = clause_starts(text)
+        # A sentence model has no other way left, whereas a chat model that fails on a clause is not to be trusted.
+        if not places and self.translator.model.abilities.sentence_tokens and text.count(" ") > 2 * _FRAGMENT_WORDS:
+            places = [space.end() for space in re.finditer(" ", text)]
+        return [around, sorted(places, key=lambda place: abs(2 * place - len(text)))[:1]]
+
+    async def _ask(self, passages: list[Passage], *, again: bool) -> list[Piece]:
+        translator, source = self.translator, "\n".join(passage.shown for passage in passages)
+        model, alpha = translator.model, translator.alpha * (2 if again else 1)
+        cap = output_cap(model.count(source), alpha, translator.chunking.beta, self.way.max_output_tokens)
+        reply = await model.translate(Request(source, cap, "" if again else self.context, again))
+        lines = [line for each in reply.text.splitlines() if (line := " ".join(each.split()))]
+        lines = [" ".join(lines)] if len(passages) == 1 and lines else lines
+        if fault := translator.checks.fault(passages, lines) if reply.finish == "stop" else reply.finish:
+            raise _FailedError(fault, source, reply, lines if reply.finish == "stop" else [])
+        return self._pieces(passages, lines, reply, sum(map(len, lines)))
+
+    def _pieces(self, passages: list[Passage], lines: list[str], reply: Reply, characters: int) -> list[Piece]:
+        model = self.translator.model
+        rate = (reply.tokens or model.count(reply.text)) / characters
+        return [
+            Piece(
+                passage.restore(line),
+                line,
+                rate * len(line) + sum(model.count(kept.text) - 2 for kept in passage.kept),
+                reply.log_probability,
+            )
+            for passage, line in zip(passages, lines, strict=True)
+        ]
+
+
+def _joined(layout: Layout, pieces: list[Piece]) -> Piece:
+    scored = [(piece.log_probability, len(piece.reply)) for piece in pieces if piece.log_probability is not None]
+    return Piece(
+        text=assemble(layout, (piece.text for piece in pieces)),
+        reply=" ".join(piece.reply for piece in pieces),
+        tokens=sum(piece.tokens for piece in pieces),
+        log_probability=sum(a * b for a, b in scored) / sum(size for _, size in scored) if scored else None,
+        left=sum(piece.left for piece in pieces),
+    )

@@ -1,0 +1,53 @@
+"""Language codes, and what a text shows of its language."""
+
+import re
+from functools import cache
+
+from babel import Locale
+from babel.core import get_global
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from mixclimb.errors import BadInputError
+
+UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_HAN, _SYLLABLES = re.compile(r"[\u3400-\u9fff]"), re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
+# What the identifier calls the languages that have two codes.
+_IDENTIFIED_AS = {"nb": "no", "fil": "tl"}
+
+
+@cache
+def base_code(code: str) -> str:
+    """de, for any of de, deu, de-AT and deu_Latn."""
+    first = re.split(r"[-_]", code)[0].lower()
+    return str(get_global("language_aliases").get(first, first)).partition("_")[0]
+
+
+def english_name(code: str) -> str:
+    names = Locale("en")
+    if (name := names.languages.get(base_code(code))) is None:
+        raise BadInputError(f"{code} is not a language code; use one of ISO 639, such as de")
+    parts = re.split(r"[-_]", code)[1:]
+    details = [names.scripts.get(part.title()) or names.territories.get(part.upper(), part) for part in parts]
+    return f"{name} ({', '.join(details)})" if details else str(name)
+
+
+def weighed_length(text: str) -> int:
+    """Characters, with a Chinese one counted as the three letters or so that it stands for."""
+    return len(text) if text.isascii() else len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLES.findall(text))
+
+
+@cache
+def identified_as(code: str) -> str | None:
+    """None if the identifier does not know the language."""
+    label = _IDENTIFIED_AS.get(base_code(code), base_code(code))
+    return label if label in _identifier().labels else None
+
+
+def chances(text: str) -> dict[str, float]:
+    """Of each language, the likeliest first."""
+    return dict(_identifier().rank(text))
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,0 +1,47 @@
+"""What a translation needs of a model, whichever backend runs it."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+Finish = Literal["stop", "cut", "refusal", "rejected", "unanswered"]
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    """One passage on each line."""
+    max_tokens: int
+    context: str = ""
+    again: bool = False
+    """It has failed once, so decoding should take another way."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Finish
+    tokens: int | None = None
+    prompt_tokens: int | None = None
+    log_probability: float | None = None
+    """The mean over its tokens."""
+
+
+@dataclass(frozen=True)
+class Abilities:
+    sentence_tokens: int | None
+    """Set for a model that takes one sentence at a time, of at most this many tokens, and no context."""
+    documents: int
+    """How many must be under way to keep it busy."""
+    erratic: bool
+    """The same request may fail now and succeed later."""
+
+
+class Model(Protocol):
+    abilities: Abilities
+
+    def count(self, text: str) -> int:
+        """Its tokens."""
+
+    def lacks(self, character: str) -> bool: ...
+
+    async def translate(self, request: Request) -> Reply: ...

@@ -1,0 +1,159 @@
+"""A passage: a stretch of prose as a model sees it, with all that is needed to put its translation back in place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count, pairwise
+from typing import NamedTuple
+
+from mixclimb.translate.languages import UNSPACED
+
+HOLE = "\ufffc"
+# Of the forms that were tried, models copy this one most often. Brackets and braces get lost.
+PLACEHOLDER = re.compile(r"ZXQ(\d{1,4})")
+
+_SPACED_PLACEHOLDER = re.compile(r"( *)ZXQ(\d{1,4})( *)")
+# After a line break, these would open a list, a heading or a quotation.
+_BREAKABLE = re.compile(r" (?![-+*#>|=]|\d+[.)](?: |$))")
+
+
+class Kept(NamedTuple):
+    text: str
+    is_markup: bool = False
+    """It wraps words instead of standing for one, so it keeps its place among its like."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    """On one line, with single spaces, and a HOLE for each of `kept`."""
+    kept: tuple[Kept, ...] = ()
+    gaps: tuple[tuple[int, str], ...] = ()
+    """The spaces of the text that stand for other whitespace, such as the line breaks of a wrapped paragraph."""
+
+    @property
+    def shown(self) -> str:
+        """What the model is given."""
+        numbers, text = count(1), self.text
+
+        def placeholder(hole: re.Match[str]) -> str:
+            before, after = text[hole.start() - 1 : hole.start()], text[hole.end() : hole.end() + 1]
+            return f"{' ' * before.isalnum()}ZXQ{next(numbers)}{' ' * (after.isalnum() or after == HOLE)}"
+
+        return re.sub(HOLE, placeholder, text) if self.kept else text
+
+    @property
+    def original(self) -> str:
+        if not self.gaps and not self.kept:
+            return self.text
+        gaps, kept = dict(self.gaps), iter(self.kept)
+        return "".join(next(kept).text if each == HOLE else gaps.get(at, each) for at, each in enumerate(self.text))
+
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalpha, self.text))
+
+    def keeps_its_placeholders(self, reply: str) -> bool:
+        numbers = [int(number) - 1 for number in PLACEHOLDER.findall(reply)]
+        if sorted(numbers) != list(range(len(self.kept))) or reply.upper().count("ZXQ") != len(numbers):
+            return False
+        markup = [number for number in numbers if self.kept[number].is_markup]
+        return markup == sorted(markup)
+
+    def restore(self, reply: str) -> str:
+        """The reply must have kept its placeholders."""
+        holes, order = [hole.start() for hole in re.finditer(HOLE, self.text)], list[Kept]()
+
+        def hole(found: re.Match[str]) -> str:
+            order.append(kept := self.kept[number := int(found[2]) - 1])
+            before, after = self.text[holes[number] - 1 : holes[number]], self.text[holes[number] + 1 :][:1]
+            # What touched a word touches it again, and markup stays apart from what it did not wrap.
+            left, right = (
+                " " * (was == " ") if kept.is_markup else "" if _was_touching(was) else now
+                for now, was in ((found[1], before), (found[3], after))
+            )
+            return f"{left}{HOLE}{right}"
+
+        text = " ".join(_SPACED_PLACEHOLDER.sub(hole, " ".join(reply.split())).split())
+        parts = _with_gaps(text, [(at / len(self.text), gap) for at, gap in self.gaps]).split(HOLE)
+        return "".join(part + kept.text for part, kept in zip(parts, [*order, Kept("")], strict=True))
+
+    def cut(self, places: Iterable[int]) -> list["Passage | str"]:
+        """The pieces between the places. What has no words in it comes as it is."""
+        pieces, gaps, holes = list[Passage | str](), list(self.gaps[::-1]), 0
+        for start, end in pairwise(sorted({0, *places, len(self.text)})):
+            text, own = self.text[start:end], []
+            while gaps and gaps[-1][0] < end:
+                own.append((gaps[-1][0] - start, gaps.pop()[1]))
+            pieces += Passage(text, self.kept[holes : (holes := holes + text.count(HOLE))], tuple(own)).trimmed()
+        return pieces
+
+    def trimmed(self) -> Iterator["Passage | str"]:
+        """Whitespace and markup at its ends need not go to the model."""
+        if not self.has_words:
+            yield self.original
+            return
+        (start, first), (tail, last) = _edge(self.text, self.kept), _edge(self.text[::-1], self.kept[::-1])
+        end, last = len(self.text) - tail, len(self.kept) - last
+        head, body, rest = (
+            Passage(self.text[a:b], kept, tuple((at - a, gap) for at, gap in self.gaps if a <= at < b))
+            for a, b, kept in (
+                (0, start, self.kept[:first]),
+                (start, end, self.kept[first:last]),
+                (end, len(self.text), self.kept[last:]),
+            )
+        )
+        yield from filter(None, (head.original, body, rest.original))
+
+
+Layout = list[Passage | str]
+"""A text, as the passages to translate and what stands between them."""
+
+
+def passages_of(layout: Layout) -> list[Passage]:
+    return [piece for piece in layout if isinstance(piece, Passage)]
+
+
+def assemble(layout: Layout, translations: Iterable[str]) -> str:
+    remaining, parts = iter(translations), list[str]()
+    for before, piece in pairwise(["", *layout]):
+        text = piece if isinstance(piece, str) else next(remaining)
+        # Chinese has no space between its sentences, and the language that it goes into may need one.
+        touching = isinstance(before, Passage) and isinstance(piece, Passage) and UNSPACED.match(before.text[-1])
+        parts.append(f" {text}" if touching and not UNSPACED.match(parts[-1][-1]) else text)
+    return "".join(parts)
+
+
+def _was_touching(neighbour: str) -> bool:
+    return neighbour == HOLE or (neighbour.isalnum() and not UNSPACED.match(neighbour))
+
+
+def _edge(text: str, kept: tuple[Kept, ...]) -> tuple[int, int]:
+    """The characters and the holes before the first that is neither a space nor markup."""
+    holes = 0
+    for at, character in enumerate(text):
+        if character == HOLE and kept[holes].is_markup:
+            holes += 1
+        elif character != " ":
+            return at, holes
+    raise AssertionError("the text has words")
+
+
+def _with_gaps(text: str, gaps: list[tuple[float, str]]) -> str:
+    """Each gap takes the free space that is nearest to its old share of the way, so lines stay about as long."""
+    if not gaps:
+        return text
+    spaces = [space.start() for space in _BREAKABLE.finditer(text)]
+    enough, parts, start, at = len(spaces) >= len(gaps), [], 0, 0
+    for number, (share, gap) in enumerate(gaps):
+        place = round(share * len(text))
+        if enough:
+            last = len(spaces) - len(gaps) + number
+            while at < last and abs(spaces[at + 1] - place) < abs(spaces[at] - place):
+                at += 1
+            place, at = spaces[at], at + 1
+        elif not UNSPACED.search(text):
+            place = len(text)
+        parts += [text[start:place], gap]
+        start = place + enough
+    return "".join([*parts, text[start:]])

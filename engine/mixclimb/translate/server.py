@@ -1,0 +1,110 @@
+"""Chat completions from an OpenAI-compatible server, with many requests in flight."""
+
+import asyncio
+import json
+import os
+import random
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from typing import Any
+
+import aiohttp
+
+from mixclimb.api.translation import Served
+from mixclimb.environment import without_secrets
+from mixclimb.errors import BadInputError, UnavailableError
+from mixclimb.translate.models import Finish, Reply
+
+Message = dict[str, str]
+
+_ATTEMPTS = 4
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.25, 30
+# A server that has never answered is more likely a wrong address than a busy one.
+_FIRST_CONTACT_SECONDS = 15
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+_FINISHES: dict[object, Finish] = {"stop": "stop", "eos": "stop", "content_filter": "refusal"}
+
+
+class _TryAgainError(Exception):
+    def __init__(self, cause: str, *, busy: bool, wait: float = 0.0) -> None:
+        """`busy` means that the request itself cannot be the cause."""
+        super().__init__(cause)
+        self.busy, self.wait = busy, wait
+
+
+class Server:
+    def __init__(self, session: aiohttp.ClientSession, settings: Served, model: str, key_variable: str) -> None:
+        self._session, self._settings, self._model, self._key_variable = session, settings, model, key_variable
+        self._key = os.environ.get(key_variable, "").strip()
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._answered, self._reached = time.monotonic(), False
+
+    async def complete(self, messages: list[Message], max_tokens: int, temperature: float = 0.0) -> Reply:
+        body = {"model": self._model, "messages": messages, "max_tokens": max_tokens, "temperature": temperature}
+        failures, wait = 0, _FIRST_WAIT_SECONDS
+        # The slot is held through the waits, so that a struggling server gets fewer requests.
+        async with self._slots:
+            while True:
+                try:
+                    reply = await self._post(body | {"seed": 0})
+                    self._answered = time.monotonic()
+                    return reply
+                except _TryAgainError as error:
+                    if (failures := failures + (not error.busy)) == _ATTEMPTS:
+                        return Reply(str(error), "unanswered")
+                    if error.busy:
+                        self._stay_patient(str(error))
+                    await asyncio.sleep(max(error.wait, wait * random.uniform(0.5, 1)))
+                    wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+
+    def _stay_patient(self, cause: str) -> None:
+        patience, silence = self._settings.patience_seconds, time.monotonic() - self._answered
+        if silence > (patience if self._reached else min(patience, _FIRST_CONTACT_SECONDS)):
+            raise UnavailableError(
+                f"the server {self._settings.endpoint} has served nothing for {silence:.0f} s: {cause}"
+            )
+
+    async def _post(self, body: dict[str, Any]) -> Reply:
+        url = f"{str(self._settings.endpoint).rstrip('/')}/chat/completions"
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        try:
+            async with self._session.post(url, json=body, headers=headers, allow_redirects=False) as response:
+                self._reached, status, content = True, response.status, await response.text(errors="replace")
+        except TimeoutError:
+            raise _TryAgainError(f"no reply within {self._settings.timeout_seconds:g} s", busy=False) from None
+        except aiohttp.ClientError as error:
+            raise _TryAgainError(str(error), busy=isinstance(error, aiohttp.ClientConnectorError)) from None
+        if status == HTTPStatus.OK:
+            return _reply_in(content)
+        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            # Its own message may quote the key.
+            raise BadInputError(f"{url} answered {status}; put its key in {self._key_variable}")
+        cause = f"it answered {status}: {without_secrets(content)[:300]!r}"
+        if status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.REQUEST_TIMEOUT:
+            wait = response.headers.get("Retry-After", "")
+            raise _TryAgainError(cause, busy=status in _BUSY, wait=min(int(wait), 120) if wait.isdecimal() else 0)
+        if status < HTTPStatus.BAD_REQUEST or status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+            raise BadInputError(f"{url}: {cause}; check the model's name, and that the endpoint ends with /v1")
+        # Most often it is too long for the server's context.
+        return Reply(cause, "rejected")
+
+
+@asynccontextmanager
+async def connect(settings: Served, model: str, key_variable: str) -> AsyncIterator[Server]:
+    timeout, connector = aiohttp.ClientTimeout(total=settings.timeout_seconds), aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(timeout=timeout, connector=connector, trust_env=True) as session:
+        yield Server(session, settings, model, key_variable)
+
+
+def _reply_in(content: str) -> Reply:
+    try:
+        answer = json.loads(content)
+        choice, usage = answer["choices"][0], answer.get("usage") or {}
+        text = (choice["message"]["content"] or "").encode(errors="replace").decode()
+        finish = "refusal" if choice["message"].get("refusal") else _FINISHES.get(choice["finish_reason"], "cut")
+        counts = (int(usage.get(name) or 0) or None for name in ("completion_tokens", "prompt_tokens"))
+        return Reply(text, finish, *counts)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise _TryAgainError("its reply is not a chat completion", busy=False) from None

@@ -1,0 +1,150 @@
+"""Takes a document apart into its prose and everything else, which never reaches a model."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import accumulate, groupby, pairwise
+
+from markdown_it import MarkdownIt
+
+from mixclimb.translate.code import is_a_program, is_code, is_indented_prose
+from mixclimb.translate.passages import HOLE, Kept, Layout, Passage
+from mixclimb.translate.spans import protected_spans, unwritable_spans
+
+# What a character is a part of. A kept span's first character has the capital.
+_PROSE, _WALL, _GAP = b"p#_"
+_MARKS = {"wall": b"##", "word": b"Ww", "markup": b"Mm"}
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n[\w-]+ ?[:=](?:.*\n){1,200}?\1\r?(?:\n|$)")
+_NO_PROSE = re.compile(r"\s*(?:\[[^\]^]{1,200}\]:\s*\S+(?:\s+[\"'(].*)?|(?:\.\. [\w-]+::|:::).*)\s*$")
+_INDENT = re.compile(r"[\s>\ufeff]*")
+_MARKER = re.compile(
+    r"(?:(?:[-+*•◦▪‣–]|\d{1,9}[.)]|\d{1,3}(?:\.\d{1,3})+\.?|\(?[a-z]\)"
+    r"|\(\d{1,3}\)|#{1,6}|\[[ xX]\]|\[\^[^\]]+\]:|={2,6})[ \t]+)+"
+)
+_LINE_END = re.compile(r"(?:(?<=[ \t])(?:#+|=+)|\\)?[ \t]*(?:\r\n?|\n|\Z)")
+_SENTENCE_END = re.compile(r"[.!?:…。！？>][\"'”’)\]*_]*$")
+_UNUSUAL_SPACE = re.compile(r"\s{2,}|[^\S ]")
+_WRAPPED_WIDTHS = range(30, 121)
+
+
+def take_apart(text: str, lacks: Callable[[str], bool] = lambda character: False) -> Layout:
+    """Put together again, the pieces are the text."""
+    lines = _LINE.findall(text)
+    starts, marks = [0, *accumulate(map(len, lines))], bytearray([_PROSE]) * len(text)
+    for sealed, group in groupby(enumerate(_sealed_lines(text, lines)), key=lambda each: each[1]):
+        numbers = [number for number, _ in group]
+        start, end = starts[numbers[0]], starts[numbers[-1] + 1]
+        for first, last, role in [(start, end, "wall")] if sealed else protected_spans(text, start, end):
+            _mark(marks, first, last, _MARKS[role])
+    _mark_lines(lines, starts, marks)
+    for first, last, role in unwritable_spans(text, lacks):
+        for free in list(re.finditer(b"p+", marks[first:last])):
+            _mark(marks, first + free.start(), first + free.end(), _MARKS[role])
+    layout = Layout()
+    for run in re.finditer(b"#+|[^#]+", marks):
+        layout += [text[run.start() : run.end()]] if run[0][0] == _WALL else _passages(text, marks, *run.span())
+    return layout
+
+
+def _mark(marks: bytearray, start: int, end: int, letters: bytes) -> None:
+    marks[start:end] = letters[:1] + letters[1:] * (end - start - 1)
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    # With its rule for HTML on, the parser would not see a fence that follows a tag.
+    return MarkdownIt("commonmark").disable(["inline", "text_join", "html_block", "reference"])
+
+
+def _sealed_lines(text: str, lines: list[str]) -> list[bool]:
+    """Those that are kept whole."""
+    sealed = [bool(_NO_PROSE.match(line)) for line in lines]
+    blocks = [(0, len(_LINE.findall(found[0])))] if (found := _FRONT_MATTER.match(text)) else []
+    fenced = False
+    if re.search(r"```|~~~|    |\t", text):
+        for token in _block_parser().parse(text.removeprefix("\ufeff")):
+            fenced |= token.type == "fence"
+            indented = token.type == "code_block" and not _is_text(token.content)
+            blocks += [(token.map[0], token.map[1])] if token.map and (token.type == "fence" or indented) else []
+    if not fenced and is_a_program(lines):
+        return [True] * len(lines)
+    for first, last in blocks:
+        sealed[first:last] = [True] * len(sealed[first:last])
+    for numbers in _paragraphs([bool(line.strip()) and not done for line, done in zip(lines, sealed, strict=True)]):
+        code = [number for number in numbers if is_code(lines[number])]
+        for number in range(code[0], code[-1] + 1) if code and 2 * len(code) > code[-1] - code[0] else code:
+            sealed[number] = True
+    return sealed
+
+
+def _is_text(indented: str) -> bool:
+    return is_indented_prose(indented) or bool(re.match(r"\s*<(?:p|li|div|h\d|td|tr|ul|section)\b", indented))
+
+
+def _paragraphs(filled: list[bool]) -> Iterator[list[int]]:
+    runs = groupby(range(len(filled)), key=filled.__getitem__)
+    return (list(numbers) for is_filled, numbers in runs if is_filled)
+
+
+def _mark_lines(lines: list[str], starts: list[int], marks: bytearray) -> None:
+    """Indents, markers and line ends are walls, but for the breaks inside a wrapped sentence."""
+    bodies = []
+    for line in lines:
+        indent = len(_INDENT.match(line)[0])  # type: ignore[index]
+        first = marker.end() if (marker := _MARKER.match(line, indent)) else indent
+        ending = _LINE_END.search(line, max(first, len(line.rstrip().rstrip("#=\\"))))
+        bodies.append((first, first + len(line[first : ending.start() if ending else None].rstrip()), bool(marker)))
+    texts = [line[first:last] for line, (first, last, _) in zip(lines, bodies, strict=True)]
+    runs_on = [False] * len(lines)
+    for numbers in _paragraphs(list(map(bool, texts))):
+        wrapped = _wrapped_lines([texts[number] for number in numbers])
+        for number, is_wrapped in zip(numbers, wrapped, strict=False):
+            plain = not re.search(r"^\s*#|\||(?:  |\\)\r?$", lines[number]) and "|" not in lines[number + 1]
+            runs_on[number] = is_wrapped and plain and not bodies[number + 1][2]
+    for number, (start, (first, last, _)) in enumerate(zip(starts, bodies, strict=False)):
+        edges = (start, start + first, runs_on[number - 1]), (start + last, starts[number + 1], runs_on[number])
+        for begin, end, soft in edges:
+            # A span that began on an earlier line goes on through the break.
+            inside = marks[begin:end].replace(b"p", b"_" if soft else b"#")
+            is_a_marker = begin == start and bytes(inside[:1]) not in (b"w", b"m") and not soft
+            marks[begin:end] = b"#" * len(inside) if is_a_marker else inside
+
+
+def _wrapped_lines(lines: list[str]) -> list[bool]:
+    """For each line but the last, whether its sentence goes on in the next. A headline's does not."""
+    unended = [len(line) >= _WRAPPED_WIDTHS.start and not _SENTENCE_END.search(line[-8:]) for line in lines]
+    plainly = [is_open and after[0].islower() for is_open, after in zip(unended, lines[1:], strict=False)]
+    width = max(map(len, lines))
+    filled = any(plainly) and width in _WRAPPED_WIDTHS
+    return [
+        plain or (is_open and ((filled and len(line) > 0.7 * width) or line.endswith((" the", " of", " and"))))
+        for line, is_open, plain in zip(lines, unended, plainly, strict=False)
+    ]
+
+
+def _passages(text: str, marks: bytearray, start: int, end: int) -> Layout:
+    parts, kept, gaps, walls, length = list[str](), list[Kept](), list[tuple[int, str]](), list[int](), 0
+    for run in re.finditer(b"p+|_+|[Ww]w*|[Mm]m*", marks[start:end]):
+        piece = text[start + run.start() : start + run.end()]
+        if run[0][0] == _GAP:
+            gaps.append((length, piece))
+            piece = " "
+        elif run[0][0] != _PROSE:
+            kept.append(Kept(piece, is_markup=run[0][:1] in b"Mm"))
+            piece = HOLE
+        else:
+            spaces, offset = list(_UNUSUAL_SPACE.finditer(piece)), length
+            for before, space in pairwise([None, *spaces]):
+                assert space is not None
+                words = piece[before.end() if before else 0 : space.start()]
+                gaps.append((offset := offset + len(words), space[0]))
+                # Tabs and runs of spaces set columns apart, and what follows a sentence has a place of its own.
+                apart = len(space[0]) > 2 or re.search(r"[\t\v\f\x85\u2028\u2029]", space[0])
+                walls += [offset] if apart or _SENTENCE_END.search(words[-8:]) else []
+                offset += 1
+            piece = _UNUSUAL_SPACE.sub(" ", piece)
+        parts.append(piece)
+        length += len(piece)
+    return Passage("".join(parts), tuple(kept), tuple(gaps)).cut(walls)

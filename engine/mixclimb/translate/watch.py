@@ -1,0 +1,68 @@
+"""Decides whether a document that fails is at fault, or the server."""
+
+import asyncio
+from collections import Counter
+from collections.abc import MutableMapping
+from dataclasses import dataclass, field
+
+from mixclimb.errors import RunError
+from mixclimb.translate.documents import DocumentTranslator, Piece, Reason, Translated
+from mixclimb.translate.passages import Passage
+from mixclimb.translate.pilot import blame_the_model, try_passage
+
+_FAILURES_ALLOWED = 3
+# Failures come in runs, so the share is not judged on the first few documents.
+_SETTLING_DOCUMENTS = 200
+
+
+@dataclass
+class Watch:
+    translator: DocumentTranslator
+    probes: list[str]
+    max_share: float
+    documents: int
+    done: int = 0
+    reasons: Counter[Reason] = field(default_factory=Counter)
+    _probed: int = 0
+    _probing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
+        """A document is quarantined only if it fails twice, and the server is seen to be well after each time."""
+        translated = await self.translator.translate(text, accepted)
+        if self.translator.model.abilities.erratic and translated.reason not in (None, "foreign"):
+            await self._confirm_health()
+            if (translated := await self.translator.translate(text, accepted)).reason:
+                await self._confirm_health()
+        self.note(translated.reason)
+        return translated
+
+    def note(self, reason: Reason | None, *, judge: bool = True) -> None:
+        self.done += 1
+        if reason in (None, "foreign"):
+            return
+        self.reasons.update([reason])
+        allowed = self.max_share * max(self.done, min(self.documents, _SETTLING_DOCUMENTS))
+        if judge and self.reasons.total() > max(_FAILURES_ALLOWED, allowed):
+            faults = ", ".join(f"{count} {fault}" for fault, count in self.reasons.most_common())
+            raise RunError(
+                f"{self.reasons.total()} of the first {self.done} documents failed their checks ({faults}), which "
+                "points to the server or the model; what has passed is kept, and the rest will be tried again. If the "
+                "corpus is really so, raise maxQuarantinedShare"
+            )
+
+    @property
+    def is_calm(self) -> bool:
+        """Only then is a quarantine final. Those of a spike are forgotten, so that a mended server gets them again."""
+        return self.reasons.total() <= self.max_share * self.done / 2
+
+    async def _confirm_health(self) -> None:
+        asked_at = self._probed
+        async with self._probing:
+            # A probe that began after this failure speaks for it too.
+            if self._probed > asked_at + 1 or not self.probes:
+                return
+            model, checks = self.translator.model, self.translator.checks
+            tried = await asyncio.gather(*(try_passage(Passage(probe), model, checks) for probe in self.probes))
+            if (failed := sum(fault is not None for _, fault in tried)) > len(tried) / 2:
+                raise blame_the_model(f"{failed} of {len(tried)} passages that it had translated well before", tried)
+            self._probed += 1

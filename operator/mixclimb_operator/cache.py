@@ -1,0 +1,101 @@
+"""What the operator knows of the cluster: from watches, from listings, and from the answers to its own writes."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from mixclimb_operator.objects import Body, Custom, Job, Key, Object, timestamp, wrap
+
+T = TypeVar("T", bound=Object)
+Listener = Callable[[Object | None, Object | None], None]
+
+# Longer than any listing or watch can lag.
+_MOURNING_SECONDS = 600
+
+
+class Cache:
+    """It never goes back to an older version. A Job that vanishes stays, as deleted, until it is in the ledger."""
+
+    def __init__(self, changed: Listener) -> None:
+        self._changed, self._lock = changed, threading.RLock()
+        self._objects: dict[Key, Object] = {}
+        self._marked: dict[Hashable, set[Key]] = defaultdict(set)
+        self._gone: dict[str, float] = {}
+
+    def get(self, key: Key, kind: type[T]) -> T | None:
+        return found if isinstance(found := self._objects.get(key), kind) else None
+
+    def all(self, kind: type[T]) -> list[T]:
+        with self._lock:
+            return [each for each in self._objects.values() if isinstance(each, kind)]
+
+    def owned_by(self, owner: Object, kind: type[T]) -> list[T]:
+        return self._with_mark(("owner", owner.uid), kind)
+
+    def jobs_for(self, namespace: str, step: str) -> list[Job]:
+        return self._with_mark(("step", namespace, step), Job)
+
+    def jobs_paid_by(self, root: Key) -> list[Job]:
+        return self._with_mark(("payer", root), Job)
+
+    def root_of(self, resource: Custom) -> Custom | None:
+        return self.get(resource.root, Custom)
+
+    def put(self, body: Body) -> None:
+        new = wrap(body)
+        with self._lock:
+            old = self._objects.get(new.key)
+            if new.uid in self._gone or (old and (old.version >= new.version or (old.uid == new.uid and old.deleting))):
+                return
+            self._swap(old, new)
+
+    def drop(self, gone: Object) -> None:
+        with self._lock:
+            if (old := self._objects.get(gone.key)) is None or old.uid != gone.uid:
+                self._gone[gone.uid] = time.monotonic()
+            elif isinstance(old, Job):
+                deleted = {"deletionTimestamp": timestamp(datetime.now(UTC))} | old.metadata
+                self._swap(old, Job(old.body | {"metadata": deleted}))
+            else:
+                self.forget(old)
+
+    def forget(self, gone: Object) -> None:
+        with self._lock:
+            self._gone[gone.uid] = time.monotonic()
+            if (old := self._objects.get(gone.key)) and old.uid == gone.uid:
+                self._swap(old, None)
+
+    def drop_unlisted(self, kind: str, namespace: str, listed: set[str], version: int) -> None:
+        """What is newer than the listing could not be in it."""
+        with self._lock:
+            for key, each in list(self._objects.items()):
+                within = key.kind == kind and namespace in ("", key.namespace)
+                if within and each.uid not in listed and each.version <= version:
+                    self.drop(each)
+            self._gone = {uid: when for uid, when in self._gone.items() if when > time.monotonic() - _MOURNING_SECONDS}
+
+    def _with_mark(self, mark: Hashable, kind: type[T]) -> list[T]:
+        with self._lock:
+            return [each for key in sorted(self._marked.get(mark, ())) if isinstance(each := self._objects[key], kind)]
+
+    def _swap(self, old: Object | None, new: Object | None) -> None:
+        if old:
+            del self._objects[old.key]
+            for mark in _marks(old):
+                self._marked[mark].discard(old.key)
+                if not self._marked[mark]:
+                    del self._marked[mark]
+        if new:
+            self._objects[new.key] = new
+            for mark in _marks(new):
+                self._marked[mark].add(new.key)
+        self._changed(old, new)
+
+
+def _marks(each: Object) -> Iterator[Hashable]:
+    yield from (("owner", owner["uid"]) for owner in each.owner_references)
+    if isinstance(each, Job):
+        yield from (("step", each.key.namespace, each.step), ("payer", each.payer))

@@ -1,0 +1,46 @@
+"""Which objects are due a look when one has changed."""
+
+from collections.abc import Iterator
+
+from mixclimb_operator.bookkeeping import needs_bookkeeping
+from mixclimb_operator.cache import Cache
+from mixclimb_operator.objects import Custom, Job, Key, Object
+from mixclimb_operator.pods import obstacle_of
+
+
+def concerned(before: Object | None, after: Object | None, cache: Cache) -> Iterator[Key]:
+    if isinstance(changed := after or before, Custom):
+        yield from _by_a_resource(changed, before, after, cache)
+    elif isinstance(changed, Job):
+        if after and needs_bookkeeping(changed):
+            yield changed.key
+        elif before and _job_facts(before) != _job_facts(after):
+            yield from changed.owners
+    elif changed and (before and obstacle_of(before)) != (after and obstacle_of(after)):
+        for owner in changed.owner_references:
+            job = cache.get(Key("Job", changed.key.namespace, owner["name"]), Job)
+            yield from job.owners if job else ()
+
+
+def _by_a_resource(changed: Custom, before: Object | None, after: Object | None, cache: Cache) -> Iterator[Key]:
+    asked = _request(before) != _request(after)
+    if asked and not (after and changed.finished):
+        yield changed.key
+    if before and (asked or _verdict(before) != _verdict(after)):
+        yield from changed.owners
+    was_stalled = isinstance(before, Custom) and bool(before.stalled)
+    if before and after and (asked or was_stalled != bool(changed.stalled)):
+        yield from (child.key for child in cache.owned_by(changed, Custom) if not child.finished)
+
+
+def _request(resource: Object | None) -> object:
+    return (resource.request, resource.root) if isinstance(resource, Custom) else None
+
+
+def _verdict(resource: Object | None) -> object:
+    """What a round needs to know of its child."""
+    return resource.reason not in ("", "Progressing") and resource.reason if isinstance(resource, Custom) else None
+
+
+def _job_facts(job: Object | None) -> object:
+    return (job.running, job.queued, job.owners) if isinstance(job, Job) else None

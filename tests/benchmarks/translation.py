@@ -1,0 +1,121 @@
+"""Translation on NTREX and MLQE-PE: `translation DATA engine|server|faults|quality`."""
+
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from mixclimb.environment import thread_variables
+from tests.support.chat import Chat, serving
+from tests.support.rounds import read_jsonl, run_json, write_jsonl, write_resource
+from tests.support.translations import (
+    T5,
+    injected_faults,
+    ntrex_passages,
+    read_ntrex,
+    rows_in,
+    shard,
+    with_references,
+)
+
+
+def timed_run(rows, translator, folder):
+    file = write_resource(folder, shard(write_jsonl(folder / "corpus.jsonl", rows), translator))
+    started = time.monotonic()
+    outcome = run_json(file, folder / "store")
+    return outcome, time.monotonic() - started
+
+
+def engine(data, folder):
+    """One thread on each side. Ours starts from an empty store, so its time includes the model's conversion."""
+    os.environ |= thread_variables(1)
+    from sacrebleu import corpus_chrf
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    documents = read_ntrex(data)
+    references, sentences = [" ".join(each["de"]) for each in documents], [s for each in documents for s in each["en"]]
+    times = {}
+    for name, join in (("a line for each sentence", "\n"), ("one paragraph", " ")):
+        rows = [{"id": each["id"], "text": join.join(each["en"])} for each in documents]
+        outcome, times[name] = timed_run(rows, T5, folder / name.replace(" ", "-"))
+        texts = {row["id"]: " ".join(row["text"].split()) for row in rows_in(outcome["output"])}
+        score = corpus_chrf([texts.get(each["id"], "") for each in documents], [references]).score
+        print(f"mixclimb, {name}: chrF {score:.2f}, {times[name]:.0f} s, quarantined {outcome['reasons']}", flush=True)
+    tokenizer, model = AutoTokenizer.from_pretrained(T5["model"]), AutoModelForSeq2SeqLM.from_pretrained(T5["model"])
+    for name, order in (("sorted by length", sorted(sentences, key=len)), ("in order", sentences)):
+        started, translated = time.monotonic(), {}
+        for batch in (order[first : first + 16] for first in range(0, len(order), 16)):
+            inputs = tokenizer(
+                [f"translate English to German: {each}" for each in batch], return_tensors="pt", padding=True
+            )
+            tokens = model.generate(**inputs, max_new_tokens=256, num_beams=1, do_sample=False)
+            translated |= zip(batch, tokenizer.batch_decode(tokens, skip_special_tokens=True), strict=True)
+        seconds = time.monotonic() - started
+        score = corpus_chrf([" ".join(map(translated.get, each["en"])) for each in documents], [references]).score
+        gains = ", ".join(f"{seconds / ours:.1f}" for ours in times.values())
+        print(f"generate, {name}: chrF {score:.2f}, {seconds:.0f} s, which is {gains} times mixclimb's", flush=True)
+
+
+def server(data, folder, copies=20, latency=1.0, concurrency=32):
+    """The ideal is a server whose every slot is always busy, with one request for each chunk and none for a pilot."""
+    documents = read_ntrex(data)
+    rows = [
+        {"id": f"{copy}-{each['id']}", "text": "\n".join(each["en"])} for copy in range(copies) for each in documents
+    ]
+    with serving(Chat(with_references(documents), latency)) as chat:
+        outcome, seconds = timed_run(rows, chat.translator(concurrency=concurrency), folder)
+    kept, lines = outcome["documents"]["kept"], {line for each in documents for line in each["en"]}
+    openings = Counter(text.split("\n")[0] for text in chat.texts if text.split("\n")[0] in lines)
+    chunks = sum(min(count, copies) for count in openings.values() if count >= copies)
+    print(f"kept {kept} of {len(rows)} ({kept / len(rows):.1%}); {len(chat.requests)} requests in {seconds:.1f} s")
+    print(f"slots busy {len(chat.requests) * latency / concurrency / seconds:.1%} of the whole command")
+    print(f"{chunks} first requests: {chunks * latency / concurrency / seconds:.1%} of the ideal throughput")
+
+
+def faults(data, folder):
+    from mixclimb.api.translation import Languages
+    from mixclimb.translate.checks import Checks
+    from mixclimb.translate.passages import Passage
+
+    checks, passages = Checks(Languages(source="en", target="de"), ratio=1.17), ntrex_passages(read_ntrex(data))
+    for name, join in (("one paragraph", " "), ("four lines", "\n")):
+        caught, draw = Counter(), random.Random(0)
+        for english, german in passages:
+            for fault, reply in injected_faults(english, german, draw, join).items():
+                source = list(map(Passage, join.join(english).split("\n")))
+                caught[fault] += checks.fault(source, reply.split("\n")) is not None
+        print(
+            f"{name}, {len(passages)} passages:",
+            {each: f"{count / len(passages):.1%}" for each, count in caught.items()},
+        )
+
+
+def quality(data, folder):
+    import numpy as np
+
+    from mixclimb.translate import quality as model
+
+    train, test = (read_jsonl(Path(data) / "mlqe-pe" / f"{name}.jsonl") for name in ("train", "test20"))
+    cases = {"length": (False, 1, False), "target": (False, None, False), "both": (True, None, False)}
+    for name, (with_source, columns, confident) in (cases | {"both, with confidence": (True, None, True)}).items():
+        of = model.Features("de", with_source).of
+        sides = [
+            np.array([of(row["src"], row["mt"], row["logprob"] if confident else None)[:columns] for row in rows])
+            for rows in (train, test)
+        ]
+        predicted = model.predict(model.train(sides[0], np.array([row["da"] / 100 for row in train]), 0), sides[1])
+        print(
+            name,
+            json.dumps(
+                {key: round(np.corrcoef(predicted, [row[key] for row in test])[0, 1], 3) for key in ("z", "da")}
+            ),
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        {each.__name__: each for each in (engine, server, faults, quality)}[sys.argv[2]](sys.argv[1], Path(scratch))

@@ -1,0 +1,110 @@
+import random
+from collections import Counter
+
+import pytest
+
+from mixclimb.api.translation import Languages
+from mixclimb.errors import BadInputError
+from mixclimb.translate.calibration import Prompting
+from mixclimb.translate.checks import Checks
+from mixclimb.translate.conversion import prompting_for
+from mixclimb.translate.passages import Passage
+from tests.support.translations import injected_faults, ntrex_passages, read_ntrex
+
+SOURCE = "The council decided on Monday to close the old bridge, because its repairs would cost too much."
+GERMAN = "Der Rat beschloss am Montag, die alte Brücke zu schließen, weil ihre Reparatur zu viel kosten würde."
+
+
+def pair(source="en", target="de"):
+    return Languages(source=source, target=target)
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        (GERMAN, None),
+        ("…", "empty"),
+        (SOURCE, "untranslated"),
+        (
+            "On Monday the council chose to shut down the ageing bridge, since fixing it was too expensive.",
+            "untranslated",
+        ),
+        ("Le conseil a décidé lundi de fermer le vieux pont, car ses réparations coûteraient trop cher.", "language"),
+        (GERMAN[:88], "cut"),
+        ("Der Rat beschloss es.", "short"),
+        (GERMAN.replace("alte", "alte alte alte alte"), "loop"),
+        (GERMAN[:60] + "!" * 40, "loop"),
+        (f"Hier ist die Übersetzung: {GERMAN}", "refusal"),
+        ("Es tut mir leid, aber bei einem solchen Anliegen kann ich Ihnen aus guten Gründen nicht helfen.", "refusal"),
+        (f"```{GERMAN}```", "markup"),
+        (f"{GERMAN} ZXQ1.", "placeholders"),
+    ],
+)
+def test_each_fault_is_named(reply, fault):
+    assert Checks(pair(), 1.15).fault([Passage(SOURCE)], [reply]) == fault
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "languages"),
+    [
+        (
+            "I'm sorry, but I can't help you with that.",
+            "Es tut mir leid, aber dabei kann ich Ihnen nicht helfen.",
+            pair(),
+        ),
+        ("Here is my translation of the poem.", "Hier ist meine Übersetzung des Gedichts.", pair()),
+        ("No, no, no, no, he said.", "Nein, nein, nein, nein, sagte er.", pair()),
+        ("Manchester United", "Manchester United", pair()),
+        (SOURCE, "市议会周一决定关闭这座旧桥，因为维修费用太高。", pair(target="zh")),
+        (
+            SOURCE,
+            "В понедельник совет решил закрыть старый мост, так как его ремонт обошёлся бы слишком дорого.",
+            pair(target="ru"),
+        ),
+    ],
+)
+def test_sound_translations_pass(source, reply, languages):
+    assert Checks(languages, None).fault([Passage(source)], [reply]) is None
+
+
+def test_faults_injected_into_human_translations_are_caught(shared):
+    checks, passages = Checks(pair(), 1.17), ntrex_passages(read_ntrex(shared / "data"))
+    caught, draw = Counter(), random.Random(1)
+    for english, german in passages:
+        for fault, reply in injected_faults(english, german, draw).items():
+            caught[fault] += (checks.fault([Passage(" ".join(english))], [reply]) is not None) / len(passages)
+    assert caught["clean"] <= 0.02
+    assert min(caught[fault] for fault in ("cut", "loop", "copy", "refusal")) >= 0.98, caught
+
+
+@pytest.mark.parametrize(
+    ("languages", "vocabulary", "own", "expected"),
+    [
+        (pair(), ["__en__", "__de__"], None, {"source_tag": "__en__", "target_tag": "__de__"}),
+        (
+            pair(target="zh-Hant"),
+            ["eng_Latn", "zho_Hans", "zho_Hant"],
+            None,
+            {"source_tag": "eng_Latn", "target_tag": "zho_Hant"},
+        ),
+        (pair(), ["en_XX", "de_DE"], None, {"source_tag": "en_XX", "target_tag": "de_DE"}),
+        (pair(), ["<2de>", "<2fr>"], None, {"source_tag": "<2de>"}),
+        (pair(), [">>deu<<", ">>nld<<"], ("en", "gem"), {"source_tag": ">>deu<<"}),
+        (pair(), ["a"], ("en", "de"), {}),
+    ],
+)
+def test_each_family_of_models_is_told_the_languages_in_its_own_way(languages, vocabulary, own, expected):
+    assert prompting_for(languages, {}, vocabulary, own) == Prompting(**expected)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "vocabulary", "own", "message"),
+    [
+        ({"translation_en_to_fr": {"prefix": "x"}}, [], None, "it translates en to fr, and not en to zh"),
+        ({}, ["eng_Latn", "zho_Hans", "zho_Hant"], None, "write one of zho_Hans, zho_Hant"),
+        ({}, [], ("en", "de"), "it translates en to de"),
+    ],
+)
+def test_a_pair_that_the_model_lacks_is_refused(tasks, vocabulary, own, message):
+    with pytest.raises(BadInputError, match=message):
+        prompting_for(pair(target="zh"), tasks, vocabulary, own)
