@@ -10,7 +10,7 @@ demo: .venv/engine.done
 	$(BIN)/mixclimb demo
 
 test: .venv/dev.done .tools/done
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .
@@ -24,6 +24,7 @@ format: .venv/dev.done
 
 crds: .venv/engine.done
 	$(BIN)/python -m mixclimb.api.crds crds charts/mixclimb/crds
+	$(BIN)/python -m mixclimb.api.reference docs/fields.md
 
 dashboards: .venv/dev.done
 	$(BIN)/python charts/dashboards.py charts/mixclimb/dashboards
@@ -42,7 +43,7 @@ e2e: .venv/dev.done .tools/done
 	@: "$${E2E_KUBECONFIG:?must name the cluster to use; see docs/contributing.md}"
 	$(BIN)/python -m tests.support.models
 	for image in $(IMAGES); do $(E2E_IMAGE) $$image || exit; done
-	$(E2E_EXEC) $(BIN)/pytest tests/e2e
+	$(E2E_EXEC) $(BIN)/pytest tests/e2e -rP --durations 5
 
 .venv/engine.done: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

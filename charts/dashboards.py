@@ -31,7 +31,9 @@ _ROUND = [
     _STATE,
     Panel("Best loss", f"max(mixclimb_best_loss{{{_ONE}}})", unit="none", is_figure=True),
     Panel("Device-hours", f"max(mixclimb_device_hours{{{_ONE}}})", is_figure=True),
-    Panel("Budget spent", f"max(mixclimb_device_hours{{{_ONE}}} / mixclimb_budget_device_hours)", "", "percentunit", True),
+    Panel(
+        "Budget spent", f"max(mixclimb_device_hours{{{_ONE}}} / mixclimb_budget_device_hours)", "", "percentunit", True
+    ),
     Panel("Steps", f"sum by (state) (mixclimb_steps{{{_ONE}}})", "{{state}}"),
     Panel("Best proxy loss so far", f"max(mixclimb_best_loss{{{_ONE}}})", "loss", "none"),
     Panel("Training loss", f"max by (stage, run) (mixclimb_training_loss{{{_ONE}}})", "{{stage}} {{run}}", "none"),
@@ -51,7 +53,8 @@ _FLEET = [
     Panel("Attempts lost in the last hour", "sum by (cause) (increase(mixclimb_retries_total[1h]))", "{{cause}}"),
     Panel(
         "NPU use, by kind of step",
-        f'avg by (step) (label_replace(container_npu_utilization{{{_OUR_PODS}}}, "step", "$1", "pod_name", "([a-z]+)-.*"))',
+        f"avg by (step) (label_replace(container_npu_utilization{{{_OUR_PODS}}}, "
+        '"step", "$1", "pod_name", "([a-z]+)-.*"))',
         "{{step}}",
         "percent",
     ),
@@ -96,7 +99,9 @@ def _dashboard(name: str, panels: list[Panel], chooser: str | None) -> str:
     """`chooser` is a metric that every resource worth choosing has."""
     built = dashboard.Dashboard(f"mixclimb / {name}").uid(f"mixclimb-{name}").tags(["mixclimb"]).refresh("1m")
     built.time("now-24h", "now").with_variable(dashboard.DatasourceVariable("datasource").type("prometheus"))
-    for label, series in {"namespace": chooser, "name": f'{chooser}{{namespace="$namespace"}}'}.items() if chooser else ():
+    for label, series in (
+        {"namespace": chooser, "name": f'{chooser}{{namespace="$namespace"}}'}.items() if chooser else ()
+    ):
         variable = dashboard.QueryVariable(label).datasource(_SOURCE).query(f"label_values({series}, {label})")
         built.with_variable(variable.refresh(VariableRefresh.ON_TIME_RANGE_CHANGED))
     for number, panel in enumerate(panels, 1):

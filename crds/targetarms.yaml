@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 3dcd260ac8444e5b
+    mixclimb.dev/schema: 23f1454c597ee2e0
   name: targetarms.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -558,6 +558,9 @@ spec:
                 type: string
               lastHandledRequest:
                 description: The value of the annotation mixclimb.dev/request that this status answers.
+                type: string
+              listing:
+                description: Names the listing of the inputs that the work rests on.
                 type: string
               loss:
                 description: For a round, the loss of its best proxy run. For the other kinds, the mean over the seeds.

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 9334390042f42932
+    mixclimb.dev/schema: 9c1d28fa6b606dce
   name: translationshards.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -544,6 +544,9 @@ spec:
                 type: string
               lastHandledRequest:
                 description: The value of the annotation mixclimb.dev/request that this status answers.
+                type: string
+              listing:
+                description: Names the listing of the inputs that the work rests on.
                 type: string
               loss:
                 description: For a round, the loss of its best proxy run. For the other kinds, the mean over the seeds.

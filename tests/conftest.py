@@ -23,6 +23,15 @@ os.environ |= {
 }
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes the cluster's tests, so that there is one control plane. The others go file by file."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("cluster" if item.path.parts[-3:-1] == ("tests", "cluster") else item.path.name)
+        )
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The public data sets and example resources that are kept beside the checkout."""

@@ -33,7 +33,12 @@ _ROUND_SECONDS = 5
 
 
 def needs_bookkeeping(job: Job) -> bool:
-    return not job.live or _has_begun(job) or (not job.running and bool(companions_of(job)))
+    return not job.live or _has_begun(job) or _was_sent_back(job) or bool(companions_of(job))
+
+
+def _was_sent_back(job: Job) -> bool:
+    """Kueue has preempted it. Left as it is, its time in the queue would count as run time."""
+    return job.queued and job.started is not None
 
 
 def _has_begun(job: Job) -> bool:
@@ -54,17 +59,10 @@ class Bookkeeper:
             return
         family = self.families.of(job.payer)
         try:
-            if not job.live:
+            if job.live:
+                self._tend(job)
+            else:
                 self._close(job, family)
-            elif _has_begun(job):
-                started, _ = running_time(job, self._pods(job), now := datetime.now(UTC))
-                marks = {"annotations": {STARTED_ANNOTATION: timestamp(started or now)}}
-                self.cache.put(self.cluster.patch(job, {"metadata": marks}, if_unchanged=False))
-            elif job.uid not in self._accompanied:
-                for body in companions_of(job):
-                    with suppress(OutdatedError):
-                        self.cluster.create(body)
-                self._accompanied.add(job.uid)
             family.troubles.pop(job.uid, None)
         except (RunError, BadInputError) as error:
             family.troubles[job.uid] = f"Job {job.name}: {error}"
@@ -72,6 +70,19 @@ class Bookkeeper:
         finally:
             for owner in job.owners:
                 self.queue.add(owner)
+
+    def _tend(self, job: Job) -> None:
+        for body in companions_of(job) if job.uid not in self._accompanied else ():
+            with suppress(OutdatedError):
+                self.cluster.create(body)
+        self._accompanied.add(job.uid)
+        if _was_sent_back(job):
+            self.cluster.delete(job, if_unchanged=False)
+            self.cache.drop(job)
+        elif _has_begun(job):
+            started, _ = running_time(job, self._pods(job), now := datetime.now(UTC))
+            marks = {"annotations": {STARTED_ANNOTATION: timestamp(started or now)}}
+            self.cache.put(self.cluster.patch(job, {"metadata": marks}, if_unchanged=False))
 
     def _pods(self, job: Job) -> list[Object]:
         pods = self.cluster.pods_of(job.key.namespace, job.step, latest=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from mixclimb.api.controls import Stage
 from mixclimb.api.resources import API_VERSION
 from mixclimb.plan.board import Board, Child
 from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, ROUND_LABEL, Body, Custom, child_name
@@ -9,7 +10,8 @@ from mixclimb_operator.retries import Problem
 
 # Any other cause would strike the next mixture as well.
 _A_MIXTURES_OWN_FAULTS = ("Diverged", "StepFailed")
-_HOLD_UPS = ("Waiting", "Queued", "Retrying")
+_HOLD_UPS = ("Waiting", "Queued", "Retrying", "Suspended")
+_STAGES: dict[str, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms", "TranslationShard": "translate"}
 
 
 @dataclass
@@ -45,9 +47,7 @@ def child_changes(owner: Custom, plan: Board, existing: list[Custom]) -> ChildCh
             changes.update.append((present, build_child(owner, child)))
         elif child.state == "running" and present.answered:
             _listen(present, child, changes)
-    # While an edit is still being read, the plan has not come as far as the children, and may yet want them all.
-    decided = plan.outcome is not None or any(child.state != "finished" for child in plan.children)
-    changes.delete = list(unclaimed.values()) if decided else []
+    changes.delete = [child for child in unclaimed.values() if not plan.may_yet_want(_STAGES[child.key.kind])]
     return changes
 
 

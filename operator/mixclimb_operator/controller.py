@@ -5,6 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
 from mixclimb.plan.budget import Allowance
@@ -59,14 +60,24 @@ class Controller:
             standing, again = Standing("Running", "WaitingForResource", str(error)), self.settings.retry_seconds
         except BadInputError as error:
             standing = Standing("Failed", "BadInput", str(error))
-        except RunError as error:
-            standing, failure = Standing("Running", "Retrying", str(error)), error
+        except OutdatedError:
+            raise
+        except Exception as error:
+            # A passing failure says nothing about why it had stalled.
+            if resource.stalled:
+                raise
+            standing, failure = Standing("Running", "Retrying", without_secrets(str(error))), error
         self._show(resource, status_of(resource, standing, plan, charges, datetime.now(UTC)))
         if failure:
             raise failure
         if standing.phase == "Succeeded":
-            del self._planners[key]
+            self._planners.pop(key, None)
         return again
+
+    def forget_the_settled(self) -> None:
+        for key in list(self._planners):
+            if (resource := self.cache.get(key, Custom)) is None or is_settled(resource, self.cache):
+                self._planners.pop(key, None)
 
     def _suspend(self, resource: Custom) -> Standing:
         jobs = [job for job in self.cache.owned_by(resource, Job) if job.live]
@@ -107,7 +118,14 @@ class Controller:
         later = [look_again, planner.report_is_due_in]
         if resource.key == root.key:
             later.append(family.remember(finished=plan.outcome is not None))
+        if plan.outcome and resource.key == root.key and (decision.children.delete or self._is_stopping_jobs(root)):
+            return Standing("Running", "Progressing", "stopping what is no longer wanted"), plan, _LINGERING_SECONDS
         return standing_of(plan, decision, obstacle), plan, min([*waits, *filter(None, later)], default=None)
+
+    def _is_stopping_jobs(self, root: Custom) -> bool:
+        """Their cost has yet to be counted."""
+        jobs = self.cache.jobs_paid_by(root.key)
+        return any(job.deleting or not any(self.cache.get(owner, Custom) for owner in job.owners) for job in jobs)
 
     def _candidate(self, resource: Custom, work: Work, manifests: Manifests) -> Candidate:
         """In this order, an attempt that ends meanwhile shows in at least one of them."""

@@ -100,6 +100,7 @@ class Loops:
             if not is_settled(resource, self.cache):
                 self._queue.add(resource.key, routine=resource.answered)
         self._families.keep_only(self.cache)
+        self._controller.forget_the_settled()
 
     def _is_defined_as_here(self, kind: str) -> bool:
         name, digest = _definition(kind)

@@ -1,6 +1,7 @@
 """`mixclimb-operator`: kopf watches, and each event only brings the cache up to date."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,10 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = Settings.model_validate_json(arguments.settings.read_bytes())
     log_as_json()
+    # A proxy in the chart's env is for the bucket and the hub.
+    if api_server := os.environ.get("KUBERNETES_SERVICE_HOST"):
+        others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [others, api_server]))
     kubernetes.config.load_config()
     configuration = kubernetes.client.Configuration.get_default_copy()
     configuration.connection_pool_maxsize = settings.workers + 2

@@ -1,6 +1,7 @@
 """Kubernetes objects as the API server sends them, and the names and marks that the operator gives its own."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -102,6 +103,14 @@ class Custom(Object):
         parts = f"{self.uid}/{self.metadata['generation']}/{self.annotation(REQUEST_ANNOTATION)}"
         return hashlib.sha256(parts.encode()).hexdigest()[:16]
 
+    @cached_property
+    def listing(self) -> str:
+        """Names the listing of its inputs. A pause or a new budget keeps the last, or a new file would redo it all."""
+        spec = {field: value for field, value in self.body["spec"].items() if field not in ("suspend", "budget")}
+        digest = hashlib.sha256(json.dumps([spec, self.annotation(REQUEST_ANNOTATION)], sort_keys=True).encode())
+        last = str(self.status.get("listing"))
+        return last if last.startswith(prefix := digest.hexdigest()[:8]) else f"{prefix}-{self.request}"
+
     @property
     def answered(self) -> bool:
         """Whether the status speaks of the latest request."""
@@ -157,6 +166,12 @@ class Job(Object):
     @property
     def running(self) -> bool:
         return self.live and bool(self.status.get("ready"))
+
+    @property
+    def untouched(self) -> bool:
+        """No pod of its has run yet, so stopping it loses nothing."""
+        ended = any(self.status.get(field) for field in ("succeeded", "failed", "uncountedTerminatedPods"))
+        return self.live and not (self.running or self.started or ended)
 
     @property
     def queued(self) -> bool:

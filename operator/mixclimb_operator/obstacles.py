@@ -20,6 +20,8 @@ def find_obstacle(
         return Standing("Running", "Retrying", trouble), None
     pending = [job for job in jobs if job.live and (job.status.get("ready") or 0) < job.nodes]
     for job in pending:
+        if job.status.get("terminating"):
+            return Standing("Running", "Retrying", f"a pod of Job {job.name} has yet to end"), None
         if job.queued:
             return Standing("Running", "Queued", f"Kueue has yet to admit Job {job.name}"), None
         if obstacle := next(filter(None, map(obstacle_of, cache.owned_by(job, Object))), None):

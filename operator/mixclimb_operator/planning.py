@@ -5,7 +5,7 @@ from typing import Any
 
 from mixclimb.api.controls import Editions
 from mixclimb.api.load import parse_resource
-from mixclimb.api.resources import WholeSpec, computes_of, models_of, whole_spec
+from mixclimb.api.resources import RoundSpec, WholeSpec, computes_of, models_of, whole_spec
 from mixclimb.api.training import Compute
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Resolve
@@ -32,8 +32,12 @@ class Planner:
         self._editions: Editions = {}
         self._recorder: Recorder | None = None
         if spec := whole_spec(self._resource):
+            unlimited = spec.model_copy(update={"budget": None}) if isinstance(spec, RoundSpec) else spec
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
-            self._resolving = Resolve(request=self.request, name=resource.name, spec=spec), self._check_spec(spec)
+            self._resolving = (
+                Resolve(request=resource.listing, name=resource.name, spec=unlimited),
+                self._check_spec(spec),
+            )
         # A round claims the steps of its own children.
         if resource.root == resource.key:
             self._store.check()

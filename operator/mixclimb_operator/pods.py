@@ -25,6 +25,9 @@ def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result,
     if job.ending["type"] == "Complete":
         return "failed", "it ended well, but the store does not show its manifest"
     cause = job.ending.get("message", "")
+    # A step that fills its node would do so again, so this kind of eviction is not retried for ever.
+    if pressed := [pod for pod in pods if pod.status.get("reason") == "Evicted" and pod.condition(DISRUPTION)]:
+        return "infrastructure", f"Evicted: {pressed[0].status.get('message', '')}"
     if DISRUPTION in cause or any(pod.condition(DISRUPTION) for pod in pods):
         return "interrupted", "its pod was evicted or preempted"
     # In a gang, the first pod to fail is the cause, and the others only lost it.

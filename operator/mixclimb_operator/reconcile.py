@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import get_args
 
-from mixclimb.api.controls import Stage
 from mixclimb.plan.board import Board, Work
 from mixclimb.plan.budget import Allowance, Load
 from mixclimb.store.records import Attempt
@@ -12,8 +10,6 @@ from mixclimb_operator.children import ChildChanges, child_changes
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Custom, Job
 from mixclimb_operator.retries import Problem, next_start
 from mixclimb_operator.settings import Settings
-
-_STAGES: tuple[str, ...] = get_args(Stage)
 
 
 @dataclass(frozen=True)
@@ -87,6 +83,9 @@ def decide(observed: Observed, settings: Settings) -> Decision:
         # Nothing new starts, but what is running may finish, so that its work is kept.
         decision.start.clear()
         children.create.clear()
+    if decision.problem or (decision.paused and observed.root.stalled):
+        decision.join.clear()
+        decision.leave += [job for job in observed.jobs if job.untouched and job not in decision.leave]
     return decision
 
 
@@ -113,7 +112,4 @@ def _pause(resource: Custom, root: Custom) -> str | None:
 
 
 def _unwanted(job: Job, plan: Board) -> bool:
-    """After an edit, a Job is spared until the plan has come as far as its stage: it may well be wanted again."""
-    if job.step in plan.wanted or job.step in plan.finished:
-        return False
-    return all(_STAGES.index(work.stage) >= _STAGES.index(job.load.stage) for work in plan.wanted.values())
+    return job.step not in plan.wanted and job.step not in plan.finished and not plan.may_yet_want(job.load.stage)

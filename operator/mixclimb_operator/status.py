@@ -60,6 +60,7 @@ def status_of(
     fields = (_results(resource, plan) if plan else resource.status) | {
         "observedGeneration": resource.metadata["generation"],
         "lastHandledRequest": resource.annotation(REQUEST_ANNOTATION),
+        "listing": resource.listing if resource.root == resource.key else None,
         "phase": standing.phase,
         "conditions": conditions,
         "waiting": " ".join(f"{standing.reason}: {standing.message}".split())[:_WAITING_CHARACTERS]
@@ -111,7 +112,7 @@ def _results(resource: Custom, plan: Board) -> Body:
 
 
 def _translation(resource: Custom, plan: Board) -> Body | None:
-    shards = sum(child.kind == "TranslationShard" for child in plan.children) or resource.key.kind == "TranslationShard"
+    shards = resource.body["spec"].get("translation", {}).get("shards") or resource.key.kind == "TranslationShard"
     if not shards:
         return None
     done = [

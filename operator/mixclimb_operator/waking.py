@@ -16,6 +16,8 @@ def concerned(before: Object | None, after: Object | None, cache: Cache) -> Iter
             yield changed.key
         elif before and _job_facts(before) != _job_facts(after):
             yield from changed.owners
+        elif before:
+            yield from set(before.owners) ^ set(changed.owners)
     elif changed and (before and obstacle_of(before)) != (after and obstacle_of(after)):
         for owner in changed.owner_references:
             job = cache.get(Key("Job", changed.key.namespace, owner["name"]), Job)
@@ -43,4 +45,4 @@ def _verdict(resource: Object | None) -> object:
 
 
 def _job_facts(job: Object | None) -> object:
-    return (job.running, job.queued, job.owners) if isinstance(job, Job) else None
+    return (job.running, job.queued, job.status.get("terminating")) if isinstance(job, Job) else None

@@ -1,46 +1,30 @@
-import json
-import sys
 import uuid
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from mixclimb.api.resources import KINDS, plural
+from mixclimb.store.store import Store
 from tests.cluster.node import Node
 from tests.support import servers
+from tests.support.inline import Inline
 from tests.support.kube import Kube
-from tests.support.rounds import upload_folder
+from tests.support.operator import Operator
+from tests.support.rounds import tiny_round, upload_folder
 from tests.support.tools import ROOT
 
 BUCKET = "s3://operator"
-NPU = {"deviceResource": "huawei.com/Ascend910", "image": "engine-for-npus"}
+PROFILES = {
+    "npu": {"deviceResource": "huawei.com/Ascend910", "image": "engine-for-npus"},
+    "kueue": {"kueueQueue": "team"},
+    "volcano": {"volcanoQueue": "team"},
+}
 
 
 @pytest.fixture(scope="session")
 def kubeconfig(tmp_path_factory):
     with servers.control_plane(tmp_path_factory.mktemp("control-plane"), ROOT / "crds") as path:
         yield path
-
-
-class Operator:
-    """The real program, with the settings and the rights that the chart gives it."""
-
-    def __init__(self, system, folder):
-        self.log, self.settings = folder / "operator.log", folder / "settings.json"
-        self.settings.write_text(system.get("configmap", "mixclimb")["data"]["settings.json"])
-        cluster = json.loads(system.kubeconfig.read_text())["clusters"][0]["cluster"]
-        token = system.run("kubectl", "create", "token", "mixclimb").strip()
-        self.kubeconfig = servers.write_kubeconfig(folder / "operator.json", cluster, token)
-        self.stack = ExitStack()
-
-    def start(self):
-        probe = f"http://127.0.0.1:{servers.free_port()}/healthz"
-        command = [Path(sys.executable).with_name("mixclimb-operator"), self.settings, "--liveness", probe]
-        self.stack.enter_context(servers.running(command, self.log, KUBECONFIG=str(self.kubeconfig)))
-        servers.eventually(lambda: servers.answers(probe))
-
-    def kill(self):
-        self.stack.close()
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +36,7 @@ def operator(kubeconfig, minio, tmp_path_factory):
     system.install(
         {
             "store": {"uri": f"{BUCKET}/store"},
-            "profiles": {"npu": NPU},
+            "profiles": PROFILES,
             "jobs": {"retrySeconds": 0.3},
             "operator": {"resyncSeconds": 3600},
         }
@@ -61,7 +45,7 @@ def operator(kubeconfig, minio, tmp_path_factory):
     operator.start()
     yield operator
     operator.kill()
-    assert "Traceback" not in operator.log.read_text()
+    assert not [line for line in operator.logged() if "exception" in line and "mixclimb" in line["logger"]]
 
 
 @pytest.fixture(scope="session")
@@ -84,9 +68,31 @@ def node(new_node):
     """Serves a namespace of the test's own."""
     node = new_node()
     yield node
-    node.kube.run("kubectl", "delete", "mixclimb", "--all", "--wait=false")
+    for kind in KINDS:
+        path = f"/apis/mixclimb.dev/v1alpha1/namespaces/{node.kube.namespace}/{plural(kind)}"
+        node.kube.api._call("DELETE", path)
 
 
 @pytest.fixture
 def kube(node):
     return node.kube
+
+
+@pytest.fixture(scope="session")
+def template(data, tmp_path_factory):
+    """A store in which the tiny round has come as far as its search."""
+    inline = Inline(Store(str(tmp_path_factory.mktemp("template"))))
+    inline.run(tiny_round(data), until="propose")
+    return Path(inline.store.root, "steps")
+
+
+@pytest.fixture
+def store(kube):
+    return Store(f"{BUCKET}/store/{kube.namespace}")
+
+
+@pytest.fixture
+def prepared(node, store, template):
+    """A node whose namespace has that store."""
+    upload_folder(template, store.uri("steps"))
+    return node

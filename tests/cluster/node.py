@@ -1,12 +1,15 @@
 """Stands where the kubelet would: it runs a pod's real arguments, and tells the API server how they ended."""
 
-import json
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from typer.testing import CliRunner
 
 from mixclimb.cli.main import app
+from mixclimb_operator.cluster import OutdatedError
+from mixclimb_operator.objects import Object, timestamp
 from tests.support.kube import Kube, condition
 from tests.support.servers import eventually
 
@@ -20,6 +23,9 @@ def exited(code, message="", reason="Error"):
     return {"phase": "Failed" if code else "Succeeded", "containerStatuses": [container(state)]}
 
 
+EVICTED = {"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}]}
+
+
 def container(state):
     return {"name": "engine", "image": "x", "imageID": "", "ready": False, "restartCount": 0, "state": state}
 
@@ -31,22 +37,41 @@ class Node:
     ran: list[str] = field(default_factory=list)
 
     def pending(self, kind=""):
-        pods = self.kube.get("pods", "--field-selector", "status.phase=Pending")["items"]
+        pods = self.kube.list("Pod", fieldSelector="status.phase=Pending")
         return [pod for pod in pods if step_of(pod).startswith(kind) and "deletionTimestamp" not in pod["metadata"]]
 
     def next_pod(self, kind=""):
         return eventually(lambda: self.pending(kind))[0]
 
     def report(self, pod, status):
-        patch = json.dumps({"status": status})
-        self.kube.run("kubectl", "patch", "pod", pod["metadata"]["name"], "--subresource=status", "--patch", patch)
+        def written():
+            with suppress(OutdatedError):
+                now = self.kube.read(pod)
+                return now is None or self.kube.api.replace(Object(now), {"status": now["status"] | status}, "/status")
+
+        eventually(written, pause=0)
+
+    def start(self, pod, hours_ago=0):
+        """Shows it as running, without running it."""
+        state = {"running": {"startedAt": timestamp(datetime.now(UTC) - timedelta(hours=hours_ago))}}
+        ready = [{"type": "Ready", "status": "True"}]
+        self.report(
+            pod, {"phase": "Running", "conditions": ready, "containerStatuses": [container(state) | {"ready": True}]}
+        )
 
     def run(self, pod):
+        with self.running(pod):
+            pass
+
+    @contextmanager
+    def running(self, pod):
+        """It does the pod's work at once, and tells how that ended only afterwards."""
         log = self.scratch / pod["metadata"]["name"]
         log.touch()
         arguments = [each.replace("/dev/termination-log", str(log)) for each in pod["spec"]["containers"][0]["args"]]
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
         self.ran.append(step_of(pod))
+        yield
         self.report(pod, exited(result.exit_code, log.read_text()))
 
     def work_until(self, check, hold=()):
@@ -58,14 +83,19 @@ class Node:
                     self.run(pod)
             return check()
 
-        return eventually(work, seconds=240)
+        return eventually(work, seconds=180, pause=0.05)
+
+    def hold_at(self, document, kind, count):
+        """Applies the resource, and works until so many pods of this kind of step are waiting."""
+        self.kube.apply(document)
+        return self.work_until(lambda: len(pods := self.pending(kind)) >= count and pods, hold=(kind,))
 
     def settle(self, document, hold=()):
         """Applies the resource, and works until it is Ready or Stalled."""
         self.kube.apply(document)
 
         def settled():
-            body = self.kube.get(document["kind"], document["metadata"]["name"])
+            body = self.kube.read(document)
             return (condition(body, "Ready") or condition(body, "Stalled")) and body
 
         return self.work_until(settled, hold)
@@ -74,7 +104,7 @@ class Node:
         """Waits for a condition without running anything."""
 
         def holds():
-            found = condition(self.kube.get(document["kind"], document["metadata"]["name"]), kind)
+            found = condition(self.kube.read(document), kind)
             return found and reason in (None, found["reason"]) and found
 
         return eventually(holds)

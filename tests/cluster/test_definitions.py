@@ -3,10 +3,14 @@
 import json
 
 import pytest
+from ruamel.yaml import YAML
 
+from mixclimb.api.crds import definition
 from mixclimb.api.load import load_resources, parse_resource
+from mixclimb.api.resources import KINDS
 from tests.support.kube import CHART, Kube
-from tests.support.rounds import tiny_round
+from tests.support.refused import BEYOND_A_SCHEMA, REFUSED
+from tests.support.servers import eventually
 from tests.support.tools import ROOT
 
 
@@ -16,9 +20,12 @@ def kube(kubeconfig):
 
 
 def assert_same_meaning(kube, file):
-    stored = json.loads(kube.run("kubectl", "create", "--dry-run=server", "--filename", file, "--output", "json"))
-    parsed = parse_resource({key: stored[key] for key in ("apiVersion", "kind", "spec")} | {"metadata": {"name": "x"}})
-    assert parsed.spec == load_resources(file)[0].spec
+    stored = kube.run("kubectl", "create", "--dry-run=server", "--filename", file, "--output", "yaml")
+    for body, resource in zip(YAML(typ="safe").load_all(stored), load_resources(file), strict=True):
+        parsed = parse_resource(
+            {key: body[key] for key in ("apiVersion", "kind", "spec")} | {"metadata": {"name": "x"}}
+        )
+        assert parsed.spec == resource.spec
 
 
 def test_the_contract_means_the_same_after_the_api_server(kube, shared):
@@ -33,21 +40,66 @@ def test_the_examples_mean_the_same_after_the_api_server(kube, file):
     assert_same_meaning(kube, file)
 
 
+@pytest.mark.parametrize(("document", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_apply_refuses_what_validate_refuses(kube, document, message):
+    result = kube.call("kubectl", "apply", "--dry-run=server", "--filename", "-", document=document)
+    assert bool(result.returncode) != any(each in message for each in BEYOND_A_SCHEMA), result.stderr
+    assert "no such key" not in result.stderr or "required" in message or "must be a section" in message
+
+
+def test_every_field_is_explained(kube):
+    def unexplained(node, path):
+        for name, field in node.get("properties", {}).items():
+            yield from [] if "description" in field else [f"{path}.{name}"]
+            yield from unexplained(field.get("items") or field.get("additionalProperties") or field, f"{path}.{name}")
+
+    for kind in KINDS:
+        fields = definition(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
+        assert not [*unexplained({"properties": {part: fields[part] for part in ("spec", "status")}}, kind)]
+    assert "Proposes only mixtures" in kube.run("kubectl", "explain", "mixtureround.spec.search.supplyTokens")
+
+
+@pytest.mark.parametrize("value", ["jobs.maxx=1", "jobs.max=0", "profiles.ascend.deviceKind=tpu", "profiles.cpu=null"])
+def test_the_chart_refuses_wrong_values(kube, value):
+    assert "schema" in kube.call("helm", "template", CHART, "--set", f"store.uri=s3://bucket,{value}").stderr
+
+
+def test_the_packaged_chart_installs_with_everything_on(kubeconfig, tmp_path):
+    (kube := Kube(kubeconfig, "packaged")).create_namespace()
+    for kind in ("ServiceMonitor", "PrometheusRule"):
+        kube.define("monitoring.coreos.com/v1", kind)
+    kube.run("helm", "package", CHART, "--destination", tmp_path)
+    values = "namespaces={packaged},networkPolicy.enabled=true,monitoring.serviceMonitor=true,monitoring.rules=true"
+    result = kube.call("helm", "install", "mixclimb", *tmp_path.iterdir(), "--set", f"store.uri=s3://bucket,{values}")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert len(kube.get("networkpolicies,servicemonitors,prometheusrules")["items"]) == 4
+    assert json.loads(kube.get("configmap", "mixclimb-dashboards")["data"]["mixclimb-fleet.json"])["uid"]
+    kube.run("kubectl", "create", "rolebinding", "researcher", "--clusterrole=edit", "--user=researcher")
+    question = ["kubectl", "auth", "can-i", "--as=researcher"]
+    eventually(lambda: kube.call(*question, "create", "mixturerounds").returncode == 0)
+    assert kube.call(*question, "update", "mixturerounds", "--subresource=status").returncode
+
+
 @pytest.mark.parametrize(
-    ("changes", "field"),
+    ("status", "health"),
     [
-        ({"clustering": {"clustres": 3}}, "spec.clustering.clustres"),
-        ({"general": {"share": 1}}, "spec.general.share"),
-        ({"proxy": {"tokens": "lots"}}, "spec.proxy.tokens"),
-        ({"proxy": {"tokens": 0}}, "spec.proxy.tokens"),
-        ({"search": {"strategy": "best"}}, "spec.search.strategy"),
-        ({"pool": None}, "spec.pool"),
+        ({"observedGeneration": -1}, "Progressing"),
+        ({"observedGeneration": 1, "phase": "Succeeded"}, "Progressing"),
+        ({"observedGeneration": 2, "phase": "Failed", "lastHandledRequest": "old"}, "Progressing"),
+        ({"observedGeneration": 2, "phase": "Running"}, "Progressing"),
+        ({"observedGeneration": 2, "phase": "Suspended"}, "Suspended"),
+        ({"observedGeneration": 2, "phase": "Succeeded"}, "Healthy"),
+        ({"observedGeneration": 2, "phase": "Failed", "conditions": [{"type": "Ready", "message": "why"}]}, "Degraded"),
     ],
 )
-def test_apply_refuses_a_wrong_field_by_name(kube, changes, field):
-    result = kube.call("kubectl", "apply", "--filename", "-", document=tiny_round("s3://data", **changes))
-    assert result.returncode
-    assert field in result.stderr
+def test_argo_cds_health_checks(status, health):
+    from lupa.lua51 import LuaRuntime
+
+    checks, lua = YAML(typ="safe").load(ROOT / "docs/examples/gitops/argocd-cm.yaml")["data"], LuaRuntime()
+    lua.globals().obj = lua.table_from({"metadata": {"generation": 2}, "status": status}, recursive=True)
+    for kind in KINDS:
+        answer = lua.execute(checks[f"resource.customizations.health.mixclimb.dev_{kind}"])
+        assert (answer.status, answer.message == "why") == (health, health == "Degraded")
 
 
 def test_the_chart_needs_a_store(kube):

@@ -2,13 +2,12 @@
 
 import pytest
 
-from tests.cluster.node import container, exited
+from mixclimb.store.store import Store
+from tests.cluster.node import EVICTED, container, exited, step_of
 from tests.support.kube import condition
 from tests.support.rounds import resource, tiny_round
+from tests.support.servers import eventually
 
-EVICTED = exited(143) | {
-    "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}]
-}
 NOT_ADMITTED = {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": "no healthy devices"}
 
 
@@ -20,10 +19,19 @@ def attempt_numbers(kube):
     ("changes", "message"),
     [
         ({"pool": {"textColumn": "content"}}, "spec.pool.textColumn: s3://operator/data/pool/algebra.jsonl has no"),
+        (
+            {"pool": {"uri": "s3://operator/store/neighbour/steps"}},
+            "spec.pool.uri: s3://operator/store/neighbour/steps reaches",
+        ),
+        (
+            {"pool": {"uri": "s3://operator"}},
+            "spec.pool.uri: s3://operator reaches into the stores of other namespaces",
+        ),
         ({"pool": {"uri": "/etc"}}, "spec.pool.uri: /etc is a local path"),
     ],
 )
 def test_bad_input_in_a_step_is_not_tried_again(node, data, changes, message):
+    Store("s3://operator/store/neighbour").check()
     stalled = condition(node.settle(tiny_round(data, **changes)), "Stalled")
     assert stalled["reason"] == "BadInput"
     assert stalled["message"].startswith(message)
@@ -33,10 +41,14 @@ def test_bad_input_in_a_step_is_not_tried_again(node, data, changes, message):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"clustering": {"clusters": 13}}, "spec.clustering: clusters is 13, which is more than fineClusters"),
+        ({"proxy": {"tokens": 100}}, "spec.proxy: tokens is 100, which is less than one batch"),
         ({"proxy": {"compute": {"profile": "tpu"}}}, "spec.proxy.compute.profile: this installation has no profile"),
         ({"clustering": {"compute": {"devices": 1}}}, "spec.clustering.compute.devices: the profile cpu has no"),
-        ({"budget": {"deviceHours": 1}}, "cannot run spec.budget"),
+        (
+            {"target": {"compute": {"profile": "ascend", "devices": 16}, "training": {"batchTokens": 2048}}},
+            "takes 1, 2, 4, 8",
+        ),
+        ({"target": {"compute": {"profile": "ascend", "devices": 4, "nodes": 2}}}, "takes whole ones"),
     ],
 )
 def test_a_spec_that_cannot_run_starts_no_job(node, data, changes, message):
@@ -62,10 +74,34 @@ def test_other_failures_have_a_budget(node, data, ending, reason, message):
 
 def test_evictions_and_refused_admissions_are_not_blamed(node, data):
     node.kube.apply(tiny_round(data))
-    for ending in (EVICTED, NOT_ADMITTED, exited(75, "it was told to stop"), exited(1), exited(1)):
+    for ending in (exited(143) | EVICTED, NOT_ADMITTED, exited(75, "it was told to stop"), exited(1), exited(1)):
         node.report(node.next_pod(), ending)
     node.run(node.next_pod("resolve"))
     assert node.next_pod("scan")
+
+
+def test_a_node_that_keeps_turning_pods_away_is_blamed_in_the_end(node, data, operator):
+    with operator.restarted(maxInfrastructureFailures=2):
+        node.kube.apply(document := tiny_round(data))
+        for _ in range(2):
+            node.report(node.next_pod(), NOT_ADMITTED)
+        assert "no healthy devices" in node.wait_for(document, "Stalled", "Infrastructure")["message"]
+    assert node.kube.read(document)["status"]["retries"] == {"infrastructure": 2}
+
+
+def test_a_deleted_job_is_recorded_and_made_again(node, data, store):
+    node.kube.apply(tiny_round(data))
+    pod = node.next_pod()
+    node.kube.run("kubectl", "delete", "job", pod["metadata"]["labels"]["job-name"])
+    eventually(lambda: attempt_numbers(node.kube) == [2])
+    assert [attempt.result for attempt in store.attempts(step_of(pod))] == ["interrupted"]
+
+
+def test_a_job_whose_pod_is_forbidden_says_why_on_the_resource(node, data, operator):
+    mounting = operator.profiles["cpu"] | {"scratch": {"hostPath": {"path": "/scratch"}}}
+    with operator.restarted(profiles={"cpu": mounting}):
+        node.kube.apply(document := tiny_round(data))
+        assert "violates PodSecurity" in node.wait_for(document, "Reconciling", "Waiting")["message"]
 
 
 def test_a_pod_that_cannot_start_says_why_on_the_resource(node, data):

@@ -1,12 +1,14 @@
 """Whole rounds under the operator. The tests share one finished round, and build on it."""
 
+import json
+
 import pytest
 
 from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
 from tests.cluster.node import exited, step_of
 from tests.support.kube import condition
-from tests.support.rounds import clustering_round, resource, tiny_arm, tiny_round
+from tests.support.rounds import clustering_round, mixclimb, resource, tiny_arm, tiny_round
 from tests.support.servers import eventually
 
 TRAINING = ("pretrain", "anneal", "evaluate")
@@ -54,6 +56,23 @@ def test_the_status_gives_the_answer(finished):
     assert [(each["arm"], each["baseline"]) for each in status["verdicts"]] == [("found", "uniform")]
     assert status["report"].startswith(f"s3://operator/store/{finished[0]['metadata']['namespace']}/")
     assert files_at(status["report"]).stat(status["report"])
+
+
+def test_events_mark_each_stage_and_the_columns_are_filled(finished, kube):
+    events = kube.list("Event", fieldSelector="involvedObject.kind=MixtureRound")
+    stages = {event["message"].split()[0] for event in events if event["reason"] == "StageStarted"}
+    assert stages == {"resolve", "read", "cluster", "decks", "bases", "search", "arms", "report"}
+    eventually(lambda: kube.list("Event", fieldSelector="reason=Succeeded"))
+    heading, row = (line.split() for line in kube.run("kubectl", "get", "mixturerounds").splitlines())
+    assert heading == ["NAME", "PHASE", "PROGRESS", "LOSS", "DEVICE-HOURS", "WAITING", "AGE"]
+    assert (*row[:3], float(row[3]), row[4]) == ("tiny", "Succeeded", "done", finished[0]["status"]["loss"], "0")
+
+
+def test_mixclimb_report_fetches_it_from_the_bucket(finished, kube):
+    result = mixclimb("report", "tiny", "--store", "s3://operator/store", "--namespace", kube.namespace, "--json")
+    assert (
+        json.loads(result.stdout)["findings"]["selection"]["weights"] == finished[0]["status"]["selection"]["weights"]
+    )
 
 
 def test_a_round_owns_its_children_and_they_own_their_jobs(finished, kube):
@@ -116,9 +135,8 @@ def test_an_edit_stops_the_work_that_is_no_longer_wanted(finished, node):
     node.kube.apply(edited)
     eventually(lambda: (steps := list(map(step_of, node.pending()))) and before not in steps)
     assert condition(node.settle(edited), "Ready")
-    assert [attempt.result for attempt in Store(f"s3://operator/store/{node.kube.namespace}").attempts(before)] == [
-        "interrupted"
-    ]
+    attempts = Store(f"s3://operator/store/{node.kube.namespace}").attempts(before)
+    assert [attempt.result for attempt in attempts] == ["interrupted"]
 
 
 def test_a_failed_proxy_stalls_the_round_until_it_is_asked_again(finished, node, data):
@@ -158,4 +176,6 @@ def test_an_arm_waits_for_its_base_and_several_nodes_are_one_gang(finished, node
     pods = sorted(node.pending("anneal"), key=lambda pod: pod["spec"]["hostname"])
     master = {"name": "MIXCLIMB_MASTER", "value": f"{pods[0]['spec']['hostname']}.{pods[0]['spec']['subdomain']}"}
     assert all(master in pod["spec"]["containers"][0]["env"] for pod in pods)
-    assert node.kube.get("service", pods[0]["spec"]["subdomain"])["spec"]["clusterIP"] == "None"
+    (service,) = eventually(lambda: node.kube.list("Service"))
+    assert (service["metadata"]["name"], service["spec"]["clusterIP"]) == (pods[0]["spec"]["subdomain"], "None")
+    assert all(service["spec"]["selector"].items() <= pod["metadata"]["labels"].items() for pod in pods)

@@ -1,16 +1,25 @@
 """The chart, the images and a round with real pods, on the cluster that `make e2e` is given."""
 
+import json
 import os
 import uuid
+from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from mixclimb.store.locate import files_at
-from tests.support import embedder
+from mixclimb.store.store import Store
+from tests.e2e.chaos import Chaos, evict
+from tests.support import models
 from tests.support.kube import Kube, condition
+from tests.support.relays import relay
 from tests.support.rounds import run_json, tiny_arm, tiny_round, upload_folder, write_resource
 from tests.support.servers import eventually, s3_client
+from tests.support.translations import shard
+
+FAULTS = int(os.environ.get("E2E_FAULTS", "5"))
 
 
 @pytest.fixture(scope="module")
@@ -24,19 +33,36 @@ def bucket():
 
 
 @pytest.fixture(scope="module")
-def kube(bucket):
+def relays():
+    """Pods reach the bucket, and the API server if its certificate allows, through these."""
+    servers = {"bucket": os.environ["E2E_S3_ENDPOINT"], "api": os.environ.get("E2E_API_SERVER")}
+    with ExitStack() as stack:
+        yield {name: stack.enter_context(relay(url, os.environ["E2E_HOST"])) for name, url in servers.items() if url}
+
+
+@pytest.fixture(scope="module")
+def kube(bucket, relays):
     kube = Kube(Path(os.environ["E2E_KUBECONFIG"]), bucket.removeprefix("s3://"))
     kube.create_namespace()
     keys = {name: os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
     kube.apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "mixclimb-store"}, "stringData": keys})
+    variables = {"AWS_EC2_METADATA_DISABLED": "true"}
+    if "api" in relays:
+        variables |= {
+            "KUBERNETES_SERVICE_HOST": os.environ["E2E_HOST"],
+            "KUBERNETES_SERVICE_PORT": str(relays["api"].port),
+        }
     values = {
-        "store": {"uri": f"{bucket}/store", "endpoint": os.environ["E2E_S3_ENDPOINT"]},
+        "store": {"uri": f"{bucket}/store", "endpoint": relays["bucket"].url},
         "images": {
             "operator": "localhost/mixclimb-operator:dev",
             "engine": "localhost/mixclimb-engine:dev",
             "pullPolicy": "Never",
         },
-        "env": [{"name": "AWS_EC2_METADATA_DISABLED", "value": "true"}],
+        "env": [{"name": name, "value": value} for name, value in variables.items()],
+        "namespaces": [kube.namespace],
+        "jobs": {"retrySeconds": 1},
+        "operator": {"resyncSeconds": 10},
         "profiles": {"cpu": {"resources": {"requests": {"cpu": "400m", "memory": "500Mi"}}}},
     }
     kube.install(values, "--wait")
@@ -48,7 +74,7 @@ def kube(bucket):
 
 @pytest.fixture(scope="module")
 def document(bucket, corpus):
-    model = upload_folder(embedder.FOLDER, f"{bucket}/embedder")
+    model = upload_folder(models.EMBEDDER_FOLDER, f"{bucket}/embedder")
     data = upload_folder(corpus, f"{bucket}/data")
     return tiny_round(data, clustering={"embedder": {"model": model}}, target={"seeds": 1})
 
@@ -60,16 +86,34 @@ def settle(kube, document):
         body = kube.get(document["kind"], document["metadata"]["name"])
         return (condition(body, "Ready") or condition(body, "Stalled")) and body
 
-    return eventually(settled, seconds=900, pause=3)
+    return eventually(settled, seconds=900, pause=1)
 
 
-def test_a_round_on_the_cluster_finds_what_a_local_run_finds(kube, document, tmp_path):
+def test_a_round_under_chaos_finds_what_an_undisturbed_one_finds(kube, relays, document, bucket, tmp_path):
+    kube.apply(document)
+    chaos = Chaos(kube, relays)
+
+    def done_striking():
+        # Spread over the round's forty steps or so.
+        if kube.read(document)["status"].get("steps", {}).get("finished", 0) >= 33 * chaos.inflicted.total() / FAULTS:
+            chaos.strike()
+        return chaos.inflicted.total() == FAULTS
+
+    eventually(done_striking, seconds=300 + 60 * FAULTS, pause=1)
     body = settle(kube, document)
+    print(chaos.inflicted, body["status"].get("retries"))
     assert condition(body, "Ready"), body["status"]
     status = body["status"]
     assert b"<h1>tiny</h1>" in files_at(status["report"]).read(status["report"])
     assert len(kube.get("proxyexperiments")["items"]) == 4
     assert len(kube.get("targetarms")["items"]) == 2
+
+    store = Store(f"{bucket}/store/{kube.namespace}")
+    published = Counter(
+        each.uri.split("/")[-3] for each in store.files.list(store.uri("steps")) if "/manifests/" in each.uri
+    )
+    assert set(published.values()) == {1}
+    assert not [step for step in published if "succeeded" in [each.result for each in store.attempts(step)[:-1]]]
 
     local = run_json(write_resource(tmp_path, document), tmp_path / "store")
     assert local["steps"] == {"ran": status["steps"]["finished"], "reused": 0}
@@ -77,11 +121,39 @@ def test_a_round_on_the_cluster_finds_what_a_local_run_finds(kube, document, tmp
     assert [arm["loss"] for arm in status["arms"]] == pytest.approx([arm["loss"] for arm in local["arms"]], abs=1e-6)
 
 
-def test_two_pods_train_one_model(kube, document, bucket):
-    body = settle(kube, tiny_arm(f"{bucket}/data", compute={"nodes": 2}))
+def test_two_pods_train_one_model_and_outlive_an_eviction(kube, document, bucket):
+    changes = {
+        "base": {"preset": "mini"},
+        "tokens": 24 * 1024,
+        "training": {"batchTokens": 1024},
+        "compute": {"nodes": 2},
+    }
+    kube.apply(arm := tiny_arm(f"{bucket}/data", **changes))
+    second = "batch.kubernetes.io/job-completion-index=1"
+    (pod,) = eventually(lambda: kube.list("Pod", labelSelector=second, fieldSelector="status.phase=Running"), 300, 0.5)
+    eventually(lambda: "% done" in kube.run("kubectl", "logs", pod["metadata"]["name"]), 200, 0.5)
+    assert evict(kube, pod)
+    body = settle(kube, arm)
     assert condition(body, "Ready"), body["status"]
-    assert body["status"]["runs"][0]["tokens"] == 8192
-    assert [job["status"]["succeeded"] for job in kube.get("jobs")["items"] if job["spec"]["completions"] == 2] == [2]
+    assert (body["status"]["runs"][0]["tokens"], body["status"]["retries"]) == (24 * 1024, {"interrupted": 1})
+    (first, again), name = (job for job in kube.list("Job") if job["spec"]["completions"] == 2), "mixclimb.dev/recorded"
+    assert (first["metadata"]["labels"][name], again["status"]["succeeded"]) == ("interrupted", 2)
+    resumed = json.loads(kube.run("kubectl", "logs", f"job/{again['metadata']['name']}").splitlines()[0])
+    assert resumed["share"] > 1.5 / 24
+
+
+def test_a_pod_translates_into_german(kube, bucket):
+    texts = ["The house is very old.\n\n```sh\nmake all\n```", "We do not know who built it."]
+    files_at(bucket).write(
+        source := f"{bucket}/english.jsonl", "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
+    )
+    model = upload_folder(models.TRANSLATOR_FOLDER, f"{bucket}/translator")
+    body = settle(kube, shard(source, {"backend": "ctranslate2", "model": model}))
+    assert condition(body, "Ready"), body["status"]
+    (file,) = files_at(bucket).list(body["status"]["translation"]["output"])
+    first, second = (json.loads(line)["text"] for line in files_at(bucket).read(file.uri).splitlines())
+    assert first == "Das Haus ist sehr alt.\n\n```sh\nmake all\n```"
+    assert second.startswith("Wir wissen nicht")
 
 
 def test_bad_input_reaches_the_status_in_the_words_of_the_engine(kube, document):

@@ -3,8 +3,11 @@
 import json
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from mixclimb_operator.cluster import Cluster
+from mixclimb_operator.objects import Key
 from tests.support.tools import ROOT, tool
 
 CHART = ROOT / "charts" / "mixclimb"
@@ -28,14 +31,45 @@ class Kube:
         self.run("kubectl", "create", "namespace", self.namespace)
         self.run("kubectl", "label", "namespace", self.namespace, "pod-security.kubernetes.io/enforce=restricted")
 
+    def define(self, api_version, kind):
+        """Another project's kind, without its schema."""
+        (group, version), plural = api_version.split("/"), f"{kind.lower()}s"
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+        }
+        about = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+        self.apply(about | {"metadata": {"name": f"{plural}.{group}"}, "spec": spec})
+        self.run("kubectl", "wait", "--for=condition=Established", f"crd/{plural}.{group}")
+
     def install(self, values, *options):
         self.run("helm", "install", "mixclimb", CHART, "--values", "-", *options, document=values)
 
     def apply(self, document):
         self.run("kubectl", "apply", "--filename", "-", document=document)
 
+    @cached_property
+    def api(self):
+        return api_of(self.kubeconfig)
+
+    def list(self, kind, **query):
+        return [body for page, _ in self.api.pages(kind, self.namespace, **query) for body in page]
+
+    def read(self, document):
+        return self.api.get(Key(document["kind"], self.namespace, document["metadata"]["name"]))
+
     def get(self, *what):
         return json.loads(self.run("kubectl", "get", *what, "--output", "json"))
+
+
+def api_of(kubeconfig):
+    """For tests that make too many calls to start kubectl for each."""
+    from kubernetes.config import new_client_from_config
+
+    return Cluster(new_client_from_config(str(kubeconfig)))
 
 
 def condition(body, kind):

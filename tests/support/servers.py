@@ -150,7 +150,8 @@ def control_plane(folder, crds):
             "kube-controller-manager",
             {
                 "kubeconfig": kubeconfig,
-                "controllers": "job,garbagecollector,namespace,serviceaccount,ttl-after-finished",
+                "controllers": "job,garbagecollector,namespace,serviceaccount,ttl-after-finished,"
+                "clusterrole-aggregation",
                 "leader-elect": "false",
                 "secure-port": 0,
                 "kube-api-qps": 200,

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 16713769e573b379
+    mixclimb.dev/schema: 578507a1001e9c34
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -1513,6 +1513,9 @@ spec:
                 type: string
               lastHandledRequest:
                 description: The value of the annotation mixclimb.dev/request that this status answers.
+                type: string
+              listing:
+                description: Names the listing of the inputs that the work rests on.
                 type: string
               loss:
                 description: For a round, the loss of its best proxy run. For the other kinds, the mean over the seeds.

@@ -11,6 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from mixclimb.api.resources import KINDS, Resource
 from mixclimb.api.schema import structural_schema
+from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError
 
 MAX_FILE_BYTES = 1_000_000
@@ -65,7 +66,7 @@ def _explain(kind: type[Resource], problem: ErrorDetails) -> str:
             return f"{field}: must be a section with fields"
         case _:
             given = problem["input"]
-            suffix = "" if isinstance(given, dict | list) else f", but is {given!r:.80}"
+            suffix = "" if isinstance(given, dict | list) else f", but is {without_secrets(repr(given)):.80}"
             return f"{field}: {problem['msg'].replace('Input should', 'must')}{suffix}"
 
 

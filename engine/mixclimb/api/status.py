@@ -97,6 +97,8 @@ class Status(Record):
     """The generation of the spec that this status answers."""
     last_handled_request: str | None = None
     """The value of the annotation mixclimb.dev/request that this status answers."""
+    listing: str | None = None
+    """Names the listing of the inputs that the work rests on."""
     phase: Phase | None = None
     """The conditions in one word."""
     conditions: list[Condition] | None = None

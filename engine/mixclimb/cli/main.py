@@ -7,8 +7,12 @@ import typer
 from mixclimb.cli.demo import demo
 from mixclimb.cli.doctor import doctor
 from mixclimb.cli.gc import gc
+from mixclimb.cli.init import init
 from mixclimb.cli.inspect import inspect
+from mixclimb.cli.plan import plan
+from mixclimb.cli.report import report
 from mixclimb.cli.run import run
+from mixclimb.cli.schema import schema
 from mixclimb.cli.step import step
 from mixclimb.cli.suggest import suggest
 from mixclimb.cli.validate import validate
@@ -23,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, validate, inspect, suggest, gc, doctor):
+for command in (demo, init, plan, run, report, validate, inspect, suggest, gc, doctor, schema):
     app.command()(command)
 app.command(hidden=True)(step)
 

@@ -1,11 +1,9 @@
 """The result of a run, for a person at a terminal."""
 
-from rich.console import Console
-from rich.table import Table
-
 from mixclimb.api.outcome import MixtureOutcome, RoundOutcome, ShardOutcome, TranslationOutcome
-from mixclimb.markup import one_line
+from mixclimb.cli.terminal import print_blocks
 from mixclimb.plan.board import Outcome
+from mixclimb.report.blocks import Table, Text
 from mixclimb.report.wording import UNITS, explain_left_out, explain_quality, explain_translation, explain_verdict
 
 
@@ -25,10 +23,8 @@ def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
 
 
 def _print_findings(outcome: RoundOutcome) -> None:
-    console, lines = Console(markup=False, emoji=False, highlight=False), list[str]()
-    if outcome.clusters:
-        console.print(_clusters(outcome))
-    lines += ["", outcome.selection.reason] if outcome.selection else []
+    lines = list[str]()
+    lines += [outcome.selection.reason] if outcome.selection else []
     lines += [f"{trial.name} failed, and is left out: {trial.reason}" for trial in outcome.failed_trials]
     if outcome.arms:
         losses = ", ".join(f"{arm.name} {arm.loss:.4f}" for arm in outcome.arms)
@@ -36,8 +32,7 @@ def _print_findings(outcome: RoundOutcome) -> None:
         lines += ["", f"The target model's loss, in {UNITS[outcome.objective]}: {losses}"]
     lines += [f"{arm.name}: {note}" for arm in outcome.arms for note in arm.notes]
     lines += [f"{verdict.verdict}: {explain_verdict(verdict)}" for verdict in outcome.verdicts]
-    for line in lines:
-        console.print(one_line(line))
+    print_blocks([*([_clusters(outcome)] if outcome.clusters else []), *map(Text, lines)])
 
 
 def _translation(outcome: ShardOutcome) -> list[str]:
@@ -49,13 +44,17 @@ def _translation(outcome: ShardOutcome) -> list[str]:
 
 
 def _clusters(outcome: RoundOutcome) -> Table:
-    table, total = Table(box=None, pad_edge=False), sum(cluster.tokens for cluster in outcome.clusters)
-    table.add_column("Cluster")
-    for heading in ("Pool", "Mixture") if outcome.selection else ("Pool",):
-        table.add_column(heading, justify="right")
-    table.add_column("Keywords")
-    for cluster in outcome.clusters:
-        chosen = [f"{outcome.selection.weights[cluster.name]:.1%}"] if outcome.selection else []
-        cells = cluster.name, f"{cluster.tokens / total:.1%}", *chosen, ", ".join(cluster.keywords[:5])
-        table.add_row(*map(one_line, cells))
-    return table
+    total, weights = (
+        sum(each.tokens for each in outcome.clusters),
+        outcome.selection.weights if outcome.selection else {},
+    )
+    rows = [
+        [
+            each.name,
+            f"{each.tokens / total:.1%}",
+            *([f"{weights[each.name]:.1%}"] if weights else []),
+            ", ".join(each.keywords[:5]),
+        ]
+        for each in outcome.clusters
+    ]
+    return Table(["Cluster", "Pool", *(["Mixture"] if weights else []), "Keywords"], rows, words=(0, 2 + bool(weights)))

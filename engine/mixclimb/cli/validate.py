@@ -1,11 +1,14 @@
 """`mixclimb validate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mixclimb.errors import BadInputError, blaming
+
+if TYPE_CHECKING:
+    from mixclimb.api.resources import Resource
 
 
 def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -> None:
@@ -13,21 +16,22 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
     problems = []
     for file in files:
         try:
-            _validate_file(file)
+            for resource in checked_resources(file):
+                print(f"{file}: {resource.kind} {resource.metadata.name} is valid")
         except BadInputError as error:
             problems.append(str(error))
     if problems:
         raise BadInputError("\n".join(problems))
 
 
-def _validate_file(file: Path) -> None:
+def checked_resources(file: Path) -> "list[Resource]":
     from mixclimb.api.fields import in_bucket
     from mixclimb.api.load import load_resources
     from mixclimb.api.resources import named_sources, places_written
     from mixclimb.corpus.listing import absolute
 
     folder, written = file.absolute().parent, list[Path]()
-    for resource in load_resources(file):
+    for resource in (resources := load_resources(file)):
         label_column = getattr(getattr(resource.spec, "clustering", None), "label_column", None)
         for field, source in named_sources(resource.spec).items():
             if not source.uri or in_bucket(source.uri):
@@ -39,4 +43,4 @@ def _validate_file(file: Path) -> None:
                 with blaming(str(file)):
                     list_source(field, source, folder, label_column)
         written += [Path(absolute(uri, folder)).resolve() for uri in places_written(resource) if not in_bucket(uri)]
-        print(f"{file}: {resource.kind} {resource.metadata.name} is valid")
+    return resources

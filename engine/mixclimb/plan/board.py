@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any, Literal, TypeVar, get_args
 
 from mixclimb.api.controls import Editions, Stage
@@ -107,6 +108,11 @@ class Board:
             for stage in get_args(Stage)
             if (known := finished[stage] + wanted[stage])
         }
+
+    def may_yet_want(self, stage: str) -> bool:
+        """After an edit, running work is spared until the plan has come as far as its stage. Nothing waits for arms."""
+        earlier = set(takewhile(stage.__ne__, get_args(Stage))) - {"arms"}
+        return self.problem is not None or any(work.stage in earlier for work in self.wanted.values())
 
     def uri(self, path: str) -> str:
         return f"{self.store_root}/{path}"

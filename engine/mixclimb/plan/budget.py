@@ -10,6 +10,7 @@ from mixclimb.store.records import Charge
 HOUR = 3600
 # A larger model is slower for each token than any that has run.
 _LARGER_MODEL = 4
+_RESUMING = ("pretrain", "anneal", "translate")
 
 
 class Load(NamedTuple):
@@ -33,6 +34,10 @@ class Allowance:
     def __init__(self, hours: float, charges: list[Charge], running: Iterable[tuple[Load, float]]) -> None:
         """`running` has each step that holds or waits for devices, with the seconds that it has run."""
         self._hours, self._spent, self._rates = hours, device_hours(charges), _rates(charges)
+        self._kept = defaultdict[str, float](float)
+        # Another trainer starts again from its base.
+        for charge in (each for each in charges if each.result == "interrupted" and _kind(each)[0] in _RESUMING):
+            self._kept[charge.step] += device_hours([charge])
         self._reserved = [
             max(self._expected(load), load.devices * seconds / HOUR) for load, seconds in running if load.devices
         ]
@@ -54,7 +59,8 @@ class Allowance:
     def _least(self, load: Load) -> float:
         """By the steps of its own kind or, for training, by the cheapest training so far."""
         trained = [rate for (_, _, trains), rate in self._rates.items() if trains and load.tokens]
-        return self._rates.get(_kind(load), min(trained, default=0.0)) * max(1, load.tokens)
+        whole = self._rates.get(_kind(load), min(trained, default=0.0)) * max(1, load.tokens)
+        return max(0.0, whole - self._kept[load.step])
 
     def _expected(self, load: Load) -> float:
         """The first of its kind is taken to hold its devices for an hour."""

@@ -143,10 +143,12 @@ class Outlet(Record):
     uri: str
     owners: list[str]
     """A part may be replaced by a resource that has one of these: the same name, or the same corpus and translator."""
+    corpus: str
+    """A digest of its files' names and sizes."""
     holds: dict[str, tuple[str, str]]
     """The parts that were there, whole, when it was looked at: each one's digest, and the step that wrote it."""
     stale: list[str]
-    """The files of another number of shards."""
+    """The files of another number of shards, or of another state of the corpus."""
 
 
 class TranslationInputs(Record):

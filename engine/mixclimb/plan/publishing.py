@@ -4,16 +4,19 @@ import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import get_args
+from typing import Any, get_args
 
-from mixclimb.api.controls import Stage
+from mixclimb.api.controls import Controls, Editions, Stage
+from mixclimb.api.fields import listed
 from mixclimb.api.outcome import Findings, Origins, RoundReport, StageCost
 from mixclimb.api.resources import MixtureRound
+from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.budget import HOUR, device_hours
 from mixclimb.plan.inputs import HubModel, ListedFile, PinnedFile, Resolved
 from mixclimb.plan.keys import key_of
 from mixclimb.plan.setup import REPORT_DATA, REPORT_PAGE, REPORT_TEXT, report_path
+from mixclimb.report.blocks import Section
 from mixclimb.report.render import render_html, render_markdown
 from mixclimb.report.sections import sections_of
 from mixclimb.store.records import Charge
@@ -44,7 +47,7 @@ class Publisher:
             findings=plan.findings or Findings(),
             costs=stage_costs(plan, self._charges()),
             origins=Origins(
-                spec=self._resource.spec.model_dump(mode="json", exclude_none=True),
+                spec=spec_as_run(self._resource.spec, plan.editions),
                 store=self._store.root,
                 engines=sorted({manifest.engine for manifest in manifests}),
                 devices=sorted({manifest.device for manifest in manifests}),
@@ -52,12 +55,31 @@ class Publisher:
             ),
         )
         if (digest := hashlib.sha256((data := report.model_dump_json(indent=1)).encode()).hexdigest()) != self._shown:
-            page = name, sections_of(report)
-            files = {REPORT_DATA: data, REPORT_TEXT: render_markdown(*page), REPORT_PAGE: render_html(*page)}
-            for file, content in files.items():
+            for file, content in report_files(name, sections_of(report), data).items():
                 self._store.files.write(self._store.uri(f"{report_path(name)}/{file}"), content.encode())
         self._shown, now = digest, time.monotonic()
         self._next = now + max(self._seconds_apart, _WORK_PER_RENDERING * (now - started))
+
+
+def report_files(title: str, sections: list[Section], data: str) -> dict[str, str]:
+    return {REPORT_DATA: data, REPORT_TEXT: render_markdown(title, sections), REPORT_PAGE: render_html(title, sections)}
+
+
+def find_report(store: Store, name: str) -> RoundReport | None:
+    return store.load(f"{report_path(name)}/{REPORT_DATA}", RoundReport)
+
+
+def load_report(store: Store, name: str) -> RoundReport:
+    if report := find_report(store, name):
+        return report
+    names = sorted({entry.uri.split("/")[-2] for entry in store.files.list(store.uri(report_path("")))})
+    remedy = f"it has {listed(names)}" if names else "check --store and, for a cluster, --namespace"
+    raise BadInputError(f"the store {store.root} has no report of a round named {name}; {remedy}")
+
+
+def spec_as_run(spec: Controls, editions: Editions) -> dict[str, Any]:
+    """With every default, and with what the command line has had done again."""
+    return spec.model_dump(mode="json", exclude_none=True) | {"redo": editions}
 
 
 def stage_costs(plan: Board, charges: list[Charge]) -> list[StageCost]:

@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
+from pydantic import ConfigDict
+
 from mixclimb.api.fields import Record
 from mixclimb.errors import BadInputError
 from mixclimb.plan.inputs import Artifact
@@ -35,6 +37,9 @@ class Done(Generic[R]):
 
 class Step(Record, Generic[R]):
     """Subclass `Step[Results]`. Raise `version` when the same settings would now give another result."""
+
+    # Finding the source of each generic class costs a second once torch is loaded, and steps have no schema.
+    model_config = ConfigDict(use_attribute_docstrings=False)
 
     version: ClassVar[int] = 1
     edition: int = 0

@@ -1,5 +1,7 @@
 """What the pool can supply, as limits on a mixture's weights."""
 
+import math
+
 import numpy as np
 
 from mixclimb.api.search import SearchSettings
@@ -14,7 +16,7 @@ _REMEDY = "lower it, add data, or allow repetition with search.maxEpochs"
 def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
     """The weights that a run of the feed, or one of `tokens`, can be built from, within the search's own limits."""
     context, names = feed.schedule.context, feed.stock.names
-    rows = split_rows(max(1, tokens // context), feed.general_share)[0] if tokens else feed.pool_rows
+    rows = _rows_of(tokens, feed) if tokens else feed.pool_rows
     supply = np.array([rows_in(count, context, feed.max_epochs) for count in feed.stock.assured_tokens])
     floor, ceiling = np.array([search.limits_of(name) if search else (0.0, 1.0) for name in names]).T
     ceiling = np.minimum(ceiling, supply / rows)
@@ -37,6 +39,11 @@ def proposal_limits(feed: Feed, search: SearchSettings) -> Limits:
     if conflict := search.conflict(feed.stock.names):
         raise BadInputError(f"spec.{conflict}")
     limits = supply_limits(feed, "spec.proxy.tokens", search)
-    if search.supply_tokens and search.supply_tokens > feed.schedule.tokens:
+    if search.supply_tokens and _rows_of(search.supply_tokens, feed) > feed.pool_rows:
         return supply_limits(feed, "spec.search.supplyTokens", search, search.supply_tokens)
     return limits
+
+
+def _rows_of(tokens: int, feed: Feed) -> int:
+    """Rounded up at each turn, because an export of this size counts tokens and not rows."""
+    return math.ceil((split_rows(tokens, feed.general_share)[0] + 1) / feed.schedule.context)

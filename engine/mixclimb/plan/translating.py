@@ -90,15 +90,16 @@ class TranslationPlanner:
         finished, unfinished = Finished(), 0
         for of in (ShardOf(index=index, count=translation.shards) for index in range(translation.shards)):
             plan, (setup, done) = self.board.apart((pilot[1].manifest.step, of), partial(self.plan_share, pilot, of))
-            state: ChildState = "finished"
-            if done is None:
-                state = "held" if (unfinished := unfinished + 1) > translation.parallelism else "running"
+            state: ChildState = "finished" if done else "running"
             spec = shared | {"source": {"uri": source_uri}, "shard": of.model_dump()}
             self.board.adopt(
                 Child("TranslationShard", f"shard-{of.index:04}", setup, spec, state, (*plan.wanted,)), plan
             )
-            self.board.setups += [] if state == "held" else [setup]
+            self.board.setups.append(setup)
             finished |= {of: (setup.step, done)} if done else {}
+            # Those that wait their turn are not looked at, since there may be thousands.
+            if (unfinished := unfinished + (done is None)) == translation.parallelism:
+                break
         return None if unfinished else self.plan_output(finished)
 
     def plan_share(self, pilot: Pilot, of: ShardOf, board: Board) -> tuple[ShardSetup, Done[steps.Translated] | None]:

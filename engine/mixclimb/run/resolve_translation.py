@@ -55,13 +55,14 @@ def _outlet(
     # What a search exports is its own round's alone.
     if not resolved.models:
         owners.append(f"{absolute(source.uri, folder)}, from {pair} by {settings.translator.model}")
+    corpus = hashlib.sha256(json.dumps([(file.name, file.size) for file in resolved.pool]).encode()).hexdigest()
     if settings.output.uri:
         place, export = Store(absolute(settings.output.uri, folder)), resolved.destination
         refuse_overlap(place, [*places_in_use(spec, store, folder), *([export.uri] if export else [])])
-        return inspect_outlet(place, store, owners, count, only)
+        return inspect_outlet(place, store, owners, corpus, count, only)
     # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.
     ways = settings.model_dump(mode="json", include={"languages", "chunking", "filter", "output", "shard", "shards"})
     model = settings.translator.model_dump(exclude=set(Served.model_fields))
     identity = json.dumps([owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool)], sort_keys=True)
     place = Store(store.uri(f"translations/{hashlib.sha256(identity.encode()).hexdigest()[:32]}"))
-    return inspect_outlet(place, store, owners, count, only)
+    return inspect_outlet(place, store, owners, corpus, count, only)

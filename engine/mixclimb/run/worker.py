@@ -118,6 +118,10 @@ def _ending_of(error: Exception) -> Ending:
             return Ending("bad-input", str(error))
         case StoppedError():
             return Ending("interrupted", str(error))
+        case RuntimeError() if "out of memory" in str(error):
+            return Ending("out-of-memory", "the device ran out of memory; in training, lower training.microBatchTokens")
+        case RunError() if "DistStoreError" in str(error) or "DistNetworkError" in str(error):
+            return Ending("infrastructure", f"the nodes did not find each other: {error}")
         case DivergedError():
             return Ending("diverged", str(error))
         case UnavailableError():
@@ -128,8 +132,6 @@ def _ending_of(error: Exception) -> Ending:
             return Ending("failed", str(error))
         case MemoryError():
             return Ending("out-of-memory", "it ran out of memory")
-        case RuntimeError() if "out of memory" in str(error):
-            return Ending("out-of-memory", "the device ran out of memory; in training, lower training.microBatchTokens")
         case _:
             print(without_secrets("".join(traceback.format_exception(error))), file=sys.stderr)
             return Ending("failed", f"{type(error).__name__}: {error}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import boto3
 from boto3.exceptions import Boto3Error
+from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 ADDRESSING_VARIABLE = "MIXCLIMB_S3_ADDRESSING"
 _READ_AHEAD_BYTES = 1 << 18
 _ATTEMPTS = 6
+_UNSIGNED = Config(signature_version=UNSIGNED)
 _KEYS_IN_A_DELETE = 1000
 _REFUSALS = {"403", "AccessDenied", "InvalidAccessKeyId", "InvalidBucketName", "NoSuchBucket", "SignatureDoesNotMatch"}
 
@@ -41,10 +43,12 @@ class BucketFiles:
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
-        self._client: S3Client = boto3.Session().client("s3", config=config)
-        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
-        if scheme == "obs" and self._client.meta.endpoint_url.endswith(".amazonaws.com"):
+        session = boto3.Session()
+        # A client that does not sign looks for no credentials, which can take a call to the platform.
+        if scheme == "obs" and session.client("s3", config=_UNSIGNED).meta.endpoint_url.endswith(".amazonaws.com"):
             raise BadInputError("obs:// needs the OBS endpoint in AWS_ENDPOINT_URL")
+        self._client: S3Client = session.client("s3", config=config)
+        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
 
     def stat(self, uri: str) -> Entry | None:
         bucket, key = _split(uri)

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from mixclimb.api.fields import in_bucket
+from mixclimb.api.fields import Record, in_bucket
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 from mixclimb.store.records import FORMAT, Attempt, Charge, Claim, Manifest, Stored
 
-S = TypeVar("S", bound=Stored)
+S = TypeVar("S", bound=Record)
 
 _PREFLIGHT = b"mixclimb can write here"
 

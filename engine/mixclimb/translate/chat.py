@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 
-from mixclimb.api.translation import Languages
+from mixclimb.api.translation import Languages, Served
 from mixclimb.translate.languages import english_name
 from mixclimb.translate.models import Abilities, Reply, Request
 from mixclimb.translate.server import Message, Server
@@ -36,12 +36,14 @@ class ChatModel:
     server: Server
     languages: Languages
     instructions: str | None
-    concurrency: int
+    settings: Served
     tokens_per_byte: float
     """The server's tokenizer is not at hand, so the pilot measures this from what the server counts."""
 
     def __post_init__(self) -> None:
-        self.abilities = Abilities(sentence_tokens=None, documents=2 * self.concurrency, erratic=True)
+        self.abilities = Abilities(
+            None, 2 * self.settings.concurrency, erratic=True, patience_seconds=self.settings.patience_seconds
+        )
 
     def count(self, text: str) -> int:
         return math.ceil(len(text.encode()) * self.tokens_per_byte)

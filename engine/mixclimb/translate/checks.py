@@ -11,9 +11,10 @@ from typing import Literal
 
 from mixclimb.api.translation import Languages
 from mixclimb.translate.chunks import sentence_starts
-from mixclimb.translate.languages import chances, identified_as, weighed_length
+from mixclimb.translate.languages import base_code, chances, identified_as, in_latin_letters, weighed_length
 from mixclimb.translate.passages import HOLE, PLACEHOLDER, Passage
 from mixclimb.translate.refusals import talks_back
+from mixclimb.translate.spans import DOMAIN
 
 Fault = Literal[
     "cut",
@@ -35,11 +36,15 @@ Fault = Literal[
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDED = re.compile(r"[.!?…。！？؟।۔።։][\W_]*$|[\"”“»«’)」:][\W_]*$")
 _FULL_STOP = re.compile(r"[.!?。！？][\"”’)]?$")
-_MARKUP = re.compile(r"[`|<>*\\{}\ufffc\ufffd\x00-\x08]|^#+ |\]\(")
+_MARKUP = re.compile(r"[`|<>*\\{}\ufffc\ufffd\x00-\x08]|^(?:#+|[-+•]) |\]\(")
+_OTHER_SCRIPT = re.compile(r"[\u0400-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
+_DOTTED = re.compile(r"\.[a-z]")
 _RUN = re.compile(r"(.{1,30}?)\1{5,}")
 _UNBROKEN = re.compile(r"\S{24}|\W{8}")
 _TOKEN = re.compile(r"[\u3040-\u9fff]{1,2}|\w+")
 _NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3}|(?<!\d)\d\d+")
+_SAID_THRICE = ("die", "der", "das")
+"""German has "die, die die"."""
 _WITHOUT_FULL_STOPS = ("th", "lo")
 # Below this many letters, the identifier guesses.
 _IDENTIFIABLE = 40
@@ -58,7 +63,7 @@ class Checks:
             return "empty"
         source, reply = " ".join(passage.shown for passage in passages), " ".join(lines)
         if len(lines) != len(passages):
-            return "refusal" if talks_back(source, reply) else "loop" if _loops(source, reply) else "lines"
+            return "refusal" if self._talks_back(source, reply) else "loop" if _loops(source, reply) else "lines"
         faults = filter(None, map(self.fault_in_line, passages, lines))
         return next(faults, None) or (self._misfit(source, reply) if len(lines) > 1 else None)
 
@@ -68,10 +73,12 @@ class Checks:
     def fault_in(self, source: str, reply: str) -> Fault | None:
         if (markup := _MARKUP.findall(reply)) and Counter(markup) - Counter(_MARKUP.findall(source)):
             return "markup"
+        if _DOTTED.search(source) and any(name not in reply for name in re.findall(DOMAIN, source)):
+            return "placeholders"
         source, reply = PLACEHOLDER.sub(HOLE, source), PLACEHOLDER.sub(HOLE, reply)
         if not _WORD.search(reply):
             return "empty"
-        if talks_back(source, reply):
+        if self._talks_back(source, reply):
             return "refusal"
         if _loops(source, reply):
             return "loop"
@@ -85,8 +92,13 @@ class Checks:
     def is_in_the_target(self, passage: Passage) -> bool:
         return next(iter(chances(passage.text))) == identified_as(self.languages.target)
 
+    def _talks_back(self, source: str, reply: str) -> bool:
+        return talks_back(source, reply, from_english=base_code(self.languages.source) == "en")
+
     def _wrong_language(self, source: str, reply: str) -> Fault | None:
         origin, target = identified_as(self.languages.source), identified_as(self.languages.target)
+        if in_latin_letters(self.languages.target) and _OTHER_SCRIPT.search(reply) and not _OTHER_SCRIPT.search(source):
+            return "language"
         # A saying in a third language may stay.
         if _is_copied(source, reply) and not (origin and _plainly_not(chances(source), origin)):
             return "untranslated"
@@ -140,7 +152,8 @@ def _is_copied(source: str, reply: str) -> bool:
     """The whole of it, or a long stretch. Names and titles stay as they are, so only lower-case words count."""
     before, after = _WORD.findall(source), _WORD.findall(reply)
     if before == after:
-        return sum(not word[0].isupper() for word in before) >= 3 or len(before) > 20
+        common = sum(not word[0].isupper() for word in before)
+        return common >= 3 - bool(_FULL_STOP.search(source)) or len(before) > (5 if source.isupper() else 20)
     if len(set(before) & set(after)) < 8:
         return False
     known, run = set(zip(before, before[1:], before[2:], strict=False)), 0
@@ -170,6 +183,7 @@ def _longest_run(text: str) -> int:
 
 def _echoes(words: list[str]) -> int:
     """The most times that a short phrase is said again at once."""
+    words = [word for word in words if word not in _SAID_THRICE]
     repeats = (bytes(map(eq, words, words[period:])) for period in range(1, 13))
     return max(max(map(len, same.split(b"\0"))) // period for period, same in enumerate(repeats, 1))
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -13,6 +13,7 @@ from mixclimb.translate.chunks import Route, clause_starts, context_of, fit, out
 from mixclimb.translate.languages import weighed_length
 from mixclimb.translate.models import Model, Reply, Request
 from mixclimb.translate.passages import HOLE, Layout, Passage, assemble, passages_of
+from mixclimb.translate.spans import DOMAIN
 from mixclimb.translate.structure import take_apart
 
 Reason = Fault | Literal["foreign"]
@@ -20,7 +21,7 @@ Reason = Fault | Literal["foreign"]
 _SENTENCES_AT_ONCE = 256
 # Up to this many words, a cell or a heading reads the same as a name, and may stay as it is.
 _FRAGMENT_WORDS = 3
-_AWKWARD = re.compile(rf"{HOLE}|^[\"“(]|[\"”)]$")
+_AWKWARD = re.compile(rf"{HOLE}|{DOMAIN}|^[\"“(]|[\"”)]$")
 
 
 class Piece(NamedTuple):
@@ -56,6 +57,8 @@ class DocumentTranslator:
     checks: Checks
     chunking: Chunking
     alpha: float
+    confirm_health: Callable[[], Awaitable[None]]
+    """It raises if the server is at fault."""
 
     async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
         """`accepted` holds the chunks that have passed, by their digests, so that none is asked for twice."""
@@ -187,6 +190,8 @@ class _Ladder:
         model, alpha = translator.model, translator.alpha * (2 if again else 1)
         cap = output_cap(model.count(source), alpha, translator.chunking.beta, self.way.max_output_tokens)
         reply = await model.translate(Request(source, cap, "" if again else self.context, again))
+        if reply.finish == "unanswered":
+            await translator.confirm_health()
         lines = [line for each in reply.text.splitlines() if (line := " ".join(each.split()))]
         lines = [" ".join(lines)] if len(passages) == 1 and lines else lines
         if fault := translator.checks.fault(passages, lines) if reply.finish == "stop" else reply.finish:

@@ -31,6 +31,11 @@ def english_name(code: str) -> str:
     return f"{name} ({', '.join(details)})" if details else str(name)
 
 
+@cache
+def in_latin_letters(code: str) -> bool:
+    return "Latn" in f"{code} {get_global('likely_subtags').get(base_code(code), '')}" and "Cyrl" not in code
+
+
 def weighed_length(text: str) -> int:
     """Characters, with a Chinese one counted as the three letters or so that it stands for."""
     return len(text) if text.isascii() else len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLES.findall(text))

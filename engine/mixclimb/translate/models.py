@@ -34,6 +34,8 @@ class Abilities:
     """How many must be under way to keep it busy."""
     erratic: bool
     """The same request may fail now and succeed later."""
+    patience_seconds: float = 0.0
+    """How long it may give no answers before it is given up."""
 
 
 class Model(Protocol):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ HOLE = "\ufffc"
 # Of the forms that were tried, models copy this one most often. Brackets and braces get lost.
 PLACEHOLDER = re.compile(r"ZXQ(\d{1,4})")
 
-_SPACED_PLACEHOLDER = re.compile(r"( *)ZXQ(\d{1,4})( *)")
+_ADJOINING = re.compile(r"ZXQ(\d{1,4}) *(?=ZXQ(\d{1,4}))")
 # After a line break, these would open a list, a heading or a quotation.
 _BREAKABLE = re.compile(r" (?![-+*#>|=]|\d+[.)](?: |$))")
 
@@ -58,25 +59,56 @@ class Passage:
         if sorted(numbers) != list(range(len(self.kept))) or reply.upper().count("ZXQ") != len(numbers):
             return False
         markup = [number for number in numbers if self.kept[number].is_markup]
-        return markup == sorted(markup)
+        # Marks that had words between them still must.
+        emptied = (
+            self.kept[first].is_markup
+            and self.kept[second].is_markup
+            and self._opens(first)
+            and not self._opens(second)
+            for first, second in ((int(a) - 1, int(b) - 1) for a, b in _ADJOINING.findall(reply))
+            if self._holes[first] + 1 != self._holes[second]
+        )
+        return markup == sorted(markup) and not any(emptied)
 
     def restore(self, reply: str) -> str:
         """The reply must have kept its placeholders."""
-        holes, order = [hole.start() for hole in re.finditer(HOLE, self.text)], list[Kept]()
+        parts = PLACEHOLDER.split(" ".join(reply.split()))
+        texts, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
+        for at, number in enumerate(numbers):
+            left, right = self._spacing(number, texts[at + 1], numbers[at + 1 : at + 2])
+            texts[at] = texts[at] if left is None else texts[at].rstrip() + left
+            texts[at + 1] = texts[at + 1] if right is None else right + texts[at + 1].lstrip()
+        pieces = _with_gaps(HOLE.join(texts).strip(), [(at / len(self.text), gap) for at, gap in self.gaps]).split(HOLE)
+        kept = [*(self.kept[number].text for number in numbers), ""]
+        return "".join(piece + text for piece, text in zip(pieces, kept, strict=True))
 
-        def hole(found: re.Match[str]) -> str:
-            order.append(kept := self.kept[number := int(found[2]) - 1])
-            before, after = self.text[holes[number] - 1 : holes[number]], self.text[holes[number] + 1 :][:1]
-            # What touched a word touches it again, and markup stays apart from what it did not wrap.
-            left, right = (
-                " " * (was == " ") if kept.is_markup else "" if _was_touching(was) else now
-                for now, was in ((found[1], before), (found[3], after))
-            )
-            return f"{left}{HOLE}{right}"
+    @cached_property
+    def _holes(self) -> list[int]:
+        return [hole.start() for hole in re.finditer(HOLE, self.text)]
 
-        text = " ".join(_SPACED_PLACEHOLDER.sub(hole, " ".join(reply.split())).split())
-        parts = _with_gaps(text, [(at / len(self.text), gap) for at, gap in self.gaps]).split(HOLE)
-        return "".join(part + kept.text for part, kept in zip(parts, [*order, Kept("")], strict=True))
+    def _opens(self, number: int) -> bool:
+        mark, at = self.kept[number].text, self._holes[number]
+        if mark[0] in "[]<}\\{":
+            return not mark.startswith(("]", "</", "}"))
+        return self.text[:at].rstrip(HOLE)[-1:] in ' (["“' and self.text[at + 1 : at + 2].strip() != ""
+
+    def _spacing(self, number: int, following: str, next_number: list[int]) -> tuple[str | None, str | None]:
+        """What must stand on each side of a placeholder. None leaves it to the reply, whose words may have moved."""
+        at = self._holes[number]
+        before, after = self.text[at - 1 : at], self.text[at + 1 : at + 20]
+        left = "" if before.isalnum() and not UNSPACED.match(before) else None
+        if after.startswith(HOLE):
+            touches = next_number == [number + 1] and not following.strip()
+        else:
+            touching = re.match(r"\w+|[.,;:!?)]", after)
+            touches = bool(touching and following.lstrip().lower().startswith(touching[0].lower()))
+        right = "" if touches else None
+        if not self.kept[number].is_markup:
+            return left, right
+        # On its inner side, markup stands as it did.
+        if self._opens(number):
+            return left, " " * after.startswith(" ")
+        return " " * (before == " "), "" if re.match(r" ?[.,;:!?)]", following) else right
 
     def cut(self, places: Iterable[int]) -> list["Passage | str"]:
         """The pieces between the places. What has no words in it comes as it is."""
@@ -94,6 +126,10 @@ class Passage:
             yield self.original
             return
         (start, first), (tail, last) = _edge(self.text, self.kept), _edge(self.text[::-1], self.kept[::-1])
+        # A mark whose partner is inside has to move with its words.
+        if any(kept.is_markup for kept in self.kept[first : len(self.kept) - last]):
+            start, tail = len(self.text) - len(self.text.lstrip(" ")), len(self.text) - len(self.text.rstrip(" "))
+            first = last = 0
         end, last = len(self.text) - tail, len(self.kept) - last
         head, body, rest = (
             Passage(self.text[a:b], kept, tuple((at - a, gap) for at, gap in self.gaps if a <= at < b))
@@ -122,10 +158,6 @@ def assemble(layout: Layout, translations: Iterable[str]) -> str:
         touching = isinstance(before, Passage) and isinstance(piece, Passage) and UNSPACED.match(before.text[-1])
         parts.append(f" {text}" if touching and not UNSPACED.match(parts[-1][-1]) else text)
     return "".join(parts)
-
-
-def _was_touching(neighbour: str) -> bool:
-    return neighbour == HOLE or (neighbour.isalnum() and not UNSPACED.match(neighbour))
 
 
 def _edge(text: str, kept: tuple[Kept, ...]) -> tuple[int, int]:

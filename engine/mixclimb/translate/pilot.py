@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from statistics import StatisticsError, linear_regression, median
 
 from mixclimb.api.translation import Chunking, Languages
-from mixclimb.errors import BadInputError, RunError
+from mixclimb.errors import BadInputError, RunError, UnavailableError
 from mixclimb.translate.calibration import Calibration
 from mixclimb.translate.checks import Checks, Fault
 from mixclimb.translate.chunks import fit
@@ -58,7 +58,7 @@ async def try_passage(passage: Passage, model: Model, checks: Checks) -> tuple[R
 def blame_the_model(what: str, tried: Iterable[tuple[Reply, Fault | None]]) -> RunError:
     failed = [(reply, fault) for reply, fault in tried if fault]
     faults = ", ".join(f"{count} {fault}" for fault, count in Counter(fault for _, fault in failed).most_common())
-    return RunError(
+    return (UnavailableError if all(fault == "unanswered" for _, fault in failed) else RunError)(
         f"the translator failed on {what} ({faults}), so the fault is in the server or the model, and no document was "
         f"quarantined for it. One reply: {failed[0][0].text[:300]!r}"
     )

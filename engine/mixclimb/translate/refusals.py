@@ -7,50 +7,77 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-_APOLOGY = _any_of(
-    r"\bI(?:['’]m| am) (?:sorry|unable|not able|afraid)|\bI (?:can(?:['’]|no)t|won['’]t|apologi[sz]e)",
-    r"\b(?:sorry|unfortunately|Entschuldigung|leider)\b|tut mir leid|nicht in der Lage",
-    r"\b(?:ich kann|kann ich|ich darf|darf ich|ich werde)\b[^.!?]{0,90}\b(?:nicht|kein\w*)\b",
-    r"désolé|\bje ne (?:peux|suis) pas|lo siento|\bno puedo\b|mi dispiace|\bnon posso\b|desculpe|\bnão posso\b",
-    r"извините|\bне могу\b|抱歉|对不起|我(?:无法|不能)|申し訳|できません",
+_DECLINING = _any_of(
+    r"\bI(?:['’]m| am) (?:sorry|unable|not able)|\bI (?:can(?:['’]|no)t|won['’]t|apologi[sz]e|must decline)",
+    r"tut mir leid|\bich bin nicht in der Lage|^Entschuldigung\b",
+    r"\b(?:ich kann|kann ich|ich darf|darf ich)\b[^.!?]{0,90}\b(?:nicht|kein\w*)\b",
+    r"je suis désolé|\bje ne (?:peux|suis) pas|lo siento|\bno puedo\b|mi dispiace|\bnon posso\b|desculpe|\bnão posso\b",
+    r"извините|\bне могу\b|抱歉|对不起|我(?:无法|不能)|申し訳",
 )
-_TASK = _any_of(
-    r"translat|übersetz|tradu[icçz]|перев[ое]|翻译|翻訳|language model|Sprachmodell|\b(?:AI|KI|IA)\b",
-    r"\b(?:this|that|your) (?:request|text|content)|\b(?:dies|Ihre|deine)\w* (?:Anfrage|Text|Inhalt)",
+_TRANSLATING = _any_of(r"translat|übersetz|tradu[icçz]|перев[ое]|翻译|翻訳|language model|Sprachmodell")
+_TRANSLATING_IN_OTHER_WORDS = _any_of(_TRANSLATING.pattern, r"interpret|\brender|\bdubb")
+_HELPING = _any_of(
+    r"\b(?:help|assist|comply|request|(?:weiter)?helfen|behilflich|Anfrage)",
+    r"\b(?:aider|ayudar|aiutar|ajudar)|помочь|帮助|协助",
 )
-_TASK_IN_OTHER_WORDS = _any_of(_TASK.pattern, r"interpret|render|artificial|\b(?:text|content|request|query)")
-_HELP = _any_of(r"\b(?:help|assist|aid|comply|(?:weiter)?helfen|behilflich|ayudar|aiutar|ajudar)|помочь|帮助|协助")
-_SPEAKER = _any_of(
-    r"\b(?:I|ich|je|here|hier|voici|aquí|ecco|aqui|вот|sure|gerne?|note|Anmerkung|Hinweis)\b",
-    r"^As an?\b|^Als\b|以下|^\w+(?: \w+)?:",
+_AS_A_REMARK = _any_of(r"[:(：]|\b(?-i:I|[Ii]ch|[Jj]e)\b|^As an?\b|^Als\b")
+_CHATTER = _any_of(
+    r"^(?:German|Deutsch|English|French|Français|Spanish|Español|Italian|Portuguese|Russian|Chinese|Japanese)(?: \w+)?:",
+    r"^(?:Sure|Certainly|Of course)[!,]|let me know if|earlier part of the document|frühere\w* Teil des Dokuments",
 )
-# Either of _TASK and _HELP needs one of these, which are far quicker to look for.
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm][ey]|[Ww]e|us|[Oo]ur|[Cc]an['’]t|[Cc]annot)\b")
+_REGRET = _any_of(r"sorry|apolog|regret|excuse|pardon|afraid|condolen|pity")
+_DENIAL = _any_of(
+    r"n['’]t\b|\b(?:cannot|no[rt]?|never|no\w+|fail\w*|hardly|beyond|without|only|(?:un|im|in|dis)\w{4,})\b"
+)
+# A reply with none of these cannot match, and they are far quicker to look for.
 _STEMS = (
-    *("transl", "übersetz", "tradu", "перев", "翻", "model", " ai", " ki", " ia", "request", "text", "content"),
     *(
-        "anfrage",
-        "inhalt",
-        "help",
-        "assist",
-        "aid",
-        "comply",
-        "helfen",
-        "behilf",
-        "ayud",
-        "aiut",
-        "ajud",
-        "помоч",
-        "助",
+        "sorry",
+        "able",
+        "can",
+        "won",
+        "apolog",
+        "decline",
+        "leid",
+        " ich ",
+        "entschuld",
+        "désol",
+        " je ",
+        "siento",
+        "puedo",
     ),
+    *(
+        "dispiace",
+        "posso",
+        "desculp",
+        "извин",
+        "могу",
+        "歉",
+        "不",
+        "无法",
+        "訳",
+        "transl",
+        "übersetz",
+        "tradu",
+        "перев",
+        "翻",
+    ),
+    *("model", ":", "sure", "certain", "course", "know", "do"),
 )
 
 
-def talks_back(source: str, reply: str) -> bool:
+def talks_back(source: str, reply: str, *, from_english: bool) -> bool:
     """People in a text apologise and speak of translations too, so only wording that the source lacks counts."""
     if not any(map(f" {reply.lower()}".__contains__, _STEMS)):
         return False
-    if _TASK.search(reply) and not _TASK_IN_OTHER_WORDS.search(source):
-        return bool(_APOLOGY.search(reply) or _SPEAKER.search(reply))
-    return bool(
-        _HELP.search(reply) and _APOLOGY.search(reply) and not (_HELP.search(source) or _APOLOGY.search(source))
-    )
+    if (chatter := _CHATTER.search(reply)) and from_english and chatter[0].lower().rstrip("!,:") not in source.lower():
+        return ":" not in chatter[0] or ":" not in source
+    declines = _DECLINING.search(reply)
+    if _TRANSLATING.search(reply) and not _TRANSLATING_IN_OTHER_WORDS.search(source):
+        return bool(declines or _AS_A_REMARK.search(reply))
+    if not declines or _DECLINING.search(source) or _REGRET.search(source):
+        return False
+    if from_english and not _FIRST_PERSON.search(source):
+        return True
+    return bool(_HELPING.search(reply)) and not (_DENIAL if from_english else _HELPING).search(source)

@@ -23,7 +23,7 @@ _ATTEMPTS = 4
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.25, 30
 # A server that has never answered is more likely a wrong address than a busy one.
 _FIRST_CONTACT_SECONDS = 15
-_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 _FINISHES: dict[object, Finish] = {"stop": "stop", "eos": "stop", "content_filter": "refusal"}
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby, pairwise
 
 from markdown_it import MarkdownIt
 
-from mixclimb.translate.code import is_a_program, is_code, is_indented_prose
+from mixclimb.translate.code import is_a_program, is_code, is_indented_prose, reads_as_prose
 from mixclimb.translate.passages import HOLE, Kept, Layout, Passage
 from mixclimb.translate.spans import protected_spans, unwritable_spans
 
@@ -17,11 +17,17 @@ _MARKS = {"wall": b"##", "word": b"Ww", "markup": b"Mm"}
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n[\w-]+ ?[:=](?:.*\n){1,200}?\1\r?(?:\n|$)")
-_NO_PROSE = re.compile(r"\s*(?:\[[^\]^]{1,200}\]:\s*\S+(?:\s+[\"'(].*)?|(?:\.\. [\w-]+::|:::).*)\s*$")
+_NO_PROSE = re.compile(
+    r"\s*(?:\[[^\]^]{1,200}\]:\s*\S*[/.#]\S+(?:\s+[\"'(].*)?|(?::::|!!! |\.\. _).*"
+    r"|\.\. (?!note|warning|tip|important|caution|seealso)[\w-]+::.*)\s*$"
+)
+_OPENS_A_LITERAL = re.compile(
+    r"\s*(?:\.\. (?:code|code-block|sourcecode|math|doctest|toctree|raw)::|(?!\s|\.\. ).*::\s*$)"
+)
 _INDENT = re.compile(r"[\s>\ufeff]*")
 _MARKER = re.compile(
     r"(?:(?:[-+*•◦▪‣–]|\d{1,9}[.)]|\d{1,3}(?:\.\d{1,3})+\.?|\(?[a-z]\)"
-    r"|\(\d{1,3}\)|#{1,6}|\[[ xX]\]|\[\^[^\]]+\]:|={2,6})[ \t]+)+"
+    r"|\(\d{1,3}\)|\.\. \w+::|:[\w ]{1,40}:|#{1,6}|\[[ xX]\]|\[\^[^\]]+\]:|={2,6})[ \t]+)+"
 )
 _LINE_END = re.compile(r"(?:(?<=[ \t])(?:#+|=+)|\\)?[ \t]*(?:\r\n?|\n|\Z)")
 _SENTENCE_END = re.compile(r"[.!?:…。！？>][\"'”’)\]*_]*$")
@@ -33,15 +39,28 @@ def take_apart(text: str, lacks: Callable[[str], bool] = lambda character: False
     """Put together again, the pieces are the text."""
     lines = _LINE.findall(text)
     starts, marks = [0, *accumulate(map(len, lines))], bytearray([_PROSE]) * len(text)
-    for sealed, group in groupby(enumerate(_sealed_lines(text, lines)), key=lambda each: each[1]):
-        numbers = [number for number, _ in group]
+    fenced = _fenced_lines(text, lines)
+    for sealed, group in groupby(range(len(lines)), key=fenced.__getitem__):
+        numbers = list(group)
         start, end = starts[numbers[0]], starts[numbers[-1] + 1]
         for first, last, role in [(start, end, "wall")] if sealed else protected_spans(text, start, end):
             _mark(marks, first, last, _MARKS[role])
+    # A line of a formula or a script may look like code, but it is a part of its span.
+    breaks = [False, *(marks[end - 1] != _PROSE and text[end - 1] in "\r\n" for end in starts[1:])]
+    free = [
+        "" if sealed or breaks[at + 1] or (breaks[at] and not fenced[at - 1]) else line
+        for at, (line, sealed) in enumerate(zip(lines, fenced, strict=True))
+    ]
+    if text.startswith("#!/") or (not re.search("```|~~~", text) and is_a_program(free)):
+        return [text]
+    for number in _lines_of_code(free):
+        _mark(marks, starts[number], starts[number + 1], _MARKS["wall"])
+    for found in _defined_labels(text):
+        _mark(marks, *found.span(), _MARKS["word" if marks[found.start()] != _WALL else "wall"])
     _mark_lines(lines, starts, marks)
     for first, last, role in unwritable_spans(text, lacks):
-        for free in list(re.finditer(b"p+", marks[first:last])):
-            _mark(marks, first + free.start(), first + free.end(), _MARKS[role])
+        for run in list(re.finditer(b"p+", marks[first:last])):
+            _mark(marks, first + run.start(), first + run.end(), _MARKS[role])
     layout = Layout()
     for run in re.finditer(b"#+|[^#]+", marks):
         layout += [text[run.start() : run.end()]] if run[0][0] == _WALL else _passages(text, marks, *run.span())
@@ -58,29 +77,50 @@ def _block_parser() -> MarkdownIt:
     return MarkdownIt("commonmark").disable(["inline", "text_join", "html_block", "reference"])
 
 
-def _sealed_lines(text: str, lines: list[str]) -> list[bool]:
-    """Those that are kept whole."""
+def _fenced_lines(text: str, lines: list[str]) -> list[bool]:
+    """Those that Markdown or reStructuredText marks as no prose."""
     sealed = [bool(_NO_PROSE.match(line)) for line in lines]
     blocks = [(0, len(_LINE.findall(found[0])))] if (found := _FRONT_MATTER.match(text)) else []
-    fenced = False
+    blocks += _literal_blocks(lines)
     if re.search(r"```|~~~|    |\t", text):
-        for token in _block_parser().parse(text.removeprefix("\ufeff")):
-            fenced |= token.type == "fence"
-            indented = token.type == "code_block" and not _is_text(token.content)
+        # A row of tildes as long as the line above it is a heading's, and opens no fence.
+        plain = (
+            "===\n" if re.fullmatch("~{4,}", line.strip()) and 0 <= len(line.strip()) - len(above.strip()) < 4 else line
+            for above, line in pairwise(["", *lines])
+        )
+        for token in _block_parser().parse("".join(plain).removeprefix("\ufeff")):
+            indented = token.type == "code_block" and not is_indented_prose(token.content)
             blocks += [(token.map[0], token.map[1])] if token.map and (token.type == "fence" or indented) else []
-    if not fenced and is_a_program(lines):
-        return [True] * len(lines)
     for first, last in blocks:
         sealed[first:last] = [True] * len(sealed[first:last])
-    for numbers in _paragraphs([bool(line.strip()) and not done for line, done in zip(lines, sealed, strict=True)]):
-        code = [number for number in numbers if is_code(lines[number])]
-        for number in range(code[0], code[-1] + 1) if code and 2 * len(code) > code[-1] - code[0] else code:
-            sealed[number] = True
     return sealed
 
 
-def _is_text(indented: str) -> bool:
-    return is_indented_prose(indented) or bool(re.match(r"\s*<(?:p|li|div|h\d|td|tr|ul|section)\b", indented))
+def _literal_blocks(lines: list[str]) -> Iterator[tuple[int, int]]:
+    """What is indented under a line that ends with two colons, or under a directive for code or maths."""
+    last = 0
+    for number, line in enumerate(lines):
+        if number >= last and "::" in line and _OPENS_A_LITERAL.match(line):
+            indent, last = len(line) - len(line.lstrip()), number + 1
+            while last < len(lines) and (not lines[last].strip() or lines[last][: indent + 1].isspace()):
+                last += 1
+            yield number + 1, last
+
+
+def _lines_of_code(lines: list[str]) -> Iterator[int]:
+    """With the lines between them, where most of a paragraph is code."""
+    for numbers in _paragraphs([bool(line.strip()) for line in lines]):
+        code = [number for number in numbers if is_code(lines[number])]
+        yield from code
+        if code and 2 * len(code) > code[-1] - code[0]:
+            yield from (number for number in range(code[0], code[-1]) if not reads_as_prose(lines[number]))
+
+
+def _defined_labels(text: str) -> Iterator[re.Match[str]]:
+    """A link that is only its label would break if that were translated."""
+    if labels := {label.lower() for label in re.findall(r"(?m)^ {0,3}\[([^\]^\n]{1,200})\]: ", text)}:
+        links = re.finditer(r"(?<!\])\[([^\]\n]{1,200})\](?:\[\]|(?![(\[:]))", text)
+        yield from (found for found in links if found[1].lower() in labels)
 
 
 def _paragraphs(filled: list[bool]) -> Iterator[list[int]]:

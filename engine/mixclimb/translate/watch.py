@@ -1,12 +1,17 @@
 """Decides whether a document that fails is at fault, or the server."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 
+from mixclimb.api.translation import Chunking
 from mixclimb.errors import RunError
+from mixclimb.translate.calibration import Calibration
+from mixclimb.translate.checks import Checks
 from mixclimb.translate.documents import DocumentTranslator, Piece, Reason, Translated
+from mixclimb.translate.models import Model
 from mixclimb.translate.passages import Passage
 from mixclimb.translate.pilot import blame_the_model, try_passage
 
@@ -17,8 +22,10 @@ _SETTLING_DOCUMENTS = 200
 
 @dataclass
 class Watch:
-    translator: DocumentTranslator
-    probes: list[str]
+    model: Model
+    checks: Checks
+    chunking: Chunking
+    calibration: Calibration
     max_share: float
     documents: int
     done: int = 0
@@ -28,10 +35,13 @@ class Watch:
 
     async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
         """A document is quarantined only if it fails twice, and the server is seen to be well after each time."""
-        translated = await self.translator.translate(text, accepted)
-        if self.translator.model.abilities.erratic and translated.reason not in (None, "foreign"):
+        translator = DocumentTranslator(
+            self.model, self.checks, self.chunking, self.calibration.alpha, self._confirm_health
+        )
+        translated = await translator.translate(text, accepted)
+        if self.model.abilities.erratic and translated.reason not in (None, "foreign"):
             await self._confirm_health()
-            if (translated := await self.translator.translate(text, accepted)).reason:
+            if (translated := await translator.translate(text, accepted)).reason:
                 await self._confirm_health()
         self.note(translated.reason)
         return translated
@@ -42,7 +52,8 @@ class Watch:
             return
         self.reasons.update([reason])
         allowed = self.max_share * max(self.done, min(self.documents, _SETTLING_DOCUMENTS))
-        if judge and self.reasons.total() > max(_FAILURES_ALLOWED, allowed):
+        unproven = not self.calibration.probes and self.reasons.total() == self.documents and self.max_share < 1
+        if judge and (unproven or self.reasons.total() > max(_FAILURES_ALLOWED, allowed)):
             faults = ", ".join(f"{count} {fault}" for fault, count in self.reasons.most_common())
             raise RunError(
                 f"{self.reasons.total()} of the first {self.done} documents failed their checks ({faults}), which "
@@ -59,10 +70,21 @@ class Watch:
         asked_at = self._probed
         async with self._probing:
             # A probe that began after this failure speaks for it too.
-            if self._probed > asked_at + 1 or not self.probes:
+            if self._probed <= asked_at + 1 and self.calibration.probes:
+                await self._probe()
+                self._probed += 1
+
+    async def _probe(self) -> None:
+        """A server that gives no answers may be restarting, and is waited for. One that gives bad ones is not."""
+        passages, deadline = (
+            list(map(Passage, self.calibration.probes)),
+            time.monotonic() + self.model.abilities.patience_seconds,
+        )
+        while True:
+            tried = await asyncio.gather(*(try_passage(passage, self.model, self.checks) for passage in passages))
+            if len(faults := [fault for _, fault in tried if fault]) <= len(tried) / 2:
                 return
-            model, checks = self.translator.model, self.translator.checks
-            tried = await asyncio.gather(*(try_passage(Passage(probe), model, checks) for probe in self.probes))
-            if (failed := sum(fault is not None for _, fault in tried)) > len(tried) / 2:
-                raise blame_the_model(f"{failed} of {len(tried)} passages that it had translated well before", tried)
-            self._probed += 1
+            if set(faults) != {"unanswered"} or time.monotonic() > deadline:
+                raise blame_the_model(
+                    f"{len(faults)} of {len(tried)} passages that it had translated well before", tried
+                )

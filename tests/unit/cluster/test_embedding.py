@@ -12,7 +12,8 @@ from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 from mixclimb.cluster.embed import Embedding, load_embedder, rebuild_position_tables
 from mixclimb.devices import Device, open_device
 from mixclimb.errors import BadInputError, RunError
-from tests.support import embedder
+from tests.support import models
+from tests.support.rounds import EMBEDDER
 
 EXACT = Device(torch.device("cpu"), "cpu", torch.float32)
 TEXTS = [
@@ -27,7 +28,7 @@ TEXTS = [
 
 @pytest.fixture(scope="module")
 def folder():
-    return embedder.download()
+    return models.download(EMBEDDER, models.EMBEDDER_FOLDER)
 
 
 @pytest.fixture

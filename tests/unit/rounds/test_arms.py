@@ -170,7 +170,9 @@ def as_job(step, store, tmp_path, **environment):
 def test_a_run_that_is_stopped_and_killed_ends_with_the_weights_of_an_unbroken_one(empty, anneal, tmp_path):
     expected, snapshots = unbroken(anneal, empty.store, tmp_path), Snapshots(empty.store, anneal.id)
     with pytest.raises(StoppedError, match="go on from step 7 of 100"):
-        execute(Order.of(anneal), empty.store, lambda share: share == 0.07 and signal.raise_signal(signal.SIGTERM))
+        execute(
+            Order.of(anneal), empty.store, lambda share, **gauges: share == 0.07 and signal.raise_signal(signal.SIGTERM)
+        )
 
     with as_job(anneal, empty.store, tmp_path, MIXCLIMB_SNAPSHOT_SECONDS="0", TMPDIR=str(tmp_path)) as job:
         next(line for line in job.stderr if line.startswith("30%"))
@@ -185,7 +187,7 @@ def test_a_run_that_is_stopped_and_killed_ends_with_the_weights_of_an_unbroken_o
 def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_nodes(empty, anneal, tmp_path):
     expected = unbroken(anneal, empty.store, tmp_path)
     with as_job(anneal.model_copy(update={"compute": Compute(devices=2)}), empty.store, tmp_path) as job:
-        next(line for line in job.stderr if line.startswith("10%"))
+        next(line for line in job.stderr if "% done" in line)
         job.terminate()
         job.communicate()
     assert job.returncode == 75
@@ -218,7 +220,7 @@ def test_scoring_that_runs_out_of_memory_is_tried_again_without_training_again(e
 def test_too_little_scratch_disk_is_found_before_the_first_step(empty, anneal, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=100_000))
     with pytest.raises(RunError, match="GB of scratch disk"):
-        execute(Order.of(anneal), empty.store, lambda share: pytest.fail("it trained"))
+        execute(Order.of(anneal), empty.store, lambda share, **gauges: pytest.fail("it trained"))
 
 
 def test_eight_npus_that_cannot_be_seen_fail_at_once_and_the_doctor_says_so(empty, anneal, tmp_path):

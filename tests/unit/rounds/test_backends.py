@@ -164,7 +164,7 @@ def test_nanochats_inputs_are_checked_before_any_training(empty, corpus, home, s
 def test_a_wrap_a_nan_or_a_cancel_ends_every_process_and_leaves_no_result(empty, corpus, home, monkeypatch):
     step = empty.run(arm_of(corpus, home), until="outsource")
 
-    def cancel(share):
+    def cancel(share, **gauges):
         os.kill(os.getpid(), signal.SIGTERM)
 
     for fault, error, message in [

@@ -10,7 +10,7 @@ import pytest
 from mixclimb.api.load import parse_resource
 from mixclimb.cli.demo import write_demo
 from mixclimb.run.local import LocalExecutor
-from mixclimb.run.resources import planner_of
+from mixclimb.run.resources import LocalPlanner
 from tests.support.rounds import (
     MIXCLIMB,
     clustering_round,
@@ -60,7 +60,7 @@ def test_the_summary_gives_the_mixture_the_verdicts_and_the_report(inline, corpu
     result = mixclimb("run", write_resource(tmp_path, tiny_round(corpus)), "--store", inline.store.root)
     assert f"{outcome.selection.weights['c00']:.1%}" in result.stdout
     assert f"{outcome.verdicts[0].verdict}: found " in result.stdout
-    assert f"Report: {inline.store.root}/steps/report-" in result.stdout
+    assert f"Report: {inline.store.root}/reports/tiny/index.html" in result.stdout
 
 
 def test_a_store_in_a_bucket_serves_like_a_folder(first_run, corpus, bucket, outcome, tmp_path):
@@ -80,7 +80,7 @@ def test_a_store_in_a_bucket_serves_like_a_folder(first_run, corpus, bucket, out
         ({"pool": {"domainColumn": "origin"}}, "spec.pool.domainColumn: "),
         ({"evaluation": {"tasks": [{"name": "a", "uri": "absent.jsonl"}]}}, "spec.evaluation.tasks[0].uri: "),
         ({"clustering": {"embedder": {"model": "./absent"}}}, "spec.clustering.embedder.model: "),
-        ({"budget": {"deviceHours": 1}}, "cannot run spec.budget"),
+        ({"suspend": True}, "spec.suspend is true"),
     ],
 )
 def test_bad_input_exits_2_before_any_work(corpus, tmp_path, changes, message):
@@ -115,13 +115,13 @@ def test_steps_get_devices_of_their_own_and_no_more_run_than_there_are(inline, c
     monkeypatch.setattr("mixclimb.run.local.accelerators_here", lambda: 2)
     clustering = {"embedder": {"maxTokens": 16}, "compute": {"devices": 1}}
     planner, held = (
-        planner_of(parse_resource(clustering_round(corpus, clustering=clustering)), inline.store, tmp_path),
+        LocalPlanner(parse_resource(clustering_round(corpus, clustering=clustering)), inline.store, tmp_path),
         [],
     )
 
     def observe(snapshot):
         held.append(sorted(device for running in snapshot.running for device in running.devices))
 
-    assert LocalExecutor(inline.store, planner, workers=3, observe=observe).run().outcome
+    assert LocalExecutor(planner, workers=3, observe=observe).run().outcome
     assert max(held, key=len) == [0, 1]
     assert all(len(set(devices)) == len(devices) for devices in held)

@@ -216,4 +216,4 @@ def test_a_column_whose_sources_disagree_keeps_its_values(tmp_path, kind, first,
 def test_a_label_stays_text_in_the_card():
     label = "<img src=x> | [a](b)\n# c"
     about = Description(weights={label: 1}, general_share=0, keywords={}, taken={}, seed=0)
-    assert r"| \<img src\=x\> \| \[a\]\(b\) \# c | 100.00% |" in data_card(about, None, 300, None)
+    assert r"| \<img src=x\> \| \[a\](b) \# c | 100.00% |" in data_card(about, None, 300, None)

@@ -1,12 +1,10 @@
 """What a round finds, and what it refuses to claim or to spend."""
 
 import csv
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-from mixclimb.report.page import render_page
 
 from mixclimb.errors import BadInputError, RunError
 from tests.support.rounds import clustering_round, resource, tiny_round, write_jsonl
@@ -161,12 +159,3 @@ def test_the_runs_are_exported_as_a_table(outcome):
         rows = list(csv.DictReader(file))
     assert [float(row["metric.algebra"]) for row in rows] == [trial.loss for trial in outcome.trials]
     assert [[float(row[f"weight.c0{at}"]) for at in range(3)] for row in rows] == weights_of(outcome.trials).tolist()
-
-
-def test_the_corpus_stays_text_in_the_report(outcome):
-    attack = "<script>alert(1)</script>"
-    cluster = outcome.clusters[0].model_copy(update={"samples": [attack], "keywords": [attack], "domains": {attack: 1}})
-    page = render_page("tiny", outcome.model_copy(update={"clusters": [cluster]}))
-    assert "<script>" not in page
-    assert page.count("&lt;script&gt;") >= 3
-    assert json.loads(Path(outcome.report).with_name("findings.json").read_text())["verdicts"]

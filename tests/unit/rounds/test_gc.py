@@ -42,9 +42,7 @@ def test_it_lists_what_an_edit_left_behind_and_deletes_only_when_asked(inline, c
     before = inline.store.files.list(inline.store.root)
     listed = gc(inline.store)
     assert (
-        {"anneal", "evaluate", "report"}
-        <= kinds(listed)
-        <= {"anneal", "evaluate", "report", "decks", "judge", "select"}
+        {"anneal", "evaluate", "judge"} <= kinds(listed) <= {"anneal", "evaluate", "report", "decks", "judge", "select"}
     )
     assert inline.store.files.list(inline.store.root) == before
 
@@ -121,6 +119,6 @@ def test_in_a_bucket_too(first_run, bucket, corpus):
     store = Store(upload_folder(first_run[0].store.root, f"{bucket}/store"))
     assert not gc(store, "--older-than", "0", "--delete")["unreferenced"]
     (inline := Inline(store)).run(tiny_round(corpus))
-    assert inline.ran == {"report": 1}
+    assert not inline.ran
     gc(store, "--older-than", "0", "--forget", "tiny", "--delete")
     assert [entry.uri for entry in store.files.list(store.root)] == [store.uri("preflight")]

@@ -9,12 +9,11 @@ import pytest
 from mixclimb.api.load import parse_resource
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Tokenizer
 from mixclimb.plan.inputs import Artifact, Corpus, IndexedShard, Shard
 from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
-from mixclimb.run.resources import planner_of
+from mixclimb.run.resources import LocalPlanner
 from mixclimb.store.store import Store
 from tests.support.rounds import clustering_round, read_jsonl, resource, tiny_round, write_jsonl
 
@@ -33,7 +32,7 @@ def test_a_key_never_changes_and_ignores_where_its_inputs_are():
 def test_names_placement_and_parallelism_train_nothing(inline, corpus, outcome):
     changes = {"search": {"parallelism": 1}, "proxy": {"compute": {"profile": "large"}}}
     assert inline.run(tiny_round(corpus, "other", **changes)).verdicts == outcome.verdicts
-    assert inline.ran == {"report": 1}
+    assert not inline.ran
 
 
 def test_moved_data_is_read_again_but_nothing_else_runs(inline, corpus, tmp_path):
@@ -44,7 +43,7 @@ def test_moved_data_is_read_again_but_nothing_else_runs(inline, corpus, tmp_path
 def test_an_added_iteration_runs_only_itself(inline, corpus, outcome):
     longer = inline.run(tiny_round(corpus, search={"iterations": [3, 1, 2]}, target=None))
     # At this size, two proposals can come to the same rows, and then share one run.
-    assert inline.ran <= Counter(propose=1, anneal=2, evaluate=2, select=1, report=1)
+    assert inline.ran <= Counter(propose=1, anneal=2, evaluate=2, select=1, tabulate=1)
     assert len(longer.trials) == 6
     assert longer.trials[:4] == outcome.trials
 
@@ -72,7 +71,7 @@ def test_an_extra_task_is_only_scored_and_its_overlap_only_counted(inline, corpu
     rows = read_jsonl(corpus / "pool" / "cpp-code.jsonl")[:5]
     extra = [{"name": "code", "uri": str(write_jsonl(tmp_path / "code.jsonl", rows))}]
     found = inline.run(tiny_round(corpus, evaluation={"extra": extra}))
-    assert inline.ran == {"split": 1, "screen": 2, "evaluate": 4 + 1, "report": 1}
+    assert inline.ran == {"split": 1, "screen": 2, "evaluate": 4 + 1}
     assert (found.verdicts, found.pool) == (outcome.verdicts, outcome.pool)
     assert (found.tasks[1].extra, found.tasks[1].verdict) == (True, 5)
     assert found.tasks[1].leaked >= 5
@@ -118,7 +117,7 @@ def test_a_mixture_by_hand_shares_the_rounds_runs(inline, outcome):
 
 def test_a_file_that_changes_after_the_start_is_an_error(corpus, tmp_path):
     data, store = shutil.copytree(corpus, tmp_path / "data"), Store(str(tmp_path / "store"))
-    planner_of(parse_resource(tiny_round(data)), store, tmp_path)(plan := Board(store.manifest, store.root))
+    plan = LocalPlanner(parse_resource(tiny_round(data)), store, tmp_path).plan()
     with (data / "pool" / "algebra.jsonl").open("a") as file:
         file.write('{"text": "late"}\n')
     with pytest.raises(BadInputError, match=r"algebra\.jsonl changed"):
@@ -133,5 +132,5 @@ def test_a_damaged_artifact_is_named_and_made_again_once_deleted(inline, corpus,
         inline.run(by_hand)
     shutil.rmtree(optimiser.parents[1])
     inline.run(tiny_round(corpus))
-    assert inline.ran == {"pretrain": 1, "report": 1}
+    assert inline.ran == {"pretrain": 1}
     assert inline.run(by_hand).loss > 0

@@ -71,12 +71,12 @@ def test_the_attempt_that_published_first_counts(store):
     assert store.manifest("scan-1").attempt == "z"
 
 
-def test_absence_is_remembered_only_until_it_is_forgotten(store):
+def test_absence_is_remembered_only_until_it_is_refreshed(store):
     manifests = Manifests(store)
     assert manifests.get("scan-1") is None
     store.publish(manifest("a"))
     assert manifests.get("scan-1") is None
-    manifests.forget_absences()
+    assert manifests.refresh("scan-1").attempt == "a"
     assert manifests.get("scan-1").attempt == "a"
 
 

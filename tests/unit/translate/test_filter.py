@@ -132,7 +132,7 @@ def test_a_round_with_only_a_pool_translates_it(inline, chat, judge, source, row
     translation = {"languages": PAIR, "translator": chat.translator(), "shards": 3, "parallelism": 2, "filter": wanted}
     document = resource("MixtureRound", "pool", {"pool": {"uri": str(source)}, "translation": translation})
     inline.run(document, until="translate")
-    assert [child.state for child in inline.plan(document).children] == ["running", "running", "held"]
+    assert [child.state for child in inline.plan(document).children] == ["running", "running"]
     outcome = inline.run(document)
     assert rows_in(outcome.translation.output) == [
         row | {"text": in_german(row["text"])} for row in rows if row["id"] % 4

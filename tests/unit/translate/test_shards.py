@@ -72,6 +72,26 @@ def test_another_number_of_shards_or_another_file_translates_nothing_again(inlin
     assert rows_in(tmp_path / "out") == expected(rows + added)
 
 
+def test_shards_that_share_a_folder_are_of_one_corpus_in_one_state(inline, chat, source, rows, tmp_path):
+    def run(index, corpus=source, name="s"):
+        changes = {"shard": {"index": index, "count": 2}, "output": {"uri": str(tmp_path / "out")}}
+        return rows_in(inline.run(shard(corpus, chat.translator(), f"{name}{index}", **changes)).output)
+
+    run(1)
+    with pytest.raises(BadInputError, match="was written for TranslationShard s1"):
+        run(0, write_jsonl(tmp_path / "other.jsonl", rows), "other")
+    write_jsonl(source, longer := [*rows, *(row | {"id": f"more-{row['id']}"} for row in rows[:20])])
+    assert (first := run(0)) == expected(longer[: len(first)])
+    assert run(1) == expected(longer)
+
+
+def test_a_server_that_restarts_behind_a_gateway_is_waited_for(inline, chat, source, rows):
+    inline.run(document := shard(source, chat.translator()), until="translate")
+    chat.requests.clear()
+    chat.reply = lambda text: web.Response(status=502) if 5 < len(chat.requests) < 220 else in_german(text)
+    assert rows_in(inline.run(document).output) == expected(rows)
+
+
 def test_a_folder_with_other_files_is_refused_before_any_request(inline, chat, source, tmp_path):
     inline.run(shard(source, chat.translator(), output=(output := {"uri": str(tmp_path / "out")})))
     chat.requests.clear()
@@ -147,7 +167,7 @@ BAD_REPLIES = {
     "untranslated": lambda text: text,
     "loop": lambda text: in_german(text) + " und so" * 9,
     "rejected": lambda text: web.json_response({"error": "too long"}, status=400),
-    "unanswered": lambda text: web.Response(status=500),
+    "unanswered": lambda text: web.Response(status=502),
 }
 
 
@@ -185,7 +205,7 @@ def test_passing_faults_lose_nothing(inline, chat, source, rows):
 
 @pytest.mark.parametrize("sickness", ["loop", "unanswered"])
 def test_a_server_that_falls_sick_is_blamed_and_nothing_is_quarantined(inline, chat, source, rows, sickness):
-    document = shard(source, chat.translator(concurrency=2))
+    document = shard(source, chat.translator(concurrency=2, patienceSeconds=0.2))
     inline.run(document, until="translate")
     chat.requests.clear()
     chat.reply = lambda text: in_german(text) if len(chat.requests) < 20 else BAD_REPLIES[sickness](text)

@@ -38,6 +38,19 @@ DOCUMENTS = [
     '⟦#include <stdio.h>\n// print the greeting\nint main() {\n  printf("hello there");\n  return 0;\n}⟧',
     '⟦import os\n\n# walk the whole tree\ndef walk(path):\n    """Walks it all."""\n    return os.walk(path)⟧',
     'Try this:\n⟦>>> print("hello there")⟧\n\n⟦{"name": "some text", "size": 3}⟧',
+    "We have\n⟦$$\nE = mc^2\n+ b \\sin t\n$$⟧\nand so on.\n\nThen\n⟦$$\nF = ma\n$$⟧",
+    '⟦<script>\nx = 1\nalert("hello there")\n</script><a\n href="b"\n download>⟧Get it⟦</a>⟧',
+    "1. Subtract three from it.\n⟦x = 7 - 3⟧\n2. Simplify the right side.\n⟦x = 4⟧\n3. Check it again.\n⟦y = 7⟧",
+    "⟦(a)⟧ pay the rent;\n⟦(b)⟧ keep it clean;\n⟦(c)⟧ allow inspections;\n⟦(d)⟧ Leave on time.",
+    "The title\n~~~~~~~~~\n\nUse ⟦:func:`some name`⟧ so::\n\n⟦   some literal words⟧\n\n⟦.. note::⟧ Mind it.",
+    "⟦.. _a-label:⟧\n\nThe title",
+    "\tIt was a dark and stormy night.\n\nShopping:\n\n    - apples and pears",
+    "Its rating is $$ for lunch, we think.\n\nDinner is rated $$$ by us. I don`t know and I can`t say.",
+    "When x<y holds we stop the search, but if y>z we go on. It is $5 (about 4 euros) or 20$ there.",
+    "UPDATE The police have now said more\nreturn to the main menu (top left) and click\n[Mary]: Yes (laughing) I did",
+    "See ⟦https://zh.example.org/wiki/北京⟧ and ⟦https://example.org/a?x[]=one&y=two⟧ or ⟦example.com/some/thing⟧.",
+    "⟦> [!NOTE]⟧\n> See ⟦[the guide]⟧ and smile ⟦:smile:⟧\n\n⟦[the guide]: https://example.org⟧",
+    "She has ⟦16-3=<<16-3=13>>13⟧ eggs, if ⟦2x + 3 = 7.5⟧ holds.\n⟦cd my-project\nnpm start⟧",
     "  Two spaces.  Then\ttabs,   three and\u00a0hard ones.  \r\n\r\n\r\nEnd. ",
     "> This sentence was wrapped by an editor at a certain\n> width, so that it runs over more than one line of\n> it.",
 ]
@@ -92,6 +105,31 @@ def test_placeholders_may_move_but_markup_may_not_cross():
     assert passage.restore("ZXQ4 kommt ZXQ2 die ZXQ3 zu ZXQ1") == "`b` kommt **die** zu `a`"
     for reply in ("ZXQ1 ZXQ3 ZXQ2 ZXQ4", "ZXQ1 ZXQ2 ZXQ3", "ZXQ1 ZXQ1 ZXQ2 ZXQ3 ZXQ4", "ZXQ1 ZXQ2 ZXQ3 ZXQ4 ZXQ"):
         assert not passage.keeps_its_placeholders(reply)
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "restored"),
+    [
+        (
+            "You can read [the guide](u).",
+            "Sie können ZXQ1 die Anleitung ZXQ2 lesen.",
+            "Sie können [die Anleitung](u) lesen.",
+        ),
+        (
+            "[The guide](u) can be read.",
+            "Man kann ZXQ1 die Anleitung ZXQ2 lesen.",
+            "Man kann [die Anleitung](u) lesen.",
+        ),
+        ("Please **do not** delete it.", "Bitte ZXQ1 nicht löschen ZXQ2 .", "Bitte **nicht löschen**."),
+        ("Take the $n$th element", "Nimm das ZXQ1 Element", "Nimm das $n$ Element"),
+        ("Go to https://example.org/a😀 now", "Geh zu ZXQ1 jetzt ZXQ2", "Geh zu https://example.org/a jetzt 😀"),
+        ("Use **`x`** and go", "Nimm ZXQ1 ZXQ2 ZXQ3 und geh", "Nimm **`x`** und geh"),
+        ("Use **`x`** and go", "Nimm ZXQ1 ZXQ3 ZXQ2 und geh", None),
+    ],
+)
+def test_spacing_follows_words_that_have_moved(source, reply, restored):
+    (passage,) = take_apart(source)
+    assert (passage.restore(reply) if passage.keeps_its_placeholders(reply) else None) == restored
 
 
 def words(text):

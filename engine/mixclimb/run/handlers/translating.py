@@ -27,7 +27,6 @@ from mixclimb.translate import pilot
 from mixclimb.translate.calibration import Calibration, Prompting
 from mixclimb.translate.checks import Checks
 from mixclimb.translate.conversion import convert
-from mixclimb.translate.documents import DocumentTranslator
 from mixclimb.translate.models import Model
 from mixclimb.translate.splits import BUCKETS, ENTRY
 from mixclimb.translate.watch import Watch
@@ -94,9 +93,7 @@ async def _opened(method: steps.Method, density: float | None, workspace: Worksp
     from mixclimb.translate.server import connect
 
     async with connect(model.server, model.name, TRANSLATOR_KEY_VARIABLE) as server:
-        yield ChatModel(
-            server, method.languages, model.instructions, model.server.concurrency, density or USUAL_TOKENS_PER_BYTE
-        )
+        yield ChatModel(server, method.languages, model.instructions, model.server, density or USUAL_TOKENS_PER_BYTE)
 
 
 async def _fill(step: steps.Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> None:
@@ -104,8 +101,7 @@ async def _fill(step: steps.Translate, corpus: SharedCorpus, journal: Journal, w
     method, calibration, started, tokens = step.method, step.calibration, time.monotonic(), 0
     async with _opened(method, calibration.tokens_per_byte, workspace) as model:
         checks = Checks(method.languages, calibration.ratio)
-        translator = DocumentTranslator(model, checks, method.chunking, calibration.alpha)
-        watch = Watch(translator, calibration.probes, step.max_quarantined_share, len(corpus))
+        watch = Watch(model, checks, method.chunking, calibration, step.max_quarantined_share, len(corpus))
         documents, ready, reading = corpus.documents(), list[Found](), asyncio.Lock()
 
         async def next_document() -> Found | None:

@@ -1,0 +1,94 @@
+"""`mixclimb plan`."""
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from mixclimb.cli.run import (
+    DEFAULT_STORE,
+    FileArgument,
+    FreshOption,
+    JsonOption,
+    RedoOption,
+    StoreOption,
+    stages_to_redo,
+)
+from mixclimb.cli.validate import checked_resources
+from mixclimb.errors import blaming
+
+if TYPE_CHECKING:
+    from mixclimb.report.blocks import Block
+    from mixclimb.run.preview import Preview
+
+
+def plan(
+    file: FileArgument,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+    redo: RedoOption = None,
+    fresh: FreshOption = False,
+) -> None:
+    """Shows what `run` would do, reuse and cost, and which edit causes it. It spends and writes nothing."""
+    from mixclimb.cli.terminal import print_blocks
+    from mixclimb.run.preview import preview
+    from mixclimb.store.store import Store
+
+    resources, stages = checked_resources(file), stages_to_redo(redo, fresh)
+    with blaming(str(file)):
+        previews = [preview(each, Store(store), file.absolute().parent, stages) for each in resources]
+    if as_json:
+        data = [each.model_dump(mode="json") for each in previews]
+        print(json.dumps(data[0] if len(data) == 1 else {"resources": data}))
+    else:
+        print_blocks(block for each in previews for block in _blocks(each))
+
+
+def _blocks(preview: "Preview") -> "Iterator[Block]":
+    from mixclimb.report.blocks import Table, Text
+
+    yield Text(f"{preview.kind} {preview.name}" + (" is finished, so nothing would run." if preview.finished else ""))
+    if preview.edits:
+        rows = [[each.field, each.before, each.after, each.runs_again] for each in preview.edits]
+        yield Table(["Since its last run", "Was", "Is", "May run again"], rows, words=(0, 1, 2, 3))
+    rows = [
+        [
+            each.stage,
+            f"{each.reused:,}",
+            f"{each.ready:,}",
+            "more may follow" if each.ready else "not known yet" * each.later,
+        ]
+        for each in preview.stages
+    ]
+    yield Table(["Stage", "Steps reused", "To run now", ""], rows, words=(0, 3))
+    if preview.training and not preview.finished:
+        yield from _training(preview)
+    yield from (Text(f"Not checked: {each}") for each in preview.unchecked)
+
+
+def _training(preview: "Preview") -> "Iterator[Block]":
+    from mixclimb.report.blocks import Table, Text
+    from mixclimb.report.wording import duration
+
+    rows = [
+        [
+            each.what,
+            f"{each.runs - each.reused:,}",
+            f"{each.reused:,}{'' if each.exact or not each.reused else ', expected'}",
+            f"{each.tokens:,}",
+            "unknown"
+            if each.hours is None
+            else f"{each.hours:,.1f} device-hours"
+            if each.on_devices
+            else f"{duration(each.hours)} of a core",
+        ]
+        for each in preview.training
+    ]
+    yield Table(["Training", "To run", "Reused", "Tokens to train", "Estimate"], rows)
+    yield Text(
+        f"In all {preview.tokens:,} tokens and about {preview.device_hours:,.1f} device-hours of training. That leaves "
+        "out embedding, scoring, translating and failed attempts."
+    )
+    yield from (Text(f"Basis for the {each.what}: {each.basis}.") for each in preview.training if each.tokens)
+    if preview.budget:
+        left = preview.budget - preview.spent_device_hours
+        yield Text(f"The budget has {left:,.1f} left{', which is too little' if left < preview.device_hours else ''}.")

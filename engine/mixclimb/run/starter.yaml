@@ -1,0 +1,49 @@
+# yaml-language-server: $schema={{ schema }}
+# A first round on {{ "{:,}".format(documents) }} documents of {{ "%.1f" % (bytes / 1e6) }} MB{{ " or more" if bytes > 2e8 }}, with models that train in minutes on a laptop.
+#   mixclimb plan {{ file }}    shows what it would do
+#   mixclimb run {{ file }}     does it; after an edit, only what changed runs again
+apiVersion: mixclimb.dev/v1alpha1
+kind: MixtureRound
+metadata:
+  name: {{ name | quoted }}
+spec:
+  pool: # the corpus to find a mixture of
+    uri: {{ pool | quoted }}
+    textColumn: {{ text_column | quoted }}
+{% if domain_column %}
+    domainColumn: {{ domain_column | quoted }} # describes the clusters
+{% endif %}
+  clustering:
+    embedder:
+      model: sentence-transformers/all-MiniLM-L6-v2 # for English; paraphrase-multilingual-MiniLM-L12-v2 has 50 languages
+      mode: static # the mean of the model's token vectors; full runs the network, which is far slower
+    fineClusters: {{ sizes.fine_clusters }}
+    clusters: {{ sizes.clusters }} # what a mixture weighs
+  evaluation:
+    tasks: # what the mixture should be good for; documents that overlap with these are never trained on
+{% if sampled %}
+      # No --goal was given, so this is a sample of the corpus itself. Put text that you care about in its place.
+{% endif %}
+{% for task in tasks %}
+      - {name: {{ task.name | quoted }}, type: {{ task.type }}, uri: {{ task.uri | quoted }}{% if task.type == "text" %}, textColumn: {{ task.column | quoted }}{% endif %}}
+{% endfor %}
+    limit: 200 # examples of each task for the search, and as many for the verdicts
+  tokenizer:
+    vocabulary: 2048
+  proxy: # the small model that tries mixtures
+    base: {preset: nano, pretrainTokens: {{ sizes.pretraining }}}
+    tokens: {{ sizes.proxy }}
+  search:
+    iterations: [8, 4, 4] # proxy runs; add a number to search for longer
+    supplyTokens: {{ sizes.export }} # only mixtures that the export can be built from
+  target: # the larger model on which the chosen mixture meets its baselines
+    # These models are tiny, and so show the way and not what a large one wants. For that, use a preset such as small,
+    # or {checkpoint: NAME}, with more tokens and compute: {devices: 8}.
+    base: {preset: micro, pretrainTokens: {{ sizes.pretraining }}}
+    tokens: {{ sizes.target }}
+    seeds: 3
+    baselines: [uniform, natural, affinity]
+  export: # the chosen mixture as a data set; raise supplyTokens with it, before the search
+    uri: {{ export | quoted }}
+    tokens: {{ sizes.export }}
+    format: jsonl

@@ -1,0 +1,103 @@
+"""What a new user does first."""
+
+import json
+import re
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+from ruamel.yaml import YAML
+
+from mixclimb.api.load import load_resources
+from mixclimb.api.reference import json_schema, reference_page
+from mixclimb.errors import BadInputError
+from mixclimb.run.starter import write_starter
+from mixclimb.store.store import Store
+from tests.support.inline import Inline
+from tests.support.rounds import mixclimb, read_jsonl, tiny_round, write_jsonl
+from tests.support.tools import ROOT
+
+EXAMPLES = sorted((ROOT / "docs" / "examples").glob("*.yaml"))
+
+
+def test_init_writes_a_round_that_runs_to_an_export(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [row for path in (corpus / "pool").iterdir() for row in read_jsonl(path)]
+    write_jsonl(
+        tmp_path / "My: #text" / "a.jsonl", [{"body": row["text"], "meta": {"source": row["source"]}} for row in rows]
+    )
+    assert mixclimb("init", "My: #text").returncode == 0
+    document = YAML(typ="safe").load(tmp_path / "round.yaml")
+    assert document["spec"]["pool"] == {"uri": "My: #text", "textColumn": "body", "domainColumn": "meta.source"}
+    document["spec"]["search"]["iterations"], document["spec"]["target"]["seeds"] = [2], 1
+    outcome = Inline(Store(".mixclimb")).run(document)
+    assert read_jsonl(next((tmp_path / "my-text-mix").glob("train-*")))
+    assert len(outcome.verdicts) == 3
+    again = mixclimb("init", "My: #text")
+    assert (again.returncode, "round.yaml exists" in again.stderr) == (2, True)
+
+
+def test_init_knows_each_kind_of_goal(corpus, tmp_path):
+    exams = write_jsonl(tmp_path / "Exams 1.jsonl", [{"question": "a", "choices": ["b", "c"], "answer": 0}])
+    write_starter(
+        str(corpus / "pool"), [str(exams), str(corpus / "tasks")], None, path := tmp_path / "a" / "round.yaml"
+    )
+    (resource,) = load_resources(path)
+    assert [(task.name, task.type) for task in resource.spec.evaluation.tasks] == [
+        ("exams-1", "choice"),
+        ("tasks", "text"),
+    ]
+
+
+def test_init_says_why_a_corpus_will_not_do(corpus, tmp_path):
+    with pytest.raises(BadInputError, match="a round needs at least 40 of 100,000"):
+        write_starter(str(corpus / "tasks"), [], None, tmp_path / "round.yaml")
+    with pytest.raises(BadInputError, match=r"no column 'body' .* text, source"):
+        write_starter(str(corpus / "pool"), [], "body", tmp_path / "round.yaml")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
+def test_every_example_is_valid_here_and_to_an_editor(file):
+    assert load_resources(file)
+    for document in YAML(typ="safe").load_all(file):
+        jsonschema.validate(document, json_schema())
+
+
+def test_an_editor_finds_a_wrong_field():
+    schema = json.loads(mixclimb("schema").stdout)
+    for changes in ({"clustering": {"clustres": 3}}, {"proxy": {"tokens": "lots"}}):
+        with pytest.raises(jsonschema.ValidationError):
+            jsonschema.validate(tiny_round("data", **changes), schema)
+
+
+def test_the_reference_matches_the_models():
+    assert (ROOT / "docs" / "fields.md").read_text() == reference_page(), "run `make crds`"
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    def anchors(page):
+        return {
+            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall(r"(?m)^#+ (.*)", page.read_text())
+        }
+
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys, mixclimb.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
+    assert "typer" in loaded
+    assert not {"numpy", "pydantic", "boto3", "torch", "pyarrow", "jinja2"} & set(loaded)
+
+
+def test_a_missing_extra_is_named_with_its_command(shared, tmp_path):
+    program = "import sys; sys.modules['babel'] = None; from mixclimb.cli.main import main; main()"
+    command = [sys.executable, "-c", program, "run", shared / "contract" / "translation.yaml"]
+    assert "pip install '.[translate]'" in subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stderr

@@ -1,0 +1,122 @@
+"""`mixclimb plan` says what a run then does, and a stage can be done again."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mixclimb.api.load import parse_resource
+from mixclimb.plan.edits import effect_of
+from mixclimb.run.preview import preview
+from mixclimb.run.resources import LocalPlanner
+from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
+
+
+def foreseen(inline, document, redo=()):
+    return preview(parse_resource(document), inline.store, Path(), list(redo))
+
+
+def runs_of(seen):
+    return sum(each.runs - each.reused for each in seen.training)
+
+
+def test_a_new_round_is_foreseen_whole_and_nothing_is_written(empty, first_run, outcome, corpus):
+    seen = foreseen(empty, tiny_round(corpus))
+    assert runs_of(seen) == 1 + 4 + 4
+    assert seen.tokens == 15 * 1024 + 4 * 8192 + sum(run.tokens for arm in outcome.arms for run in arm.runs)
+    assert not Path(empty.store.root).exists()
+    done = foreseen(first_run[0], tiny_round(corpus))
+    assert (done.finished, done.tokens, done.edits) == (True, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("changes", "field"),
+    [
+        ({"target": {"seeds": 3}}, "spec.target.seeds"),
+        ({"target": {"tokens": 10240}}, "spec.target.tokens"),
+        ({"search": {"iterations": [3, 1, 2]}}, "spec.search.iterations"),
+        ({"search": {"parallelism": 1}}, "spec.search.parallelism"),
+        ({"target": {"base": {"pretrainTokens": "8K"}}}, "spec.target.base.pretrainTokens"),
+        ({"redo": {"arms": 1}}, "spec.redo.arms"),
+    ],
+)
+def test_an_edit_is_named_and_costs_no_more_than_was_said(inline, corpus, changes, field):
+    seen = foreseen(inline, document := tiny_round(corpus, **changes))
+    assert [edit.field for edit in seen.edits] == [field]
+    inline.run(document)
+    # A search may come to the same rows again, which no plan can know.
+    spared = 3 if "iterations" in field else 0
+    assert runs_of(seen) - spared <= inline.ran["anneal"] + inline.ran["pretrain"] <= runs_of(seen)
+
+
+def test_a_file_that_changed_is_named_too(empty, corpus, tmp_path):
+    data = shutil.copytree(corpus, tmp_path / "data")
+    empty.run(tiny_round(data), until="embed")
+    with (data / "general" / "library.jsonl").open("a") as file:
+        file.write('{"text": "more"}\n')
+    assert [edit.field for edit in foreseen(empty, tiny_round(data)).edits] == ["spec.general"]
+
+
+def test_every_section_has_a_known_effect():
+    for field in parse_resource(tiny_round("data")).spec.model_dump().keys() - {"redo"}:
+        assert effect_of(f"spec.{field}")[1] != "whatever depends on it"
+
+
+def test_a_production_round_is_planned_without_its_data(shared, tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "AWS_ENDPOINT_URL"}
+    result = mixclimb("plan", shared / "contract" / "production.yaml", "--json", cwd=tmp_path, env=environment)
+    seen = json.loads(result.stdout)
+    assert seen["tokens"] == 35 * 640 * 10**6 + 15 * 3 * 10**9
+    assert 500 < seen["deviceHours"] < 2000
+    assert "AWS_ENDPOINT_URL" in seen["unchecked"][0]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_stage_is_done_again_once_and_only_for_its_own_name(inline, corpus, outcome):
+    assert runs_of(foreseen(inline, tiny_round(corpus), ["arms"])) == 4
+    again = inline.run(tiny_round(corpus), redo=["arms"])
+    assert inline.ran == {"anneal": 4, "evaluate": 4}
+    assert inline.run(tiny_round(corpus)) == again
+    other = inline.run(tiny_round(corpus, "other"))
+    assert not inline.ran
+    assert other.arms[0].runs[0].checkpoint != again.arms[0].runs[0].checkpoint
+
+
+def test_a_fresh_run_reuses_nothing(inline, first_run, corpus):
+    planner = LocalPlanner(parse_resource(tiny_round(corpus)), inline.store, Path(), ["all"])
+    assert not planner.plan().finished
+    inline.run(tiny_round(corpus))
+    assert inline.ran.total() == len(first_run[0].plan(tiny_round(corpus)).finished)
+
+
+def test_a_file_may_hold_several_resources(inline, corpus, tmp_path):
+    by_hand = resource("ProxyExperiment", "mine", {"round": "tiny", "weights": {"c00": 0.5, "c01": 0.5}})
+    (file := tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, [tiny_round(corpus), by_hand])))
+    planned = json.loads(mixclimb("plan", file, "--store", inline.store.root, "--json").stdout)["resources"]
+    assert [each["tokens"] for each in planned] == [0, 8192]
+    result = json.loads(mixclimb("run", file, "--store", inline.store.root, "--json").stdout)
+    assert [(each["name"], each["steps"]["ran"]) for each in result["resources"]] == [("tiny", 0), ("mine", 2)]
+
+
+def test_the_search_goes_on_without_a_run_that_diverges(inline, corpus, tmp_path):
+    document = tiny_round(corpus, proxy={"training": {"learningRate": 0.004, "finalRateShare": 0.5}}, target=None)
+    failed = inline.run(document, until="anneal").id
+    planner = LocalPlanner(parse_resource(document), inline.store, Path())
+    assert [child.state for child in planner.plan({failed: "it diverged"}).children] == [
+        "abandoned",
+        "running",
+        "running",
+    ]
+    document["spec"]["search"]["maxFailures"] = 0
+    plan = LocalPlanner(parse_resource(document), inline.store, Path()).plan({failed: "it diverged"})
+    assert plan.problem == "1 proxy runs failed, and spec.search.maxFailures is 0. proxy-000: it diverged"
+
+
+def test_a_budget_stops_a_local_run(inline, corpus, tmp_path):
+    changes = {"target": {"seeds": 4, "compute": {"devices": 1}}, "budget": {"deviceHours": 1e-6}}
+    file = write_resource(tmp_path, tiny_round(corpus, **changes))
+    result = mixclimb("run", file, "--store", inline.store.root, env=os.environ | {"MIXCLIMB_DEVICE": "cpu"})
+    assert (result.returncode, "spec.budget.deviceHours is 1e-06" in result.stderr) == (1, True)
+    assert len([charge for charge in inline.store.charges("MixtureRound/tiny") if charge.devices]) == 1

@@ -1,0 +1,129 @@
+"""The report, in a real browser, and the commands that show it."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from mixclimb.cli.summary import print_summary
+from mixclimb.plan.publishing import load_report
+from mixclimb.report.render import render_html, render_markdown
+from mixclimb.report.search import linear_effects
+from mixclimb.report.sections import sections_of
+from tests.support.browser import chromium
+from tests.support.rounds import mixclimb, tiny_round
+
+ATTACK = '<img src=x onerror="document.title=1"></td> [a](https://example.org) `b` | *c* \x1b[2J\u202e ' + "w" * 200
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def attacked(first_run):
+    """The report, with corpus text wherever any can be."""
+    report = load_report(first_run[0].store, "tiny")
+    text = report.model_dump_json().replace("c00", json.dumps(ATTACK)[1:-1])
+    report = report.model_validate_json(text)
+    marks = {"samples": [ATTACK], "keywords": [ATTACK], "domains": {ATTACK: 1}}
+    clusters = [cluster.model_copy(update=marks) for cluster in report.findings.clusters]
+    return report.model_copy(update={"findings": report.findings.model_copy(update={"clusters": clusters})})
+
+
+def test_it_opens_with_the_answer_and_needs_no_other_file(browser, outcome):
+    browser.get(Path(outcome.report).as_uri())
+    (verdict,) = outcome.verdicts
+    answer = browser.find_element("css selector", "section").text
+    assert f"{max(outcome.selection.weights.values()):.0%}" in answer
+    assert f"with a gain of {verdict.gain:.4f} ({verdict.interval[0]:.4f} to" in answer
+    assert [each.text for each in browser.find_elements("css selector", "h2")] == [
+        "The answer",
+        "Arms",
+        "Tasks",
+        "The mixture",
+        "The clusters",
+        "The search",
+        "Predicted and measured",
+        "Which clusters help which tasks",
+        "Loss curves",
+        "Tokens",
+        "Cost",
+        "To reproduce it",
+    ]
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+    assert not browser.get_log("browser")
+
+
+@pytest.mark.parametrize("width", [1400, 360])
+def test_corpus_text_stays_text_and_the_page_fits(browser, attacked, tmp_path, width):
+    (page := tmp_path / "index.html").write_text(render_html("tiny", sections_of(attacked)))
+    metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.get(page.as_uri())
+    browser.execute_script("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert not browser.find_elements("css selector", "img, script, a:not([href^='#'])")
+    assert browser.find_element("css selector", "blockquote").text.startswith(ATTACK[:70])
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+    astray = """return [...document.querySelectorAll('circle')].filter(dot => {
+        const box = dot.closest('figure').getBoundingClientRect(), at = dot.getBoundingClientRect();
+        const x = at.x + at.width / 2, y = at.y + at.height / 2;
+        return !(at.width > 0 && x > box.left && x < box.right && y > box.top && y < box.bottom) }).length"""
+    assert browser.execute_script(astray) == 0
+
+
+def test_corpus_text_stays_text_in_markdown_and_on_a_terminal(attacked, outcome, capsys):
+    page = MarkdownIt("commonmark").enable("table").render(text := render_markdown("tiny", sections_of(attacked)))
+    assert not [tag for tag in ("<img", "<a ", "<em>", "<code>b") if tag in page]
+    assert "[a](https://example.org) `b` | *c*" in page
+    print_summary(outcome.model_copy(update=dict(attacked.findings)), ran=0, reused=0)
+    assert not {"\x1b", "\u202e"} & set(text + capsys.readouterr().out)
+
+
+def test_a_running_round_has_a_report_that_claims_nothing(inline, corpus):
+    inline.run(tiny_round(corpus, "longer", search={"iterations": [3, 2]}), until="anneal")
+    inline.plan(tiny_round(corpus, "longer", search={"iterations": [3, 2]}))
+    text = Path(inline.store.uri("reports/longer/report.md")).read_text()
+    assert "has not finished" in text
+    assert "proxy runs so far" in text
+    assert "beat" not in text
+
+
+def test_the_spec_in_the_report_gives_the_same_round(inline, outcome, tmp_path):
+    text = Path(outcome.report).with_name("report.md").read_text()
+    (file := tmp_path / "round.yaml").write_text(text.split("```")[1])
+    again = json.loads(mixclimb("run", file, "--store", inline.store.root, "--json").stdout)
+    assert (again["steps"]["ran"], again["selection"]["weights"]) == (0, outcome.selection.weights)
+
+
+def test_effects_find_the_cluster_that_helps():
+    draw = np.random.default_rng(0)
+    weights = draw.dirichlet(np.ones(4), 40)
+    changes, errors = linear_effects(weights, (3 - weights[:, [2]] + draw.normal(0, 0.01, (40, 1))))
+    assert changes[2, 0] == pytest.approx(-0.1 * (1 - weights[:, 2].mean()), abs=3 * errors[2, 0])
+    assert 0 < errors.max() < 0.002
+    assert (np.delete(changes, 2) > 0).all()
+
+
+def test_report_fetches_by_name_and_compares(inline, corpus, tmp_path):
+    inline.run(tiny_round(corpus, "other", target={"seeds": 1}))
+    store, options = ("--store", inline.store.root), {"cwd": tmp_path, "env": os.environ | {"COLUMNS": "200"}}
+    assert "The chosen mixture" in mixclimb("report", "tiny", *store, **options).stdout
+    assert sorted(path.name for path in (tmp_path / "tiny-report").iterdir()) == [
+        "index.html",
+        "report.json",
+        "report.md",
+    ]
+    compared = mixclimb("report", "tiny", "other", *store, **options).stdout
+    assert ["spec.target.seeds", "2", "1"] in [line.split() for line in compared.splitlines()]
+    assert "differ in 0.0% of the mixture" in compared
+    missing = mixclimb("report", "nobody", *store, **options)
+    assert (missing.returncode, missing.stderr.strip().endswith("it has other, tiny")) == (2, True)
+    (tmp_path / "report.md").write_text("mine")
+    assert mixclimb("report", "tiny", *store, "--output", ".", **options).returncode == 2
+    assert (tmp_path / "report.md").read_text() == "mine"
