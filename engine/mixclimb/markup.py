@@ -5,7 +5,7 @@ import re
 # Control characters, and those that turn the direction of what follows them.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # The last three would make a link of an address, or a list of a line.
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//|\w+:)|(?<=www)\.|^[-+=](?![\d.])|(?<=\d)[.)](?= |$)")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//|\w+:)|(?<=[wW]{3})\.|^[-+=](?![\d.])|(?<=\d)[.)](?= |$)")
 
 
 def printable(text: str) -> str:

@@ -120,7 +120,9 @@ class Controller:
             later.append(family.remember(finished=plan.outcome is not None))
         if plan.outcome and resource.key == root.key and (decision.children.delete or self._is_stopping_jobs(root)):
             return Standing("Running", "Progressing", "stopping what is no longer wanted"), plan, _LINGERING_SECONDS
-        return standing_of(plan, decision, obstacle), plan, min([*waits, *filter(None, later)], default=None)
+        standing = standing_of(plan, decision, obstacle)
+        planner.report_problem(standing.message if standing.phase == "Failed" else None)
+        return standing, plan, min([*waits, *filter(None, later)], default=None)
 
     def _is_stopping_jobs(self, root: Custom) -> bool:
         """Their cost has yet to be counted."""

@@ -49,6 +49,10 @@ class Planner:
         publisher = self._recorder.publisher if self._recorder else None
         return _SECONDS_BETWEEN_REPORTS if publisher and publisher.is_behind else None
 
+    def report_problem(self, problem: str | None) -> None:
+        if self._recorder and self._recorder.publisher:
+            self._recorder.publisher.publish_problem(problem)
+
     def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Board:
         failures = {**failures, **(self._recorder.abandoned if self._recorder else {})}
         board = Board(manifests.get, self._store.root, failures, self._memo, self._editions)

@@ -183,9 +183,8 @@ def measure(children, folder, kubeconfig):
                 else:
                     node.run(pod)
             time.sleep(2)
-        print(
-            f"the rest finished in {time.monotonic() - started:.0f} s; peak {max(peak, peak_megabytes(operator)):.0f} MB"
-        )
+        peak = max(peak, peak_megabytes(operator))
+        print(f"the rest finished in {time.monotonic() - started:.0f} s; peak {peak:.0f} MB")
         settle(operator)
 
         operator.kill()

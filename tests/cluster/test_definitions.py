@@ -1,6 +1,7 @@
 """The CRDs and the chart, as a real API server takes them."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from ruamel.yaml import YAML
@@ -38,6 +39,12 @@ def test_the_contract_means_the_same_after_the_api_server(kube, shared):
 @pytest.mark.parametrize("file", sorted((ROOT / "docs" / "examples").glob("*.yaml")), ids=lambda file: file.name)
 def test_the_examples_mean_the_same_after_the_api_server(kube, file):
     assert_same_meaning(kube, file)
+
+
+def test_the_api_server_takes_the_example_of_a_translator(kube):
+    file = ROOT / "docs" / "examples" / "serving" / "vllm-ascend.yaml"
+    applied = replace(kube, namespace="models").run("kubectl", "apply", "--validate=strict", "--filename", file)
+    assert applied.count(" created") == 3
 
 
 @pytest.mark.parametrize(("document", "message"), REFUSED, ids=[message for _, message in REFUSED])

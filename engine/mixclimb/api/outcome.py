@@ -287,6 +287,8 @@ class Origins(Record):
     """What it takes to run the round again."""
 
     spec: dict[str, Any]
+    """Its `redo` includes what the command line asked for, which the store adds to any spec of this name."""
+    own_redo: dict[str, int]
     store: str
     engines: list[str]
     devices: list[str]
@@ -298,6 +300,7 @@ class RoundReport(Record):
     name: str
     finished: bool
     working_on: list[str]
+    problem: str | None
     findings: Findings
     costs: list[StageCost]
     origins: Origins

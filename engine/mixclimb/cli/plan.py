@@ -72,7 +72,7 @@ def _training(preview: "Preview") -> "Iterator[Block]":
     rows = [
         [
             each.what,
-            f"{each.runs - each.reused:,}",
+            f"{'' if each.exact or each.runs == each.reused else 'at most '}{each.runs - each.reused:,}",
             f"{each.reused:,}{'' if each.exact or not each.reused else ', expected'}",
             f"{each.tokens:,}",
             "unknown"
@@ -84,11 +84,15 @@ def _training(preview: "Preview") -> "Iterator[Block]":
         for each in preview.training
     ]
     yield Table(["Training", "To run", "Reused", "Tokens to train", "Estimate"], rows)
+    on_cores = sum(each.hours or 0 for each in preview.training if not each.on_devices)
+    times = [f"{preview.device_hours:,.1f} device-hours"] * bool(preview.device_hours)
+    times += [f"{duration(on_cores)} of a core"] * bool(on_cores)
     yield Text(
-        f"In all {preview.tokens:,} tokens and about {preview.device_hours:,.1f} device-hours of training. That leaves "
-        "out embedding, scoring, translating and failed attempts."
+        f"In all {preview.tokens:,} tokens of training{', in about ' if times else ''}{' and '.join(times)}. That "
+        "leaves out embedding, scoring, translating and failed attempts."
     )
     yield from (Text(f"Basis for the {each.what}: {each.basis}.") for each in preview.training if each.tokens)
     if preview.budget:
         left = preview.budget - preview.spent_device_hours
-        yield Text(f"The budget has {left:,.1f} left{', which is too little' if left < preview.device_hours else ''}.")
+        short = ", which is too little" if left < preview.device_hours else ""
+        yield Text(f"The budget has {left:,.1f} device-hours left{short}.")

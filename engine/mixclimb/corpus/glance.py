@@ -24,6 +24,7 @@ _TEXTS_KEPT = 2000
 @dataclass(frozen=True)
 class Columns:
     names: list[str]
+    lists: list[str]
     text: str | None
     domain: str | None
 
@@ -36,25 +37,27 @@ class Extent:
     """The openings of documents from all through what was read."""
 
 
-def guess_columns(uri: str, folder: Path) -> Columns:
+def guess_columns(uri: str, folder: Path, skip_damaged: bool) -> Columns:
     """The text is the column named so, or else the one with the most of it. Only those that every file has count."""
-    lengths, everywhere = Counter[str](), None
+    lengths, lists, everywhere = Counter[str](), set[str](), None
     for file in _spread(uri, folder):
         own = defaultdict[str, int](int)
         for number, row in islice(file.rows(None), _ROWS_OF_A_FILE):
             if isinstance(row, Damage):
+                if skip_damaged:
+                    continue
                 raise damaged(file, number, row)
             for name, value in _leaves(row):
                 own[name] += len(value) if isinstance(value, str) else 0
+                lists.update([name] if isinstance(value, list) else [])
         lengths.update(own)
         everywhere = everywhere if not own else set(own) if everywhere is None else everywhere & set(own)
     names = [name for name, _ in lengths.most_common() if name in (everywhere or ())]
     strings = [name for name in names if lengths[name]]
     text = "text" if "text" in strings else next(iter(strings), None)
-    domains = (
-        name for wanted in _DOMAIN_NAMES for name in strings if name.rpartition(".")[2] == wanted and name != text
-    )
-    return Columns(names or list(lengths), text, next(domains, None))
+    labels = [name for name in strings if name != text and name not in lists]
+    domains = (name for wanted in _DOMAIN_NAMES for name in labels if name.rpartition(".")[2] == wanted)
+    return Columns(names or list(lengths), sorted(lists), text, next(domains, None))
 
 
 def text_column_of(columns: Columns, uri: str, named: str | None) -> str:
@@ -64,12 +67,10 @@ def text_column_of(columns: Columns, uri: str, named: str | None) -> str:
     return column
 
 
-def measure(uri: str, folder: Path, column: str) -> Extent:
+def measure(uri: str, folder: Path, reading: Reading) -> Extent:
     """Of a large corpus it reads only a part, so the counts are the least that there are."""
     documents, size, texts, stride = 0, 0, list[str](), 1
-    for document in (
-        each for file in _spread(uri, folder, None) for each in read_documents(file, Reading(text_column=column))
-    ):
+    for document in (each for file in _spread(uri, folder, None) for each in read_documents(file, reading)):
         if documents % stride == 0:
             texts.append(document.text[:2000])
         if len(texts) > _TEXTS_KEPT:

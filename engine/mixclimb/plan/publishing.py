@@ -32,22 +32,36 @@ class Publisher:
         self._charges = charges
         self._store, self._resource, self._seconds_apart = store, resource, seconds_apart
         self._next, self._shown = 0.0, ""
+        self._latest: tuple[Board, Resolved] | None = None
+        self._problem: str | None = None
         self.is_behind = False
 
     def publish(self, plan: Board, inputs: Resolved) -> None:
         """A running round's is written only so often."""
-        self.is_behind = (started := time.monotonic()) < self._next and plan.outcome is None
-        if self.is_behind:
-            return
+        self._latest = plan, inputs
+        self.is_behind = time.monotonic() < self._next and plan.outcome is None
+        if not self.is_behind:
+            self._write(plan, inputs)
+
+    def publish_problem(self, problem: str | None) -> None:
+        """Only what runs the plan knows that it has stopped."""
+        if problem != self._problem and self._latest:
+            self._problem = problem
+            self._write(*self._latest)
+
+    def _write(self, plan: Board, inputs: Resolved) -> None:
+        started = time.monotonic()
         name, manifests = self._resource.metadata.name, list(filter(None, map(plan.manifest_of, plan.finished)))
         report = RoundReport(
             name=name,
             working_on=list(dict.fromkeys(work.stage for work in plan.wanted.values())),
+            problem=self._problem,
             finished=plan.outcome is not None,
             findings=plan.findings or Findings(),
             costs=stage_costs(plan, self._charges()),
             origins=Origins(
                 spec=spec_as_run(self._resource.spec, plan.editions),
+                own_redo={str(stage): count for stage, count in self._resource.spec.redo.items()},
                 store=self._store.root,
                 engines=sorted({manifest.engine for manifest in manifests}),
                 devices=sorted({manifest.device for manifest in manifests}),

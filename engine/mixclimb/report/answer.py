@@ -13,10 +13,11 @@ _CLUSTERS_NAMED = 3
 
 def answer(report: RoundReport) -> Iterator[Text]:
     findings = report.findings
-    if not report.finished:
-        yield Text(
-            f"This round has not finished. When this was written, it was at: {', '.join(report.working_on)}.", "lead"
-        )
+    if report.problem:
+        yield Text(f"This round has stopped before its end: {report.problem}", "worse")
+    elif not report.finished:
+        where = f" When this was written, it was at: {', '.join(report.working_on)}." if report.working_on else ""
+        yield Text(f"This round has not finished.{where}", "lead")
     if findings.selection:
         yield Text(_the_mixture(findings), "lead")
     elif findings.trials:
@@ -27,15 +28,9 @@ def answer(report: RoundReport) -> Iterator[Text]:
             f"The pool's {findings.pool.documents:,} documents fall into {len(findings.clusters)} clusters.", "lead"
         )
     yield from (Text(explain_verdict(verdict), verdict.verdict) for verdict in findings.verdicts)
+    yield from _against_the_base(findings)
     if findings.verdicts:
-        yield from _against_the_base(findings)
-        unseen = "seeds" if findings.verdicts[0].shares_examples else "seeds and examples"
-        yield Text(
-            f"Gains are in {UNITS[findings.objective]} of the target model, on {unseen} that the search never used. "
-            "The intervals cover the variation between seeds, with this base model and these examples, and are wide "
-            "enough that a round with no real gain claims one less than 5% of the time.",
-            "aside",
-        )
+        yield Text(_how_sure(findings), "aside")
     elif findings.selection:
         yield Text("The mixture has not been tested against a baseline, so no gain is claimed.", "not-shown")
     if findings.failed_trials:
@@ -62,9 +57,23 @@ def _the_mixture(findings: Findings) -> str:
     return f"The chosen mixture, named found below, is {'; '.join(map(share, named))}."
 
 
+def _how_sure(findings: Findings) -> str:
+    shares_examples = findings.verdicts[0].shares_examples
+    unseen = "seeds" if shares_examples else "seeds and examples"
+    basis = f"Gains are in {UNITS[findings.objective]} of the target model, on {unseen} that the search never used."
+    if not any(verdict.interval for verdict in findings.verdicts):
+        return basis
+    promise = ", and are wide enough that a round with no real gain claims one less than 5% of the time"
+    return (
+        f"{basis} The intervals cover the variation between seeds, with this base model and these examples"
+        f"{'' if shares_examples else promise}."
+    )
+
+
 def _against_the_base(findings: Findings) -> Iterator[Text]:
-    if base := findings.bases.get("target"):
-        pairs = zip(mean_scores([base]), mean_scores(findings.arms[0].runs), strict=True)
+    found = next((arm for arm in findings.arms if arm.name == "found"), None)
+    if found and (base := findings.bases.get("target")):
+        pairs = zip(mean_scores([base]), mean_scores(found.runs), strict=True)
         if worse := [after.name for before, after in pairs if after.is_worse_than(before)]:
             yield Text(
                 f"After training on found, the model scores worse than it did untouched on {listed(worse)}.", "worse"

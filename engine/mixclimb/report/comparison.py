@@ -64,7 +64,7 @@ def _arms(first: RoundReport, second: RoundReport) -> Iterator[Block]:
         yield Text(
             "They were scored on different examples or in different ways, so these losses do not compare.", "worse"
         )
-    else:
+    elif all(sides):
         yield Text("They were scored alike. No difference between the two rounds has been tested for chance.", "aside")
     for each in (first, second):
         yield from (

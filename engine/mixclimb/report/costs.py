@@ -41,8 +41,9 @@ def costs(report: RoundReport) -> Iterator[Block]:
 def origins(report: RoundReport) -> Iterator[Block]:
     about, yaml, text = report.origins, YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = False
+    spec = about.spec | {"redo": about.own_redo}
     yaml.dump(
-        {"apiVersion": API_VERSION, "kind": "MixtureRound", "metadata": {"name": report.name}, "spec": about.spec}, text
+        {"apiVersion": API_VERSION, "kind": "MixtureRound", "metadata": {"name": report.name}, "spec": spec}, text
     )
     rows = [("mixclimb", ", ".join(about.engines)), ("devices", ", ".join(about.devices)), *about.inputs.items()]
     yield Table(["", "Was"], rows, words=(0, 1))

@@ -19,7 +19,9 @@ def explain_verdict(verdict: Verdict) -> str:
         "not-shown": f"{arm} was not shown to differ from {baseline}",
     }[verdict.verdict]
     sentences = [f"{claim}, with a gain of {verdict.gain:.4f}{span}."]
-    if verdict.verdict == "not-shown" and verdict.seeds_needed:
+    if verdict.interval is None:
+        sentences.append(f"One seed gives no interval; use at least {verdict.seeds_needed}.")
+    elif verdict.verdict == "not-shown" and verdict.seeds_needed:
         sentences.append(f"A gap of this size would take about {verdict.seeds_needed} seeds to show.")
     if verdict.shares_examples:
         sentences.append("The search saw the same examples, which flatters the gain.")

@@ -73,11 +73,11 @@ class LocalExecutor:
                 continue
             self._show(plan)
             if not self._busy:
-                if self._failure:
-                    raise self._failure
-                if plan.outcome is None:
-                    raise RunError(self._refusal)
-                return plan
+                if self._failure is None and plan.outcome is not None:
+                    return plan
+                failure = self._failure or RunError(self._refusal)
+                self.planner.report_problem(str(failure))
+                raise failure
             while not self._take_news():
                 self._show(plan)
             if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers:

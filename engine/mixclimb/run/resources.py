@@ -40,6 +40,10 @@ class LocalPlanner:
         self.store.charge(self._account, charge)
         self.charges.append(charge._replace(seconds=round(charge.seconds, 3)))
 
+    def report_problem(self, problem: str) -> None:
+        if self._recorder.publisher:
+            self._recorder.publisher.publish_problem(problem)
+
     def plan(self, failures: Mapping[str, str] | None = None) -> Board:
         failures = self._recorder.abandoned | dict(failures or {})
         board = Board(self.manifests.get, self.store.root, failures, self._memo, self._editions)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from fnmatch import fnmatch
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from jinja2 import Environment, StrictUndefined
 from mixclimb.api.fields import in_bucket
 from mixclimb.api.reference import json_schema
 from mixclimb.corpus.glance import guess_columns, measure, text_column_of
+from mixclimb.corpus.listing import absolute
+from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.evaluate.examples import COLUMNS
@@ -51,15 +54,20 @@ def sizes_for(documents: int, size: int) -> Sizes:
     return Sizes(clusters, min(256, max(2 * clusters, documents // 10)), *budgets, at_most(10_000_000, 0.35))
 
 
-def write_starter(corpus: str, goals: list[str], text_column: str | None, path: Path) -> list[Path]:
-    """Returns the files that it wrote."""
+def write_starter(
+    corpus: str, goals: list[str], text_column: str | None, path: Path, skip_damaged: bool = False
+) -> tuple[list[Path], list[Goal]]:
+    """Returns the files that it wrote, and what it took the goals for."""
     here, sample = Path.cwd(), path.with_name(f"{path.stem}-goal.jsonl")
     for taken in (each for each in (path, *([] if goals else [sample])) if each.exists()):
         raise BadInputError(f"{taken} exists; move it away, or choose another --output")
     if not in_bucket(corpus) and path.resolve().is_relative_to(Path(corpus).expanduser().resolve()):
         raise BadInputError(f"{path} and the store would lie inside the corpus; run this from another folder")
-    columns = guess_columns(corpus, here)
-    extent = measure(corpus, here, column := text_column_of(columns, corpus, text_column))
+    if any(_would_match(each, corpus) for each in (path.with_name(_SCHEMA_FILE), *([] if goals else [sample]))):
+        raise BadInputError(f"what is written beside {path} would match {corpus}; choose an --output elsewhere")
+    columns = guess_columns(corpus, here, skip_damaged)
+    column = text_column_of(columns, corpus, text_column)
+    extent = measure(corpus, here, Reading(text_column=column, skip_damaged=skip_damaged))
     if extent.bytes < _FEWEST_BYTES or extent.documents < _FEWEST_DOCUMENTS:
         raise BadInputError(
             f"{corpus} has {extent.documents:,} documents of {extent.bytes:,} bytes in {column!r}, and a round needs "
@@ -75,7 +83,7 @@ def write_starter(corpus: str, goals: list[str], text_column: str | None, path: 
         task._replace(name=f"{task.name}-{at}") if names.count(task.name) > 1 else task for at, task in enumerate(tasks)
     ]
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
+    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=not text.isprintable())
     content = environment.from_string((files("mixclimb.run") / "starter.yaml").read_text(encoding="utf-8")).render(
         schema=_SCHEMA_FILE,
         file=one_line(path.name),
@@ -85,6 +93,7 @@ def write_starter(corpus: str, goals: list[str], text_column: str | None, path: 
         pool=seen_from_the_file(corpus),
         text_column=column,
         domain_column=columns.domain,
+        skip_damaged=skip_damaged,
         sampled=not goals,
         tasks=tasks or [Goal("sample", "text", sample.name, "text")],
         sizes=sizes_for(extent.documents, extent.bytes),
@@ -96,13 +105,25 @@ def write_starter(corpus: str, goals: list[str], text_column: str | None, path: 
         write_json_rows(({"text": text} for text in extent.texts[:: len(extent.texts) // count][:count]), sample)
     (schema := path.with_name(_SCHEMA_FILE)).write_text(json.dumps(json_schema(), indent=1), encoding="utf-8")
     path.write_text(content, encoding="utf-8")
-    return [path, *([] if goals else [sample]), schema]
+    return [path, *([] if goals else [sample]), schema], tasks
+
+
+def _would_match(file: Path, corpus: str) -> bool:
+    pattern = absolute(corpus, Path.cwd())
+    if "**" in pattern:
+        return fnmatch(str(file.absolute()), pattern.replace("**/", "*"))
+    return file.absolute().match(pattern)
 
 
 def _goal(uri: str, number: int, here: Path) -> Goal:
     with blaming("--goal"):
-        columns, name = guess_columns(uri, here), _as_name(uri, f"goal-{number}")
+        columns, name = guess_columns(uri, here, skip_damaged=False), _as_name(uri, f"goal-{number}")
         kind = next((kind for kind in ("choice", "generate") if set(COLUMNS[kind]) <= set(columns.names)), "text")
+        if kind == "generate" and columns.lists:
+            raise BadInputError(
+                f"{uri} has a question, an answer and a list named {columns.lists[0]!r}; rename that to choices if the "
+                "answer is one of them, or else drop it"
+            )
         return Goal(name, kind, uri, text_column_of(columns, uri, None) if kind == "text" else None)
 
 

@@ -10,6 +10,9 @@ spec:
   pool: # the corpus to find a mixture of
     uri: {{ pool | quoted }}
     textColumn: {{ text_column | quoted }}
+{% if skip_damaged %}
+    skipDamaged: true # lines that cannot be read are left out, and counted
+{% endif %}
 {% if domain_column %}
     domainColumn: {{ domain_column | quoted }} # describes the clusters
 {% endif %}

@@ -22,7 +22,8 @@ _HELPING = _any_of(
 )
 _AS_A_REMARK = _any_of(r"[:(：]|\b(?-i:I|[Ii]ch|[Jj]e)\b|^As an?\b|^Als\b")
 _CHATTER = _any_of(
-    r"^(?:German|Deutsch|English|French|Français|Spanish|Español|Italian|Portuguese|Russian|Chinese|Japanese)(?: \w+)?:",
+    r"^(?:German|Deutsch|English|French|Français|Spanish|Español|Italian|Portuguese|Russian|Chinese|Japanese)"
+    r"(?: \w+)?:",
     r"^(?:Sure|Certainly|Of course)[!,]|let me know if|earlier part of the document|frühere\w* Teil des Dokuments",
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm][ey]|[Ww]e|us|[Oo]ur|[Cc]an['’]t|[Cc]annot)\b")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -11,11 +12,12 @@ from ruamel.yaml import YAML
 
 from mixclimb.api.load import load_resources
 from mixclimb.api.reference import json_schema, reference_page
+from mixclimb.cli.demo import write_demo
 from mixclimb.errors import BadInputError
 from mixclimb.run.starter import write_starter
 from mixclimb.store.store import Store
 from tests.support.inline import Inline
-from tests.support.rounds import mixclimb, read_jsonl, tiny_round, write_jsonl
+from tests.support.rounds import mixclimb, read_jsonl, run_json, tiny_round, write_jsonl
 from tests.support.tools import ROOT
 
 EXAMPLES = sorted((ROOT / "docs" / "examples").glob("*.yaml"))
@@ -58,11 +60,34 @@ def test_init_says_why_a_corpus_will_not_do(corpus, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_init_guesses_nothing_that_would_mislead(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [row for path in (corpus / "pool").iterdir() for row in read_jsonl(path)]
+    pool = write_jsonl(tmp_path / "a.jsonl", [rows[0] | {"source": ["a", "b"]}, *rows])
+    pool.write_text(pool.read_text() + '{"text": "cut o')
+    exams = write_jsonl(tmp_path / "goals" / "a.jsonl", [{"question": "a", "options": ["b", "c"], "answer": 1}])
+    for glob in ("*.jsonl", "**/*.jsonl"):
+        with pytest.raises(BadInputError, match="would match"):
+            write_starter(glob, [], None, tmp_path / "round.yaml", skip_damaged=True)
+    with pytest.raises(BadInputError, match="'options'; rename that to choices"):
+        write_starter("a.jsonl", [str(exams)], None, tmp_path / "round.yaml", skip_damaged=True)
+    write_starter("*.jsonl", [], None, path := tmp_path / "work" / "round.yaml", skip_damaged=True)
+    (resource,) = load_resources(path)
+    assert (resource.spec.pool.skip_damaged, resource.spec.pool.domain_column) == (True, None)
+
+
 @pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
 def test_every_example_is_valid_here_and_to_an_editor(file):
     assert load_resources(file)
     for document in YAML(typ="safe").load_all(file):
         jsonschema.validate(document, json_schema())
+
+
+def test_the_comparison_of_corpora_runs_and_german_teaches_german(tmp_path):
+    write_demo(demo := tmp_path / "demo")
+    file = shutil.copy(ROOT / "docs" / "examples" / "compare-corpora.yaml", demo)
+    results = {each["name"]: each for each in run_json(file, tmp_path / "store")["resources"]}
+    assert results["on-german"]["loss"] < results["on-english"]["loss"]
 
 
 def test_an_editor_finds_a_wrong_field():

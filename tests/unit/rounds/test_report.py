@@ -7,14 +7,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from ruamel.yaml import YAML
 
 from mixclimb.cli.summary import print_summary
 from mixclimb.plan.publishing import load_report
+from mixclimb.report.answer import answer
 from mixclimb.report.render import render_html, render_markdown
 from mixclimb.report.search import linear_effects
 from mixclimb.report.sections import sections_of
 from tests.support.browser import chromium
-from tests.support.rounds import mixclimb, tiny_round
+from tests.support.rounds import mixclimb, tiny_round, write_jsonl, write_resource
 
 ATTACK = '<img src=x onerror="document.title=1"></td> [a](https://example.org) `b` | *c* \x1b[2J\u202e ' + "w" * 200
 
@@ -127,3 +129,30 @@ def test_report_fetches_by_name_and_compares(inline, corpus, tmp_path):
     (tmp_path / "report.md").write_text("mine")
     assert mixclimb("report", "tiny", *store, "--output", ".", **options).returncode == 2
     assert (tmp_path / "report.md").read_text() == "mine"
+
+
+def test_the_spec_in_the_report_reuses_what_was_done_again(inline, corpus):
+    done = inline.run(tiny_round(corpus), redo=["arms"])
+    spec = Path(done.report).with_name("report.md").read_text().split("```")[1]
+    assert not inline.plan(YAML(typ="safe").load(spec)).wanted
+
+
+def test_a_round_that_stopped_says_why(inline, corpus, tmp_path):
+    document = tiny_round(corpus, "stopped")
+    document["spec"]["pool"]["uri"] = str(write_jsonl(tmp_path / "a.jsonl", [{"text": "a"}] * 2000 + [{"text": []}]))
+    result = mixclimb("run", write_resource(tmp_path, document), "--store", inline.store.root)
+    opening = next(answer(load_report(inline.store, "stopped"))).text
+    assert (result.returncode, "has stopped" in opening, "a.jsonl" in opening) == (2, True, True)
+
+
+def test_the_answer_promises_only_what_the_verdicts_support(first_run):
+    report = load_report(first_run[0].store, "tiny")
+
+    def said(**changes):
+        verdicts = [verdict.model_copy(update=changes) for verdict in report.findings.verdicts]
+        findings = report.findings.model_copy(update={"verdicts": verdicts})
+        return " ".join(each.text for each in answer(report.model_copy(update={"findings": findings})))
+
+    assert "less than 5%" in said()
+    assert "less than 5%" not in said(shares_examples=True) + said(interval=None)
+    assert "One seed gives no interval" in said(interval=None)
