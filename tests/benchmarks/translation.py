@@ -23,15 +23,19 @@ from tests.support.translations import (
 )
 
 
-def timed_run(rows, translator, folder):
+def processor_seconds():
+    return sum(os.times()[:4])
+
+
+def timed_run(rows, translator, folder, clock=time.monotonic):
     file = write_resource(folder, shard(write_jsonl(folder / "corpus.jsonl", rows), translator))
-    started = time.monotonic()
+    started = clock()
     outcome = run_json(file, folder / "store")
-    return outcome, time.monotonic() - started
+    return outcome, clock() - started
 
 
 def engine(data, folder):
-    """One thread on each side. Ours starts from an empty store, so its time includes the model's conversion."""
+    """In processor time. Ours is the whole command from an empty store, so it includes the model's conversion."""
     os.environ |= thread_variables(1)
     from sacrebleu import corpus_chrf
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -41,20 +45,20 @@ def engine(data, folder):
     times = {}
     for name, join in (("a line for each sentence", "\n"), ("one paragraph", " ")):
         rows = [{"id": each["id"], "text": join.join(each["en"])} for each in documents]
-        outcome, times[name] = timed_run(rows, T5, folder / name.replace(" ", "-"))
+        outcome, times[name] = timed_run(rows, T5, folder / name.replace(" ", "-"), processor_seconds)
         texts = {row["id"]: " ".join(row["text"].split()) for row in rows_in(outcome["output"])}
         score = corpus_chrf([texts.get(each["id"], "") for each in documents], [references]).score
         print(f"mixclimb, {name}: chrF {score:.2f}, {times[name]:.0f} s, quarantined {outcome['reasons']}", flush=True)
     tokenizer, model = AutoTokenizer.from_pretrained(T5["model"]), AutoModelForSeq2SeqLM.from_pretrained(T5["model"])
     for name, order in (("sorted by length", sorted(sentences, key=len)), ("in order", sentences)):
-        started, translated = time.monotonic(), {}
+        started, translated = processor_seconds(), {}
         for batch in (order[first : first + 16] for first in range(0, len(order), 16)):
             inputs = tokenizer(
                 [f"translate English to German: {each}" for each in batch], return_tensors="pt", padding=True
             )
             tokens = model.generate(**inputs, max_new_tokens=256, num_beams=1, do_sample=False)
             translated |= zip(batch, tokenizer.batch_decode(tokens, skip_special_tokens=True), strict=True)
-        seconds = time.monotonic() - started
+        seconds = processor_seconds() - started
         score = corpus_chrf([" ".join(map(translated.get, each["en"])) for each in documents], [references]).score
         gains = ", ".join(f"{seconds / ours:.1f}" for ours in times.values())
         print(f"generate, {name}: chrF {score:.2f}, {seconds:.0f} s, which is {gains} times mixclimb's", flush=True)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mixclimb.plan.publishing import load_report
 from mixclimb.store.store import Store
 from tests.cluster.node import EVICTED, container, exited, step_of
 from tests.support.kube import condition
@@ -70,6 +71,18 @@ def test_other_failures_have_a_budget(node, data, ending, reason, message):
         node.report(node.next_pod(), ending)
     assert message in node.wait_for(document, "Stalled", reason)["message"]
     assert attempt_numbers(node.kube) == [1, 2, 3]
+
+
+def test_the_report_of_a_stalled_round_says_why(node, data, store):
+    node.kube.apply(document := tiny_round(data, search={"seed": 77}))
+    while not step_of(pod := node.next_pod()).startswith("propose"):
+        node.run(pod)
+    for _ in range(2):
+        node.report(pod, exited(1, "the disk is full"))
+        pod = node.next_pod()
+    node.report(pod, exited(1, "the disk is full"))
+    node.wait_for(document, "Stalled", "StepFailed")
+    assert "the disk is full" in load_report(store, "tiny").problem
 
 
 def test_evictions_and_refused_admissions_are_not_blamed(node, data):

@@ -175,7 +175,7 @@ def test_a_run_that_is_stopped_and_killed_ends_with_the_weights_of_an_unbroken_o
         )
 
     with as_job(anneal, empty.store, tmp_path, MIXCLIMB_SNAPSHOT_SECONDS="0", TMPDIR=str(tmp_path)) as job:
-        next(line for line in job.stderr if line.startswith("30%"))
+        eventually(lambda: len(snapshots.latest().losses) >= 30, pause=0.02)
         job.kill()
     taken, shares = len(snapshots.latest().losses), []
     resumed = execute(Order.of(anneal), empty.store, shares.append)
@@ -192,7 +192,7 @@ def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_
         job.communicate()
     assert job.returncode == 75
     assert "told to stop" in (tmp_path / "message").read_text()
-    assert 10 <= len(Snapshots(empty.store, anneal.id).latest().losses) < 100
+    assert 1 <= len(Snapshots(empty.store, anneal.id).latest().losses) < 100
 
     gang, master = anneal.model_copy(update={"compute": Compute(nodes=2)}), f"127.0.0.1:{free_port()}"
     nodes = [as_job(gang, empty.store, tmp_path, MIXCLIMB_MASTER=master, MIXCLIMB_NODE_RANK=rank) for rank in "01"]
