@@ -53,7 +53,7 @@ def read_sheet(path: Path) -> Sheet:
         raise BadInputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8") from error
     rows = _rows(path, text)
     if all(cells == rows[0][1] for _, cells in rows):
-        raise BadInputError(f"{path} has no runs: it needs a row of column names, then a row for each run")
+        raise BadInputError(f"{path} is empty: it needs a row of column names, then rows of values")
     header_line, header = rows[0]
     # Appending one table to another repeats the header.
     body = _with_decimal_points([(line, cells) for line, cells in rows if cells != header])

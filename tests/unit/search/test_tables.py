@@ -87,8 +87,8 @@ def test_an_export_reads_back_exactly_and_holds_no_formula(read):
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        ([""], "has no runs"),
-        ([HEADER], "has no runs"),
+        ([""], "is empty"),
+        ([HEADER], "is empty"),
         ([PLAIN.encode("utf-16")], "not UTF-8"),
         ([PLAIN.replace("2.5", "#DIV/0!")], "line 2, column loss: '#DIV/0!' is not a number"),
         ([PLAIN.replace("2.5", "about 2.5")], "line 2, column loss"),
