@@ -28,6 +28,8 @@ from tests.support.rounds import tiny_round, upload_folder, write_corpus
 from tests.support.tools import ROOT
 
 ROUNDS = 20
+# With so many clusters, and a learning rate for each round, no two children share a step.
+COMMON = {"clustering": {"clusters": 10, "fineClusters": 30}, "target": None}
 
 
 class Watcher:
@@ -35,7 +37,8 @@ class Watcher:
 
     def __init__(self, kube):
         self.added, self.completed, api = [], {}, kube.api
-        url = f"{api._configuration.host}/apis/batch/v1/namespaces/{kube.namespace}/jobs?watch=true&timeoutSeconds=7200"
+        query = "resourceVersion=0&timeoutSeconds=7200"
+        url = f"{api._configuration.host}/apis/batch/v1/namespaces/{kube.namespace}/jobs?watch=true&{query}"
         headers = {each["key"]: each["value"] for each in api._configuration.auth_settings().values()}
         stream = api._pool.request("GET", url, headers=headers, preload_content=False)
         threading.Thread(target=self._read, args=[stream], daemon=True).start()
@@ -114,8 +117,7 @@ def peak_megabytes(operator):
 
 def settle(operator):
     def is_idle():
-
-        return psutil.Process(operator.process.pid).cpu_percent(2) < 15 and psutil.cpu_percent(1) < 40
+        return psutil.Process(operator.process.pid).cpu_percent(2) < 15
 
     servers.eventually(is_idle, 600)
 
@@ -127,7 +129,7 @@ def measure(children, folder, kubeconfig):
     (kube := Kube(kubeconfig, "bench")).create_namespace()
     kube.install({"store": {"uri": "s3://bench/store"}})
     store, node = Store("s3://bench/store/bench"), Node(kube, folder)
-    Inline(store).run(tiny_round(data, search={"iterations": [1]}, target=None))
+    Inline(store).run(tiny_round(data, search={"iterations": [1]}, **COMMON))
     steps = {entry.uri.split("/")[-3] for entry in store.files.list(store.uri("steps")) if "/manifests/" in entry.uri}
     examples = {step.partition("-")[0]: store.manifest(step) for step in steps}
     (operator := Operator(kube, folder)).start()
@@ -135,12 +137,16 @@ def measure(children, folder, kubeconfig):
         bench = Bench(node, store, examples)
         for seed in range(ROUNDS):
             search = {"iterations": [each], "parallelism": each - held, "strategy": "random", "seed": seed + 1}
-            kube.apply(tiny_round(data, f"round-{seed}", search=search, target=None))
-        while len(node.ran) < 2 * ROUNDS:
-            for pod in kube.list("Pod", fieldSelector="status.phase=Pending") if len(node.ran) < 2 * ROUNDS else ():
-                if step_of(pod).startswith(("resolve", "propose")):
+            proxy = {"training": {"learningRate": 0.002 + seed / 1e5}}
+            kube.apply(tiny_round(data, f"round-{seed}", search=search, proxy=proxy, **COMMON))
+
+        def all_are_training():
+            if {step for step, *_ in bench.watcher.added if not step.startswith("anneal")} - set(node.ran):
+                for pod in (pod for pod in node.pending() if not step_of(pod).startswith("anneal")):
                     node.run(pod)
-        servers.eventually(lambda: len(bench.watcher.added) == ROUNDS * (2 + each - held), 900, pause=1)
+            return sum(step.startswith("anneal") for step, *_ in bench.watcher.added) == ROUNDS * (each - held)
+
+        servers.eventually(all_are_training, 900, pause=1)
         settle(operator)
         for pod in node.pending():
             node.start(pod)
