@@ -1,6 +1,9 @@
 """The calls that the operator makes to the API server."""
 
 import json
+import math
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
@@ -27,7 +30,8 @@ _API_VERSIONS = {
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
 } | dict.fromkeys(KINDS, API_VERSION)
 _TIMEOUT = urllib3.Timeout(connect=5, read=60)
-_PAGE = 500
+PAGE = 100
+"""Objects in one answer to a listing. A larger page would set the peak of memory."""
 
 
 class OutdatedError(Exception):
@@ -47,6 +51,7 @@ class Cluster:
 
     def __init__(self, client: ApiClient) -> None:
         self._configuration, self._pool = client.configuration, client.rest_client.pool_manager
+        self._warnings, self._listing_warnings = dict[str, tuple[float, dict[str, str]]](), threading.Lock()
 
     def get(self, key: Key) -> Body | None:
         with suppress(OutdatedError):
@@ -55,7 +60,7 @@ class Cluster:
 
     def pages(self, kind: str, namespace: str, **query: str) -> Iterator[tuple[list[Body], int]]:
         """Each with the version of the listing. An empty namespace means all."""
-        query, about = query | {"limit": str(_PAGE)}, {"kind": kind, "apiVersion": api_version(kind)}
+        query, about = query | {"limit": str(PAGE)}, {"kind": kind, "apiVersion": api_version(kind)}
         while True:
             try:
                 page = self._call("GET", f"{_path(kind, namespace)}?{urlencode(query)}")
@@ -71,13 +76,27 @@ class Cluster:
         query = {"labelSelector": f"{STEP_LABEL}={step}"} | ({} if latest else {"resourceVersion": "0"})
         return [wrap(body) for page, _ in self.pages("Pod", namespace, **query) for body in page]
 
-    def last_warning(self, about: Object) -> str | None:
-        selector = f"involvedObject.uid={about.uid},type=Warning"
-        events = [
-            event for page, _ in self.pages("Event", about.key.namespace, fieldSelector=selector) for event in page
-        ]
-        last = max(events, key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "", default=None)
-        return f"{last.get('reason')}: {last.get('message')}" if last else None
+    def last_warning(self, about: Object, seconds_stale: float) -> str | None:
+        """Any listing of events scans the whole namespace's, so one serves all the objects that wait in it."""
+        namespace = about.key.namespace
+        with self._listing_warnings:
+            listed, warnings = self._warnings.get(namespace, (-math.inf, {}))
+            if (now := time.monotonic()) > listed + seconds_stale:
+                warnings = self._list_warnings(namespace)
+                self._warnings[namespace] = now, warnings
+        return warnings.get(about.uid)
+
+    def _list_warnings(self, namespace: str) -> dict[str, str]:
+        found = sorted(
+            (
+                each.get("lastTimestamp") or each.get("eventTime") or "",
+                each["involvedObject"].get("uid", ""),
+                f"{each.get('reason')}: {each.get('message')}",
+            )
+            for page, _ in self.pages("Event", namespace, fieldSelector="type=Warning")
+            for each in page
+        )
+        return {uid: text for _, uid, text in found}
 
     def create(self, body: Body) -> Body:
         return self._call("POST", _path(body["kind"], body["metadata"]["namespace"]), body, creating=True)

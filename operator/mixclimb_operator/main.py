@@ -10,7 +10,7 @@ import kubernetes
 
 from mixclimb.api.resources import plural
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import WATCHED, Cluster, api_version
+from mixclimb_operator.cluster import PAGE, WATCHED, Cluster, api_version
 from mixclimb_operator.logs import log_as_json
 from mixclimb_operator.loops import Loops
 from mixclimb_operator.objects import Object
@@ -72,7 +72,7 @@ def _watching() -> kopf.OperatorSettings:
     settings.watching.server_timeout = 120
     settings.watching.client_timeout = 150
     settings.watching.connect_timeout = 5
-    settings.watching.chunk_size = 500
+    settings.watching.chunk_size = PAGE
     for kind, selectors in WATCHED.items():
         if labels := selectors.get("labelSelector"):
             settings.watching.label_selectors[api_version(kind), plural(kind)] = labels

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -202,10 +203,19 @@ def wrap(body: Body) -> Object:
     metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
     kept = {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata, "status": body.get("status")}
     if body["kind"] == "Pod":
-        return Object(kept)
+        return Object(_interned(kept))
     if body["kind"] == "Job":
-        return Job(kept | {"spec": {field: body["spec"].get(field) for field in ("suspend", "completions")}})
-    return Custom(kept | {"spec": body["spec"]})
+        return Job(_interned(kept | {"spec": {field: body["spec"].get(field) for field in ("suspend", "completions")}}))
+    return Custom(_interned(kept | {"spec": body["spec"]}))
+
+
+def _interned(value: Any) -> Any:
+    """Thousands of objects repeat the same keys and labels."""
+    if isinstance(value, dict):
+        return {sys.intern(key): _interned(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_interned, value))
+    return sys.intern(value) if type(value) is str else value
 
 
 def account_of(root: Key) -> str:

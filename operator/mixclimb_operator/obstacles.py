@@ -35,5 +35,6 @@ def find_obstacle(
         cache.owned_by(oldest, Object),
         any(oldest.status.get(count) for count in ("active", "succeeded", "failed")),
     )
-    warning = cluster.last_warning(pods[0] if pods else oldest) if pods or not had_pods else None
+    about = pods[0] if pods else oldest
+    warning = cluster.last_warning(about, settings.retry_seconds) if pods or not had_pods else None
     return Standing("Running", "Waiting", f"{warning} (Job {oldest.name})") if warning else None, None

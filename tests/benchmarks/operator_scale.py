@@ -11,10 +11,13 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 import psutil
+from urllib3.exceptions import ProtocolError
 
 import tests.conftest  # noqa: F401 - It sets the made-up keys.
 from mixclimb.store.store import Store
@@ -28,7 +31,6 @@ from tests.support.rounds import tiny_round, upload_folder, write_corpus
 from tests.support.tools import ROOT
 
 ROUNDS = 20
-# With so many clusters, and a learning rate for each round, no two children share a step.
 COMMON = {"clustering": {"clusters": 10, "fineClusters": 30}, "target": None}
 
 
@@ -44,6 +46,10 @@ class Watcher:
         threading.Thread(target=self._read, args=[stream], daemon=True).start()
 
     def _read(self, stream):
+        with suppress(ProtocolError):  # The API server has stopped.
+            self._note(stream)
+
+    def _note(self, stream):
         rest = b""
         for chunk in stream.stream(1 << 16):
             *lines, rest = (rest + chunk).split(b"\n")
@@ -117,9 +123,21 @@ def peak_megabytes(operator):
 
 def settle(operator):
     def is_idle():
-        return psutil.Process(operator.process.pid).cpu_percent(2) < 15
+        return psutil.Process(operator.process.pid).cpu_percent(2) < 15 and psutil.cpu_percent(1) < 70
 
     servers.eventually(is_idle, 600)
+
+
+def rounds_without_twins(data, inline, each, held):
+    """Two children with the same rows would have one Job."""
+    for seed in count(1):
+        search = {"iterations": [each], "parallelism": each - held, "strategy": "random", "seed": seed}
+        proxy = {"training": {"learningRate": 0.002 + seed / 1e5}}
+        inline.run(
+            trial := tiny_round(data, "trial", search=search | {"parallelism": each}, proxy=proxy, **COMMON), "anneal"
+        )
+        if len(inline.plan(trial).wanted) == each:
+            yield tiny_round(data, f"round-{seed}", search=search, proxy=proxy, **COMMON)
 
 
 def measure(children, folder, kubeconfig):
@@ -130,15 +148,14 @@ def measure(children, folder, kubeconfig):
     kube.install({"store": {"uri": "s3://bench/store"}})
     store, node = Store("s3://bench/store/bench"), Node(kube, folder)
     Inline(store).run(tiny_round(data, search={"iterations": [1]}, **COMMON))
+    documents = list(islice(rounds_without_twins(data, Inline(store), each, held), ROUNDS))
     steps = {entry.uri.split("/")[-3] for entry in store.files.list(store.uri("steps")) if "/manifests/" in entry.uri}
     examples = {step.partition("-")[0]: store.manifest(step) for step in steps}
     (operator := Operator(kube, folder)).start()
     with operator.stack:
         bench = Bench(node, store, examples)
-        for seed in range(ROUNDS):
-            search = {"iterations": [each], "parallelism": each - held, "strategy": "random", "seed": seed + 1}
-            proxy = {"training": {"learningRate": 0.002 + seed / 1e5}}
-            kube.apply(tiny_round(data, f"round-{seed}", search=search, proxy=proxy, **COMMON))
+        for document in documents:
+            kube.apply(document)
 
         def all_are_training():
             if {step for step, *_ in bench.watcher.added if not step.startswith("anneal")} - set(node.ran):
