@@ -64,20 +64,27 @@ def engine(data, folder):
         print(f"generate, {name}: chrF {score:.2f}, {seconds:.0f} s, which is {gains} times mixclimb's", flush=True)
 
 
-def server(data, folder, copies=20, latency=1.0, concurrency=32):
-    """The ideal is a server whose every slot is always busy, with one request for each chunk and none for a pilot."""
-    documents = read_ntrex(data)
+def server(data, folder, copies=10, latency=1.0, concurrency=32):
+    """The ideal is a server whose every slot is always busy."""
+    documents, replies = read_ntrex(data), []
     rows = [
         {"id": f"{copy}-{each['id']}", "text": "\n".join(each["en"])} for copy in range(copies) for each in documents
     ]
-    with serving(Chat(with_references(documents), latency)) as chat:
+    look_up, titles = with_references(documents), {each["en"][0] for each in documents}
+
+    def reply(text):
+        replies.append((time.monotonic(), "\n" in text and text.partition("\n")[0] in titles))
+        return look_up(text)
+
+    with serving(Chat(reply, latency)) as chat:
         outcome, seconds = timed_run(rows, chat.translator(concurrency=concurrency), folder)
-    kept, lines = outcome["documents"]["kept"], {line for each in documents for line in each["en"]}
-    openings = Counter(text.split("\n")[0] for text in chat.texts if text.split("\n")[0] in lines)
-    chunks = sum(min(count, copies) for count in openings.values() if count >= copies)
-    print(f"kept {kept} of {len(rows)} ({kept / len(rows):.1%}); {len(chat.requests)} requests in {seconds:.1f} s")
-    print(f"slots busy {len(chat.requests) * latency / concurrency / seconds:.1%} of the whole command")
-    print(f"{chunks} first requests: {chunks * latency / concurrency / seconds:.1%} of the ideal throughput")
+    kept, openings = outcome["documents"]["kept"], [when for when, opens in replies if opens]
+    first, last = openings[0], openings[len(rows) - 1]
+    steady = sum(first <= when <= last for when, _ in replies) * latency / concurrency / (last - first + latency)
+    print(f"kept {kept} of {len(rows)} ({kept / len(rows):.1%}); {len(replies)} requests in {seconds:.1f} s")
+    print(f"slots busy {steady:.1%} of the {last - first:.0f} s in which documents were waiting")
+    print(f"slots busy {len(replies) * latency / concurrency / seconds:.1%} of the whole command")
+    print(f"after the last document began, it took {replies[-1][0] - last:.0f} s")
 
 
 def faults(data, folder):

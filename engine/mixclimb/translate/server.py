@@ -38,11 +38,18 @@ class Server:
     def __init__(self, session: aiohttp.ClientSession, settings: Served, model: str, key_variable: str) -> None:
         self._session, self._settings, self._model, self._key_variable = session, settings, model, key_variable
         self._key = os.environ.get(key_variable, "").strip()
-        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._slots, self._handing_over = asyncio.Semaphore(settings.concurrency), asyncio.Lock()
         self._answered, self._reached = time.monotonic(), False
 
     async def complete(self, messages: list[Message], max_tokens: int, temperature: float = 0.0) -> Reply:
         body = {"model": self._model, "messages": messages, "max_tokens": max_tokens, "temperature": temperature}
+        reply = await self._with_retries(body)
+        # One at a time, or the checks of a wave of replies would hold back the requests that take their slots.
+        async with self._handing_over:
+            await asyncio.sleep(0.001)
+        return reply
+
+    async def _with_retries(self, body: dict[str, Any]) -> Reply:
         failures, wait = 0, _FIRST_WAIT_SECONDS
         # The slot is held through the waits, so that a struggling server gets fewer requests.
         async with self._slots:
