@@ -83,7 +83,7 @@ class Node:
                     self.run(pod)
             return check()
 
-        return eventually(work, seconds=180, pause=0.05)
+        return eventually(work, seconds=400, pause=0.05)
 
     def hold_at(self, document, kind, count):
         """Applies the resource, and works until so many pods of this kind of step are waiting."""

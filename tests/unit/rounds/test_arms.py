@@ -175,10 +175,12 @@ def test_a_run_that_is_stopped_and_killed_ends_with_the_weights_of_an_unbroken_o
         )
 
     with as_job(anneal, empty.store, tmp_path, MIXCLIMB_SNAPSHOT_SECONDS="0", TMPDIR=str(tmp_path)) as job:
-        eventually(lambda: len(snapshots.latest().losses) >= 30, pause=0.02)
+        # A snapshot's description is written after its state, so the one before the newest state is whole.
+        folder = Path(empty.store.uri(f"steps/{anneal.id}/snapshots"))
+        eventually(lambda: any(int(each.name[:12]) > 30 for each in folder.glob("0*.safetensors")), pause=0.02)
         job.kill()
     taken, shares = len(snapshots.latest().losses), []
-    resumed = execute(Order.of(anneal), empty.store, shares.append)
+    resumed = execute(Order.of(anneal), empty.store, lambda share, **gauges: shares.append(share))
     assert len(shares) == 100 - taken <= 71
     assert (resumed.files, resumed.results) == (expected.files, expected.results)
     assert snapshots.latest() is None

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from functools import partial
 
 import psutil
 import pytest
@@ -29,7 +30,9 @@ def published(store, kind=""):
 
 def stop_after(kind, number, file, store):
     command = [MIXCLIMB, "run", file, "--store", store, "--workers", "2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # What a shell starts in the background ignores Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         eventually(lambda: published(store, kind), seconds=180, pause=0.01)
         workers = psutil.Process(process.pid).children()
         process.send_signal(number)
