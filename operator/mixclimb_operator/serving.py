@@ -1,6 +1,7 @@
 """The operator's one port: its probes and its metrics."""
 
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -11,6 +12,10 @@ from mixclimb_operator.loops import Loops
 
 def serve(loops: Loops, host: str, port: int) -> None:
     class Handler(BaseHTTPRequestHandler):
+        def handle(self) -> None:
+            with suppress(ConnectionError):  # A probe that has given up is no fault here.
+                super().handle()
+
         timeout = 30
 
         def do_GET(self) -> None:

@@ -139,7 +139,9 @@ def test_the_spec_in_the_report_reuses_what_was_done_again(inline, corpus):
 
 def test_a_round_that_stopped_says_why(inline, corpus, tmp_path):
     document = tiny_round(corpus, "stopped")
-    document["spec"]["pool"]["uri"] = str(write_jsonl(tmp_path / "a.jsonl", [{"text": "a"}] * 2000 + [{"text": []}]))
+    document["spec"]["pool"]["uri"] = str(
+        write_jsonl(tmp_path / "a.jsonl", [{"text": "a", "source": "b"}] * 2000 + [{"text": 5}])
+    )
     result = mixclimb("run", write_resource(tmp_path, document), "--store", inline.store.root)
     opening = next(answer(load_report(inline.store, "stopped"))).text
     assert (result.returncode, "has stopped" in opening, "a.jsonl" in opening) == (2, True, True)
