@@ -45,12 +45,13 @@ class Cache:
         return self.get(resource.root, Custom)
 
     def put(self, body: Body) -> None:
-        new = wrap(body)
+        # Most of a listing is known already, so a body is trimmed only if it is kept.
+        new = Object(body)
         with self._lock:
             old = self._objects.get(new.key)
             if new.uid in self._gone or (old and (old.version >= new.version or (old.uid == new.uid and old.deleting))):
                 return
-            self._swap(old, new)
+            self._swap(old, wrap(body))
 
     def drop(self, gone: Object) -> None:
         with self._lock:

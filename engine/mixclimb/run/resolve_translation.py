@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from mixclimb.api.resources import RoundSpec, ShardSpec
+from mixclimb.api.resources import RoundSpec, ShardSpec, translation_of
 from mixclimb.api.translation import Served, TranslationSettings
 from mixclimb.corpus.listing import absolute, list_files
 from mixclimb.errors import blaming
@@ -21,8 +21,9 @@ from mixclimb.translate.languages import english_name
 def resolve_translation(
     spec: RoundSpec | ShardSpec, name: str, resolved: Resolved, store: Store, folder: Path | None
 ) -> TranslationInputs:
-    field, settings = ("spec", spec) if isinstance(spec, ShardSpec) else ("spec.translation", spec.translation)
-    assert settings is not None
+    found = translation_of(spec)
+    assert found is not None
+    field, settings = found
     translator, labels = settings.translator, settings.filter.labels if settings.filter else None
     with blaming(f"{field}.languages"):
         pair = " to ".join(map(english_name, (settings.languages.source, settings.languages.target)))
