@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 _OUTDATED_SECONDS = 0.1
 _PULSES_AT_ONCE = 200
+# Well within the five minutes for which the API server keeps the next page of a listing.
+_LISTING_PATIENCE_SECONDS = 30
 
 
 class Loops:
@@ -85,6 +87,7 @@ class Loops:
         if self._settings.check_definitions:
             self._controller.definitions_outdated = not all(map(self._is_defined_as_here, KINDS))
             self.metrics.definitions_outdated.set(self._controller.definitions_outdated)
+        patient_until = time.monotonic() + min(_LISTING_PATIENCE_SECONDS, self._settings.resync_seconds)
         for namespace in self._settings.namespaces or [""]:
             for kind, selectors in WATCHED.items():
                 uids, version = set[str](), 0
@@ -92,6 +95,7 @@ class Loops:
                     uids.update(body["metadata"]["uid"] for body in page)
                     for body in page:
                         self.cache.put(body)
+                    self._queue.give_way(patient_until)
                 self.cache.drop_unlisted(kind, namespace, uids, version)
         self.listed.set()
         for job in filter(needs_bookkeeping, self.cache.all(Job)):
@@ -110,7 +114,8 @@ class Loops:
     def _read_pulses(self) -> None:
         read_at: dict[str, float] = {}
         while True:
-            time.sleep(min(PULSE_SECONDS, self._settings.resync_seconds))
+            time.sleep(pause := min(PULSE_SECONDS, self._settings.resync_seconds))
+            patient_until = time.monotonic() + pause
             jobs = [
                 job
                 for job in self.cache.all(Job)
@@ -119,6 +124,7 @@ class Loops:
             read_at = {job.uid: read_at.get(job.uid, 0.0) for job in jobs}
             pulses = {uid: pulse for uid, pulse in self.metrics.pulses.items() if uid in read_at}
             for job in sorted(jobs, key=lambda each: read_at[each.uid])[:_PULSES_AT_ONCE]:
+                self._queue.give_way(patient_until)
                 read_at[job.uid] = time.monotonic()
                 try:
                     pulse = self._families.of(job.payer).store.load(pulse_path(job.step), Pulse)

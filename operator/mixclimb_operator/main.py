@@ -63,9 +63,19 @@ def _handlers(cache: Cache) -> kopf.OperatorRegistry:
     return registry
 
 
+class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
+    """kopf would copy each event's whole body, to tell handlers that are not used here what has changed."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 def _watching() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
+    settings.persistence.diffbase_storage = _NoDiffs()
+    # An idle worker holds on to its last event, and the first listing makes one for every object.
+    settings.queueing.idle_timeout = 0.1
     # Scanning needs cluster-wide rights on namespaces and CRDs.
     settings.scanning.disabled = True
     # By default a watch that has gone mute is kept for ever.

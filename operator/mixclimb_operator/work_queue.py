@@ -8,10 +8,14 @@ from contextlib import contextmanager
 
 from mixclimb_operator.objects import Key
 
+# A look that takes longer is waiting for a server, and leaves the interpreter to others.
+_BUSY_SECONDS = 1.0
+
 
 class WorkQueue:
     def __init__(self) -> None:
-        self._changed = threading.Condition()
+        self._changed = threading.Condition(lock := threading.RLock())
+        self._emptied = threading.Condition(lock)
         self._urgent: dict[Key, None] = {}
         self._routine: dict[Key, None] = {}
         self._later: dict[Key, float] = {}
@@ -22,7 +26,7 @@ class WorkQueue:
         return len(self._urgent) + len(self._routine)
 
     def add(self, key: Key, delay: float = 0.0, *, routine: bool = False) -> None:
-        """A routine look waits for all others, so that a resync of thousands delays no event."""
+        """A routine look starts only when no other is in hand, so that a resync of thousands delays no event."""
         with self._changed:
             if delay > 0:
                 if (due := time.monotonic() + delay) < self._later.get(key, due + 1):
@@ -39,7 +43,7 @@ class WorkQueue:
     def take(self) -> Iterator[Key]:
         with self._changed:
             while (key := self._next()) is None:
-                self._changed.wait(self._timers[0][0] - time.monotonic() if self._timers else None)
+                self._changed.wait(self._seconds_to_wait())
             self._taken[key] = time.monotonic()
             # Another may be due, and a timer needs someone to wait for it.
             self._changed.notify()
@@ -49,6 +53,12 @@ class WorkQueue:
             with self._changed:
                 del self._taken[key]
                 self._changed.notify()
+                self._emptied.notify_all()
+
+    def give_way(self, until: float) -> None:
+        """Threads share one interpreter, so work that is in no hurry waits here for the looks that are."""
+        with self._emptied:
+            self._emptied.wait_for(lambda: not self._urgent and not self._is_busy(), until - time.monotonic())
 
     def longest_held(self) -> float:
         with self._changed:
@@ -60,8 +70,15 @@ class WorkQueue:
             if self._later.get(key) == due:
                 del self._later[key]
                 self.add(key)
-        for ready in (self._urgent, self._routine):
+        for ready in (self._urgent, {} if self._is_busy() else self._routine):
             if free := next((key for key in ready if key not in self._taken), None):
                 del ready[free]
                 return free
         return None
+
+    def _is_busy(self) -> bool:
+        return any(time.monotonic() < since + _BUSY_SECONDS for since in self._taken.values())
+
+    def _seconds_to_wait(self) -> float | None:
+        waits = [due - time.monotonic() for due, _ in self._timers[:1]]
+        return min([*waits, _BUSY_SECONDS] if self._routine else waits, default=None)

@@ -1,5 +1,6 @@
 import re
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from mixclimb.plan.board import Board
 from mixclimb.plan.budget import Allowance, Load
 from mixclimb.plan.model_steps import Judge
 from mixclimb.store.records import Attempt, Charge
+from mixclimb_operator import work_queue
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.children import child_changes
 from mixclimb_operator.objects import Custom, Job, Key, Object, child_name
@@ -111,6 +113,40 @@ def test_a_routine_look_waits_for_the_urgent_ones():
         with queue.take() as key:
             taken.append(key.name)
     assert taken == ["c", "a", "b"]
+
+
+def test_work_that_is_in_no_hurry_waits_for_the_look_in_hand(monkeypatch):
+    monkeypatch.setattr(work_queue, "_BUSY_SECONDS", 3600)
+    queue, went_on = WorkQueue(), []
+
+    def look():
+        with queue.take():
+            went_on.append("routine look")
+
+    def listing():
+        queue.give_way(until=time.monotonic() + 3600)
+        went_on.append("listing")
+
+    queue.add(Key("k", "n", "a"))
+    queue.add(Key("k", "n", "b"), routine=True)
+    with queue.take():
+        for thread in (threads := [threading.Thread(target=each, daemon=True) for each in (look, listing)]):
+            thread.start()
+            thread.join(0.1)
+        queue.give_way(until=time.monotonic())
+        assert not went_on
+    for thread in threads:
+        thread.join(30)
+    assert sorted(went_on) == ["listing", "routine look"]
+
+
+def test_a_look_that_hangs_holds_up_no_other(monkeypatch):
+    monkeypatch.setattr(work_queue, "_BUSY_SECONDS", 0.05)
+    queue = WorkQueue()
+    queue.add(Key("k", "n", "a"))
+    queue.add(Key("k", "n", "b"), routine=True)
+    with queue.take(), queue.take() as second:
+        assert second.name == "b"
 
 
 def body(kind, version, uid="u"):
