@@ -80,9 +80,9 @@ class Watcher:
 
 
 class Bench:
-    def __init__(self, node, store, examples):
+    def __init__(self, node, store, examples, operator):
         self.node, self.store, self.examples, self.watcher = node, store, examples, Watcher(node.kube)
-        self.draw = random.Random(0)
+        self.operator, self.draw = operator, random.Random(0)
 
     def publish(self, pod):
         step, example = step_of(pod), self.examples[step_of(pod).partition("-")[0]]
@@ -94,11 +94,19 @@ class Bench:
         )
         self.store.publish(example.model_copy(update={"step": step, "files": files, "results": results}))
 
-    def finish(self, pods, rate=None):
+    def wait_for_a_resync(self):
+        """So that each figure is of the worst moment, and not of a lucky one."""
+        while (wait := self.operator.next_resync() - 1 - time.time()) < 0:
+            time.sleep(1)
+        time.sleep(wait)
+
+    def finish(self, pods, rate=None, *, in_a_resync=True):
         """Returns, once each has been followed, when it completed and when the next Job appeared."""
         since = len(self.watcher.added)
         for pod in pods:
             self.publish(pod)
+        if in_a_resync:
+            self.wait_for_a_resync()
         started = time.monotonic()
         for number, pod in enumerate(pods):
             time.sleep(max(0, started + number / rate - time.monotonic()) if rate else 0)
@@ -153,7 +161,7 @@ def measure(children, folder, kubeconfig):
     examples = {step.partition("-")[0]: store.manifest(step) for step in steps}
     (operator := Operator(kube, folder)).start()
     with operator.stack:
-        bench = Bench(node, store, examples)
+        bench = Bench(node, store, examples, operator)
         for document in documents:
             kube.apply(document)
 
@@ -180,7 +188,7 @@ def measure(children, folder, kubeconfig):
 
         pods, peak = bench.pods("anneal", 1), peak_megabytes(operator)
         operator.kill()
-        followed = bench.finish(pods)
+        followed = bench.finish(pods, in_a_resync=False)
         servers.eventually(lambda: all(step_of(pod) in bench.watcher.completed for pod in pods))
         started = time.monotonic()
         operator.start()

@@ -1,6 +1,7 @@
 """The real operator as a process, with the settings and the rights that the chart gives it."""
 
 import json
+import re
 import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -39,6 +40,11 @@ class Operator:
 
     def answers(self, probe):
         return servers.answers(f"http://{self.address}/{probe}")
+
+    def next_resync(self):
+        with servers.fetch(f"http://{self.address}/metrics") as page:
+            last = re.search(r"(?m)^mixclimb_last_resync_timestamp_seconds (.+)", page.read().decode())
+        return float(last[1]) + self.settings["resyncSeconds"]
 
     def logged(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]

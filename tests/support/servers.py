@@ -39,8 +39,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def fetch(url):
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5)
+
+
 def answers(url):
-    with suppress(OSError), urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5):
+    with suppress(OSError), fetch(url):
         return True
     return False
 
