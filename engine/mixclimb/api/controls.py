@@ -18,3 +18,7 @@ class Controls(Section):
     """Pauses the work. Runs save their state and stop, and go on from there when this is false again."""
     redo: Annotated[dict[Redoable, Annotated[int, Field(ge=0, le=10**9)]], Field(max_length=16)] = {}
     """Raise a stage's number, as in {arms: 1}, to have it done again. all stands for every stage."""
+
+
+def raised(editions: Editions, stages: list[Redoable]) -> Editions:
+    return editions | {stage: editions.get(stage, 0) + 1 for stage in stages}

@@ -75,7 +75,7 @@ class Clustering(Section):
     def _settings_agree(self) -> Self:
         if self.clusters > self.fine_clusters:
             raise ValueError(f"clusters is {self.clusters}, which is more than fineClusters, {self.fine_clusters}")
-        if (self.compute.devices or 1) > 1 or self.compute.nodes > 1:
+        if self.compute.ranks > 1:
             raise ValueError("compute takes one device and one node: shards are embedded side by side, one to a device")
         # The API server fills in defaults, so only another value shows that a field was set.
         changed = {field for field, value in self.model_dump().items() if value != _UNSET_CLUSTERING[field]}

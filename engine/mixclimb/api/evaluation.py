@@ -4,18 +4,23 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import Section, Text, Uri
+from mixclimb.api.fields import Section, Text, Uri, in_words
 from mixclimb.api.suites import SUITES, SuiteName
 
 Part = Literal["search", "verdict"]
 TaskType = Literal["text", "choice", "generate"]
 TaskUse = Literal["both", "search", "verdict"]
+TaskName = Annotated[
+    str,
+    Field(max_length=63, pattern=r"^[A-Za-z0-9][-A-Za-z0-9_]*$"),
+    in_words("at most 63 letters, digits, hyphens and underscores, starting with a letter or digit"),
+]
 
 DEFAULT_STOP = ["\n\nQuestion:"]
 
 
 class Task(Section):
-    name: Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9][-A-Za-z0-9_]*$")]
+    name: TaskName
     """The task's name in reports and tables."""
     uri: Uri | None = None
     """Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions."""

@@ -4,7 +4,17 @@ import re
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
 from pydantic.alias_generators import to_camel
 
 from mixclimb.api.schema import VALIDATIONS, validations
@@ -53,6 +63,20 @@ def parse_tokens(value: object) -> object:
     return int(count)
 
 
+def in_words(rule: str) -> WrapValidator:
+    """For a string with a pattern, whose complaint would otherwise be the regular expression."""
+
+    def check(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            if not isinstance(value, str):
+                raise
+            raise ValueError(f"must be {rule}") from None
+
+    return WrapValidator(check)
+
+
 def _check_uri(uri: str) -> str:
     if "://" in uri and not re.match(r"(s3|obs)://[^/]+", uri):
         raise ValueError(f"{uri!r} is neither s3://bucket/path, obs://bucket/path nor a path on this machine")
@@ -88,9 +112,15 @@ Uri = Annotated[
     Field(json_schema_extra={"pattern": r"^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$"}),
 ]
 ResourceName = Annotated[
-    str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+    str,
+    Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"),
+    in_words("at most 63 small letters and digits, with hyphens or dots between them"),
 ]
-ArmName = Annotated[str, Field(max_length=24, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")]
+ArmName = Annotated[
+    str,
+    Field(max_length=24, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"),
+    in_words("at most 24 small letters and digits, with hyphens between them"),
+]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
 _ADDS_UP = [("self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001", "they must add up to 1")]

@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 from mixclimb.api.resources import KINDS, Resource
 from mixclimb.api.schema import structural_schema
 from mixclimb.environment import without_secrets
-from mixclimb.errors import BadInputError
+from mixclimb.errors import BadInputError, blaming
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -21,8 +21,11 @@ def load_resources(path: Path) -> list[Resource]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInputError(f"it is larger than {MAX_FILE_BYTES:,} bytes, so it is not a resource")
-        documents = YAML(typ="safe", pure=True).load_all(path.read_text(encoding="utf-8-sig"))
-        resources = [parse_resource(document) for document in documents if document is not None]
+        loaded = YAML(typ="safe", pure=True).load_all(path.read_text(encoding="utf-8-sig"))
+        documents, resources = [document for document in loaded if document is not None], []
+        for number, document in enumerate(documents, 1):
+            with blaming(f"resource {number} of {len(documents)}" if len(documents) > 1 else None):
+                resources.append(parse_resource(document))
     except OSError as error:
         raise BadInputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -33,10 +36,15 @@ def load_resources(path: Path) -> list[Resource]:
         raise BadInputError(f"{path}: {error}") from error
     if not resources:
         raise BadInputError(f"{path}: it holds no resource")
-    names = [f"{resource.kind} {resource.metadata.name}" for resource in resources]
+    names = [resource.title for resource in resources]
     if twice := [name for name in names if names.count(name) > 1]:
         raise BadInputError(f"{path}: it holds {twice[0]} twice; give each its own name")
     return resources
+
+
+def place_of(resource: Resource, path: Path, resources: Sequence[Resource]) -> str:
+    """How a complaint names one of a file's resources."""
+    return f"{path}: {resource.title}" if len(resources) > 1 else str(path)
 
 
 def parse_resource(document: object) -> Resource:
@@ -50,7 +58,7 @@ def parse_resource(document: object) -> Resource:
 
 
 def _explain(kind: type[Resource], problem: ErrorDetails) -> str:
-    location = problem["loc"]
+    location = [part for part in problem["loc"] if part != "[key]"]
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
     match problem["type"]:
         case "extra_forbidden":

@@ -265,6 +265,12 @@ class Findings(Record):
     """The folder of the exported data set."""
     translation: TranslationOutcome | None = None
 
+    @property
+    def shares(self) -> Mixture:
+        """Each cluster's, of the pool's tokens."""
+        total = sum(cluster.tokens for cluster in self.clusters)
+        return {cluster.name: cluster.tokens / total for cluster in self.clusters}
+
 
 class RoundOutcome(Findings):
     report: str

@@ -204,6 +204,10 @@ class _Resource(Section):
     api_version: Literal["mixclimb.dev/v1alpha1"]
     metadata: Metadata
 
+    @property
+    def title(self) -> str:
+        return f"{type(self).__name__} {self.metadata.name}"
+
 
 class MixtureRound(_Resource):
     """Clusters a corpus, searches for the best mixture of the clusters, and tests it against baselines."""

@@ -26,6 +26,10 @@ class Compute(Section):
     """Pods that train together. One machine does the work of all."""
 
     @property
+    def ranks(self) -> int:
+        return (self.devices or 1) * self.nodes
+
+    @property
     def without_devices(self) -> "Compute":
         return Compute(profile=self.profile)
 
@@ -100,10 +104,9 @@ class Model(Section):
         for field, tokens in (("tokens", self.tokens), ("base.pretrainTokens", self.base.pretrain_tokens)):
             if tokens is not None and tokens < batch:
                 raise BadInputError(f"{field} is {tokens}, which is less than one batch of {batch} tokens")
-        ranks = (self.compute.devices or 1) * self.compute.nodes
         # nanochat would round the batch up, and so pass the budget.
         rows = max(1, (self.training.micro_batch_tokens or 0) // context) if self.backend == "nanochat" else 1
-        if batch // context % (ranks * rows):
+        if batch // context % ((ranks := self.compute.ranks) * rows):
             raise BadInputError(
                 f"compute: {ranks} ranks cannot share a batch of {batch // context} sequences, {rows} at a time"
             )
@@ -126,7 +129,7 @@ class Model(Section):
             raise ValueError("training: nanochat takes its rates from the checkpoint, and does not warm up")
         if self.base.checkpoint and (self.training.context or self.training.batch_tokens):
             raise ValueError("training: nanochat takes context and batchTokens from the checkpoint")
-        if (ranks := (self.compute.devices or 1) * self.compute.nodes).bit_count() != 1:
+        if (ranks := self.compute.ranks).bit_count() != 1:
             raise ValueError(f"compute: nanochat needs a power of two of ranks, but devices times nodes is {ranks}")
 
 

@@ -4,13 +4,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import Section, Text, Tokens, Uri
+from mixclimb.api.fields import Section, Text, Tokens, Uri, in_words
 from mixclimb.api.training import Compute
 
-Language = Annotated[str, Field(max_length=16, pattern=r"^[a-z]{2,3}([-_][A-Za-z0-9]+)*$")]
+Language = Annotated[
+    str, Field(max_length=16, pattern=r"^[a-z]{2,3}([-_][A-Za-z0-9]+)*$"), in_words("a code such as de or zh-Hant")
+]
 ShardCount = Annotated[int, Field(ge=1, le=10_000)]
 # Without a user name or a query, which is where a key would be put.
-Endpoint = Annotated[str, Field(max_length=1024, pattern=r"^https?://[^/@?# ]+(/[^?# ]*)?$")]
+Endpoint = Annotated[
+    str,
+    Field(max_length=1024, pattern=r"^https?://[^/@?# ]+(/[^?# ]*)?$"),
+    in_words("a URL such as http://translator:8000/v1, with no user name or query"),
+]
 Length = Annotated[int, Field(ge=16, le=131_072)]
 ContextLength = Annotated[int, Field(ge=0, le=8192)]
 BucketName = Literal["short", "medium", "long", "overflow"]
@@ -208,5 +214,5 @@ class Translation(TranslationSettings):
 
 
 def _refuse_several_devices(compute: Compute) -> None:
-    if (compute.devices or 1) > 1 or compute.nodes > 1:
+    if compute.ranks > 1:
         raise ValueError("compute takes one device and one node")

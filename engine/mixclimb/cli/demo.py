@@ -10,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.cli.run import DEFAULT_STORE, JsonOption, StoreOption, run
+from mixclimb.cli.options import DEFAULT_STORE, JsonOption, StoreOption
+from mixclimb.cli.run import run
 from mixclimb.corpus.installed import SHELVES
 from mixclimb.errors import BadInputError
 

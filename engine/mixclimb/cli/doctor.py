@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.cli.run import DEFAULT_STORE, StoreOption
+from mixclimb.cli.options import DEFAULT_STORE, StoreOption
 
 
 def doctor(

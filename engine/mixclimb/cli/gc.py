@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.cli.run import DEFAULT_STORE, JsonOption, StoreOption
+from mixclimb.cli.options import DEFAULT_STORE, JsonOption, StoreOption
 
 
 def gc(

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mixclimb.cli.run import (
+from mixclimb.cli.options import (
     DEFAULT_STORE,
     FileArgument,
     FreshOption,
@@ -29,13 +29,15 @@ def plan(
     fresh: FreshOption = False,
 ) -> None:
     """Shows what `run` would do, reuse and cost, and which edit causes it. It spends and writes nothing."""
+    from mixclimb.api.load import place_of
     from mixclimb.cli.terminal import print_blocks
     from mixclimb.run.preview import preview
     from mixclimb.store.store import Store
 
-    resources, stages = checked_resources(file), stages_to_redo(redo, fresh)
-    with blaming(str(file)):
-        previews = [preview(each, Store(store), file.absolute().parent, stages) for each in resources]
+    resources, opened, stages, previews = checked_resources(file), Store(store), stages_to_redo(redo, fresh), []
+    for resource in resources:
+        with blaming(place_of(resource, file, resources)):
+            previews.append(preview(resource, opened, file.absolute().parent, stages))
     if as_json:
         data = [each.model_dump(mode="json") for each in previews]
         print(json.dumps(data[0] if len(data) == 1 else {"resources": data}))

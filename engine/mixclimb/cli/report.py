@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.cli.run import DEFAULT_STORE, JsonOption, StoreOption
+from mixclimb.cli.options import DEFAULT_STORE, JsonOption, StoreOption
 from mixclimb.errors import BadInputError
 
 
@@ -24,16 +24,14 @@ def report(
     """Fetches a round's report from the store as HTML, Markdown and JSON, or compares two rounds."""
     from mixclimb.cli.terminal import print_blocks
     from mixclimb.plan.publishing import load_report, report_files
-    from mixclimb.plan.setup import REPORT_PAGE
     from mixclimb.report.comparison import comparison
     from mixclimb.report.sections import sections_of
     from mixclimb.store.store import Store
 
     opened = Store(f"{store.rstrip('/')}/{namespace}" if namespace else store)
-    reports = [
-        load_report(opened, name),
-        *([load_report(Store(other_store) if other_store else opened, other)] if other else []),
-    ]
+    reports = [load_report(opened, name)]
+    if other:
+        reports.append(load_report(Store(other_store) if other_store else opened, other))
     sections = comparison(*reports) if other else sections_of(reports[0])
     data = [each.model_dump(mode="json") for each in reports]
     content = json.dumps({"format": data[0]["format"], "rounds": data} if other else data[0], indent=1)
@@ -43,17 +41,21 @@ def report(
         return
     title = f"{name} and {other}" if other else name
     folder = output or Path(f"{title.replace(' ', '-')}-report")
-    _write(folder, report_files(title, sections, content))
+    page = _write(folder, report_files(title, sections, content))
     if not as_json:
         print_blocks(block for section in (sections if other else sections[:1]) for block in section.blocks)
-        print(f"Report: {folder / REPORT_PAGE}")
+        print(f"Report: {page}")
 
 
-def _write(folder: Path, files: dict[str, str]) -> None:
-    page = folder / "index.html"
+def _write(folder: Path, files: dict[str, str]) -> Path:
+    """Returns the page."""
+    from mixclimb.plan.setup import REPORT_PAGE
+
+    page = folder / REPORT_PAGE
     is_ours = page.is_file() and " · mixclimb</title>".encode() in page.read_bytes()
     if folder.is_file() or (not is_ours and any((folder / name).exists() for name in files)):
         raise BadInputError(f"--output: {folder} has a file of its own that the report would replace; choose another")
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_text(content, encoding="utf-8")
+    return page

@@ -17,7 +17,7 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
     for file in files:
         try:
             for resource in checked_resources(file):
-                print(f"{file}: {resource.kind} {resource.metadata.name} is valid")
+                print(f"{file}: {resource.title} is valid")
         except BadInputError as error:
             problems.append(str(error))
     if problems:
@@ -26,7 +26,7 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
 
 def checked_resources(file: Path) -> "list[Resource]":
     from mixclimb.api.fields import in_bucket
-    from mixclimb.api.load import load_resources
+    from mixclimb.api.load import load_resources, place_of
     from mixclimb.api.resources import named_sources, places_written
     from mixclimb.corpus.listing import absolute
 
@@ -40,7 +40,7 @@ def checked_resources(file: Path) -> "list[Resource]":
             if not any(map(Path(absolute(source.uri, folder)).resolve().is_relative_to, written)):
                 from mixclimb.run.resolve import list_source  # Files that name only buckets need no engine.
 
-                with blaming(str(file)):
+                with blaming(place_of(resource, file, resources)):
                     list_source(field, source, folder, label_column)
         written += [Path(absolute(uri, folder)).resolve() for uri in places_written(resource) if not in_bucket(uri)]
     return resources

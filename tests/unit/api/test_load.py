@@ -1,11 +1,15 @@
+import json
+
 import pytest
 
 from mixclimb.api.crds import render
 from mixclimb.api.load import load_resources, parse_resource
+from mixclimb.cli.validate import checked_resources
 from mixclimb.errors import BadInputError
 from tests.support.refused import REFUSED
 from tests.support.rounds import mixclimb, tiny_round
 from tests.support.tools import ROOT
+from tests.support.translations import T5, shard
 
 DEMO = (ROOT / "engine" / "mixclimb" / "cli" / "demo.yaml").read_text()
 
@@ -76,3 +80,29 @@ def test_an_unclear_file_is_refused(tmp_path, saved, message):
     (tmp_path / "round.yaml").write_bytes(saved)
     with pytest.raises(BadInputError, match=message):
         load_resources(tmp_path / "round.yaml")
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        (tiny_round("data", "My_Round"), "metadata.name: must be at most 63 small letters and digits, with hyphens"),
+        (tiny_round("data", 2027), "metadata.name: must be a valid string, but is 2027"),
+        (tiny_round("data", target={"domainMixtures": {"Mine": {"a": 1}}}), "domainMixtures.Mine: must be at most 24"),
+        (tiny_round("data", evaluation={"tasks": [{"name": "a b", "uri": "a"}]}), "name: must be at most 63 letters"),
+        (shard("data", T5, languages={"target": "German"}), "spec.languages.target: must be a code such as de"),
+    ],
+)
+def test_a_wrong_name_is_told_its_rule_in_words(document, message):
+    with pytest.raises(BadInputError, match=message):
+        parse_resource(document)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"seeed": 1}, "resource 2 of 2: spec.seeed"), ({"pool": {"uri": "absent"}}, "MixtureRound b: spec.pool.uri")],
+)
+def test_of_several_resources_the_wrong_one_is_named(tmp_path, changes, message):
+    documents = tiny_round("s3://data", "a"), tiny_round("s3://data", "b", **changes)
+    (file := tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
+    with pytest.raises(BadInputError, match=f"all.yaml: {message}"):
+        checked_resources(file)

@@ -1,0 +1,33 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, get_args
+
+import typer
+
+from mixclimb.errors import BadInputError
+
+if TYPE_CHECKING:
+    from mixclimb.api.controls import Redoable
+
+DEFAULT_STORE = ".mixclimb"
+StoreOption = Annotated[str, typer.Option(metavar="URI", help="A folder, s3://bucket/prefix or obs://bucket/prefix.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+FileArgument = Annotated[Path, typer.Argument(help="A YAML file with one resource, or several.")]
+RedoOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="STAGE",
+        help="Do a stage again: read, cluster, decks, bases, search, arms, export, translate or filter.",
+    ),
+]
+FreshOption = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. What is stored stays, for other names.")]
+
+
+def stages_to_redo(names: list[str] | None, fresh: bool) -> "list[Redoable]":
+    from mixclimb.api.controls import Redoable
+
+    known: tuple[Redoable, ...] = get_args(Redoable)
+    if unknown := [name for name in names or [] if name not in known]:
+        raise BadInputError(f"--redo: there is no stage {unknown[0]!r}; the stages are {', '.join(known[1:])}")
+    return [stage for stage in known if stage in (names or []) or (fresh and stage == "all")]
