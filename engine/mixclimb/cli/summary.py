@@ -3,8 +3,17 @@
 from mixclimb.api.outcome import MixtureOutcome, RoundOutcome, ShardOutcome, TranslationOutcome
 from mixclimb.cli.terminal import print_blocks
 from mixclimb.plan.board import Outcome
-from mixclimb.report.blocks import Table, Text
-from mixclimb.report.wording import UNITS, explain_left_out, explain_quality, explain_translation, explain_verdict
+from mixclimb.report.blocks import Text
+from mixclimb.report.clusters import side_by_side
+from mixclimb.report.wording import (
+    UNITS,
+    explain_left_out,
+    explain_quality,
+    explain_translation,
+    explain_verdict,
+    left_out_of_corpus,
+    left_out_of_tasks,
+)
 
 
 def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
@@ -14,7 +23,8 @@ def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
         lines = [*explain_left_out(outcome), steps, *([f"Export: {outcome.export}"] if outcome.export else [])]
         lines += [*(_translation(outcome.translation) if outcome.translation else []), f"Report: {outcome.report}"]
     elif isinstance(outcome, MixtureOutcome):
-        lines = [steps, *(f"Seed {run.seed}: loss {run.loss:.4f}, checkpoint {run.checkpoint}" for run in outcome.runs)]
+        lines = [*left_out_of_corpus("the data", outcome.data, trains=True), *left_out_of_tasks(outcome.tasks), steps]
+        lines += [f"Seed {run.seed}: loss {run.loss:.4f}, checkpoint {run.checkpoint}" for run in outcome.runs]
         lines.append(f"Loss: {outcome.loss:.4f}" + (f"; untouched {outcome.base.loss:.4f}" if outcome.base else ""))
     else:
         lines = [steps, *_translation(outcome)]
@@ -23,8 +33,10 @@ def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
 
 
 def _print_findings(outcome: RoundOutcome) -> None:
-    lines = list[str]()
-    lines += [outcome.selection.reason] if outcome.selection else []
+    columns, lines = [("Pool", outcome.shares)], []
+    if outcome.selection:
+        columns.append(("Mixture", outcome.selection.weights))
+        lines.append(outcome.selection.reason)
     lines += [f"{trial.name} failed, and is left out: {trial.reason}" for trial in outcome.failed_trials]
     if outcome.arms:
         losses = ", ".join(f"{arm.name} {arm.loss:.4f}" for arm in outcome.arms)
@@ -32,7 +44,7 @@ def _print_findings(outcome: RoundOutcome) -> None:
         lines += ["", f"The target model's loss, in {UNITS[outcome.objective]}: {losses}"]
     lines += [f"{arm.name}: {note}" for arm in outcome.arms for note in arm.notes]
     lines += [f"{verdict.verdict}: {explain_verdict(verdict)}" for verdict in outcome.verdicts]
-    print_blocks([*([_clusters(outcome)] if outcome.clusters else []), *map(Text, lines)])
+    print_blocks([*([side_by_side(outcome.clusters, *columns)] if outcome.clusters else []), *map(Text, lines)])
 
 
 def _translation(outcome: ShardOutcome) -> list[str]:
@@ -41,20 +53,3 @@ def _translation(outcome: ShardOutcome) -> list[str]:
         return quarantine
     lines = [explain_translation(outcome), *([explain_quality(outcome.quality)] if outcome.quality else [])]
     return [*lines, *quarantine, *(f"Translation: {split.output}" for split in outcome.splits)]
-
-
-def _clusters(outcome: RoundOutcome) -> Table:
-    total, weights = (
-        sum(each.tokens for each in outcome.clusters),
-        outcome.selection.weights if outcome.selection else {},
-    )
-    rows = [
-        [
-            each.name,
-            f"{each.tokens / total:.1%}",
-            *([f"{weights[each.name]:.1%}"] if weights else []),
-            ", ".join(each.keywords[:5]),
-        ]
-        for each in outcome.clusters
-    ]
-    return Table(["Cluster", "Pool", *(["Mixture"] if weights else []), "Keywords"], rows, words=(0, 2 + bool(weights)))

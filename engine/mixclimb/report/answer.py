@@ -9,6 +9,7 @@ from mixclimb.report.blocks import Text
 from mixclimb.report.wording import UNITS, explain_translation, explain_verdict
 
 _CLUSTERS_NAMED = 3
+_LEAST_SHOWN = 0.005
 
 
 def answer(report: RoundReport) -> Iterator[Text]:
@@ -46,15 +47,17 @@ def answer(report: RoundReport) -> Iterator[Text]:
 
 def _the_mixture(findings: Findings) -> str:
     assert findings.selection is not None
-    weights, total = findings.selection.weights, sum(cluster.tokens for cluster in findings.clusters)
+    weights, shares = findings.selection.weights, findings.shares
 
     def share(cluster: Cluster) -> str:
         about = f" ({', '.join(cluster.keywords[:3])})" if cluster.keywords else ""
-        return f"{weights[cluster.name]:.0%} {cluster.name}{about}, against {cluster.tokens / total:.0%} of the pool"
+        return f"{weights[cluster.name]:.0%} {cluster.name}{about}, against {shares[cluster.name]:.0%} of the pool"
 
-    heaviest = sorted(findings.clusters, key=lambda cluster: -weights[cluster.name])[:_CLUSTERS_NAMED]
-    named = [cluster for cluster in heaviest if weights[cluster.name] >= 0.005]
-    return f"The chosen mixture, named found below, is {'; '.join(map(share, named))}."
+    heaviest = sorted(findings.clusters, key=lambda cluster: -weights[cluster.name])
+    named = [cluster for cluster in heaviest[:_CLUSTERS_NAMED] if weights[cluster.name] >= _LEAST_SHOWN] or heaviest[:1]
+    rest = sum(weights[cluster.name] for cluster in heaviest[len(named) :])
+    others = f" The other {rest:.0%} is from lighter clusters." if rest >= _LEAST_SHOWN else ""
+    return f"The chosen mixture, named found below, is {'; '.join(map(share, named))}.{others}"
 
 
 def _how_sure(findings: Findings) -> str:

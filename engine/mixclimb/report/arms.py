@@ -52,13 +52,13 @@ def arms(findings: Findings) -> Iterator[Block]:
             rows=[f"{each.arm} on {each.baseline}" for each in verdicts],
         )
     yield Chart(
-        "Each seed",
+        "Each seed; lower is better",
         [
             Dot(run.loss, -at, f"{arm.name}, seed {run.seed}: {run.loss:.4f}", at)
             for at, arm in enumerate(findings.arms)
             for run in arm.runs
         ],
-        x_title=f"{unit}; lower is better",
+        x_title=unit,
         rows=[arm.name for arm in findings.arms],
     )
     yield Table(
@@ -117,9 +117,8 @@ def tokens(findings: Findings) -> Iterator[Block]:
     if not findings.arms:
         return
     first = findings.arms[0].runs[0]
-    yield Text(
-        f"Each run of the target trained on {first.tokens:,} tokens, {first.general_tokens:,} of them general data."
-    )
+    general = f", {first.general_tokens:,} of them general data" if first.general_tokens else ""
+    yield Text(f"Each run of the target trained on {first.tokens:,} tokens{general}.")
     for arm in findings.arms:
         rows = [
             [

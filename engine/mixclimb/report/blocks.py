@@ -53,6 +53,8 @@ class Dot(NamedTuple):
     colour: int | Literal["better", "worse", "not-shown"] = 0
     radius: float = 4
     label: str = ""
+    note: str = ""
+    """Under the label, where the page has room."""
 
 
 class Line(NamedTuple):
@@ -75,9 +77,8 @@ class Chart:
     def axis(self, side: int) -> "Axis":
         if side and self.rows:
             return Axis(0.5 - len(self.rows), 0.5, {-at: name for at, name in enumerate(self.rows)})
-        values = [
-            point[side] for point in (*(dot[:2] for dot in self.dots), *(p for line in self.lines for p in line.points))
-        ]
+        points = [(dot.x, dot.y) for dot in self.dots] + [point for line in self.lines for point in line.points]
+        values = [point[side] for point in points]
         return Axis.over(min(values), max(values), numbered=bool((self.x_title, self.y_title)[side]))
 
 

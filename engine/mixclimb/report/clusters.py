@@ -1,11 +1,11 @@
 """The parts of a report that are about the pool, and what the mixture takes of it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mixclimb.api.outcome import Cluster, Findings
+from mixclimb.api.outcome import Cluster, Findings, Mixture
 from mixclimb.report.blocks import Bars, Block, Chart, Dot, Folded, Quote, Table, Text
-from mixclimb.report.wording import explain_left_out
+from mixclimb.report.wording import counted, explain_left_out
 
 _LABELS = 24
 
@@ -13,7 +13,7 @@ _LABELS = 24
 def mixture(findings: Findings) -> Iterator[Block]:
     if findings.selection is None:
         return
-    shares, weights = _shares(findings), findings.selection.weights
+    shares, weights = findings.shares, findings.selection.weights
     longest = max(*shares.values(), *weights.values())
     yield Text(findings.selection.reason)
     yield Table(
@@ -34,18 +34,18 @@ def mixture(findings: Findings) -> Iterator[Block]:
 
 def clusters(findings: Findings) -> Iterator[Block]:
     if findings.pool:
-        sentences = [f"The pool has {findings.pool.documents:,} documents in {findings.pool.files:,} files."]
-        yield Text(" ".join(sentences + explain_left_out(findings)))
+        size = f"The pool has {counted(findings.pool.documents, 'document')} in {counted(findings.pool.files, 'file')}."
+        yield Text(" ".join([size, *explain_left_out(findings)]))
     if (merge := findings.merge) is None:
         return
-    shares, weights = _shares(findings), findings.selection.weights if findings.selection else None
+    shares, weights = findings.shares, findings.selection.weights if findings.selection else None
     labelled = sorted(shares, key=lambda name: -max(shares[name], weights[name] if weights else 0))[:_LABELS]
 
     def dot(cluster: Cluster) -> Dot:
         name, share, word = cluster.name, shares[cluster.name], "".join(cluster.keywords[:1])
         colour = 2 if weights is None else int(weights[name] <= share)
-        label = f"{name[:14]} {word[:14] if len(name) < 6 else ''}" if name in labelled else ""
-        return Dot(*cluster.place, f"{name}: {', '.join(cluster.keywords)}", colour, 4 + 55 * math.sqrt(share), label)
+        title, label = f"{name}: {', '.join(cluster.keywords)}", name[:14] if name in labelled else ""
+        return Dot(*cluster.place, title, colour, 4 + 55 * math.sqrt(share), label, word[:14])
 
     legend = ["the mixture takes more than its share", "less"] if weights else []
     yield Chart(
@@ -63,12 +63,16 @@ def clusters(findings: Findings) -> Iterator[Block]:
     notes = ["Token counts of large clusters are estimated from a sample."]
     if merge.cosines:
         notes.append(
-            f"They are a {merge.method} merge of {merge.fine_clusters:,} fine clusters, whose cosine to their "
+            f"The clusters are a {merge.method} merge of {merge.fine_clusters:,} fine ones, whose cosine to their "
             f"cluster's centre is {merge.cosines['mean']:.2f} on average, and at least {merge.cosines['min']:.2f}."
         )
     yield Text(" ".join(notes + merge.advice), "aside")
 
 
-def _shares(findings: Findings) -> dict[str, float]:
-    total = sum(cluster.tokens for cluster in findings.clusters)
-    return {cluster.name: cluster.tokens / total for cluster in findings.clusters}
+def side_by_side(clusters: Sequence[Cluster], *columns: tuple[str, Mixture]) -> Table:
+    """Each column is a heading and a mixture."""
+    rows = [
+        [each.name, *(f"{weights[each.name]:.1%}" for _, weights in columns), ", ".join(each.keywords[:5])]
+        for each in clusters
+    ]
+    return Table(["Cluster", *(heading for heading, _ in columns), "Keywords"], rows, words=(0, len(columns) + 1))

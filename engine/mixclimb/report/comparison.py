@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mixclimb.api.changes import changed_fields
 from mixclimb.api.outcome import Findings, RoundReport
 from mixclimb.report.blocks import Block, Section, Table, Text
+from mixclimb.report.clusters import side_by_side
 from mixclimb.report.wording import duration, explain_verdict
 
 
@@ -32,23 +33,11 @@ def _mixtures(first: RoundReport, second: RoundReport) -> Iterator[Block]:
     if _clusters(first.findings) == _clusters(second.findings):
         moved = sum(abs(weight - other.weights[name]) for name, weight in one.weights.items()) / 2
         yield Text(f"They have the same clusters, and differ in {moved:.1%} of the mixture.")
-        rows = [
-            [
-                each.name,
-                f"{one.weights[each.name]:.1%}",
-                f"{other.weights[each.name]:.1%}",
-                ", ".join(each.keywords[:5]),
-            ]
-            for each in first.findings.clusters
-        ]
-        yield Table(["Cluster", first.name, second.name, "Keywords"], rows, words=(0, 3))
-        return
-    yield Text("Their clusters differ, so their weights do not compare.")
-    for report, weights in ((first, one.weights), (second, other.weights)):
-        rows = [
-            [each.name, f"{weights[each.name]:.1%}", ", ".join(each.keywords[:5])] for each in report.findings.clusters
-        ]
-        yield Table(["Cluster", report.name, "Keywords"], rows, words=(0, 2))
+        yield side_by_side(first.findings.clusters, (first.name, one.weights), (second.name, other.weights))
+    else:
+        yield Text("Their clusters differ, so their weights do not compare.")
+        yield side_by_side(first.findings.clusters, (first.name, one.weights))
+        yield side_by_side(second.findings.clusters, (second.name, other.weights))
 
 
 def _clusters(findings: Findings) -> list[tuple[str, int, list[str]]]:
@@ -78,9 +67,10 @@ def _costs(first: RoundReport, second: RoundReport) -> Iterator[Block]:
             each.name,
             f"{len(each.findings.trials):,}",
             duration(sum(cost.hours for cost in each.costs)),
+            duration(sum(cost.saved_hours for cost in each.costs)),
             f"{sum(cost.device_hours for cost in each.costs):,.2f}",
             f"{sum(cost.saved_device_hours for cost in each.costs):,.2f}",
         ]
         for each in (first, second)
     ]
-    yield Table(["Round", "Proxy runs", "Time", "Device-hours", "Saved by reuse"], rows)
+    yield Table(["Round", "Proxy runs", "Time", "Time saved", "Device-hours", "Device-hours saved"], rows)

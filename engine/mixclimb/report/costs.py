@@ -49,4 +49,8 @@ def origins(report: RoundReport) -> Iterator[Block]:
     yield Table(["", "Was"], rows, words=(0, 1))
     yield Folded("round.yaml, with every default", [Code(text.getvalue().rstrip())])
     yield Code(f"mixclimb run round.yaml --store {shlex.quote(about.store)}")
-    yield Text("That reuses every step, and --fresh none. Another processor can change a score's last digits.", "aside")
+    yield Text(
+        "Relative paths are seen from the file, so save it where the round's own was. That reuses every step, and "
+        "--fresh none. Another processor can change a score's last digits.",
+        "aside",
+    )

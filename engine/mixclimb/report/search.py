@@ -1,11 +1,11 @@
 """The parts of a report that are about the proxy runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
 
-from mixclimb.api.outcome import Findings, TaskScore
+from mixclimb.api.outcome import Findings, TaskScore, Trial
 from mixclimb.arrays import Floats
 from mixclimb.report.blocks import Block, Cell, Chart, Dot, Line, Shaded, Table, Text
 from mixclimb.report.wording import UNITS
@@ -14,17 +14,17 @@ from mixclimb.report.wording import UNITS
 _RUNS_SHOWN = 1000
 _SPARE_RUNS = 4
 _SHIFT = 0.1
+_COLOURS = 8
 
 
 def progress(findings: Findings) -> Iterator[Block]:
     if trials := findings.trials[-_RUNS_SHOWN:]:
-        iterations = sorted({trial.iteration for trial in trials})
+        iterations, legend = _iterations(trials)
         dots = [
             Dot(number, trial.loss, f"{trial.name}: {trial.loss:.4f}", iterations.index(trial.iteration))
             for number, trial in enumerate(trials, 1)
         ]
         best = Line(list(enumerate(accumulate((trial.loss for trial in trials), min), 1)), "guide")
-        legend = [f"iteration {number}" if number else "earlier runs" for number in iterations[:8]]
         yield Chart(
             "Each proxy run, and the best so far", dots, [best], "run", UNITS[findings.objective], legend=legend
         )
@@ -39,7 +39,7 @@ def predictions(findings: Findings) -> Iterator[Block]:
     trials = [(trial, trial.predicted) for trial in findings.trials if trial.predicted is not None]
     if not trials:
         return
-    iterations = sorted({trial.iteration for trial in findings.trials})
+    iterations, legend = _iterations(findings.trials)
     pairs = np.array([(predicted, trial.loss) for trial, predicted in trials])
     yield Chart(
         "Each run against what was predicted before it ran",
@@ -47,6 +47,7 @@ def predictions(findings: Findings) -> Iterator[Block]:
         [Line([(pairs.min(), pairs.min()), (pairs.max(), pairs.max())], "guide")],
         "predicted",
         "measured",
+        legend=legend,
     )
     errors, spread = pairs[:, 1] - pairs[:, 0], np.std([trial.loss for trial in findings.trials])
     yield Text(
@@ -64,7 +65,8 @@ def effects(findings: Findings) -> Iterator[Block]:
         yield Text(f"That takes {len(names) + _SPARE_RUNS} proxy runs, and there are {len(trials)}.", "aside")
         return
     weights = np.array([list(trial.weights.values()) for trial in trials])
-    changes, errors = linear_effects(weights, np.array([list(map(_loss, trial.tasks)) for trial in trials]))
+    by_task = zip(*(trial.tasks for trial in trials), strict=True)
+    changes, errors = linear_effects(weights, np.array(list(map(_losses, by_task))).T)
     clear = np.abs(changes) > 2 * errors
     goodness = -changes * clear / np.maximum(np.abs(changes).max(axis=0), 1e-12)
     keywords = {cluster.name: ", ".join(cluster.keywords[:3]) for cluster in findings.clusters}
@@ -91,5 +93,13 @@ def linear_effects(weights: Floats, losses: Floats) -> tuple[Floats, Floats]:
     return shifts @ slopes, np.sqrt(np.outer(np.einsum("ij,jk,ik->i", shifts, inverse, shifts).clip(0), variance))
 
 
-def _loss(score: TaskScore) -> float:
-    return -(score.centred or 0) if score.loss is None else score.loss
+def _iterations(trials: Sequence[Trial]) -> tuple[list[int], list[str]]:
+    """In the order of their colours, and the names of those whose colour is their own."""
+    numbers = sorted({trial.iteration for trial in trials})
+    return numbers, [f"iteration {number}" if number else "earlier runs" for number in numbers[:_COLOURS]]
+
+
+def _losses(scores: Sequence[TaskScore]) -> list[float]:
+    """All in one unit, though a table of earlier runs may give only accuracies."""
+    losses = [score.loss for score in scores if score.loss is not None]
+    return losses if len(losses) == len(scores) else [-(score.centred or 0) for score in scores]

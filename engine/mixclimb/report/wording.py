@@ -1,6 +1,6 @@
 """Findings in plain words."""
 
-from mixclimb.api.outcome import Findings, QualityFit, TranslationOutcome, Verdict
+from mixclimb.api.outcome import CorpusAccount, Findings, QualityFit, TaskSize, TranslationOutcome, Verdict
 from mixclimb.api.search import Objective
 
 UNITS: dict[Objective, str] = {
@@ -31,38 +31,44 @@ def explain_verdict(verdict: Verdict) -> str:
 
 
 def explain_left_out(findings: Findings) -> list[str]:
-    """A sentence for each kind of row or document that no run trains on."""
-    sentences, pruned = [], findings.merge.pruned_documents if findings.merge else 0
-    for name, corpus in (("the pool", findings.pool), ("the general data", findings.general)):
-        if corpus is None:
-            continue
-        counts = {
-            "rows with no text": corpus.empty,
-            "damaged rows": corpus.damaged_rows,
-            "damaged ends of files": corpus.damaged_files,
-            "documents in fine clusters of low quality": pruned if name == "the pool" else 0,
-            "documents that overlap with a task": corpus.leaked,
-            "documents held out for validation": corpus.held_out if findings.bases else 0,
-        }
-        if parts := [f"{count:,} {what}" for what, count in counts.items() if count]:
-            sentences.append(f"Left out of {name}: {', '.join(parts)}.")
-    return sentences + [
-        f"Left out of {task.name}: {task.left_out:,} empty or damaged rows." for task in findings.tasks if task.left_out
+    """A sentence for each corpus or task with rows or documents that no run uses."""
+    pruned, trains = findings.merge.pruned_documents if findings.merge else 0, bool(findings.bases)
+    return [
+        *left_out_of_corpus("the pool", findings.pool, pruned=pruned, trains=trains),
+        *left_out_of_corpus("the general data", findings.general, trains=trains),
+        *left_out_of_tasks(findings.tasks),
     ]
 
 
+def left_out_of_corpus(name: str, corpus: CorpusAccount | None, *, trains: bool, pruned: int = 0) -> list[str]:
+    if corpus is None:
+        return []
+    counts = {
+        "rows with no text": corpus.empty,
+        "damaged rows": corpus.damaged_rows,
+        "damaged ends of files": corpus.damaged_files,
+        "documents in fine clusters of low quality": pruned,
+        "documents that overlap with a task": corpus.leaked,
+        "documents held out for validation": corpus.held_out if trains else 0,
+    }
+    parts = [f"{count:,} {what}" for what, count in counts.items() if count]
+    return [f"Left out of {name}: {', '.join(parts)}."] if parts else []
+
+
+def left_out_of_tasks(tasks: list[TaskSize]) -> list[str]:
+    return [f"Left out of {task.name}: {task.left_out:,} empty or damaged rows." for task in tasks if task.left_out]
+
+
 def explain_translation(outcome: TranslationOutcome) -> str:
-    documents, reasons = (
-        outcome.documents,
-        ", ".join(f"{count:,} {reason}" for reason, count in outcome.reasons.items()),
-    )
-    skipped = outcome.source.empty + outcome.source.damaged_rows
-    return (
+    documents, reasons = outcome.documents, ", ".join(f"{count:,} {why}" for why, count in outcome.reasons.items())
+    account = (
         f"Of {documents.read:,} documents read for translation, {documents.kept:,} were kept, {documents.filtered:,} "
         f"filtered and {documents.quarantined:,} quarantined{f' ({reasons})' if reasons else ''}, which moved "
         f"{outcome.splits[0].moved:.1%} of the mixture."
-        + (f" The corpus also has {skipped:,} empty or damaged rows, which are not documents." if skipped else "")
     )
+    # Overlap with a task keeps a document from training, and not from translation.
+    unread = outcome.source.model_copy(update={"leaked": 0})
+    return " ".join([account, *left_out_of_corpus("what was read", unread, trains=False)])
 
 
 def explain_quality(fit: QualityFit) -> str:
@@ -77,3 +83,7 @@ def explain_quality(fit: QualityFit) -> str:
 
 def duration(hours: float) -> str:
     return f"{hours:,.1f} h" if hours >= 1 else f"{60 * hours:.1f} min" if hours >= 1 / 30 else f"{3600 * hours:.0f} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -9,11 +9,20 @@ import pytest
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
+from mixclimb.api.outcome import (
+    DocumentCounts,
+    Findings,
+    MixtureOutcome,
+    SplitAccount,
+    TaskScore,
+    TranslationOutcome,
+    Trial,
+)
 from mixclimb.cli.summary import print_summary
 from mixclimb.plan.publishing import load_report
 from mixclimb.report.answer import answer
 from mixclimb.report.render import render_html, render_markdown
-from mixclimb.report.search import linear_effects
+from mixclimb.report.search import effects, linear_effects
 from mixclimb.report.sections import sections_of
 from tests.support.browser import chromium
 from tests.support.rounds import mixclimb, tiny_round, write_jsonl, write_resource
@@ -79,6 +88,14 @@ def test_corpus_text_stays_text_and_the_page_fits(browser, attacked, tmp_path, w
     assert browser.execute_script(astray) == 0
 
 
+def test_no_table_is_cut_off_on_a_phone(browser, outcome):
+    metrics = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.get(Path(outcome.report).as_uri())
+    cut = "return [...document.querySelectorAll('.scroll')].filter(each => each.scrollWidth > each.clientWidth)"
+    assert not [each.text for each in browser.execute_script(cut)]
+
+
 def test_corpus_text_stays_text_in_markdown_and_on_a_terminal(attacked, outcome, capsys):
     page = MarkdownIt("commonmark").enable("table").render(text := render_markdown("tiny", sections_of(attacked)))
     assert not [tag for tag in ("<img", "<a ", "<em>", "<code>b") if tag in page]
@@ -88,7 +105,7 @@ def test_corpus_text_stays_text_in_markdown_and_on_a_terminal(attacked, outcome,
 
 
 def test_a_running_round_has_a_report_that_claims_nothing(inline, corpus):
-    inline.run(tiny_round(corpus, "longer", search={"iterations": [3, 2]}), until="anneal")
+    inline.run(tiny_round(corpus, "longer", search={"iterations": [3, 2]}), until="propose")
     inline.plan(tiny_round(corpus, "longer", search={"iterations": [3, 2]}))
     text = Path(inline.store.uri("reports/longer/report.md")).read_text()
     assert "has not finished" in text
@@ -158,3 +175,38 @@ def test_the_answer_promises_only_what_the_verdicts_support(first_run):
     assert "less than 5%" in said()
     assert "less than 5%" not in said(shares_examples=True) + said(interval=None)
     assert "One seed gives no interval" in said(interval=None)
+
+
+@pytest.mark.parametrize(("count", "rest"), [(3, None), (10, "70%"), (400, "100%")])
+def test_the_answer_accounts_for_the_whole_mixture(first_run, outcome, count, rest):
+    clusters = [outcome.clusters[0].model_copy(update={"name": f"k{number}"}) for number in range(count)]
+    selection = outcome.selection.model_copy(update={"weights": {each.name: 1 / count for each in clusters}})
+    findings = Findings(clusters=clusters, selection=selection)
+    opening = next(answer(load_report(first_run[0].store, "tiny").model_copy(update={"findings": findings}))).text
+    assert "% k0" in opening
+    assert f"The other {rest} " in opening if rest else "The other" not in opening
+
+
+def test_effects_do_not_mix_losses_with_accuracies(outcome):
+    def trial(weights, loss):
+        scores = [TaskScore(name="exam", loss=loss, centred=weights[0])]
+        return Trial(
+            name="a", iteration=0, weights=dict(zip(outcome.shares, weights, strict=True)), loss=0, tasks=scores
+        )
+
+    mixtures = np.random.default_rng(0).dirichlet(np.ones(3), 12).tolist()
+    trials = [trial(weights, 5.0 if weights[0] > 0.3 else None) for weights in mixtures]
+    helpful = next(effects(Findings(clusters=outcome.clusters, trials=trials))).rows[0][1]
+    assert float(helpful.text) == pytest.approx(-0.1 * (1 - np.mean(mixtures, axis=0)[0]), abs=1e-4)
+
+
+def test_the_summary_of_an_arm_or_a_translation_says_what_was_left_out(outcome, capsys):
+    data, arm = outcome.pool.model_copy(update={"damaged_files": 2}), outcome.arms[0]
+    print_summary(MixtureOutcome(loss=arm.loss, runs=arm.runs, protocol="", data=data), ran=0, reused=0)
+    counts = DocumentCounts(read=1, kept=1, filtered=0, quarantined=0)
+    split = SplitAccount(threshold=None, documents=counts, tokens=1, clusters=[], moved=0)
+    translated = TranslationOutcome.model_construct(
+        documents=counts, reasons={}, quarantine=[], source=data, splits=[split], quality=None
+    )
+    print_summary(translated, ran=0, reused=0)
+    assert capsys.readouterr().out.count("2 damaged ends of files") == 2
