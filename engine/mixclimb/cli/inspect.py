@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.cli.run import JsonOption
+from mixclimb.cli.options import JsonOption
+from mixclimb.markup import printable
 
 _IGNORED_SHOWN = 50
 
@@ -40,5 +41,5 @@ def inspect(
         print(json.dumps(findings))
         return
     for name, value in findings.items():
-        # JSON's escapes keep the corpus's text from acting on the terminal.
-        print(f"{name:<14}{f'{value:,}' if isinstance(value, int) else json.dumps(value, ensure_ascii=False)}")
+        shown = f"{value:,}" if isinstance(value, int) else json.dumps(value, ensure_ascii=False)
+        print(f"{name:<14}{printable(shown)}")

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from mixclimb.api.controls import Stage
-from mixclimb.run.local import Snapshot
+from mixclimb.run.local import Situation
 
 _STOPPING = "Something failed. Waiting for the running steps, so that their work is kept; Ctrl-C stops them."
 
@@ -23,15 +23,15 @@ class StageProgress:
     """The sum of the shares that the running steps have done."""
 
 
-def stage_progress(snapshot: Snapshot) -> dict[Stage, StageProgress]:
+def stage_progress(situation: Situation) -> dict[Stage, StageProgress]:
     return {
-        stage: StageProgress(*counts, sum(each.share_done for each in snapshot.running if each.work.stage == stage))
-        for stage, counts in snapshot.plan.progress().items()
+        stage: StageProgress(*counts, sum(each.share_done for each in situation.running if each.work.stage == stage))
+        for stage, counts in situation.plan.progress().items()
     }
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[Snapshot], None]]:
+def showing_progress() -> Iterator[Callable[[Situation], None]]:
     console, started = Console(stderr=True, highlight=False), time.monotonic()
     columns = TextColumn("{task.description:<12}"), BarColumn(), TextColumn("{task.fields[count]}"), TimeElapsedColumn()
     bars = Progress(*columns, console=console, redirect_stdout=False)
@@ -39,14 +39,14 @@ def showing_progress() -> Iterator[Callable[[Snapshot], None]]:
     logged: dict[Stage, int] = {}
     warned = False
 
-    def observe(snapshot: Snapshot) -> None:
+    def observe(situation: Situation) -> None:
         nonlocal warned
-        if snapshot.stopping:
-            if not warned and any(running.share_done for running in snapshot.running):
+        if situation.stopping:
+            if not warned and any(running.share_done for running in situation.running):
                 warned = True
                 console.print(_STOPPING)
             return
-        for stage, now in stage_progress(snapshot).items():
+        for stage, now in stage_progress(situation).items():
             count = f"{now.finished}/{now.total} steps"
             bars.start_task(tasks[stage])
             bars.update(tasks[stage], completed=now.finished + now.partly, total=now.total, count=count, visible=True)

@@ -13,6 +13,7 @@ import numpy as np
 from mixclimb.api.presets import PRESETS
 from mixclimb.api.training import Compute
 from mixclimb.errors import BadInputError, RunError
+from mixclimb.extras import explain
 from mixclimb.store.store import Store
 from mixclimb.train.schedule import annealing
 
@@ -33,7 +34,7 @@ def checkup(store: str, devices: int | None, preset: str | None) -> Iterator[tup
         try:
             yield name, True, check()
         except Exception as error:  # A broken driver can raise anything.
-            yield name, False, str(error) or type(error).__name__
+            yield name, False, explain(error)
 
 
 def _versions() -> str:

@@ -30,7 +30,7 @@ class Running:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Situation:
     plan: Board
     running: list[Running]
     stopping: bool
@@ -42,7 +42,7 @@ class LocalExecutor:
     planner: LocalPlanner
     workers: int
     threads: int = 1
-    observe: Callable[[Snapshot], None] = lambda snapshot: None
+    observe: Callable[[Situation], None] = lambda situation: None
     ran: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -116,7 +116,7 @@ class LocalExecutor:
         return next((block for block in blocks if taken.isdisjoint(block)), None)
 
     def _within_budget(self, work: Work) -> bool:
-        if self.planner.device_hours is None:
+        if self.planner.device_hours is None or not work.compute.devices:
             return True
         now = datetime.now(UTC)
         running = [(_load(each.work), (now - each.attempt.started).total_seconds()) for each in self._busy.values()]
@@ -146,7 +146,7 @@ class LocalExecutor:
             self._store.record(attempt)
             worker = self._free_worker(scratch)
             self._busy[worker] = Running(work, attempt, devices)
-            worker.connection.send((Order.of(work.step, len(devices)), devices.start))
+            worker.start(Order.of(work.step, len(devices)), devices.start)
         return False
 
     def _take_news(self) -> bool:
@@ -191,7 +191,7 @@ class LocalExecutor:
             self._record(running, Ending("interrupted"))
 
     def _show(self, plan: Board) -> None:
-        self.observe(Snapshot(plan, list(self._busy.values()), stopping=self._failure is not None))
+        self.observe(Situation(plan, list(self._busy.values()), stopping=self._failure is not None))
 
 
 def _load(work: Work) -> Load:

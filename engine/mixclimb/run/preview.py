@@ -1,21 +1,22 @@
 """Looks at what a resource would do. It writes nothing, and goes on without whatever is out of reach."""
 
 from pathlib import Path
+from typing import get_args
 
 from mixclimb.api.changes import Change, changed_fields
-from mixclimb.api.controls import Redoable, Stage
+from mixclimb.api.controls import Redoable, Stage, raised
 from mixclimb.api.fields import Record
 from mixclimb.api.outcome import RoundReport
-from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec, translation_of, whole_spec
+from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec, ShardSpec, translation_of, whole_spec
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.extras import install_advice
+from mixclimb.extras import explain
 from mixclimb.plan.board import Board
 from mixclimb.plan.budget import device_hours
 from mixclimb.plan.edits import effect_of
 from mixclimb.plan.forecast import Forecaster, Training
 from mixclimb.plan.inputs import Resolved
 from mixclimb.plan.publishing import find_report, identities, spec_as_run
-from mixclimb.plan.records import abandoned_steps, editions_of, load_setup
+from mixclimb.plan.records import abandoned_steps, editions_of
 from mixclimb.plan.resources import plan_resource
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.store.store import Manifests, Store
@@ -54,23 +55,22 @@ class Preview(Record):
 
 def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]) -> Preview:
     spec, name = whole_spec(resource), resource.metadata.name
-    editions = editions_of(store, resource)
-    editions |= {stage: editions.get(stage, 0) + 1 for stage in redo}
+    whole = spec.as_round() if isinstance(spec, ArmSpec) else spec
+    editions = raised(editions_of(store, resource), redo)
     inputs, unchecked = _inputs(resource, store, folder)
     plan = None
     if inputs:
         plan = Board(Manifests(store).get, store.root, abandoned_steps(store, resource), editions=editions)
         plan_resource(plan, resource, inputs)
+        if plan.problem:
+            raise RunError(plan.problem)
     earlier = find_report(store, name) if isinstance(resource, MixtureRound) else None
     changes = _changes(earlier, spec_as_run(resource.spec, editions), inputs) if earlier else []
     affected = {part for change in changes for part in effect_of(change.field)[0]}
     charges = store.charges(
         f"{resource.kind}/{name}" if spec else f"MixtureRound/{getattr(resource.spec, 'round', name)}"
     )
-    forecaster, whole = (
-        Forecaster(plan, earlier, affected, charges),
-        spec.as_round() if isinstance(spec, ArmSpec) else spec,
-    )
+    forecaster = Forecaster(plan, earlier, affected, charges)
     training = (
         forecaster.of_a_round(whole) if isinstance(whole, RoundSpec) else forecaster.of_a_mixture() if plan else []
     )
@@ -82,7 +82,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         kind=resource.kind,
         name=name,
         finished=bool(plan and plan.outcome),
-        stages=_stages(resource, plan),
+        stages=_stages(whole, plan),
         training=training,
         tokens=sum(each.tokens for each in training),
         device_hours=sum(each.hours or 0 for each in training if each.on_devices),
@@ -95,13 +95,11 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
 
 def _inputs(resource: Resource, store: Store, folder: Path) -> tuple[Resolved | Setup | ShardSetup | None, list[str]]:
     try:
-        from mixclimb.run.resolve import resolve
+        from mixclimb.run.resolve import inputs_of  # It needs the engine extra.
 
-        spec = whole_spec(resource)
-        return resolve(spec, resource.metadata.name, store, folder) if spec else load_setup(store, resource), []
+        return inputs_of(resource, store, folder), []
     except (BadInputError, RunError, ModuleNotFoundError) as error:
-        cause = install_advice(error.name) if isinstance(error, ModuleNotFoundError) else str(error)
-        return None, [f"the data, the models and the outputs, and so which steps are finished: {cause}"]
+        return None, [f"the data, the models and the outputs, and so which steps are finished: {explain(error)}"]
 
 
 def _changes(earlier: RoundReport, spec: dict[str, object], inputs: object) -> list[Change]:
@@ -118,22 +116,20 @@ def _changes(earlier: RoundReport, spec: dict[str, object], inputs: object) -> l
     ]
 
 
-def _stages(resource: Resource, plan: Board | None) -> list[StageOutlook]:
-    spec, progress = whole_spec(resource), plan.progress() if plan else {}
-    whole = spec.as_round() if isinstance(spec, ArmSpec) else spec
-    is_round, translates = isinstance(whole, RoundSpec), bool(spec and translation_of(spec))
-    reaches: dict[Stage, object] = {
-        "read": spec,
-        "cluster": is_round and (getattr(whole, "clustering", None) or getattr(whole, "target", None)),
-        **dict.fromkeys(("decks", "bases"), getattr(whole, "models", None)),
-        "search": getattr(whole, "search", None),
-        "arms": getattr(whole, "target", None),
-        "export": getattr(whole, "export", None),
-        **dict.fromkeys(("translate", "filter"), translates),
-        "report": getattr(whole, "search", None),
-    }
+def _reach(spec: RoundSpec | ShardSpec) -> set[Stage]:
+    """The stages that it will come to."""
+    sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
+    if isinstance(spec, RoundSpec):
+        sections |= {"cluster": spec.clustering or spec.target, "decks": spec.models, "bases": spec.models}
+        sections |= {"search": spec.search, "arms": spec.target, "export": spec.export, "report": spec.search}
+    return {stage for stage, section in sections.items() if section}
+
+
+def _stages(spec: RoundSpec | ShardSpec | None, plan: Board | None) -> list[StageOutlook]:
+    progress = plan.progress() if plan else {}
+    reach = (_reach(spec) if spec else set()) | progress.keys() - {"resolve"}
     outlooks, waiting = [], plan is None
-    for stage in (stage for stage, reached in reaches.items() if reached or stage in progress):
+    for stage in (stage for stage in get_args(Stage) if stage in reach):
         ready = sum(work.stage == stage for work in plan.wanted.values()) if plan else 0
         waiting |= ready > 0
         later = ready > 0 or (waiting and stage not in progress)

@@ -9,12 +9,14 @@ from mixclimb.api.data import Embedder, Pool, Source
 from mixclimb.api.evaluation import Task
 from mixclimb.api.resources import (
     ArmSpec,
+    Resource,
     RoundSpec,
     ShardSpec,
     WholeSpec,
     in_the_words_of,
     named_sources,
     translation_of,
+    whole_spec,
 )
 from mixclimb.api.training import Model
 from mixclimb.corpus.listing import list_files
@@ -23,13 +25,20 @@ from mixclimb.errors import BadInputError, blaming
 from mixclimb.evaluate.examples import COLUMNS
 from mixclimb.extras import install_advice
 from mixclimb.plan.inputs import EmbedderRef, HubModel, ListedFile, ModelInputs, Resolved
-from mixclimb.plan.records import arm_checkpoints
+from mixclimb.plan.records import arm_checkpoints, load_setup
+from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.run.destination import inspect_destination
 from mixclimb.run.installations import Nanochat, pin_command
 from mixclimb.run.pins import as_listed, is_folder, pin_hub_model, pin_small_model
 from mixclimb.run.reach import places_in_use, refuse_other_namespaces
 from mixclimb.run.warm_start import load_histories
 from mixclimb.store.store import Store
+
+
+def inputs_of(resource: Resource, store: Store, folder: Path) -> Resolved | Setup | ShardSetup:
+    """On one machine: what it reads itself, or else what its round has fixed for it."""
+    spec = whole_spec(resource)
+    return resolve(spec, resource.metadata.name, store, folder) if spec else load_setup(store, resource)
 
 
 def resolve(spec: WholeSpec, name: str, store: Store, folder: Path | None) -> Resolved:

@@ -4,14 +4,14 @@ from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mixclimb.api.controls import Redoable
+from mixclimb.api.controls import Redoable, raised
 from mixclimb.api.resources import MixtureRound, Resource, WholeSpec, models_of, whole_spec
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board
-from mixclimb.plan.records import Recorder, editions_of, load_setup
+from mixclimb.plan.records import Recorder, editions_of
 from mixclimb.plan.resources import plan_resource
 from mixclimb.plan.setup import EditionsRecord, editions_path
-from mixclimb.run.resolve import resolve
+from mixclimb.run.resolve import inputs_of
 from mixclimb.run.worker import accelerators_here
 from mixclimb.store.records import Charge
 from mixclimb.store.store import Manifests, Store
@@ -23,12 +23,11 @@ class LocalPlanner:
         if resource.spec.suspend:
             raise BadInputError("spec.suspend is true, so nothing may run")
         self._resource, self._spec, name = resource, whole_spec(resource), resource.metadata.name
-        self._inputs = resolve(self._spec, name, store, folder) if self._spec else load_setup(store, resource)
+        self._inputs = inputs_of(resource, store, folder)
         store.check()
         if redo:
             before = store.load(path := editions_path(resource.kind, name), EditionsRecord) or EditionsRecord()
-            raised = {stage: before.editions.get(stage, 0) + 1 for stage in redo}
-            store.save(path, EditionsRecord(editions=before.editions | raised))
+            store.save(path, EditionsRecord(editions=raised(before.editions, redo)))
         self.store, self.manifests, self._account = store, Manifests(store), f"{resource.kind}/{name}"
         self.charges, self._editions = store.charges(self._account), editions_of(store, resource)
         self._recorder = Recorder(store, resource, seconds_between_reports=0, charges=lambda: self.charges)

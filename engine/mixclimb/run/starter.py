@@ -13,7 +13,7 @@ from jinja2 import Environment, StrictUndefined
 from mixclimb.api.fields import in_bucket
 from mixclimb.api.reference import json_schema
 from mixclimb.corpus.glance import guess_columns, measure, text_column_of
-from mixclimb.corpus.listing import absolute
+from mixclimb.corpus.listing import reach_of
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.errors import BadInputError, blaming
@@ -59,12 +59,11 @@ def write_starter(
 ) -> tuple[list[Path], list[Goal]]:
     """Returns the files that it wrote, and what it took the goals for."""
     here, sample = Path.cwd(), path.with_name(f"{path.stem}-goal.jsonl")
-    for taken in (each for each in (path, *([] if goals else [sample])) if each.exists()):
-        raise BadInputError(f"{taken} exists; move it away, or choose another --output")
-    if not in_bucket(corpus) and path.resolve().is_relative_to(Path(corpus).expanduser().resolve()):
-        raise BadInputError(f"{path} and the store would lie inside the corpus; run this from another folder")
-    if any(_would_match(each, corpus) for each in (path.with_name(_SCHEMA_FILE), *([] if goals else [sample]))):
-        raise BadInputError(f"what is written beside {path} would match {corpus}; choose an --output elsewhere")
+    new, schema = [path, *([] if goals else [sample])], path.with_name(_SCHEMA_FILE)
+    if taken := [file for file in new if file.exists()]:
+        raise BadInputError(f"{taken[0]} exists; move it away, or choose another --output")
+    if reached := [uri for uri in (corpus, *goals) if any(_would_match(file, uri, here) for file in (*new, schema))]:
+        raise BadInputError(f"what is written beside {path} would match {reached[0]}; choose an --output elsewhere")
     columns = guess_columns(corpus, here, skip_damaged)
     column = text_column_of(columns, corpus, text_column)
     extent = measure(corpus, here, Reading(text_column=column, skip_damaged=skip_damaged))
@@ -103,16 +102,16 @@ def write_starter(
     if not goals:
         count = max(12, min(_GOAL_DOCUMENTS, extent.documents // 20))
         write_json_rows(({"text": text} for text in extent.texts[:: len(extent.texts) // count][:count]), sample)
-    (schema := path.with_name(_SCHEMA_FILE)).write_text(json.dumps(json_schema(), indent=1), encoding="utf-8")
+    schema.write_text(json.dumps(json_schema(), indent=1), encoding="utf-8")
     path.write_text(content, encoding="utf-8")
-    return [path, *([] if goals else [sample]), schema], tasks
+    return [*new, schema], tasks
 
 
-def _would_match(file: Path, corpus: str) -> bool:
-    pattern = absolute(corpus, Path.cwd())
-    if "**" in pattern:
-        return fnmatch(str(file.absolute()), pattern.replace("**/", "*"))
-    return file.absolute().match(pattern)
+def _would_match(file: Path, uri: str, here: Path) -> bool:
+    if in_bucket(uri):
+        return False
+    file, reach = file.resolve(), Path(reach_of(uri, here)).resolve()
+    return file.is_relative_to(reach) or (file.parent == reach.parent and fnmatch(file.name, reach.name))
 
 
 def _goal(uri: str, number: int, here: Path) -> Goal:

@@ -48,6 +48,10 @@ class Worker:
             )
         self.connection: Connection[tuple[Order, int], float | Ending] = Connection(ours.detach())
 
+    def start(self, order: Order, first_device: int) -> None:
+        with suppress(ConnectionError):  # It died while it was idle, and `receive` says how.
+            self.connection.send((order, first_device))
+
     def receive(self) -> float | Ending:
         """The share of its step that the worker has done, or how the step ended."""
         try:

@@ -1,10 +1,12 @@
 """What a new user does first."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -76,6 +78,20 @@ def test_init_guesses_nothing_that_would_mislead(corpus, tmp_path, monkeypatch):
     assert (resource.spec.pool.skip_damaged, resource.spec.pool.domain_column) == (True, None)
 
 
+def test_init_writes_no_round_whose_export_would_lie_in_what_it_reads(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(corpus, tmp_path / "data"))
+    for pool, goal in ((".", "tasks"), ("pool", "."), ("p*/*.jsonl", "tasks")):
+        with pytest.raises(BadInputError, match="would match"):
+            write_starter(pool, [goal], None, Path("round.yaml"))
+    write_starter("pool/*.jsonl", ["tasks"], None, Path("round.yaml"))
+    assert Inline(Store(".mixclimb")).plan(YAML(typ="safe").load(Path("round.yaml"))).wanted
+
+
+def test_inspect_keeps_a_label_from_acting_on_the_terminal(tmp_path):
+    pool = write_jsonl(tmp_path / "a.jsonl", [{"text": "a", "source": "b\x9b2J\u202e"}])
+    assert '"b\ufffd2J\ufffd": 1' in mixclimb("inspect", pool, "--domain-column", "source").stdout
+
+
 @pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
 def test_every_example_is_valid_here_and_to_an_editor(file):
     assert load_resources(file)
@@ -126,3 +142,12 @@ def test_a_missing_extra_is_named_with_its_command(shared, tmp_path):
     program = "import sys; sys.modules['babel'] = None; from mixclimb.cli.main import main; main()"
     command = [sys.executable, "-c", program, "run", shared / "contract" / "translation.yaml"]
     assert "pip install '.[translate]'" in subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(("command", "missing", "extra"), [("demo", "sympy", "engine"), ("doctor", "torch_npu", "npu")])
+def test_demo_and_doctor_name_a_missing_extra_too(tmp_path, command, missing, extra):
+    program = f"import sys; sys.modules[{missing!r}] = None; from mixclimb.cli.main import main; main()"
+    options = {"cwd": tmp_path, "env": os.environ | {"MIXCLIMB_DEVICE": "npu"}}
+    result = subprocess.run([sys.executable, "-c", program, command], capture_output=True, text=True, **options)
+    assert f"pip install '.[{extra}]'" in result.stdout + result.stderr
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)

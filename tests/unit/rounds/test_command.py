@@ -10,8 +10,10 @@ import pytest
 
 from mixclimb.api.load import parse_resource
 from mixclimb.cli.demo import write_demo
+from mixclimb.plan.step import Order
 from mixclimb.run.local import LocalExecutor
 from mixclimb.run.resources import LocalPlanner
+from mixclimb.run.worker import Worker
 from tests.support.rounds import (
     MIXCLIMB,
     clustering_round,
@@ -122,9 +124,21 @@ def test_steps_get_devices_of_their_own_and_no_more_run_than_there_are(inline, c
         [],
     )
 
-    def observe(snapshot):
-        held.append(sorted(device for running in snapshot.running for device in running.devices))
+    def observe(situation):
+        held.append(sorted(device for running in situation.running for device in running.devices))
 
     assert LocalExecutor(planner, workers=3, observe=observe).run().outcome
     assert max(held, key=len) == [0, 1]
     assert all(len(set(devices)) == len(devices) for devices in held)
+
+
+def test_a_worker_that_was_killed_while_idle_says_so(empty, corpus, tmp_path):
+    before = set(psutil.Process().children())
+    worker = Worker(empty.store, 1, tmp_path)
+    (process,) = set(psutil.Process().children()) - before
+    process.kill()
+    eventually(lambda: not alive(process))
+    worker.start(Order.of(empty.run(tiny_round(corpus), until="scan")), 0)
+    assert worker.receive().result == "out-of-memory"
+    worker.ask_to_stop()
+    worker.wait()

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from mixclimb.api.load import parse_resource
+from mixclimb.errors import RunError
 from mixclimb.plan.edits import effect_of
+from mixclimb.plan.setup import RoundRecord, record_path
 from mixclimb.run.preview import preview
 from mixclimb.run.resources import LocalPlanner
 from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
@@ -112,6 +114,15 @@ def test_the_search_goes_on_without_a_run_that_diverges(inline, corpus, tmp_path
     document["spec"]["search"]["maxFailures"] = 0
     plan = LocalPlanner(parse_resource(document), inline.store, Path()).plan({failed: "it diverged"})
     assert plan.problem == "1 proxy runs failed, and spec.search.maxFailures is 0. proxy-000: it diverged"
+
+
+def test_a_plan_says_so_if_too_many_runs_have_failed_to_go_on(inline, corpus):
+    document = tiny_round(corpus, proxy={"training": {"finalRateShare": 0.5}}, target=None)
+    failed = inline.run(document, until="anneal").id
+    inline.store.save(record_path("tiny"), RoundRecord(abandoned={failed: "it diverged"}))
+    document["spec"]["search"]["maxFailures"] = 0
+    with pytest.raises(RunError, match="maxFailures is 0"):
+        foreseen(inline, document)
 
 
 def test_a_budget_stops_a_local_run(inline, corpus, tmp_path):

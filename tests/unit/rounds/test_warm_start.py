@@ -53,3 +53,9 @@ def test_a_pair_of_tables_is_joined_by_id_and_failed_runs_are_left_out(inline, c
 def test_an_unknown_round_is_named(inline, corpus):
     with pytest.raises(BadInputError, match=r"spec\.search\.warmStart\.rounds\[0\]: .* no round named absent"):
         inline.run(warm(corpus, {"rounds": ["absent"]}))
+
+
+def test_a_mistake_in_a_table_is_shown_in_the_users_own_file(inline, corpus, tmp_path):
+    (table := tmp_path / "runs.csv").write_text("run,c00,c01,c02,algebra\na,0.2,0.5,0.3,4.5 bits\n")
+    with pytest.raises(BadInputError, match=rf"tables\[0\]: {table}, line 2, column algebra"):
+        inline.run(warm(corpus, {"tables": [{"uri": str(table)}]}))
