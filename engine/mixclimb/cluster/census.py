@@ -1,9 +1,6 @@
-"""How many tokens each group of documents holds, and what it is about, from a sample of it."""
+"""How many tokens each group of documents holds, from a sample of it."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +10,6 @@ from mixclimb.arrays import Floats, Integers
 SAMPLE_BYTES = 500_000
 SAMPLE_DOCUMENTS = 300
 _EXCERPTS, _EXCERPT_CHARACTERS = 16, 2000
-OPENING_CHARACTERS = 2000
-_KEYWORDS = 8
-_PASSAGES = 3
-_PASSAGE_CHARACTERS = 300
-_WORD = re.compile(r"[^\W\d_]{3,24}")
 
 
 @dataclass(frozen=True)
@@ -43,22 +35,3 @@ def count_tokens(tokens: Integers, read: Integers, sizes: Integers, chances: Flo
     rate = float(np.average(rates, weights=weights))
     standard_error = math.sqrt(((1 - chances) * np.square(weights * (rates - rate))).sum()) / weights.sum()
     return TokenCount(round(rate * total_bytes), int(max(0.0, 0.99 * rate - 4 * standard_error) * total_bytes))
-
-
-def keywords(samples: Sequence[Sequence[str]]) -> list[list[str]]:
-    """For each group, the words that are in many more of its documents than of the other groups'."""
-    counts = [Counter(word for text in texts for word in set(_WORD.findall(text.lower()))) for texts in samples]
-    everywhere, documents = sum(counts, Counter[str]()), sum(map(len, samples))
-
-    def telling(inside: Counter[str], size: int) -> list[str]:
-        def score(word: str) -> float:
-            share, elsewhere = inside[word] / size, (everywhere[word] - inside[word] + 1) / (documents - size + 1)
-            return math.sqrt(share) * math.log(share / elsewhere)
-
-        return sorted(inside, key=lambda word: (-score(word), word))[:_KEYWORDS]
-
-    return [telling(inside, len(texts)) for inside, texts in zip(counts, samples, strict=True)]
-
-
-def passages(texts: Sequence[str]) -> list[str]:
-    return [text[:_PASSAGE_CHARACTERS] for text in texts[:_PASSAGES]]

@@ -1,5 +1,7 @@
-"""Places texts in clusters, and clusters on a map, by their words. Clusters from labels have no centroids."""
+"""What the words of a sample say about its cluster. It needs no centroids, which clusters from labels lack."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -8,8 +10,32 @@ import numpy as np
 from mixclimb.arrays import Integers
 from mixclimb.corpus.overlap import words_of
 
+OPENING_CHARACTERS = 2000
+
+_KEYWORDS = 8
+_KEYWORD = re.compile(r"[^\W\d_]{3,24}")
+_PASSAGES, _PASSAGE_CHARACTERS = 3, 300
 _PRIOR_SHARE = 0.2
 _MAP_WORDS = 3000
+
+
+def keywords(samples: Sequence[Sequence[str]]) -> list[list[str]]:
+    """For each group, the words that are in many more of its documents than of the other groups'."""
+    counts = [Counter(word for text in texts for word in set(_KEYWORD.findall(text.lower()))) for texts in samples]
+    everywhere, documents = sum(counts, Counter[str]()), sum(map(len, samples))
+
+    def telling(inside: Counter[str], size: int) -> list[str]:
+        def score(word: str) -> float:
+            share, elsewhere = inside[word] / size, (everywhere[word] - inside[word] + 1) / (documents - size + 1)
+            return math.sqrt(share) * math.log(share / elsewhere)
+
+        return sorted(inside, key=lambda word: (-score(word), word))[:_KEYWORDS]
+
+    return [telling(inside, len(texts)) for inside, texts in zip(counts, samples, strict=True)]
+
+
+def passages(texts: Sequence[str]) -> list[str]:
+    return [text[:_PASSAGE_CHARACTERS] for text in texts[:_PASSAGES]]
 
 
 def likeliest_groups(samples: Sequence[Sequence[str]], texts: Iterable[str]) -> Integers:
@@ -27,12 +53,9 @@ def likeliest_groups(samples: Sequence[Sequence[str]], texts: Iterable[str]) -> 
 def places_on_a_map(samples: Sequence[Sequence[str]]) -> list[tuple[float, float]]:
     """Classical scaling of the Hellinger distances between the groups' words, each counted once in a document."""
     counts = [Counter(word for text in sample for word in set(words_of(text))) for sample in samples]
-    common = [
-        word
-        for word, _ in sum((Counter(dict(sorted(each.items()))) for each in counts), Counter[str]()).most_common(
-            _MAP_WORDS
-        )
-    ]
+    # Sorted, or the order of a set would decide between words that are equally common.
+    everywhere = sum((Counter(dict(sorted(each.items()))) for each in counts), Counter[str]())
+    common = [word for word, _ in everywhere.most_common(_MAP_WORDS)]
     roots = np.sqrt([[count[word] / max(1, count.total()) for word in common] for count in counts])
     centred = roots - roots.mean(axis=0)
     values, vectors = np.linalg.eigh(centred @ centred.T)

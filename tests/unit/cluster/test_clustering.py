@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from mixclimb.api.data import Quality
-from mixclimb.cluster.census import count_tokens, keywords
+from mixclimb.cluster.census import count_tokens
 from mixclimb.cluster.distance import distance_merge
 from mixclimb.cluster.kmeans import fit_centroids
 from mixclimb.cluster.merge import SLACK
 from mixclimb.cluster.partition import Survivors
 from mixclimb.cluster.tally import good_enough, tally
 from mixclimb.cluster.vectors import read_vectors, sample_vectors, write_vectors
+from mixclimb.cluster.words import keywords
 from mixclimb.corpus.sampling import DOCUMENT, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.errors import BadInputError
 

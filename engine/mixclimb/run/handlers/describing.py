@@ -7,16 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mixclimb.api.outcome import Cluster
-from mixclimb.cluster.census import (
-    OPENING_CHARACTERS,
-    SAMPLE_BYTES,
-    SAMPLE_DOCUMENTS,
-    count_tokens,
-    excerpt,
-    keywords,
-    passages,
-)
-from mixclimb.cluster.words import likeliest_groups, places_on_a_map
+from mixclimb.cluster.census import SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, excerpt
+from mixclimb.cluster.words import OPENING_CHARACTERS, keywords, likeliest_groups, passages, places_on_a_map
 from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.plan.data_steps import SAMPLES, Census, Counted, Kinship, TaskShares
