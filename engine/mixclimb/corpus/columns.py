@@ -11,6 +11,8 @@ import pyarrow as pa
 from mixclimb.corpus.rows import Damage, DataFile, Row
 from mixclimb.errors import BadInputError
 
+NO_LABEL = "(none)"
+
 # Some writers leave out null fields, so the first line of a JSON Lines file may not show every column.
 _LINES_TO_FIND_COLUMNS = 1000
 _LONGEST_LABEL = 200
@@ -27,12 +29,18 @@ def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -
     seen: dict[str, None] | None = None
     for number, row in islice(file.rows(None), _LINES_TO_FIND_COLUMNS):
         if not isinstance(row, Damage):
-            seen = (seen or {}) | dict.fromkeys(_key_names(row))
+            seen = (seen or {}) | dict.fromkeys(name for name, _ in leaves(row))
             if seen.keys() >= set(wanted):
                 break
         elif not skip_damaged:
             raise damaged(file, number, row)
     return None if seen is None else list(seen)
+
+
+def leaves(row: Row, prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Each value, after its column's name. That of a nested one has dots."""
+    for key, value in row.items():
+        yield from leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
 
 
 def damaged(file: DataFile, number: int, damage: Damage) -> BadInputError:
@@ -67,8 +75,3 @@ def _field_names(fields: Iterable[pa.Field]) -> Iterator[str]:
     for field in fields:
         nested = pa.types.is_struct(field.type)
         yield from (f"{field.name}.{name}" for name in _field_names(field.type)) if nested else [field.name]
-
-
-def _key_names(row: Row) -> Iterator[str]:
-    for key, value in row.items():
-        yield from (f"{key}.{name}" for name in _key_names(value)) if isinstance(value, dict) else [key]

@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from mixclimb.api.fields import listed
-from mixclimb.corpus.columns import damaged
+from mixclimb.corpus.columns import damaged, leaves
 from mixclimb.corpus.documents import read_documents
 from mixclimb.corpus.listing import list_data_files
 from mixclimb.corpus.reading import Reading
-from mixclimb.corpus.rows import Damage, DataFile, Row
+from mixclimb.corpus.rows import Damage, DataFile
 from mixclimb.errors import BadInputError
 from mixclimb.store.locate import files_at
 
@@ -47,7 +47,7 @@ def guess_columns(uri: str, folder: Path, skip_damaged: bool) -> Columns:
                 if skip_damaged:
                     continue
                 raise damaged(file, number, row)
-            for name, value in _leaves(row):
+            for name, value in leaves(row):
                 own[name] += len(value) if isinstance(value, str) else 0
                 lists.update([name] if isinstance(value, list) else [])
         lengths.update(own)
@@ -86,10 +86,3 @@ def _spread(uri: str, folder: Path, most: int | None = _FILES) -> Iterator[DataF
     for name, entry in entries[:: 1 + len(entries) // most if most else 1]:
         with files_at(entry.uri).open(entry.uri) as stream:
             yield DataFile(stream, entry.uri, name)
-
-
-def _leaves(row: Row) -> Iterator[tuple[str, object]]:
-    for key, value in row.items():
-        yield from (
-            ((f"{key}.{name}", leaf) for name, leaf in _leaves(value)) if isinstance(value, dict) else [(key, value)]
-        )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from mixclimb.api.fields import listed
-from mixclimb.corpus.columns import as_label, column_names
+from mixclimb.corpus.columns import NO_LABEL, as_label, column_names
 from mixclimb.corpus.listing import list_data_files
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
@@ -59,7 +59,7 @@ class Survey:
         self._counts.update(files=1, documents=len(found.sizes), characters=found.characters, bytes=size)
         self._counts.update(found.left_out, heldOut=len(found.held_out))
         if columns:
-            self._domains.update(found.columns["domain"].fill_null("(none)").to_pylist())
+            self._domains.update(found.columns["domain"].fill_null(NO_LABEL).to_pylist())
             self._domains = Counter(dict(self._domains.most_common(_DOMAINS_COUNTED)))
 
     def findings(self) -> dict[str, object]:

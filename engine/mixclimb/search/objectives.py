@@ -1,15 +1,14 @@
 """Derives each task's loss from its raw measurements. Lower is better; NaN is "not measured"."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixclimb.api.search import Objective
 from mixclimb.arrays import Floats
 from mixclimb.errors import BadInputError
 from mixclimb.search.inputs import as_numbers
-
-Objective = Literal["loss", "accuracy", "blend"]
 
 # However noisy accuracy is, it keeps half the vote: a search on likelihood alone can lower the accuracy.
 _LEAST_ACCURACY_SHARE = 0.5

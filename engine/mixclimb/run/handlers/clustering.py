@@ -12,6 +12,7 @@ from mixclimb.cluster.kmeans import Centroids, fit_centroids
 from mixclimb.cluster.partition import Survivors
 from mixclimb.cluster.tally import tally
 from mixclimb.cluster.vectors import read_vectors, sample_vectors
+from mixclimb.corpus.columns import NO_LABEL
 from mixclimb.errors import BadInputError
 from mixclimb.plan import data_steps as steps
 from mixclimb.plan.inputs import Artifact
@@ -20,7 +21,6 @@ from mixclimb.run.corpora import GroupedCorpus, load_columns
 from mixclimb.run.handlers.reading import DOMAIN, LABEL, SCORE
 from mixclimb.run.workspace import Workspace
 
-_UNLABELLED = "(none)"
 _ORIGIN, _VECTORS = "origin.npy", "vectors.npy"
 _DOMAINS_NAMED = 20
 
@@ -58,13 +58,13 @@ def assign(step: steps.Assign, workspace: Workspace) -> NoResults:
 def label(step: steps.Label, workspace: Workspace) -> steps.Labelled:
     values = set[str]()
     for columns in step.columns:
-        values.update(load_columns(workspace, columns)[LABEL].fill_null(_UNLABELLED).unique().to_pylist())
+        values.update(load_columns(workspace, columns)[LABEL].fill_null(NO_LABEL).unique().to_pylist())
         if len(values) > MAX_CLUSTERS:
             raise BadInputError(f"spec.clustering.labelColumn has more than {MAX_CLUSTERS} different values")
     names, tallies = sorted(values), []
     for number, (index, file) in enumerate(zip(step.indexes, step.columns, strict=True)):
         table = load_columns(workspace, file)
-        labels = _numbered(table[LABEL].fill_null(_UNLABELLED), names)
+        labels = _numbered(table[LABEL].fill_null(NO_LABEL), names)
         tallies.append(_save_labels(workspace, number, labels, len(names), index, table))
     np.save(workspace.output(steps.TALLY), np.sum(tallies, axis=0))
     return steps.Labelled(names=names)
