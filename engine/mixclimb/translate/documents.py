@@ -100,9 +100,10 @@ class DocumentTranslator:
     ) -> list[Piece]:
         async def once(chunk: list[Passage], ladder: _Ladder) -> list[Piece]:
             digest = hashlib.sha256(repr(chunk).encode()).hexdigest()[:24]
-            if digest not in accepted:
-                accepted[digest] = await ladder.chunk(chunk)
-            return ladder.passed(accepted[digest])
+            if digest in accepted:
+                return ladder.passed(accepted[digest])
+            accepted[digest] = await ladder.chunk(chunk)
+            return accepted[digest]
 
         pieces = list[Piece]()
         if not self.model.abilities.sentence_tokens:
@@ -135,8 +136,11 @@ class _Ladder:
         return pieces
 
     async def chunk(self, passages: list[Passage]) -> list[Piece]:
+        return self.passed(await self._climb(passages))
+
+    async def _climb(self, passages: list[Passage]) -> list[Piece]:
         try:
-            return self.passed(await self._ask(passages, again=False))
+            return await self._ask(passages, again=False)
         except _FailedError as failure:
             # Lines that had slipped out of step would fail where the slip begins and where it ends.
             if len(passages) > 3 and len(failure.lines) == len(passages) and failure.fault != "refusal":
@@ -148,12 +152,12 @@ class _Ladder:
             starts = sentence_starts(passages[0].text, self.translator.checks.languages.source)
             if starts and len(parts := passages_of(layout := passages[0].cut([starts[len(starts) // 2]]))) > 1:
                 return [_joined(layout, [piece for part in parts for piece in await self.chunk([part])])]
-            return self.passed([await self._sentence(passages[0], failure)])
+            return [await self._sentence(passages[0], failure)]
 
     async def _mended(self, passages: list[Passage], failure: _FailedError, bad: int) -> list[Piece]:
         others = [*passages[:bad], *passages[bad + 1 :]], [*failure.lines[:bad], *failure.lines[bad + 1 :]]
         pieces = self._pieces(*others, failure.reply, sum(map(len, failure.lines)))
-        return self.passed([*pieces[:bad], *await self.chunk([passages[bad]]), *pieces[bad:]])
+        return [*pieces[:bad], *await self._climb([passages[bad]]), *pieces[bad:]]
 
     async def _sentence(self, passage: Passage, failure: _FailedError) -> Piece:
         try:

@@ -33,39 +33,11 @@ _DENIAL = _any_of(
 )
 # A reply with none of these cannot match, and they are far quicker to look for.
 _STEMS = (
-    *(
-        "sorry",
-        "able",
-        "can",
-        "won",
-        "apolog",
-        "decline",
-        "leid",
-        " ich ",
-        "entschuld",
-        "désol",
-        " je ",
-        "siento",
-        "puedo",
-    ),
-    *(
-        "dispiace",
-        "posso",
-        "desculp",
-        "извин",
-        "могу",
-        "歉",
-        "不",
-        "无法",
-        "訳",
-        "transl",
-        "übersetz",
-        "tradu",
-        "перев",
-        "翻",
-    ),
-    *("model", ":", "sure", "certain", "course", "know", "do"),
-)
+    "sorry", "able", "can", "won", "apolog", "decline", "leid", " ich ", "entschuld", "désol", " je ", "siento",
+    "puedo", "dispiace", "posso", "desculp", "извин", "могу", "歉", "不", "无法",
+    "訳", "transl", "übersetz", "tradu", "перев", "翻", "model",
+    ":", "sure", "certain", "course", "know", "do",
+)  # fmt: skip
 
 
 def talks_back(source: str, reply: str, *, from_english: bool) -> bool:

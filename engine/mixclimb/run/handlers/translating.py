@@ -6,7 +6,9 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -43,15 +45,14 @@ def quantise(step: steps.Quantise, workspace: Workspace) -> Prompting:
 
     if isinstance(model := step.model, HubModel):
         # A repository often has its weights in several formats.
-        folder = snapshot_download(
-            model.name, revision=model.revision, allow_patterns=[*_MODEL_FILES, "model*.safetensors"]
-        )
-        if not any(workspace.scratch.joinpath(folder).glob("*.safetensors")):
-            snapshot_download(model.name, revision=model.revision, allow_patterns=["pytorch_model*.bin"])
+        download = partial(snapshot_download, model.name, revision=model.revision)
+        folder = Path(download(allow_patterns=[*_MODEL_FILES, "model*.safetensors"]))
+        if not any(folder.glob("*.safetensors")):
+            download(allow_patterns=["pytorch_model*.bin"])
     else:
-        folder = str(workspace.fetch_folder(model))
+        folder = workspace.fetch_folder(model)
     with blaming("translator.model"):
-        return convert(workspace.scratch / folder, step.languages, workspace.output(steps.MODEL))
+        return convert(folder, step.languages, workspace.output(steps.MODEL))
 
 
 def calibrate(step: steps.Calibrate, workspace: Workspace) -> Calibration:
