@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from mixclimb.corpus.columns import as_label, as_score, damaged
+from mixclimb.corpus.columns import as_label, as_score
 from mixclimb.corpus.rows import Damage, DataFile, Row
 from mixclimb.errors import BadInputError
 from mixclimb.plan.inputs import ListedFile
@@ -36,17 +36,14 @@ def read_labels(files: list[ListedFile], workspace: Workspace) -> dict[str, floa
 
 def _rows(file: ListedFile, path: Path) -> Iterator[tuple[str, Row]]:
     if file.name.lower().endswith((".csv", ".tsv")):
-        from mixclimb.search.sheets import read_sheet
+        from mixclimb.search.sheets import parse_sheet
 
-        try:
-            sheet = read_sheet(path)
-        except BadInputError as error:
-            raise BadInputError(str(error).replace(str(path), file.uri)) from None
+        sheet = parse_sheet(path.read_bytes(), file.uri)
         for at, line in enumerate(sheet.lines):
             yield f"{file.uri}, line {line}", {name.lower(): cells[at] for name, cells in sheet.columns.items()}
         return
     with path.open("rb") as stream:
         for number, row in (data := DataFile(stream, file.uri, file.name)).rows(["id", "score"]):
             if isinstance(row, Damage):
-                raise BadInputError(str(damaged(data, number, row)).partition(", or set")[0])
+                raise BadInputError(f"{data.place(number)}: {row.cause}")
             yield data.place(number), row

@@ -23,7 +23,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 @dataclass(frozen=True)
 class Sheet:
-    path: Path
+    source: str
     columns: dict[str, list[str]]
     # Each row's line in the file, for messages; 0 for a row that the file lacks.
     lines: list[int]
@@ -46,32 +46,38 @@ def _unescape(cell: str) -> str:
 
 def read_sheet(path: Path) -> Sheet:
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        return parse_sheet(path.read_bytes(), str(path))
     except OSError as error:
         raise BadInputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def parse_sheet(content: bytes, source: str) -> Sheet:
+    """`source` names the file in messages."""
+    try:
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise BadInputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8") from error
-    rows = _rows(path, text)
+        raise BadInputError(f"{source} is not UTF-8 text; save it as CSV in UTF-8") from error
+    rows = _rows(source, text)
     if all(cells == rows[0][1] for _, cells in rows):
-        raise BadInputError(f"{path} is empty: it needs a row of column names, then rows of values")
+        raise BadInputError(f"{source} is empty: it needs a row of column names, then rows of values")
     header_line, header = rows[0]
     # Appending one table to another repeats the header.
     body = _with_decimal_points([(line, cells) for line, cells in rows if cells != header])
     for line, cells in body:
         if len(cells) < len(header) - _trailing_blanks(header) or any(cells[len(header) :]):
             raise BadInputError(
-                f"{path}, line {line}: {len(cells)} cells, but the header on line {header_line} has {len(header)}"
+                f"{source}, line {line}: {len(cells)} cells, but the header on line {header_line} has {len(header)}"
             )
     columns = [[cells[index] if index < len(cells) else "" for _, cells in body] for index in range(len(header))]
     named = [(name, cells) for name, cells in zip(header, columns, strict=True) if name or any(cells)]
     if any(not name for name, _ in named[1:]):
-        raise BadInputError(f"{path}, line {header_line}: a column has values but no name")
+        raise BadInputError(f"{source}, line {header_line}: a column has values but no name")
     if repeated := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
-        raise BadInputError(f"{path}, line {header_line}: more than one column is named {repeated[0]!r}")
-    return Sheet(path, dict(named), [line for line, _ in body])
+        raise BadInputError(f"{source}, line {header_line}: more than one column is named {repeated[0]!r}")
+    return Sheet(source, dict(named), [line for line, _ in body])
 
 
-def _rows(path: Path, text: str) -> Rows:
+def _rows(source: str, text: str) -> Rows:
     """The header and the rows below it. Blank rows go, as do titles above the header, which fill a single cell."""
     lines = [line for line in text.splitlines() if line.strip()]
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in lines))
@@ -83,7 +89,7 @@ def _rows(path: Path, text: str) -> Rows:
             if sum(map(bool, cells)) > (0 if rows else 1):
                 rows.append((reader.line_num, cells))
     except csv.Error as error:
-        raise BadInputError(f"{path}, line {reader.line_num}: {error}") from error
+        raise BadInputError(f"{source}, line {reader.line_num}: {error}") from error
     return rows
 
 

@@ -68,13 +68,15 @@ def read_runs(
     if clusters is not None:
         _require(clusters, weight_columns, "cluster", mixtures)
         if others := [name for name in weight_columns if name not in clusters]:
-            raise BadInputError(f"{mixtures.path} has weights for clusters that this search lacks: {', '.join(others)}")
+            raise BadInputError(
+                f"{mixtures.source} has weights for clusters that this search lacks: {', '.join(others)}"
+            )
     if metrics is not None:
         _require(metrics, metric_columns, "metric", scores)
     clusters = list(weight_columns if clusters is None else clusters)
     metrics = list(metric_columns if metrics is None else metrics)
     if not metrics:
-        raise BadInputError(f"{scores.path} has no column of losses beside the weights")
+        raise BadInputError(f"{scores.source} has no column of losses beside the weights")
     weights = _weights(mixtures, [weight_columns[name] for name in clusters])
     values = _numbers(scores, [metric_columns[name] for name in metrics])
     return RunTable(ids, clusters, metrics, weights, values, _protocol([mixtures, scores]))
@@ -94,10 +96,12 @@ def _ids(sheet: Sheet, name: str | None) -> list[str]:
         return [str(row + 1) for row in range(len(sheet.lines))]
     ids = sheet.columns[column]
     if "" in ids:
-        raise BadInputError(f"{sheet.path}, line {sheet.lines[ids.index('')]}: the run has no id in column {column!r}")
+        raise BadInputError(
+            f"{sheet.source}, line {sheet.lines[ids.index('')]}: the run has no id in column {column!r}"
+        )
     if repeated := [run for run, count in Counter(ids).items() if count > 1]:
         lines = " and ".join(str(line) for line, run in zip(sheet.lines, ids, strict=True) if run == repeated[0])
-        raise BadInputError(f"{sheet.path}, lines {lines}: the id {repeated[0]!r} is repeated; give each run its own")
+        raise BadInputError(f"{sheet.source}, lines {lines}: the id {repeated[0]!r} is repeated; give each run its own")
     return ids
 
 
@@ -105,10 +109,10 @@ def _join(mixtures: Sheet, scores: Sheet) -> tuple[list[str], Sheet, Sheet]:
     """A mixture without metrics is a failed run. Metrics without a mixture mean that the files do not match."""
     key = next((name for name in _IDS if None not in (_id_column(mixtures, name), _id_column(scores, name))), None)
     if key is None:
-        raise BadInputError(f"{mixtures.path} and {scores.path} share no id column ({', '.join(_IDS[:-1])})")
+        raise BadInputError(f"{mixtures.source} and {scores.source} share no id column ({', '.join(_IDS[:-1])})")
     ids, row_of = _ids(mixtures, key), {run: row for row, run in enumerate(_ids(scores, key))}
     if strays := sorted(row_of.keys() - set(ids), key=row_of.__getitem__):
-        raise BadInputError(f"{scores.path} has runs that {mixtures.path} lacks: {', '.join(strays[:5])}")
+        raise BadInputError(f"{scores.source} has runs that {mixtures.source} lacks: {', '.join(strays[:5])}")
     return ids, mixtures, scores.rearranged([row_of.get(run) for run in ids])
 
 
@@ -168,7 +172,7 @@ def _columns_adding_to_one(sheet: Sheet, columns: list[str]) -> list[str]:
             _numbers(sheet, [column])  # A mistyped number is the likelier cause, and this names it.
     cause = "more than one group of columns adds" if best else "no group of neighbouring columns adds"
     raise BadInputError(
-        f"{sheet.path}: cannot tell the weights from the metrics, as {cause} up to 1."
+        f"{sheet.source}: cannot tell the weights from the metrics, as {cause} up to 1."
         f" Start the name of each weight column with {WEIGHT!r}"
     )
 
@@ -176,7 +180,7 @@ def _columns_adding_to_one(sheet: Sheet, columns: list[str]) -> list[str]:
 def _require(names: Sequence[str], columns: dict[str, str], kind: str, sheet: Sheet) -> None:
     if missing := [name for name in names if name not in columns]:
         raise BadInputError(
-            f"{sheet.path} has no column for the {kind} {', '.join(missing)}; it has {', '.join(columns) or 'none'}"
+            f"{sheet.source} has no column for the {kind} {', '.join(missing)}; it has {', '.join(columns) or 'none'}"
         )
     if len(set(names)) < len(names):
         raise BadInputError(f"the {kind} {Counter(names).most_common(1)[0][0]} is named twice")
@@ -198,7 +202,7 @@ def _numbers(sheet: Sheet, columns: Sequence[str]) -> Floats:
         for row, cell in enumerate(sheet.columns[column]):
             if (number := _number(cell)) is None:
                 raise BadInputError(
-                    f"{sheet.path}, line {sheet.lines[row]}, column {column}: {cell!r} is not a number."
+                    f"{sheet.source}, line {sheet.lines[row]}, column {column}: {cell!r} is not a number."
                     " Write it like 0.25, with a decimal point and no unit, or leave it empty if it was not measured"
                 )
             table[row, index] = number
@@ -210,11 +214,11 @@ def _weights(sheet: Sheet, columns: Sequence[str]) -> Floats:
     for line, row in zip(sheet.lines, weights, strict=True):
         if (bad := np.flatnonzero(~(row >= 0))).size:
             raise BadInputError(
-                f"{sheet.path}, line {line}, column {columns[bad[0]]}: a weight must be a number of at least 0"
+                f"{sheet.source}, line {line}, column {columns[bad[0]]}: a weight must be a number of at least 0"
             )
         if abs(row.sum() - 1) > SUM_TOLERANCE:
             raise BadInputError(
-                f"{sheet.path}, line {line}: the weights add up to {row.sum():.4g}, not 1"
+                f"{sheet.source}, line {line}: the weights add up to {row.sum():.4g}, not 1"
                 f" (the columns read as weights are {', '.join(columns)})"
             )
     return weights
@@ -228,7 +232,7 @@ def _protocol(sheets: Sequence[Sheet]) -> dict[str, list[str]]:
             first, *others = dict.fromkeys(notes.get(column, []) + stated)
             if others:
                 raise BadInputError(
-                    f"{sheet.path}: these runs cannot be compared, as {column} is {first!r} for some"
+                    f"{sheet.source}: these runs cannot be compared, as {column} is {first!r} for some"
                     f" and {others[0]!r} for others"
                 )
             notes[column] = [first] * len(sheet.lines)

@@ -100,7 +100,8 @@ def held_out_fit(features: Floats, labels: Floats, seed: int) -> QualityFit:
     if len(labels) < FEWEST_LABELS or labels.min() == labels.max():
         raise BadInputError(
             f"the quality model needs at least {FEWEST_LABELS} labels that are not all alike, and has "
-            f"{len(labels)} with {len(set(labels))} different values"
+            f"{len(labels)} with {len(set(labels))} different values. A label counts only if its id is that of a "
+            "translated document"
         )
     folds = np.random.default_rng(seed).permutation(len(labels)) % _FOLDS
 
