@@ -1,6 +1,7 @@
 """The ctranslate2 backend: a sentence-level model in this process, with batches that are filled across documents."""
 
 import asyncio
+import os
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -10,6 +11,7 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
+from mixclimb.environment import FIRST_DEVICE_VARIABLE
 from mixclimb.errors import RunError
 from mixclimb.translate.calibration import Prompting
 from mixclimb.translate.conversion import TOKENIZER, WEIGHTS
@@ -57,8 +59,10 @@ class SentenceModel:
     def __init__(self, folder: Path, prompting: Prompting, beams: int, *, accelerator: bool) -> None:
         if accelerator and not ctranslate2.get_cuda_device_count():
             raise RunError("compute.devices is 1, but CTranslate2 sees no CUDA device; on Ascend, use vllm-ascend")
-        device = "cuda" if accelerator else "cpu"
-        self._translator = ctranslate2.Translator(str(folder / WEIGHTS), device=device, compute_type="int8")
+        device, index = ("cuda", int(os.environ.get(FIRST_DEVICE_VARIABLE, "0"))) if accelerator else ("cpu", 0)
+        self._translator = ctranslate2.Translator(
+            str(folder / WEIGHTS), device, device_index=index, compute_type="int8"
+        )
         self._vocabulary, self._prompting, self._beams = _Vocabulary(folder / TOKENIZER), prompting, beams
         self._encode, self._can_write = lru_cache(1 << 14)(self._vocabulary.encode), cache(self._vocabulary.can_write)
         self._opening = [*filter(None, [prompting.source_tag]), *self._encode(prompting.words.strip())]

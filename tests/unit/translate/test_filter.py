@@ -92,21 +92,37 @@ def test_a_user_labels_the_pilot(inline, chat, source, tmp_path, suffix):
         inline.run(document)
 
 
+def test_labels_that_cannot_be_used_are_refused_with_the_cause(inline, chat, source, tmp_path):
+    for name, content, message in [
+        ("labels.jsonl", b'{"id": 1, "sco', r"labels\.jsonl, line 1: not one JSON object on one line: [^;]*$"),
+        ("others.csv", b"id,score\nd1,0.5\n", r"has 0 .* only if its id is that of a translated document"),
+        ("labels.csv", b"id,score\n1,0.5,6\n", rf"^{tmp_path}/labels\.csv, line 2: 3 cells"),
+    ]:
+        (path := tmp_path / name).write_bytes(content)
+        with pytest.raises(BadInputError, match=message):
+            inline.run(filtered(source, chat, {"method": "file", "uri": str(path)}, {"threshold": 0.5}))
+
+
 COMET = """
+import os
 from types import SimpleNamespace
 def download_model(name):
     assert name == "Unbabel/wmt22-cometkiwi-da"
     return "model.ckpt"
 def load_from_checkpoint(path):
     def predict(samples, batch_size, gpus, progress_bar):
+        assert not gpus or os.environ["CUDA_VISIBLE_DEVICES"] == "5"
         return SimpleNamespace(scores=[0.2 if "HERE" in each["mt"] else 0.8 for each in samples if each["src"]])
     return SimpleNamespace(predict=predict)
 """
 
 
-def test_cometkiwi_runs_in_a_python_of_its_own(inline, chat, source, tmp_path, monkeypatch):
+@pytest.mark.parametrize("compute", [{}, {"devices": 1}])
+def test_cometkiwi_runs_in_a_python_of_its_own_and_on_its_device(inline, chat, source, tmp_path, monkeypatch, compute):
     """With a stand-in for the comet package, whose weights cannot be had without a licence."""
-    document = filtered(source, chat, {"method": "cometkiwi"}, {"threshold": 0.5})
+    document = filtered(source, chat, {"method": "cometkiwi", "compute": compute}, {"threshold": 0.5})
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5")
+    monkeypatch.setenv("MIXCLIMB_FIRST_DEVICE", "1")
     with pytest.raises(BadInputError, match="MIXCLIMB_COMET_PYTHON"):
         inline.run(document)
     assert not chat.requests

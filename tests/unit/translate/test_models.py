@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import ctranslate2
 import pytest
 
 from mixclimb.errors import BadInputError, RunError
@@ -51,6 +52,21 @@ def test_t5_gives_german_and_keeps_the_structure(inline, rows, tmp_path):
     assert "Das Haus ist sehr alt." in page["text"]
     assert "Sie lebt in" in page["text"]
     assert all(page["text"].count(each) == STRUCTURED.count(each) for each in [*KEPT, "\n", "|", "**", "\n- ", "1.50"])
+
+
+def test_t5_runs_on_the_device_that_its_step_was_given(inline, rows, tmp_path, monkeypatch):
+    """With the CPU standing in for it."""
+    places, on_the_cpu = set(), ctranslate2.Translator
+
+    def translator(folder, device, compute_type, device_index=0):
+        places.add((device, device_index))
+        return on_the_cpu(folder, compute_type=compute_type)
+
+    monkeypatch.setattr(ctranslate2, "Translator", translator)
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 4)
+    monkeypatch.setenv("MIXCLIMB_FIRST_DEVICE", "2")
+    inline.run(shard(write_jsonl(tmp_path / "a.jsonl", rows[:1]), T5, compute={"devices": 1}))
+    assert places == {("cuda", 2)}
 
 
 def test_a_pair_that_t5_lacks_is_refused(inline, source):

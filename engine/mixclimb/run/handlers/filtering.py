@@ -146,7 +146,12 @@ def _with_comet(model: str, accelerator: bool, pairs: list[labellers.Pair], work
     (asked := workspace.temporary()).write_text(json.dumps([passage for each in passages for passage in each]))
     program, answer = Path(labellers.__file__).with_name("comet_program.py"), workspace.temporary()
     command = [comet_python(), "-I", str(program), model, str(int(accelerator)), str(asked), str(answer)]
-    run_program("COMET", command, workspace.scratch, {}, workspace.output("log.txt"), lambda line: None)
+    devices = {}
+    if accelerator:
+        from mixclimb.devices import only_these_devices  # It imports torch.
+
+        devices = only_these_devices(1)
+    run_program("COMET", command, workspace.scratch, devices, workspace.output("log.txt"), lambda line: None)
     if len(scores := json.loads(answer.read_bytes())) != sum(map(len, passages)) or not all(map(math.isfinite, scores)):
         raise RunError("COMET did not give a number for every passage")
     remaining = iter(scores)
