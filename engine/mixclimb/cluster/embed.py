@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from sentence_transformers import SentenceTransformer
 
 from mixclimb.arrays import Vectors
@@ -115,7 +116,10 @@ class Embedding:
 def load_embedder(model: str, revision: str | None, *, remote_code: bool) -> SentenceTransformer:
     try:
         return SentenceTransformer(model, revision=revision, device="cpu", trust_remote_code=remote_code)
-    except ValueError as error:
+    except (ValueError, OSError, SafetensorError) as error:
+        # A download that failed is worth another attempt.
+        if revision is not None and not isinstance(error, ValueError):
+            raise
         if "trust_remote_code" in str(error):
             raise BadInputError(
                 "spec.clustering.embedder.trustRemoteCode: the model runs its own code; allow it if you trust it"

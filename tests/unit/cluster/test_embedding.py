@@ -111,6 +111,15 @@ def test_a_models_own_code_runs_only_when_it_is_trusted(folder, tmp_path, monkey
     assert mark.exists()
 
 
+@pytest.mark.parametrize("weights", [None, b"version https://git-lfs.github.com/spec/v1\n"])
+def test_a_folder_without_its_weights_is_bad_input(folder, tmp_path, weights):
+    copy = shutil.copytree(folder, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors", "*.bin"))
+    if weights:
+        (copy / "model.safetensors").write_bytes(weights)
+    with pytest.raises(BadInputError, match=r"embedder\.model: the model does not load"):
+        load_embedder(str(copy), None, remote_code=False)
+
+
 def test_an_npu_that_is_not_there_is_never_replaced_by_the_cpu(tmp_path, monkeypatch):
     (tmp_path / "torch_npu.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
