@@ -42,7 +42,8 @@ def _example(task: Any, requests: list[Any], max_new_tokens: int) -> Example:
     if task.OUTPUT_TYPE == "loglikelihood":
         return Example(**asked, endings=rest)
     if task.OUTPUT_TYPE == "generate_until":
-        generation = Generation(stop=rest[0].get("until", []), max_new_tokens=max_new_tokens)
+        until = rest[0].get("until", [])
+        generation = Generation(stop=[until] if isinstance(until, str) else until, max_new_tokens=max_new_tokens)
         # The harness gives a shot its worked solution, and a question only the final answer.
         solution = task.doc_to_target(document | {"few_shot": "1"})
         return Example(**asked, endings=[f"{task.config.target_delimiter}{solution}"], generation=generation)

@@ -113,7 +113,8 @@ def test_a_suite_from_a_folder_keeps_a_result_for_each_example(empty, from_gpt2,
     assert [(len(row["choice_bits"]), row["output"] is None) for row in rows] == [(2, True)] * 48 + [(0, False)] * 15
 
 
-def test_harness_tasks_give_their_own_prompts(empty, from_gpt2, tmp_path, monkeypatch):
+@pytest.mark.parametrize("until", [["Q:"], "Q:"])
+def test_harness_tasks_give_their_own_prompts(empty, from_gpt2, tmp_path, monkeypatch, until):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     data = {
         "dataset_path": "json",
@@ -126,7 +127,7 @@ def test_harness_tasks_give_their_own_prompts(empty, from_gpt2, tmp_path, monkey
         "write": {
             "output_type": "generate_until",
             "doc_to_target": "{{choices[0]}}",
-            "generation_kwargs": {"until": ["Q:"]},
+            "generation_kwargs": {"until": until},
         },
     }.items():
         (tmp_path / "tasks" / f"{name}.yaml").write_text(json.dumps(common | settings | {"task": name}))
