@@ -31,8 +31,8 @@ def step(
 ) -> None:
     """Runs one step that the operator has put in the store."""
     from mixclimb.plan.step import Order, order_path
+    from mixclimb.run.endings import ending_of
     from mixclimb.run.execute import execute
-    from mixclimb.run.worker import ending_of
     from mixclimb.store.store import Store
 
     # A container's first process ignores the signals that it has no handler for.

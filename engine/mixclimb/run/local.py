@@ -14,8 +14,9 @@ from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
 from mixclimb.plan.budget import Allowance, Load
 from mixclimb.plan.step import Order
+from mixclimb.run.endings import Ending
 from mixclimb.run.resources import LocalPlanner
-from mixclimb.run.worker import Ending, Worker, accelerators_here
+from mixclimb.run.worker import Worker, accelerators_here
 from mixclimb.store.records import Attempt, Charge
 
 _WORK_PER_PLANNING = 20

@@ -7,27 +7,18 @@ import subprocess
 import sys
 import threading
 import time
-import traceback
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables, without_secrets
-from mixclimb.errors import BadInputError, DivergedError, RunError, StoppedError, UnavailableError
-from mixclimb.extras import install_advice
+from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables
+from mixclimb.errors import RunError
 from mixclimb.plan.step import Order
-from mixclimb.store.records import Result
+from mixclimb.run.endings import Ending, ending_of
 from mixclimb.store.store import Store
 
 _PROGRESS_INTERVAL_SECONDS = 0.2
-
-
-@dataclass(frozen=True)
-class Ending:
-    result: Result
-    message: str = ""
 
 
 class Worker:
@@ -109,36 +100,6 @@ def serve(handle: int, store_root: str) -> None:
             except Exception as error:
                 ending = ending_of(error)
             connection.send(ending)
-
-
-def ending_of(error: Exception) -> Ending:
-    ending = _ending_of(error)
-    return Ending(ending.result, without_secrets(ending.message))
-
-
-def _ending_of(error: Exception) -> Ending:
-    match error:
-        case BadInputError():
-            return Ending("bad-input", str(error))
-        case StoppedError():
-            return Ending("interrupted", str(error))
-        case RuntimeError() if "out of memory" in str(error):
-            return Ending("out-of-memory", "the device ran out of memory; in training, lower training.microBatchTokens")
-        case RunError() if "DistStoreError" in str(error) or "DistNetworkError" in str(error):
-            return Ending("infrastructure", f"the nodes did not find each other: {error}")
-        case DivergedError():
-            return Ending("diverged", str(error))
-        case UnavailableError():
-            return Ending("infrastructure", str(error))
-        case ModuleNotFoundError() if advice := install_advice(error.name):
-            return Ending("failed", advice)
-        case RunError() | OSError():
-            return Ending("failed", str(error))
-        case MemoryError():
-            return Ending("out-of-memory", "it ran out of memory")
-        case _:
-            print(without_secrets("".join(traceback.format_exception(error))), file=sys.stderr)
-            return Ending("failed", f"{type(error).__name__}: {error}")
 
 
 def _end_with_the_executor() -> None:
