@@ -35,8 +35,8 @@ def demo(
 
 
 def write_demo(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise BadInputError(f"{folder} is not empty and has no round.yaml; choose another --folder")
+    if folder.is_file() or any(folder.glob("*")):
+        raise BadInputError(f"{folder} is not an empty folder, and has no round.yaml; choose another --folder")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".mixclimb-demo-") as scratch:
         draft, seen = Path(scratch, "demo"), set[str]()

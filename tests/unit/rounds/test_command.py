@@ -115,6 +115,13 @@ def test_the_demo_writes_a_valid_round_whose_tasks_are_not_in_its_pool(tmp_path)
     assert not pool & tasks
 
 
+@pytest.mark.parametrize("folder", [".", ".notes"])
+def test_the_demo_is_not_written_over_a_users_file(tmp_path, folder):
+    (tmp_path / ".notes").write_text("mine")
+    result = mixclimb("demo", "--folder", folder, cwd=tmp_path)
+    assert (result.returncode, "choose another --folder" in result.stderr) == (2, True)
+
+
 def test_steps_get_devices_of_their_own_and_no_more_run_than_there_are(inline, corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("MIXCLIMB_DEVICE", "cpu")
     monkeypatch.setattr("mixclimb.run.local.accelerators_here", lambda: 2)
