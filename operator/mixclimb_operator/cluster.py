@@ -115,6 +115,8 @@ class Cluster:
 
     def _call(self, method: str, path: str, body: Body | None = None, *, creating: bool = False) -> Body:
         headers = {each["key"]: each["value"] for each in self._configuration.auth_settings().values() if each["value"]}
+        # It names the writer in managedFields and in audit logs.
+        headers["User-Agent"] = "mixclimb-operator"
         headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else "application/json"
         try:
             response = self._pool.request(

@@ -4,6 +4,7 @@ import logging
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 
 from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, RunError
@@ -57,6 +58,10 @@ class Controller:
                 standing, plan, again = self._advance(resource, root, family)
             charges = family.charges() if resource.key == root.key else None
         except NotReadyError as error:
+            # Left to run, it would find the arm unfinished, and take that for bad input.
+            for job in self.cache.owned_by(resource, Job):
+                if job.live and job.load.stage == "resolve":
+                    self._leave(resource, job)
             standing, again = Standing("Running", "WaitingForResource", str(error)), self.settings.retry_seconds
         except BadInputError as error:
             standing = Standing("Failed", "BadInput", str(error))
@@ -91,7 +96,8 @@ class Controller:
     def _advance(self, resource: Custom, root: Custom, family: Family) -> tuple[Standing, Board, float | None]:
         planner = self._planners.get(resource.key)
         if planner is None or planner.request != resource.request:
-            planner = self._planners[resource.key] = Planner(resource, family, self.settings)
+            is_at_work = partial(self._is_at_work, resource.key.namespace)
+            planner = self._planners[resource.key] = Planner(resource, family, self.settings, is_at_work)
         # Jobs are read before manifests, so that a Job that has ended is never taken for one without a result.
         jobs, children = self.cache.owned_by(resource, Job), self.cache.owned_by(resource, Custom)
         manifests = family.manifests(self.cache)
@@ -123,6 +129,9 @@ class Controller:
         standing = standing_of(plan, decision, obstacle)
         planner.report_problem(standing.message if standing.phase == "Failed" else None)
         return standing, plan, min([*waits, *filter(None, later)], default=None)
+
+    def _is_at_work(self, namespace: str, arm: str) -> bool:
+        return (found := self.cache.get(Key("TargetArm", namespace, arm), Custom)) is not None and not found.finished
 
     def _is_stopping_jobs(self, root: Custom) -> bool:
         """Their cost has yet to be counted."""

@@ -1,6 +1,6 @@
 """Plans one custom resource against its namespace's store."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from mixclimb.api.controls import Editions
@@ -10,7 +10,7 @@ from mixclimb.api.training import Compute
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Resolve
 from mixclimb.plan.inputs import Resolved
-from mixclimb.plan.records import Recorder, arm_checkpoints, editions_of, load_setup
+from mixclimb.plan.records import NotReadyError, Recorder, arm_checkpoints, editions_of, load_setup
 from mixclimb.plan.resources import plan_resource
 from mixclimb.store.store import Manifests
 from mixclimb_operator.families import Family
@@ -23,10 +23,12 @@ _SECONDS_BETWEEN_REPORTS = 30
 class Planner:
     """It lives as long as one request does, only to save working the same things out again."""
 
-    def __init__(self, resource: Custom, family: Family, settings: Settings) -> None:
+    def __init__(self, resource: Custom, family: Family, settings: Settings, is_at_work: Callable[[str], bool]) -> None:
+        """`is_at_work` tells whether the namespace has an unfinished TargetArm of a name."""
         document = {field: resource.body[field] for field in ("apiVersion", "kind", "spec")}
         self.request, self._store, self._family = resource.request, family.store, family
         self._resource, self._settings = parse_resource(document | {"metadata": {"name": resource.name}}), settings
+        self._is_at_work = is_at_work
         self._memo: dict[Hashable, tuple[Board, Any]] = {}
         self._resolved: Resolved | None = None
         self._editions: Editions = {}
@@ -69,18 +71,24 @@ class Planner:
 
     def _resolve(self, board: Board) -> Resolved | None:
         step, compute = self._resolving
-        if self._resolved is None and (done := board.need(step, "resolve", compute)):
-            self._resolved = done.results
-        elif self._resolved:
+        if self._resolved:
             board.finished[step.id] = "resolve"
+        elif done := board.need(step, "resolve", compute):
+            self._resolved = done.results
+        else:
+            self._wait_for_bases(step.spec)
         return self._resolved
+
+    def _wait_for_bases(self, spec: WholeSpec) -> None:
+        """The store may still have the checkpoints of before an arm's edit."""
+        for name in filter(None, (model.base.arm for model in models_of(spec).values())):
+            if self._is_at_work(name):
+                raise NotReadyError(f"its base, the TargetArm {name}, has yet to finish")
+            arm_checkpoints(self._store, name)
 
     def _check_spec(self, spec: WholeSpec) -> Compute:
         """Returns where to resolve it: in the image that has its trainer, if that is not the built-in one."""
         for field, compute in computes_of(spec).items():
             self._settings.profile_for(compute, field)
         models = models_of(spec).values()
-        for model in models:
-            if model.base.arm:
-                arm_checkpoints(self._store, model.base.arm)
         return next((each.compute.without_devices for each in models if each.backend != "builtin"), Compute())

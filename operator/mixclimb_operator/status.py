@@ -98,17 +98,22 @@ def _results(resource: Custom, plan: Board) -> Body:
         results["translation"] = translation
     if isinstance(plan.outcome, MixtureOutcome):
         runs = [run.model_dump(include=set(RunStatus.model_fields)) for run in plan.outcome.runs]
-        return results | {"loss": plan.outcome.loss, "runs": runs}
+        return results | {"loss": _shown(plan.outcome.loss), "runs": runs}
     if (found := plan.findings) is None:
         return results
     return results | {
-        "loss": min((trial.loss for trial in found.trials), default=None),
+        "loss": min((_shown(trial.loss) for trial in found.trials), default=None),
         "selection": found.selection and found.selection.model_dump(include=set(SelectionStatus.model_fields)),
         "arms": [arm.model_dump(include=set(ArmStatus.model_fields)) for arm in found.arms] or None,
         "verdicts": [each.model_dump(include=set(VerdictStatus.model_fields)) for each in found.verdicts] or None,
         "report": plan.uri(f"{report_path(resource.name)}/{REPORT_PAGE}"),
         "export": found.export,
     }
+
+
+def _shown(loss: float) -> float:
+    """kubectl prints every digit of a column."""
+    return round(loss, 4)
 
 
 def _translation(resource: Custom, plan: Board) -> Body | None:

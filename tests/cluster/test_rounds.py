@@ -179,3 +179,20 @@ def test_an_arm_waits_for_its_base_and_several_nodes_are_one_gang(finished, node
     (service,) = eventually(lambda: node.kube.list("Service"))
     assert (service["metadata"]["name"], service["spec"]["clusterIP"]) == (pods[0]["spec"]["subdomain"], "None")
     assert all(service["spec"]["selector"].items() <= pod["metadata"]["labels"].items() for pod in pods)
+
+
+def test_an_arm_never_starts_from_what_its_base_was_before_an_edit(new_node, data):
+    node = new_node()
+    assert condition(node.settle(tiny_arm(data, "first")), "Ready")
+    second = tiny_arm(data, "second", base={"preset": None, "scratch": None, "arm": "first"})
+    node.kube.apply(second)
+    early = node.next_pod("resolve")
+    node.kube.apply(tiny_arm(data, "first", tokens=4096, suspend=True))
+    node.start(early)
+    assert "first" in node.wait_for(second, "Reconciling", "WaitingForResource")["message"]
+    eventually(lambda: not node.kube.read(early))
+
+    edited = node.settle(tiny_arm(data, "first", tokens=4096))
+    assert condition(node.settle(second), "Ready")
+    resolved = Store(f"s3://operator/store/{node.kube.namespace}").manifest(step_of(early))
+    assert edited["status"]["runs"][0]["checkpoint"] in json.dumps(resolved.results)
