@@ -97,7 +97,7 @@ def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weight
         checkpoint=board.uri(f"{trained.manifest.folder}/{CHECKPOINT}"),
         curve=trained.results.curve,
         account=_account(feed, decks.pool, seed, weights, trained.results.streams),
-        general_tokens=feed.general_rows * feed.schedule.context,
+        general_tokens=feed.schedule.tokens - feed.pool_tokens,
     )
 
 
@@ -118,7 +118,7 @@ def _account(feed: Feed, pool: Dealt, seed: int, weights: Mixture, streams: dict
     context, total = feed.schedule.context, sum(weights.values())
     return {
         name: Drawn(
-            wanted=round(weights[name] / total * feed.pool_rows * context),
+            wanted=round(weights[name] / total * feed.pool_tokens),
             selected=min(rows, pool.rows(seed, group)) * context,
             trained=None if streams is None else streams.get(group + 1, 0),
         )

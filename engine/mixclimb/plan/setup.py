@@ -54,6 +54,11 @@ class Feed(Record):
     def general_rows(self) -> int:
         return rows_handed(self.schedule, outsourced=self.outsourced) - self.pool_rows
 
+    @property
+    def pool_tokens(self) -> int:
+        """Of those that are trained on. The rows include what another trainer is handed to spare."""
+        return split_rows(self.schedule.rows, self.general_share)[0] * self.schedule.context
+
 
 class TaskPart(Record):
     name: str

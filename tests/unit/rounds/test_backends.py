@@ -264,6 +264,7 @@ def test_the_example_trainer_works_and_is_keyed_on_its_content(empty, corpus, tm
     found = empty.run(with_command(corpus, ROOT / "docs" / "examples" / "trainer.py"))
     assert found.loss < found.base.loss
     assert (found.runs[0].tokens, len(found.runs[0].curve)) == (8192, 8)
+    assert found.runs[0].account["data"].wanted == 8192 < found.runs[0].account["data"].selected
     moved = Path(shutil.copy(ROOT / "docs" / "examples" / "trainer.py", tmp_path))
     assert empty.run(with_command(corpus, moved), until="outsource") == found
 
