@@ -5,7 +5,8 @@ from typing import Any
 
 from mixclimb.api.controls import Editions
 from mixclimb.api.load import parse_resource
-from mixclimb.api.resources import RoundSpec, WholeSpec, computes_of, models_of, whole_spec
+from mixclimb.api.parts import WholeSpec, computes_of, models_of, whole_spec
+from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Resolve

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from mixclimb.api.outcome import MixtureOutcome, RoundOutcome, TranslationOutcome
+from mixclimb.api.outcome import RoundOutcome
+from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.status import STATUS_OF, ArmStatus, Phase, RunStatus, SelectionStatus, VerdictStatus
+from mixclimb.api.translation_findings import TranslationOutcome
 from mixclimb.plan.board import Board, Outcome
 from mixclimb.plan.budget import device_hours
 from mixclimb.plan.setup import REPORT_PAGE, report_path

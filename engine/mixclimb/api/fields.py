@@ -121,6 +121,7 @@ ArmName = Annotated[
     Field(max_length=24, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"),
     in_words("at most 24 small letters and digits, with hyphens between them"),
 ]
+Mixture = dict[str, float]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
 _ADDS_UP = [("self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001", "they must add up to 1")]

@@ -1,19 +1,16 @@
 """The four kinds."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from mixclimb.api.controls import Controls
 from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer
-from mixclimb.api.evaluation import Evaluation, Part, Task
+from mixclimb.api.evaluation import Evaluation, Part
 from mixclimb.api.fields import ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
 from mixclimb.api.search import Objective, SearchSettings
 from mixclimb.api.training import Backend, Base, Command, Compute, Model, SeedCount, Target, Training
-from mixclimb.api.translation import Labels, ShardOf, Translation, TranslationSettings
-from mixclimb.errors import BadInputError
+from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
 
 GROUP = "mixclimb.dev"
 VERSION = "v1alpha1"
@@ -255,66 +252,3 @@ KINDS: dict[str, type[Resource]] = {
 
 def plural(kind: str) -> str:
     return f"{kind.lower()}s"
-
-
-def named_sources(spec: Section) -> dict[str, Source | Task]:
-    """Every corpus and task of a spec, by its field."""
-    sources: dict[str, Source | Task] = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
-    evaluation: Evaluation | None = getattr(spec, "evaluation", None)
-    return sources | evaluation.scored | evaluation.reported if evaluation else sources
-
-
-def places_written(resource: Resource) -> list[str]:
-    translation = getattr(resource.spec, "translation", resource.spec)
-    sections = getattr(resource.spec, "export", None), getattr(translation, "output", None)
-    return [section.uri for section in sections if section and section.uri]
-
-
-WholeSpec = RoundSpec | ArmSpec | ShardSpec
-
-
-def whole_spec(resource: Resource) -> WholeSpec | None:
-    """Its spec, if it reads data of its own and does not lean on a round."""
-    spec = resource.spec
-    if isinstance(spec, ShardSpec):
-        return None if spec.setup else spec
-    return spec if isinstance(spec, RoundSpec) or (isinstance(spec, ArmSpec) and spec.data) else None
-
-
-def models_of(spec: WholeSpec) -> dict[str, Model]:
-    """By field."""
-    if isinstance(spec, RoundSpec):
-        return {f"spec.{section}": model for section, model in spec.models.items()}
-    return {"spec": spec.as_round().models["target"]} if isinstance(spec, ArmSpec) else {}
-
-
-def translation_of(spec: WholeSpec) -> tuple[str, TranslationSettings] | None:
-    """After its field."""
-    if isinstance(spec, RoundSpec):
-        return ("spec.translation", spec.translation) if spec.translation else None
-    return ("spec", spec) if isinstance(spec, ShardSpec) else None
-
-
-def computes_of(spec: WholeSpec) -> dict[str, Compute]:
-    """By field."""
-    sections: dict[str, Model | Clustering | TranslationSettings | Labels | None] = dict(models_of(spec))
-    sections["spec.clustering"] = getattr(spec, "clustering", None)
-    if found := translation_of(spec):
-        field, translation = found
-        labels = translation.filter.labels if translation.filter else None
-        sections |= {field: translation, f"{field}.filter.labels": labels}
-    return {f"{field}.compute": section.compute for field, section in sections.items() if section}
-
-
-@contextmanager
-def in_the_words_of(spec: WholeSpec) -> Iterator[None]:
-    """A complaint about an arm that is run as a round names the arm's own fields."""
-    try:
-        yield
-    except BadInputError as error:
-        if not isinstance(spec, ArmSpec):
-            raise
-        message = (
-            str(error).replace("spec.pool", "spec.data").replace("spec.target", "spec").replace("the pool", "the data")
-        )
-        raise type(error)(message.replace(", or allow repetition with search.maxEpochs", "")) from error

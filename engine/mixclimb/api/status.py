@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from mixclimb.api.fields import Record
-from mixclimb.api.outcome import Mixture
+from mixclimb.api.fields import Mixture, Record
 
 Phase = Literal["Running", "Suspended", "Succeeded", "Failed"]
 

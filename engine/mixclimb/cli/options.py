@@ -9,6 +9,7 @@ from mixclimb.errors import BadInputError
 
 if TYPE_CHECKING:
     from mixclimb.api.controls import Redoable
+    from mixclimb.api.resources import Resource
 
 DEFAULT_STORE = ".mixclimb"
 StoreOption = Annotated[str, typer.Option(metavar="URI", help="A folder, s3://bucket/prefix or obs://bucket/prefix.")]
@@ -24,10 +25,12 @@ RedoOption = Annotated[
 FreshOption = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. What is stored stays, for other names.")]
 
 
-def stages_to_redo(names: list[str] | None, fresh: bool) -> "list[Redoable]":
+def stages_to_redo(names: list[str] | None, fresh: bool, resources: "list[Resource]") -> "list[Redoable]":
     from mixclimb.api.controls import Redoable
+    from mixclimb.api.parts import stages_of
 
-    known: tuple[Redoable, ...] = get_args(Redoable)
+    reached = {"all"}.union(*map(stages_of, resources))
+    known: list[Redoable] = [stage for stage in get_args(Redoable) if stage in reached]
     if unknown := [name for name in names or [] if name not in known]:
-        raise BadInputError(f"--redo: there is no stage {unknown[0]!r}; the stages are {', '.join(known[1:])}")
+        raise BadInputError(f"--redo: there is no stage {unknown[0]!r} in this file, only {', '.join(known[1:])}")
     return [stage for stage in known if stage in (names or []) or (fresh and stage == "all")]

@@ -34,7 +34,8 @@ def plan(
     from mixclimb.run.preview import preview
     from mixclimb.store.store import Store
 
-    resources, opened, stages, previews = checked_resources(file), Store(store), stages_to_redo(redo, fresh), []
+    resources, opened, previews = checked_resources(file), Store(store), []
+    stages = stages_to_redo(redo, fresh, resources)
     for resource in resources:
         with blaming(place_of(resource, file, resources)):
             previews.append(preview(resource, opened, file.absolute().parent, stages))

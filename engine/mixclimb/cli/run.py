@@ -36,7 +36,8 @@ def run(
     from mixclimb.run.resources import LocalPlanner
     from mixclimb.store.store import Store
 
-    resources, opened, stages = load_resources(file), Store(store), stages_to_redo(redo, fresh)
+    resources, opened = load_resources(file), Store(store)
+    stages = stages_to_redo(redo, fresh, resources)
     results: list[dict[str, Any]] = []
     for resource in resources:
         if len(resources) > 1:

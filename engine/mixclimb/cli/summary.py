@@ -1,6 +1,8 @@
 """The result of a run, for a person at a terminal."""
 
-from mixclimb.api.outcome import MixtureOutcome, RoundOutcome, ShardOutcome, TranslationOutcome
+from mixclimb.api.outcome import RoundOutcome
+from mixclimb.api.run_findings import MixtureOutcome
+from mixclimb.api.translation_findings import ShardOutcome, TranslationOutcome
 from mixclimb.cli.terminal import print_blocks
 from mixclimb.plan.board import Outcome
 from mixclimb.report.blocks import Text

@@ -27,7 +27,7 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
 def checked_resources(file: Path) -> "list[Resource]":
     from mixclimb.api.fields import in_bucket
     from mixclimb.api.load import load_resources, place_of
-    from mixclimb.api.resources import named_sources, places_written
+    from mixclimb.api.parts import named_sources, places_written
     from mixclimb.corpus.listing import absolute
 
     folder, written = file.absolute().parent, list[Path]()

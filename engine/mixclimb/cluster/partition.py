@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mixclimb.api.corpus_findings import MergeAudit
 from mixclimb.api.data import Quality
-from mixclimb.api.outcome import MergeAudit
 from mixclimb.arrays import Floats, Integers
 from mixclimb.cluster.distance import distance_merge
 from mixclimb.cluster.merge import SLACK, balanced_merge, cosines

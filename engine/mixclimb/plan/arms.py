@@ -5,7 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from mixclimb.api.outcome import Arm, Mixture, Verdict
+from mixclimb.api.fields import Mixture
+from mixclimb.api.run_findings import Arm, Verdict
 from mixclimb.evaluate.scores import Measurement, task_loss
 from mixclimb.mixture.quotas import rows_in
 from mixclimb.plan.board import Board, Child, ChildState

@@ -7,8 +7,10 @@ from itertools import takewhile
 from typing import Any, Literal, TypeVar, get_args
 
 from mixclimb.api.controls import Editions, Stage
-from mixclimb.api.outcome import Findings, MixtureOutcome, RoundOutcome, ShardOutcome
+from mixclimb.api.outcome import Findings, RoundOutcome
+from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.training import Compute
+from mixclimb.api.translation_findings import ShardOutcome
 from mixclimb.plan.setup import Pinned, RoundRecord
 from mixclimb.plan.step import Done, R, Step
 from mixclimb.store.records import Manifest

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from mixclimb.api.corpus_findings import MergeAudit
 from mixclimb.api.data import Clustering, Quality
-from mixclimb.api.outcome import MergeAudit
 from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan import data_steps as steps

@@ -1,6 +1,7 @@
 """Plans a TargetArm on a data set of its own, as a round with one cluster and no search."""
 
-from mixclimb.api.resources import ArmSpec, in_the_words_of
+from mixclimb.api.parts import in_the_words_of
+from mixclimb.api.resources import ArmSpec
 from mixclimb.plan.board import Board
 from mixclimb.plan.decks import ungrouped
 from mixclimb.plan.inputs import Resolved

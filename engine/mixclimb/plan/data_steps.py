@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
+from mixclimb.api.corpus_findings import Cluster, MergeAudit
 from mixclimb.api.data import ExportFormat, Quality
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import Cluster, MergeAudit
-from mixclimb.api.resources import WholeSpec
+from mixclimb.api.parts import WholeSpec
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.plan.inputs import Artifact, Corpus, Destination, EmbedderRef, Grouping, ListedFile, Resolved, Shard
 from mixclimb.plan.keys import UNKEYED

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mixclimb.api.outcome import Mixture
+from mixclimb.api.fields import Mixture
 from mixclimb.api.resources import RoundSpec
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion, split_rows

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from mixclimb.api.controls import Stage
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import RoundReport
 from mixclimb.api.presets import PRESETS, Architecture
+from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Model
 from mixclimb.plan.board import Board

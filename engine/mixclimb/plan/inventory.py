@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from mixclimb.api.corpus_findings import Cluster
 from mixclimb.api.data import Clustering
-from mixclimb.api.outcome import Cluster
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.clustering import Partition

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import ConfigDict
 
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import Verdict
 from mixclimb.api.presets import Architecture
+from mixclimb.api.run_findings import Verdict
 from mixclimb.api.search import Objective, Strategy
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import Measurement, TaskScale

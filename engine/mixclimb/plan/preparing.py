@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mixclimb.api.outcome import Scores
 from mixclimb.api.resources import RoundSpec
+from mixclimb.api.run_findings import Scores
 from mixclimb.api.search import SearchSettings
 from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import Entrant, baseline_entrant

@@ -8,7 +8,8 @@ from typing import Any, get_args
 
 from mixclimb.api.controls import Controls, Editions, Stage
 from mixclimb.api.fields import listed
-from mixclimb.api.outcome import Findings, Origins, RoundReport, StageCost
+from mixclimb.api.outcome import Findings
+from mixclimb.api.report import Origins, RoundReport, StageCost
 from mixclimb.api.resources import MixtureRound
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
@@ -19,6 +20,7 @@ from mixclimb.plan.setup import REPORT_DATA, REPORT_PAGE, REPORT_TEXT, report_pa
 from mixclimb.report.blocks import Section
 from mixclimb.report.render import render_html, render_markdown
 from mixclimb.report.sections import sections_of
+from mixclimb.report.wording import counted
 from mixclimb.store.records import Charge
 from mixclimb.store.store import Store
 
@@ -132,7 +134,7 @@ def identities(inputs: Resolved) -> dict[str, str]:
             return f"{found.name} at {found.revision}"
         digest = hashlib.sha256("".join(map(key_of, found.values() if isinstance(found, dict) else found)).encode())
         basis = "content" if isinstance(found, dict) else "listing"
-        return f"{len(found):,} files, whose {basis} has the digest {digest.hexdigest()[:12]}"
+        return f"{counted(len(found), 'file')}, whose {basis} has the digest {digest.hexdigest()[:12]}"
 
     found = {
         "pool": inputs.pool,

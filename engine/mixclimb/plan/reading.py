@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from mixclimb.api.corpus_findings import TaskSize
 from mixclimb.api.evaluation import Part
-from mixclimb.api.outcome import TaskSize
 from mixclimb.api.resources import RoundSpec
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from mixclimb.api.controls import Editions
-from mixclimb.api.outcome import MixtureOutcome
-from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, Resource, ShardSpec, models_of, whole_spec
+from mixclimb.api.parts import models_of, whole_spec
+from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, Resource, ShardSpec
+from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.inputs import Resolved

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from mixclimb.api.outcome import Findings, RoundOutcome, Selection
+from mixclimb.api.outcome import Findings, RoundOutcome
 from mixclimb.api.resources import RoundSpec
+from mixclimb.api.run_findings import Selection
 from mixclimb.api.training import Target
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from mixclimb.api.controls import Stage
-from mixclimb.api.fields import listed
-from mixclimb.api.outcome import Drawn, Mixture, MixtureOutcome, Run
+from mixclimb.api.fields import Mixture, listed
+from mixclimb.api.run_findings import Drawn, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.board import Board, ChildKind, every

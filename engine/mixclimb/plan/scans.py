@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from mixclimb.api.controls import Stage
-from mixclimb.api.outcome import CorpusAccount
+from mixclimb.api.corpus_findings import CorpusAccount
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.plan.board import Board, every
 from mixclimb.plan.data_steps import COLUMNS, INDEX, LEAKS, Leaked, Scan, Scanned, Screen, shard_file

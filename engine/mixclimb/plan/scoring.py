@@ -5,7 +5,7 @@ import json
 from statistics import fmean
 
 from mixclimb.api.controls import Stage
-from mixclimb.api.outcome import Scores, TaskScore
+from mixclimb.api.run_findings import Scores, TaskScore
 from mixclimb.api.training import Base
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import Measurement, run_loss

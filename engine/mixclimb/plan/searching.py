@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from mixclimb.api.outcome import FailedTrial, Selection, Trial
+from mixclimb.api.run_findings import FailedTrial, Selection, Trial
 from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits

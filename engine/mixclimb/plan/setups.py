@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mixclimb.api.evaluation import Part
-from mixclimb.api.outcome import Scores
 from mixclimb.api.resources import RoundSpec
+from mixclimb.api.run_findings import Scores
 from mixclimb.api.training import Model
 from mixclimb.plan.bases import Footing, FootingPlanner, plan_bases
 from mixclimb.plan.board import Board

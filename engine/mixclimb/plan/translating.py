@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from itertools import accumulate, chain, zip_longest
 
 from mixclimb.api.controls import Stage
-from mixclimb.api.outcome import DocumentCounts, QualityFit, ShardOutcome, TranslationOutcome
 from mixclimb.api.resources import ShardSpec
 from mixclimb.api.translation import Filter, Served, ShardOf, Translation, TranslationSettings
+from mixclimb.api.translation_findings import DocumentCounts, QualityFit, ShardOutcome, TranslationOutcome
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.plan import translation_steps as steps

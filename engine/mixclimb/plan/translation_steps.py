@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import BucketAccount, QualityFit, SideBySide, SplitAccount
 from mixclimb.api.translation import Chunking, Languages, OutputFormat, QualitySplit, Served, ShardOf
+from mixclimb.api.translation_findings import BucketAccount, QualityFit, SideBySide, SplitAccount
 from mixclimb.corpus.reading import Reading
 from mixclimb.plan.inputs import Artifact, HubModel, IndexedShard, ListedFile, Outlet, PinnedFile, Shard
 from mixclimb.plan.keys import UNKEYED, key_of

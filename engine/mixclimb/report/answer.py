@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from mixclimb.api.corpus_findings import Cluster
 from mixclimb.api.fields import listed
-from mixclimb.api.outcome import Cluster, Findings, RoundReport
+from mixclimb.api.outcome import Findings
+from mixclimb.api.report import RoundReport
 from mixclimb.report.arms import mean_scores
 from mixclimb.report.blocks import Text
 from mixclimb.report.wording import UNITS, explain_translation, explain_verdict

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from mixclimb.api.outcome import Findings, Scores
+from mixclimb.api.outcome import Findings
+from mixclimb.api.run_findings import Scores
 from mixclimb.report.blocks import Block, Cell, Chart, Dot, Folded, Line, Shaded, Table, Text
 from mixclimb.report.wording import UNITS
 

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mixclimb.api.outcome import Cluster, Findings, Mixture
+from mixclimb.api.corpus_findings import Cluster
+from mixclimb.api.fields import Mixture
+from mixclimb.api.outcome import Findings
 from mixclimb.report.blocks import Bars, Block, Chart, Dot, Folded, Quote, Table, Text
 from mixclimb.report.wording import counted, explain_left_out
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from mixclimb.api.changes import changed_fields
-from mixclimb.api.outcome import Findings, RoundReport
+from mixclimb.api.outcome import Findings
+from mixclimb.api.report import RoundReport
 from mixclimb.report.blocks import Block, Section, Table, Text
 from mixclimb.report.clusters import side_by_side
 from mixclimb.report.wording import duration, explain_verdict

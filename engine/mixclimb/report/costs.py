@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ruamel.yaml import YAML
 
-from mixclimb.api.outcome import RoundReport, StageCost
+from mixclimb.api.report import RoundReport, StageCost
 from mixclimb.api.resources import API_VERSION
 from mixclimb.report.blocks import Block, Code, Folded, Table, Text
 from mixclimb.report.wording import duration

@@ -5,7 +5,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from mixclimb.api.outcome import Findings, TaskScore, Trial
+from mixclimb.api.outcome import Findings
+from mixclimb.api.run_findings import TaskScore, Trial
 from mixclimb.arrays import Floats
 from mixclimb.report.blocks import Block, Cell, Chart, Dot, Line, Shaded, Table, Text
 from mixclimb.report.wording import UNITS

@@ -1,6 +1,6 @@
 """The parts of a round's report, in order. One with nothing to say yet is left out."""
 
-from mixclimb.api.outcome import RoundReport
+from mixclimb.api.report import RoundReport
 from mixclimb.report import answer, arms, clusters, costs, search, translation
 from mixclimb.report.blocks import Section
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mixclimb.api.outcome import DocumentCounts, SplitAccount, TranslationOutcome
+from mixclimb.api.translation_findings import DocumentCounts, SplitAccount, TranslationOutcome
 from mixclimb.report.blocks import Block, Folded, Quote, Table, Text
 from mixclimb.report.wording import explain_quality, explain_translation
 

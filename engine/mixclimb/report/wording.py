@@ -1,7 +1,10 @@
 """Findings in plain words."""
 
-from mixclimb.api.outcome import CorpusAccount, Findings, QualityFit, TaskSize, TranslationOutcome, Verdict
+from mixclimb.api.corpus_findings import CorpusAccount, TaskSize
+from mixclimb.api.outcome import Findings
+from mixclimb.api.run_findings import Verdict
 from mixclimb.api.search import Objective
+from mixclimb.api.translation_findings import QualityFit, TranslationOutcome
 
 UNITS: dict[Objective, str] = {
     "loss": "bits per byte",
@@ -43,20 +46,21 @@ def explain_left_out(findings: Findings) -> list[str]:
 def left_out_of_corpus(name: str, corpus: CorpusAccount | None, *, trains: bool, pruned: int = 0) -> list[str]:
     if corpus is None:
         return []
-    counts = {
-        "rows with no text": corpus.empty,
-        "damaged rows": corpus.damaged_rows,
-        "damaged ends of files": corpus.damaged_files,
-        "documents in fine clusters of low quality": pruned,
-        "documents that overlap with a task": corpus.leaked,
-        "documents held out for validation": corpus.held_out if trains else 0,
-    }
-    parts = [f"{count:,} {what}" for what, count in counts.items() if count]
+    counts = [
+        (corpus.empty, "row", " with no text"),
+        (corpus.damaged_rows, "damaged row", ""),
+        (corpus.damaged_files, "damaged end", " of a file" if corpus.damaged_files == 1 else " of files"),
+        (pruned, "document", " in fine clusters of low quality"),
+        (corpus.leaked, "document", " overlapping with a task"),
+        (corpus.held_out if trains else 0, "document", " held out for validation"),
+    ]
+    parts = [counted(count, noun) + rest for count, noun, rest in counts if count]
     return [f"Left out of {name}: {', '.join(parts)}."] if parts else []
 
 
 def left_out_of_tasks(tasks: list[TaskSize]) -> list[str]:
-    return [f"Left out of {task.name}: {task.left_out:,} empty or damaged rows." for task in tasks if task.left_out]
+    rows = {task.name: counted(task.left_out, "empty or damaged row") for task in tasks if task.left_out}
+    return [f"Left out of {name}: {count}." for name, count in rows.items()]
 
 
 def explain_translation(outcome: TranslationOutcome) -> str:

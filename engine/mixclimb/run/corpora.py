@@ -30,6 +30,9 @@ from mixclimb.mixture.deal import Dealer
 from mixclimb.plan.inputs import Artifact, Grouping, Shard
 from mixclimb.run.workspace import Workspace
 
+# The columns that a scan keeps of each document.
+DOMAIN, LABEL, SCORE = "domain", "label", "score"
+
 INDEX_ROW = np.dtype([("size", "<u4"), ("held_out", "?")])
 
 

@@ -6,8 +6,9 @@ from typing import get_args
 from mixclimb.api.changes import Change, changed_fields
 from mixclimb.api.controls import Redoable, Stage, raised
 from mixclimb.api.fields import Record
-from mixclimb.api.outcome import RoundReport
-from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec, ShardSpec, translation_of, whole_spec
+from mixclimb.api.parts import stages_of, translation_of, whole_spec
+from mixclimb.api.report import RoundReport
+from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.extras import explain
 from mixclimb.plan.board import Board
@@ -82,7 +83,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         kind=resource.kind,
         name=name,
         finished=bool(plan and plan.outcome),
-        stages=_stages(whole, plan),
+        stages=_stages(stages_of(resource), plan),
         training=training,
         tokens=sum(each.tokens for each in training),
         device_hours=sum(each.hours or 0 for each in training if each.on_devices),
@@ -116,22 +117,14 @@ def _changes(earlier: RoundReport, spec: dict[str, object], inputs: object) -> l
     ]
 
 
-def _reach(spec: RoundSpec | ShardSpec) -> set[Stage]:
-    """The stages that it will come to."""
-    sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
-    if isinstance(spec, RoundSpec):
-        sections |= {"cluster": spec.clustering or spec.target, "decks": spec.models, "bases": spec.models}
-        sections |= {"search": spec.search, "arms": spec.target, "export": spec.export, "report": spec.search}
-    return {stage for stage, section in sections.items() if section}
-
-
-def _stages(spec: RoundSpec | ShardSpec | None, plan: Board | None) -> list[StageOutlook]:
+def _stages(reach: set[Stage], plan: Board | None) -> list[StageOutlook]:
     progress = plan.progress() if plan else {}
-    reach = (_reach(spec) if spec else set()) | progress.keys() - {"resolve"}
     outlooks, waiting = [], plan is None
-    for stage in (stage for stage in get_args(Stage) if stage in reach):
+    for stage in (stage for stage in get_args(Stage) if stage in reach | progress.keys() - {"resolve"}):
         ready = sum(work.stage == stage for work in plan.wanted.values()) if plan else 0
         waiting |= ready > 0
-        later = ready > 0 or (waiting and stage not in progress)
+        # The arms' decks are dealt only once the search has ended.
+        deals_again = stage == "decks" and {"search", "arms"} <= reach and "arms" not in progress
+        later = ready > 0 or deals_again or (waiting and stage not in progress)
         outlooks.append(StageOutlook(stage=stage, reused=progress.get(stage, (0, 0))[0], ready=ready, later=later))
     return outlooks

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from mixclimb.api.fields import in_bucket
-from mixclimb.api.resources import WholeSpec, named_sources
+from mixclimb.api.parts import WholeSpec, named_sources
 from mixclimb.corpus.listing import reach_of
 from mixclimb.errors import BadInputError
 from mixclimb.store.store import Store

@@ -7,17 +7,8 @@ from pathlib import Path
 
 from mixclimb.api.data import Embedder, Pool, Source
 from mixclimb.api.evaluation import Task
-from mixclimb.api.resources import (
-    ArmSpec,
-    Resource,
-    RoundSpec,
-    ShardSpec,
-    WholeSpec,
-    in_the_words_of,
-    named_sources,
-    translation_of,
-    whole_spec,
-)
+from mixclimb.api.parts import WholeSpec, in_the_words_of, named_sources, translation_of, whole_spec
+from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Model
 from mixclimb.corpus.listing import list_files
 from mixclimb.corpus.survey import checked_files

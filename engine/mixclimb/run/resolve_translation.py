@@ -4,7 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
-from mixclimb.api.resources import RoundSpec, ShardSpec, translation_of
+from mixclimb.api.parts import translation_of
+from mixclimb.api.resources import RoundSpec, ShardSpec
 from mixclimb.api.translation import Served, TranslationSettings
 from mixclimb.corpus.listing import absolute, list_files
 from mixclimb.errors import blaming

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from mixclimb.api.controls import Redoable, raised
-from mixclimb.api.resources import MixtureRound, Resource, WholeSpec, models_of, whole_spec
+from mixclimb.api.parts import WholeSpec, models_of, whole_spec
+from mixclimb.api.resources import MixtureRound, Resource
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board
 from mixclimb.plan.records import Recorder, editions_of

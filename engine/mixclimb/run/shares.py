@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 
-from mixclimb.corpus.columns import as_label
+from mixclimb.corpus.columns import NO_LABEL, as_label
 from mixclimb.corpus.documents import Document
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
 from mixclimb.plan.translation_steps import Clusters, Part, Share
-from mixclimb.run.corpora import documents_of, load_columns, open_shard
-from mixclimb.run.handlers.reading import DOMAIN
+from mixclimb.run.corpora import DOMAIN, documents_of, load_columns, open_shard
 from mixclimb.run.workspace import Workspace
 
 ID = "id"
@@ -66,7 +65,7 @@ class SharedCorpus:
         for number, span in self.positions.items():
             if clusters.names is None or clusters.group_of_label is None:
                 column = load_columns(self.workspace, clusters.files[number])[DOMAIN]
-                names += column[span.start : span.stop].fill_null("(none)").to_pylist()
+                names += column[span.start : span.stop].fill_null(NO_LABEL).to_pylist()
             else:
                 labels = self.workspace.array(clusters.files[number])[span.start : span.stop]
                 known = [*clusters.names, "(pruned)"]

@@ -10,7 +10,7 @@ import lightgbm
 import numpy as np
 from scipy.stats import pearsonr, spearmanr
 
-from mixclimb.api.outcome import QualityFit
+from mixclimb.api.translation_findings import QualityFit
 from mixclimb.arrays import Floats
 from mixclimb.errors import BadInputError
 from mixclimb.translate.checks import repetition

@@ -5,8 +5,8 @@ from typing import get_args
 
 import numpy as np
 
-from mixclimb.api.outcome import BucketAccount, DocumentCounts
 from mixclimb.api.translation import BucketName, QualitySplit
+from mixclimb.api.translation_findings import BucketAccount, DocumentCounts
 from mixclimb.arrays import Floats, Integers
 from mixclimb.errors import BadInputError
 

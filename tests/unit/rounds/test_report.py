@@ -9,15 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
-from mixclimb.api.outcome import (
-    DocumentCounts,
-    Findings,
-    MixtureOutcome,
-    SplitAccount,
-    TaskScore,
-    TranslationOutcome,
-    Trial,
-)
+from mixclimb.api.outcome import Findings
+from mixclimb.api.run_findings import MixtureOutcome, TaskScore, Trial
+from mixclimb.api.translation_findings import DocumentCounts, SplitAccount, TranslationOutcome
 from mixclimb.cli.summary import print_summary
 from mixclimb.plan.publishing import load_report
 from mixclimb.report.answer import answer

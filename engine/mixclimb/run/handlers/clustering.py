@@ -17,8 +17,7 @@ from mixclimb.errors import BadInputError
 from mixclimb.plan import data_steps as steps
 from mixclimb.plan.inputs import Artifact
 from mixclimb.plan.step import NoResults
-from mixclimb.run.corpora import GroupedCorpus, load_columns
-from mixclimb.run.handlers.reading import DOMAIN, LABEL, SCORE
+from mixclimb.run.corpora import DOMAIN, LABEL, SCORE, GroupedCorpus, load_columns
 from mixclimb.run.workspace import Workspace
 
 _ORIGIN, _VECTORS = "origin.npy", "vectors.npy"

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from mixclimb.api.outcome import Verdict
+from mixclimb.api.run_findings import Verdict
 from mixclimb.plan.model_steps import (
     RUNS_TABLE,
     Judge,

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mixclimb.api.outcome import Cluster
+from mixclimb.api.corpus_findings import Cluster
 from mixclimb.cluster.census import SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, excerpt
 from mixclimb.cluster.words import OPENING_CHARACTERS, keywords, likeliest_groups, passages, places_on_a_map
 from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.plan.data_steps import SAMPLES, Census, Counted, Kinship, TaskShares
-from mixclimb.run.corpora import GroupedCorpus, load_columns
-from mixclimb.run.handlers.reading import DOMAIN, load_examples
+from mixclimb.run.corpora import DOMAIN, GroupedCorpus, load_columns
+from mixclimb.run.handlers.reading import load_examples
 from mixclimb.run.workspace import Workspace
 
 _DOMAINS_SHOWN = 5

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mixclimb.api.fields import MAX_CLUSTERS
-from mixclimb.api.outcome import ClusterAccount, QualityFit, SplitAccount
+from mixclimb.api.translation_findings import ClusterAccount, QualityFit, SplitAccount
 from mixclimb.arrays import Floats, Integers
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.environment import JUDGE_KEY_VARIABLE

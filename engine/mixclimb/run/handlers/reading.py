@@ -17,11 +17,9 @@ from mixclimb.evaluate.harness import harness_examples
 from mixclimb.plan import data_steps as steps
 from mixclimb.plan.inputs import Artifact, Resolved, Shard
 from mixclimb.run import resolve as resolving
-from mixclimb.run.corpora import INDEX_ROW, texts_of
+from mixclimb.run.corpora import DOMAIN, INDEX_ROW, LABEL, SCORE, texts_of
 from mixclimb.run.workspace import Workspace
 from mixclimb.store.files import sha256_of
-
-DOMAIN, LABEL, SCORE = "domain", "label", "score"
 
 
 def resolve(step: steps.Resolve, workspace: Workspace) -> Resolved:

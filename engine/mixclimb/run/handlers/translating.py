@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mixclimb.api.outcome import SideBySide
+from mixclimb.api.translation_findings import SideBySide
 from mixclimb.corpus.order import priorities, shuffled
 from mixclimb.environment import TRANSLATOR_KEY_VARIABLE
 from mixclimb.errors import StoppedError, blaming

@@ -1,0 +1,64 @@
+"""What was found in the corpus and the tasks, before any model trained."""
+
+from typing import Literal
+
+from mixclimb.api.fields import Record
+
+
+class Cluster(Record):
+    name: str
+    documents: int
+    tokens: int
+    keywords: list[str]
+    domains: dict[str, float]
+    """The commonest domain labels, with their shares of the documents."""
+    samples: list[str]
+    leaked: int
+    """Documents that overlap with an evaluation example, and are never trained on."""
+    place: tuple[float, float] = (0.0, 0.0)
+    """On a map where clusters with like words lie near each other, from -1 to 1."""
+
+
+class CorpusAccount(Record):
+    """What became of every row."""
+
+    files: int
+    documents: int
+    bytes: int
+    empty: int
+    """Rows whose text is null or blank. They are not among the documents, and neither are damaged ones."""
+    damaged_rows: int
+    damaged_files: int
+    """Files that could not be read to their end."""
+    held_out: int
+    """Documents that are kept for validation."""
+    leaked: int
+
+
+class MergeAudit(Record):
+    method: Literal["balanced", "distance", "labels"]
+    fine_clusters: int
+    pruned_fine_clusters: int
+    pruned_documents: int
+    shares: list[float]
+    """Each cluster's share of the bytes."""
+    overflows: int = 0
+    """Fine clusters that fitted nowhere, and so took a cluster past its capacity."""
+    cosines: dict[str, float] = {}
+    """The mean, the first decile and the least of the cosines of fine centroids to their clusters' centres."""
+    fusions: list[float] = []
+    """The distances of the last fusions."""
+    advice: list[str] = []
+
+
+class TaskSize(Record):
+    name: str
+    weight: float
+    search: int
+    verdict: int
+    left_out: int
+    """Rows that were empty or damaged."""
+    leaked: int
+    """Documents of the pool and the general data that overlap with its examples."""
+    extra: bool
+    """It is only reported, and those documents were trained on all the same."""

@@ -1,0 +1,94 @@
+"""Finds the parts of a spec, whichever kind it is of."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mixclimb.api.controls import Stage
+from mixclimb.api.data import Clustering, Source
+from mixclimb.api.evaluation import Evaluation, Task
+from mixclimb.api.fields import Section
+from mixclimb.api.resources import (
+    ArmSpec,
+    Resource,
+    RoundSpec,
+    ShardSpec,
+)
+from mixclimb.api.training import Compute, Model
+from mixclimb.api.translation import Labels, TranslationSettings
+from mixclimb.errors import BadInputError
+
+
+def named_sources(spec: Section) -> dict[str, Source | Task]:
+    """Every corpus and task of a spec, by its field."""
+    sources: dict[str, Source | Task] = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
+    evaluation: Evaluation | None = getattr(spec, "evaluation", None)
+    return sources | evaluation.scored | evaluation.reported if evaluation else sources
+
+
+def places_written(resource: Resource) -> list[str]:
+    translation = getattr(resource.spec, "translation", resource.spec)
+    sections = getattr(resource.spec, "export", None), getattr(translation, "output", None)
+    return [section.uri for section in sections if section and section.uri]
+
+
+WholeSpec = RoundSpec | ArmSpec | ShardSpec
+
+
+def whole_spec(resource: Resource) -> WholeSpec | None:
+    """Its spec, if it reads data of its own and does not lean on a round."""
+    spec = resource.spec
+    if isinstance(spec, ShardSpec):
+        return None if spec.setup else spec
+    return spec if isinstance(spec, RoundSpec) or (isinstance(spec, ArmSpec) and spec.data) else None
+
+
+def models_of(spec: WholeSpec) -> dict[str, Model]:
+    """By field."""
+    if isinstance(spec, RoundSpec):
+        return {f"spec.{section}": model for section, model in spec.models.items()}
+    return {"spec": spec.as_round().models["target"]} if isinstance(spec, ArmSpec) else {}
+
+
+def translation_of(spec: WholeSpec) -> tuple[str, TranslationSettings] | None:
+    """After its field."""
+    if isinstance(spec, RoundSpec):
+        return ("spec.translation", spec.translation) if spec.translation else None
+    return ("spec", spec) if isinstance(spec, ShardSpec) else None
+
+
+def computes_of(spec: WholeSpec) -> dict[str, Compute]:
+    """By field."""
+    sections: dict[str, Model | Clustering | TranslationSettings | Labels | None] = dict(models_of(spec))
+    sections["spec.clustering"] = getattr(spec, "clustering", None)
+    if found := translation_of(spec):
+        field, translation = found
+        labels = translation.filter.labels if translation.filter else None
+        sections |= {field: translation, f"{field}.filter.labels": labels}
+    return {f"{field}.compute": section.compute for field, section in sections.items() if section}
+
+
+@contextmanager
+def in_the_words_of(spec: WholeSpec) -> Iterator[None]:
+    """A complaint about an arm that is run as a round names the arm's own fields."""
+    try:
+        yield
+    except BadInputError as error:
+        if not isinstance(spec, ArmSpec):
+            raise
+        message = (
+            str(error).replace("spec.pool", "spec.data").replace("spec.target", "spec").replace("the pool", "the data")
+        )
+        raise type(error)(message.replace(", or allow repetition with search.maxEpochs", "")) from error
+
+
+def stages_of(resource: Resource) -> set[Stage]:
+    """Those that it will come to."""
+    spec = whole_spec(resource)
+    if spec is None:
+        last: dict[str, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms"}
+        return {"decks", last[resource.kind]} if resource.kind in last else {"translate"}
+    sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
+    if isinstance(whole := spec.as_round() if isinstance(spec, ArmSpec) else spec, RoundSpec):
+        sections |= {"cluster": whole.clustering or whole.target, "decks": whole.models, "bases": whole.models}
+        sections |= {"search": whole.search, "arms": whole.target, "export": whole.export, "report": whole.search}
+    return {stage for stage, section in sections.items() if section}

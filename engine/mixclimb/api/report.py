@@ -1,0 +1,42 @@
+"""A round's report as data, from which the page and the Markdown are made."""
+
+from typing import Any
+
+from mixclimb.api.fields import Record
+from mixclimb.api.outcome import Findings
+
+
+class StageCost(Record):
+    stage: str
+    steps: int
+    reused: int
+    """Of the steps, those that another name had paid for."""
+    hours: float
+    """The sum over every attempt under this name, whether or not the present spec uses it."""
+    device_hours: float
+    failed_device_hours: float
+    saved_hours: float
+    saved_device_hours: float
+
+
+class Origins(Record):
+    """What it takes to run the round again."""
+
+    spec: dict[str, Any]
+    """Its `redo` includes what the command line asked for, which the store adds to any spec of this name."""
+    own_redo: dict[str, int]
+    store: str
+    engines: list[str]
+    devices: list[str]
+    inputs: dict[str, str]
+
+
+class RoundReport(Record):
+    format: int = 1
+    name: str
+    finished: bool
+    working_on: list[str]
+    problem: str | None
+    findings: Findings
+    costs: list[StageCost]
+    origins: Origins
