@@ -22,10 +22,9 @@ class Store:
             raise BadInputError(f"the store, {uri}, must be a folder, s3://bucket/prefix or obs://bucket/prefix")
         self.root = uri.rstrip("/") if in_bucket(uri) else str(Path(uri).expanduser().resolve())
         self.files = files_at(uri)
-        if not in_bucket(uri) and (
-            file := next(filter(Path.is_file, [Path(self.root), *Path(self.root).parents]), None)
-        ):
-            raise BadInputError(f"the store, {uri}, must be a folder, but {file} is a file")
+        for place in [] if in_bucket(uri) else [Path(self.root), *Path(self.root).parents]:
+            if place.is_file():
+                raise BadInputError(f"the store, {uri}, must be a folder, but {place} is a file")
 
     def uri(self, path: str) -> str:
         return f"{self.root}/{path}"

@@ -135,18 +135,16 @@ def test_a_budget_stops_a_local_run(inline, corpus, tmp_path):
 
 @pytest.mark.parametrize("command", ["plan", "run"])
 def test_a_stage_that_the_file_lacks_cannot_be_done_again(corpus, tmp_path, command):
-    result = mixclimb(
-        command, write_resource(tmp_path, tiny_round(corpus, target=None)), "--redo", "arms", cwd=tmp_path
-    )
+    file = write_resource(tmp_path, tiny_round(corpus, target=None))
+    result = mixclimb(command, file, "--redo", "arms", cwd=tmp_path)
     assert result.returncode == 2
     assert "no stage 'arms' in this file, only read, cluster, decks, bases, search" in result.stderr
 
 
 def test_the_decks_of_the_arms_are_foreseen_during_the_search(inline, corpus):
     def more_decks(**changes):
-        return next(
-            each.later for each in foreseen(inline, tiny_round(corpus, **changes)).stages if each.stage == "decks"
-        )
+        stages = foreseen(inline, tiny_round(corpus, **changes)).stages
+        return next(each.later for each in stages if each.stage == "decks")
 
     assert more_decks(search={"iterations": [3, 1, 1]})
     assert not more_decks(search={"iterations": [3, 1, 1]}, target=None)

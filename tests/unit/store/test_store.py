@@ -94,3 +94,10 @@ def test_a_refusal_names_its_cause_and_no_credential(bucket, monkeypatch):
     with pytest.raises(BadInputError, match="InvalidAccessKeyId") as caught:
         BucketFiles("s3").list(bucket)
     assert "another-key" not in str(caught.value)
+
+
+@pytest.mark.parametrize("place", ["round.yaml", "round.yaml/store"])
+def test_a_file_is_refused_as_a_store(tmp_path, place):
+    (tmp_path / "round.yaml").touch()
+    with pytest.raises(BadInputError, match=r"round\.yaml is a file"):
+        Store(str(tmp_path / place))
