@@ -4,9 +4,11 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
 IMAGES := operator engine
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 
-.PHONY: demo test lint format crds dashboards images e2e
+.PHONY: install demo test lint format crds dashboards images e2e
 
-demo: .venv/engine.done
+install: .venv/engine.done
+
+demo: install
 	$(BIN)/mixclimb demo
 
 test: .venv/dev.done .tools/done

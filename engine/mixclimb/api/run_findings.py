@@ -56,7 +56,7 @@ class Arm(Seeds):
     name: str
     weights: Mixture
     notes: list[str] = []
-    """Where the pool's supply bent the weights, or a cluster was repeated."""
+    """Where it lies outside the search's limits, the pool's supply bent the weights, or a cluster was repeated."""
 
 
 class Trial(Record):

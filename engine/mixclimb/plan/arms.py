@@ -22,6 +22,9 @@ class Entrant:
     weights: Mixture
     notes: tuple[str, ...] = ()
 
+    def noting(self, notes: list[str]) -> "Entrant":
+        return Entrant(self.name, self.weights, (*notes, *self.notes))
+
 
 def finalist_entrants(finalists: list[Mixture]) -> list[Entrant]:
     return [Entrant("found" if rank == 1 else f"found-{rank}", weights) for rank, weights in enumerate(finalists, 1)]

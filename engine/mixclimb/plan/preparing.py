@@ -18,7 +18,7 @@ from mixclimb.plan.reading import Material, plan_reading
 from mixclimb.plan.runs import plan_feed, plan_general_decks
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.plan.setups import Trainee, pool_tokenizer
-from mixclimb.plan.supply import proposal_limits, supply_limits
+from mixclimb.plan.supply import ProposalLimits, proposal_limits, supply_limits
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Prepared:
     """By section. The search does not wait for the target's base."""
     anchors: dict[str, Scores]
     affinity: list[float]
-    proposal_limits: Limits
+    proposal_limits: ProposalLimits
     target_limits: Limits | None
     by_domain: list[tuple[Feed, Entrant]]
     protocol: dict[str, str]

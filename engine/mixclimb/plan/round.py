@@ -118,6 +118,7 @@ class _RoundPlanner:
         weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
         finalists = finalist_entrants(selection.finalists[: target.top_k])
         baselines = [baseline_entrant(name, weights[name], setup.feed) for name in target.baselines]
+        baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
         entrants = len(finalists) + len(baselines) + len(prepared.by_domain)
         self.board.foreseen["arms"] = 2 * target.seeds * entrants
         arms = plan_arms(self.board, setup, finalists + baselines)

@@ -12,6 +12,7 @@ from mixclimb.plan.model_steps import Proposals, Propose, SearchState, Select
 from mixclimb.plan.runs import plan_apart
 from mixclimb.plan.scoring import task_scores
 from mixclimb.plan.setup import Setup
+from mixclimb.plan.supply import ProposalLimits
 
 EXPORTED_FINALISTS = 3
 
@@ -23,7 +24,7 @@ class SearchPlanner:
     setup: Setup
     shares: list[float]
     affinity: list[float]
-    limits: Limits
+    allowed: ProposalLimits
     runs: list[Observation] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
     failed: list[FailedTrial] = field(default_factory=list)
@@ -60,7 +61,8 @@ class SearchPlanner:
         if (done := self.board.need(step, "search")) is None:
             return None
         finalists = [self._named(weights) for weights in done.results.finalists]
-        return Selection(weights=finalists[0], reason=done.results.reason, finalists=finalists)
+        reason = " ".join([done.results.reason, *self.allowed.reached_by(finalists[0])])
+        return Selection(weights=finalists[0], reason=reason, finalists=finalists)
 
     def _plan_batch(self, iteration: int, first: int, proposals: Proposals) -> bool:
         board, unfinished, failed_steps = self.board, 0, dict[str, str]()
@@ -98,8 +100,8 @@ class SearchPlanner:
             seed=self.settings.seed,
             objective=self.setup.objective,
             shares=self.shares,
-            floor=self.limits.floor.tolist(),
-            ceiling=self.limits.ceiling.tolist(),
+            floor=self.allowed.limits.floor.tolist(),
+            ceiling=self.allowed.limits.ceiling.tolist(),
             start=[self.affinity],
             tasks=self.setup.scales,
             runs=self.runs,

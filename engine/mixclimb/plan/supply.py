@@ -1,9 +1,12 @@
 """What the pool can supply, as limits on a mixture's weights."""
 
 import math
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
+from mixclimb.api.fields import Mixture, listed
 from mixclimb.api.search import SearchSettings
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.limits import Limits
@@ -11,6 +14,41 @@ from mixclimb.mixture.quotas import rows_in, split_rows
 from mixclimb.plan.setup import Feed
 
 _REMEDY = "lower it, add data, or allow repetition with search.maxEpochs"
+# Less would not show in whole percents.
+_NOTICEABLE = 0.01
+
+
+@dataclass(frozen=True)
+class ProposalLimits:
+    """With what set them: a pick that they held back may lose to a baseline, which they do not bind."""
+
+    limits: Limits
+    names: list[str]
+    search: SearchSettings
+    supply_field: str
+
+    def reached_by(self, weights: Mixture) -> list[str]:
+        """A sentence for each field whose ceiling the mixture touches."""
+        held = defaultdict(list)
+        for name, ceiling in zip(self.names, self.limits.ceiling, strict=True):
+            if _NOTICEABLE < ceiling < 1 - _NOTICEABLE and weights[name] > ceiling - _NOTICEABLE / 2:
+                held[self._field_of(name, "ceiling", ceiling)].append(f"{name} ({ceiling:.0%})")
+        return [f"It takes as much as {field} allows of {listed(names)}." for field, names in held.items()]
+
+    def passed_by(self, weights: Mixture) -> list[str]:
+        """A sentence on the cluster that lies furthest outside them, if any does."""
+        taken = np.array([weights[name] for name in self.names])
+        allowed = taken.clip(self.limits.floor, self.limits.ceiling)
+        at = int((excess := np.abs(taken - allowed)).argmax())
+        if excess[at] < _NOTICEABLE:
+            return []
+        field = self._field_of(self.names[at], "ceiling" if taken[at] > allowed[at] else "floor", allowed[at])
+        return [f"It takes {taken[at]:.0%} of {self.names[at]}, where {field} held the search to {allowed[at]:.0%}."]
+
+    def _field_of(self, name: str, side: str, limit: float) -> str:
+        if limit not in self.search.limits_of(name):
+            return self.supply_field
+        return f"search.{side}" if limit == getattr(self.search, side) else f"search.bounds.{name}"
 
 
 def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
@@ -34,14 +72,15 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
     return Limits.of(len(names), floor, ceiling)
 
 
-def proposal_limits(feed: Feed, search: SearchSettings) -> Limits:
+def proposal_limits(feed: Feed, search: SearchSettings) -> ProposalLimits:
     """They do not depend on the target, so a new target budget repeats no search."""
     if conflict := search.conflict(feed.stock.names):
         raise BadInputError(f"spec.{conflict}")
-    limits = supply_limits(feed, "spec.proxy.tokens", search)
+    limits, field = supply_limits(feed, "spec.proxy.tokens", search), "proxy.tokens"
     if search.supply_tokens and _rows_of(search.supply_tokens, feed) > feed.pool_rows:
-        return supply_limits(feed, "spec.search.supplyTokens", search, search.supply_tokens)
-    return limits
+        field = "search.supplyTokens"
+        limits = supply_limits(feed, f"spec.{field}", search, search.supply_tokens)
+    return ProposalLimits(limits, feed.stock.names, search, field)
 
 
 def _rows_of(tokens: int, feed: Feed) -> int:

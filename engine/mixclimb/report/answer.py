@@ -31,6 +31,8 @@ def answer(report: RoundReport) -> Iterator[Text]:
             f"The pool's {findings.pool.documents:,} documents fall into {len(findings.clusters)} clusters.", "lead"
         )
     yield from (Text(explain_verdict(verdict), verdict.verdict) for verdict in findings.verdicts)
+    unbeaten = {verdict.baseline for verdict in findings.verdicts if verdict.verdict != "better"}
+    yield from (Text(f"{arm.name}: {arm.notes[0]}") for arm in findings.arms if arm.name in unbeaten and arm.notes)
     yield from _against_the_base(findings)
     if findings.verdicts:
         yield Text(_how_sure(findings), "aside")

@@ -44,14 +44,14 @@ class Goal(NamedTuple):
 
 
 def sizes_for(documents: int, size: int) -> Sizes:
-    """No run needs more than a cluster holds, and the export has room for three times a cluster's share."""
+    """Neither a run nor the export needs more than a cluster holds, so that the best mixture is within reach."""
     tokens, clusters = size // _BYTES_PER_TOKEN, min(8, documents // 20)
 
     def at_most(limit: int, share: float) -> str:
         return f"{max(3, int(float(f'{min(limit, share * tokens) / 1000:.2g}')))}K"
 
     budgets = at_most(600_000, 0.8), at_most(64_000, 0.6 / clusters), at_most(120_000, 1 / clusters)
-    return Sizes(clusters, min(256, max(2 * clusters, documents // 10)), *budgets, at_most(10_000_000, 0.35))
+    return Sizes(clusters, min(256, max(2 * clusters, documents // 10)), *budgets, at_most(10_000_000, 1 / clusters))
 
 
 def write_starter(

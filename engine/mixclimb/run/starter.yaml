@@ -38,7 +38,7 @@ spec:
     tokens: {{ sizes.proxy }}
   search:
     iterations: [8, 4, 4] # proxy runs; add a number to search for longer
-    supplyTokens: {{ sizes.export }} # only mixtures that the export can be built from
+    supplyTokens: {{ sizes.export }} # only mixtures that the export can be built from; more rules out lopsided ones
   target: # the larger model on which the chosen mixture meets its baselines
     # These models are tiny, and so show the way and not what a large one wants. For that, use a preset such as small,
     # or {checkpoint: NAME}, with more tokens and compute: {devices: 8}.

@@ -88,6 +88,24 @@ def test_the_selection_can_be_trained_at_the_targets_budget(inline, corpus, outc
     assert "ruled out" in found.selection.reason
 
 
+@pytest.mark.parametrize(
+    ("search", "field"),
+    [
+        ({"supplyTokens": "100K"}, "search.supplyTokens"),
+        ({"ceiling": 0.4}, "search.ceiling"),
+        ({"bounds": {name: {"ceiling": 0.4} for name in ("c00", "c01", "c02")}}, "search.bounds.c0"),
+    ],
+)
+def test_a_limit_that_held_the_search_back_from_a_baseline_is_named(inline, corpus, search, field):
+    target = {"seeds": 1, "baselines": ["affinity"]}
+    found = inline.run(tiny_round(corpus, search=search | {"iterations": [1]}, target=target))
+    name, weight = max(found.arms[1].weights.items(), key=lambda each: each[1])
+    assert f"It takes as much as {field}" in found.selection.reason
+    opening = Path(found.report).with_name("report.md").read_text().split("\n## ")[1]
+    assert f"affinity: It takes {weight:.0%} of {name}, where {field}" in opening
+    assert f"held the search to {found.selection.weights[name]:.0%}" in opening
+
+
 def test_repetition_is_allowed_only_when_asked_for_and_is_stated(inline, corpus, outcome):
     tokens = int(1.1 * sum(cluster.tokens for cluster in outcome.clusters))
     changes = {"general": {"share": 0.0}, "target": {"tokens": tokens, "seeds": 1, "baselines": []}}
