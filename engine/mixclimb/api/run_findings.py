@@ -56,7 +56,7 @@ class Arm(Seeds):
     name: str
     weights: Mixture
     notes: list[str] = []
-    """Where it lies outside the search's limits, the pool's supply bent the weights, or a cluster was repeated."""
+    """That it is another arm's twin, lies outside the search's limits, was bent by the supply, or repeats data."""
 
 
 class Trial(Record):

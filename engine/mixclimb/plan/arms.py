@@ -45,6 +45,12 @@ def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm]:
     if plan_feed(board, shared.feed, rows) is None:
         return []
     board.setups.append(shared)
+    first_with: dict[tuple[int, ...], str] = {}
+    twins = [first_with.setdefault(tuple(quotas(setup.feed, each.weights)), each.name) for each in entrants]
+    entrants = [
+        each if twin == each.name else each.noting([f"It comes to the same data as {twin}, and shares its runs."])
+        for each, twin in zip(entrants, twins, strict=True)
+    ]
     return [arm for entrant in entrants if (arm := _plan_arm(board, shared, entrant))]
 
 

@@ -106,6 +106,12 @@ def test_a_limit_that_held_the_search_back_from_a_baseline_is_named(inline, corp
     assert f"held the search to {found.selection.weights[name]:.0%}" in opening
 
 
+def test_a_baseline_that_is_the_chosen_mixture_says_so(inline, corpus):
+    found = inline.run(tiny_round(corpus, search={"iterations": [1]}, target={"seeds": 1, "baselines": ["affinity"]}))
+    assert found.arms[0].runs[0].checkpoint == found.arms[1].runs[0].checkpoint
+    assert [arm.notes for arm in found.arms] == [[], ["It comes to the same data as found, and shares its runs."]]
+
+
 def test_repetition_is_allowed_only_when_asked_for_and_is_stated(inline, corpus, outcome):
     tokens = int(1.1 * sum(cluster.tokens for cluster in outcome.clusters))
     changes = {"general": {"share": 0.0}, "target": {"tokens": tokens, "seeds": 1, "baselines": []}}
