@@ -8,6 +8,7 @@ from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import WholeSpec, computes_of, models_of, whole_spec
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
+from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_steps import Resolve
 from mixclimb.plan.inputs import Resolved
@@ -64,8 +65,12 @@ class Planner:
         else:
             inputs = load_setup(self._store, self._resource, self._family.load_setup)
             self._settings.profile_for(inputs.compute, "the round's compute")
-        if inputs:
-            plan_resource(board, self._resource, inputs)
+        try:
+            if inputs:
+                plan_resource(board, self._resource, inputs)
+        except BadInputError as error:
+            self.report_problem(str(error))
+            raise
         if self._recorder:
             self._recorder.save(board, inputs)
         return board

@@ -85,6 +85,12 @@ def test_the_report_of_a_stalled_round_says_why(node, data, store):
     assert "the disk is full" in load_report(store, "tiny").problem
 
 
+def test_the_report_says_why_the_plan_was_refused(node, data, store):
+    stalled = condition(node.settle(tiny_round(data, proxy={"tokens": "1B"})), "Stalled")
+    assert stalled["message"].startswith("spec.proxy.tokens needs")
+    assert load_report(store, "tiny").problem == stalled["message"]
+
+
 def test_evictions_and_refused_admissions_are_not_blamed(node, data):
     node.kube.apply(tiny_round(data))
     for ending in (exited(143) | EVICTED, NOT_ADMITTED, exited(75, "it was told to stop"), exited(1), exited(1)):

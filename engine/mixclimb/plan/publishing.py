@@ -43,21 +43,21 @@ class Publisher:
         self._latest = plan, inputs
         self.is_behind = time.monotonic() < self._next and plan.outcome is None
         if not self.is_behind:
-            self._write(plan, inputs)
+            self._write(plan, inputs, self._problem)
 
     def publish_problem(self, problem: str | None) -> None:
         """Only what runs the plan knows that it has stopped."""
         if problem != self._problem and self._latest:
+            self._write(*self._latest, problem)
             self._problem = problem
-            self._write(*self._latest)
 
-    def _write(self, plan: Board, inputs: Resolved) -> None:
+    def _write(self, plan: Board, inputs: Resolved, problem: str | None) -> None:
         started = time.monotonic()
         name, manifests = self._resource.metadata.name, list(filter(None, map(plan.manifest_of, plan.finished)))
         report = RoundReport(
             name=name,
             working_on=list(dict.fromkeys(work.stage for work in plan.wanted.values())),
-            problem=self._problem,
+            problem=problem,
             finished=plan.outcome is not None,
             findings=plan.findings or Findings(),
             costs=stage_costs(plan, self._charges()),
