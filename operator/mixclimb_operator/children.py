@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from mixclimb.api.controls import Stage
+from mixclimb.api.controls import STAGE_OF_CHILD
 from mixclimb.api.resources import API_VERSION
 from mixclimb.plan.board import Board, Child
 from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, ROUND_LABEL, Body, Custom, child_name
@@ -11,7 +11,6 @@ from mixclimb_operator.retries import Problem
 # Any other cause would strike the next mixture as well.
 _A_MIXTURES_OWN_FAULTS = ("Diverged", "StepFailed")
 _HOLD_UPS = ("Waiting", "Queued", "Retrying", "Suspended")
-_STAGES: dict[str, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms", "TranslationShard": "translate"}
 
 
 @dataclass
@@ -47,7 +46,7 @@ def child_changes(owner: Custom, plan: Board, existing: list[Custom]) -> ChildCh
             changes.update.append((present, build_child(owner, child)))
         elif child.state == "running" and present.answered:
             _listen(present, child, changes)
-    changes.delete = [child for child in unclaimed.values() if not plan.may_yet_want(_STAGES[child.key.kind])]
+    changes.delete = [child for child in unclaimed.values() if not plan.may_yet_want(STAGE_OF_CHILD[child.key.kind])]
     return changes
 
 

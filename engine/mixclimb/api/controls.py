@@ -12,6 +12,8 @@ Stage = Literal[
 ]
 Editions = dict[Redoable, int]
 
+STAGE_OF_CHILD: dict[str, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms", "TranslationShard": "translate"}
+
 
 class Controls(Section):
     suspend: bool = False

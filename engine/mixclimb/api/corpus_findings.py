@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from mixclimb.api.fields import Record
+from mixclimb.api.fields import Mixture, Record
 
 
 class Cluster(Record):
@@ -17,6 +17,11 @@ class Cluster(Record):
     """Documents that overlap with an evaluation example, and are never trained on."""
     place: tuple[float, float] = (0.0, 0.0)
     """On a map where clusters with like words lie near each other, from -1 to 1."""
+
+
+def token_shares(clusters: list[Cluster]) -> Mixture:
+    total = sum(cluster.tokens for cluster in clusters)
+    return {cluster.name: cluster.tokens / total for cluster in clusters}
 
 
 class CorpusAccount(Record):

@@ -1,6 +1,6 @@
 """What a round found: the object behind `--json`, the report and the status."""
 
-from mixclimb.api.corpus_findings import Cluster, CorpusAccount, MergeAudit, TaskSize
+from mixclimb.api.corpus_findings import Cluster, CorpusAccount, MergeAudit, TaskSize, token_shares
 from mixclimb.api.fields import Mixture, Record
 from mixclimb.api.run_findings import Arm, FailedTrial, Scores, Selection, Trial, Verdict
 from mixclimb.api.search import Objective
@@ -32,8 +32,7 @@ class Findings(Record):
     @property
     def shares(self) -> Mixture:
         """Each cluster's, of the pool's tokens."""
-        total = sum(cluster.tokens for cluster in self.clusters)
-        return {cluster.name: cluster.tokens / total for cluster in self.clusters}
+        return token_shares(self.clusters)
 
 
 class RoundOutcome(Findings):

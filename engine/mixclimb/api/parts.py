@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mixclimb.api.controls import Stage
+from mixclimb.api.controls import STAGE_OF_CHILD, Stage
 from mixclimb.api.data import Clustering, Source
 from mixclimb.api.evaluation import Evaluation, Task
 from mixclimb.api.fields import Section
-from mixclimb.api.resources import (
-    ArmSpec,
-    Resource,
-    RoundSpec,
-    ShardSpec,
-)
+from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Compute, Model
 from mixclimb.api.translation import Labels, TranslationSettings
 from mixclimb.errors import BadInputError
@@ -85,8 +80,8 @@ def stages_of(resource: Resource) -> set[Stage]:
     """Those that it will come to."""
     spec = whole_spec(resource)
     if spec is None:
-        last: dict[str, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms"}
-        return {"decks", last[resource.kind]} if resource.kind in last else {"translate"}
+        stage = STAGE_OF_CHILD[resource.kind]
+        return {stage} if stage == "translate" else {"decks", stage}
     sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
     if isinstance(whole := spec.as_round() if isinstance(spec, ArmSpec) else spec, RoundSpec):
         sections |= {"cluster": whole.clustering or whole.target, "decks": whole.models, "bases": whole.models}

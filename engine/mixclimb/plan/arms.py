@@ -40,18 +40,19 @@ def baseline_entrant(name: str, weights: list[float], feed: Feed) -> Entrant:
 
 def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm]:
     """Those that are finished."""
-    rows = [max(column) for column in zip(*(quotas(setup.feed, each.weights) for each in entrants), strict=True)]
+    own_rows = [quotas(setup.feed, each.weights) for each in entrants]
+    rows = [max(column) for column in zip(*own_rows, strict=True)]
     shared = setup.with_feed(setup.feed.model_copy(update={"deck_rows": rows}))
     if plan_feed(board, shared.feed, rows) is None:
         return []
     board.setups.append(shared)
-    first_with: dict[tuple[int, ...], str] = {}
-    twins = [first_with.setdefault(tuple(quotas(setup.feed, each.weights)), each.name) for each in entrants]
-    entrants = [
-        each if twin == each.name else each.noting([f"It comes to the same data as {twin}, and shares its runs."])
-        for each, twin in zip(entrants, twins, strict=True)
-    ]
-    return [arm for entrant in entrants if (arm := _plan_arm(board, shared, entrant))]
+    arms = []
+    for entrant, own in zip(entrants, own_rows, strict=True):
+        first = entrants[own_rows.index(own)]
+        notes = [] if first is entrant else [f"It comes to the same data as {first.name}, and shares its runs."]
+        if arm := _plan_arm(board, shared, entrant.noting(notes)):
+            arms.append(arm)
+    return arms
 
 
 def plan_verdicts(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from mixclimb.api.corpus_findings import Cluster
+from mixclimb.api.corpus_findings import Cluster, token_shares
 from mixclimb.api.data import Clustering
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
@@ -21,8 +21,7 @@ class Inventory:
 
     @property
     def shares(self) -> list[float]:
-        total = sum(group.tokens for group in self.groups)
-        return [group.tokens / total for group in self.groups]
+        return list(token_shares(self.groups).values())
 
 
 def plan_census(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from mixclimb.api.controls import Stage
+from mixclimb.api.controls import STAGE_OF_CHILD, Stage
 from mixclimb.api.fields import Mixture, listed
 from mixclimb.api.run_findings import Drawn, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
@@ -16,7 +16,6 @@ from mixclimb.plan.scoring import plan_scores, scoring_protocol
 from mixclimb.plan.setup import Feed, Setup
 
 _GENERAL_STREAM = 0
-_STAGES: dict[ChildKind, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def plan_feed(board: Board, feed: Feed, rows: list[int]) -> FeedDecks | None:
 def plan_mixture(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) -> MixtureOutcome | None:
     if (decks := plan_feed(board, setup.feed, quotas(setup.feed, weights))) is None:
         return None
-    runs = every(_plan_run(board, _STAGES[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
+    runs = every(_plan_run(board, STAGE_OF_CHILD[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
     return (
         MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
         if runs

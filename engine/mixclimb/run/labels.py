@@ -36,9 +36,9 @@ def read_labels(files: list[ListedFile], workspace: Workspace) -> dict[str, floa
 
 def _rows(file: ListedFile, path: Path) -> Iterator[tuple[str, Row]]:
     if file.name.lower().endswith((".csv", ".tsv")):
-        from mixclimb.search.sheets import parse_sheet
+        from mixclimb.search.sheets import read_sheet
 
-        sheet = parse_sheet(path.read_bytes(), file.uri)
+        sheet = read_sheet(path, file.uri)
         for at, line in enumerate(sheet.lines):
             yield f"{file.uri}, line {line}", {name.lower(): cells[at] for name, cells in sheet.columns.items()}
         return

@@ -77,13 +77,7 @@ def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: 
     with tempfile.TemporaryDirectory() as scratch:
         uris = [uri for uri in (table.uri, table.metrics) if uri]
         paths = [_local_copy(uri, folder, Path(scratch, str(index))) for index, uri in enumerate(uris)]
-        try:
-            read = read_runs(paths, None, names + [name + _ACCURACY for name in names if accuracy])
-        except BadInputError as error:
-            message = str(error)
-            for path, uri in zip(paths, uris, strict=True):
-                message = message.replace(str(path), uri)
-            raise BadInputError(message) from None
+        read = read_runs(paths, None, names + [name + _ACCURACY for name in names if accuracy], sources=uris)
     runs = [
         Observation(
             name=f"{Path(table.uri).stem}/{run}",

@@ -44,17 +44,12 @@ def _unescape(cell: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path, source: str) -> Sheet:
+    """`source` names the file in messages, since `path` may be a copy."""
     try:
-        return parse_sheet(path.read_bytes(), str(path))
+        text = path.read_bytes().decode("utf-8-sig")
     except OSError as error:
-        raise BadInputError(f"cannot read {path}: {error.strerror}") from error
-
-
-def parse_sheet(content: bytes, source: str) -> Sheet:
-    """`source` names the file in messages."""
-    try:
-        text = content.decode("utf-8-sig")
+        raise BadInputError(f"cannot read {source}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInputError(f"{source} is not UTF-8 text; save it as CSV in UTF-8") from error
     rows = _rows(source, text)

@@ -52,12 +52,19 @@ def format_runs(table: RunTable) -> str:
 
 
 def read_runs(
-    paths: Sequence[Path], clusters: Sequence[str] | None = None, metrics: Sequence[str] | None = None
+    paths: Sequence[Path],
+    clusters: Sequence[str] | None = None,
+    metrics: Sequence[str] | None = None,
+    *,
+    sources: Sequence[str] = (),
 ) -> RunTable:
-    """Reads one CSV, or a pair (mixtures, metrics) joined by id. Columns that are named come back in that order."""
+    """Reads one CSV, or a pair (mixtures, metrics) joined by id. Columns that are named come back in that order.
+
+    Where the paths are copies, `sources` names the originals for messages.
+    """
     if len(paths) not in (1, 2):
         raise BadInputError(f"a table of runs is one CSV file or a pair (mixtures, metrics), not {len(paths)} files")
-    sheets = [read_sheet(Path(path)) for path in paths]
+    sheets = [read_sheet(Path(path), source) for path, source in zip(paths, sources or map(str, paths), strict=True)]
     if len(sheets) == 1:
         mixtures = scores = sheets[0]
         ids = _ids(mixtures, next((name for name in _IDS if _id_column(mixtures, name) is not None), None))

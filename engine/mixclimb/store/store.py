@@ -18,13 +18,8 @@ _PREFLIGHT = b"mixclimb can write here"
 
 class Store:
     def __init__(self, uri: str) -> None:
-        if "://" in uri and not in_bucket(uri):
-            raise BadInputError(f"the store, {uri}, must be a folder, s3://bucket/prefix or obs://bucket/prefix")
-        self.root = uri.rstrip("/") if in_bucket(uri) else str(Path(uri).expanduser().resolve())
+        self.root = uri.rstrip("/") if in_bucket(uri) else _folder_for(uri)
         self.files = files_at(uri)
-        for place in [] if in_bucket(uri) else [Path(self.root), *Path(self.root).parents]:
-            if place.is_file():
-                raise BadInputError(f"the store, {uri}, must be a folder, but {place} is a file")
 
     def uri(self, path: str) -> str:
         return f"{self.root}/{path}"
@@ -88,6 +83,16 @@ class Store:
         except (ValueError, KeyError, TypeError) as error:
             raise BadInputError(f"{uri} is damaged; delete it to have it made again") from error
         raise BadInputError(f"{uri} has format {version}, but this mixclimb reads up to {FORMAT}; upgrade mixclimb")
+
+
+def _folder_for(uri: str) -> str:
+    if "://" in uri:
+        raise BadInputError(f"the store, {uri}, must be a folder, s3://bucket/prefix or obs://bucket/prefix")
+    folder = Path(uri).expanduser().resolve()
+    for place in (folder, *folder.parents):
+        if place.is_file():
+            raise BadInputError(f"the store, {uri}, must be a folder, but {place} is a file")
+    return str(folder)
 
 
 class Manifests:
