@@ -7,6 +7,8 @@ import pytest
 from tests.support import servers
 from tests.support.rounds import write_corpus
 
+pytest_plugins = ["tests.support.fixtures"]
+
 # No test may find the credentials or the cluster of the machine that it runs on.
 for name in [name for name in os.environ if name.startswith(("AWS_", "KUBE", "HELM_", "MIXCLIMB_"))]:
     del os.environ[name]

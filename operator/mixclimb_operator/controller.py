@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
+from mixclimb.driver.budget import Allowance
+from mixclimb.driver.records import NotReadyError
 from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
-from mixclimb.plan.budget import Allowance
-from mixclimb.plan.records import NotReadyError
-from mixclimb.plan.step import Order, order_path
+from mixclimb.steps.base import Order, order_path
 from mixclimb.store.store import Manifests
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.children import ChildChanges, failed_proxies

@@ -10,7 +10,7 @@ from mixclimb.api.crds import DIGEST_ANNOTATION, definition
 from mixclimb.api.resources import KINDS
 from mixclimb.environment import PULSE_SECONDS
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.plan.step import Pulse, pulse_path
+from mixclimb.steps.base import Pulse, pulse_path
 from mixclimb_operator.bookkeeping import Bookkeeper, needs_bookkeeping
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.cluster import WATCHED, Cluster, OutdatedError

@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from mixclimb.api.resources import KINDS
-from mixclimb.plan.step import Pulse
+from mixclimb.steps.base import Pulse
 from mixclimb.store.records import Result
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.objects import Custom, Job

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from mixclimb.api.resources import API_VERSION, GROUP
-from mixclimb.plan.budget import Load
+from mixclimb.driver.budget import Load
 
 Body = dict[str, Any]
 

@@ -8,12 +8,11 @@ from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import WholeSpec, computes_of, models_of, whole_spec
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
+from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, editions_of, load_setup
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
-from mixclimb.plan.data_steps import Resolve
-from mixclimb.plan.inputs import Resolved
-from mixclimb.plan.records import NotReadyError, Recorder, arm_checkpoints, editions_of, load_setup
 from mixclimb.plan.resources import plan_resource
+from mixclimb.steps.resolve import Resolve, Resolved
 from mixclimb.store.store import Manifests
 from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom

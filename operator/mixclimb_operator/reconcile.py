@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from mixclimb.driver.budget import Allowance, Load
 from mixclimb.plan.board import Board, Work
-from mixclimb.plan.budget import Allowance, Load
 from mixclimb.store.records import Attempt
 from mixclimb_operator.children import ChildChanges, child_changes
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Custom, Job

@@ -9,8 +9,8 @@ from mixclimb.api.outcome import RoundOutcome
 from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.status import STATUS_OF, ArmStatus, Phase, RunStatus, SelectionStatus, VerdictStatus
 from mixclimb.api.translation_findings import TranslationOutcome
+from mixclimb.driver.budget import device_hours
 from mixclimb.plan.board import Board, Outcome
-from mixclimb.plan.budget import device_hours
 from mixclimb.plan.setup import REPORT_PAGE, report_path
 from mixclimb.store.records import Charge
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Custom, timestamp

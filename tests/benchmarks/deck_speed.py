@@ -16,10 +16,10 @@ from mixclimb.mixture.deal import Demand
 from mixclimb.mixture.quotas import tokens_for
 from mixclimb.plan.board import Board
 from mixclimb.plan.runs import plan_mixture, quotas
-from mixclimb.run.corpora import GroupedCorpus
-from mixclimb.run.handlers.models import fetch_draws
-from mixclimb.run.ranks import batches_of
-from mixclimb.run.workspace import Workspace
+from mixclimb.run.handlers.train import fetch_draws
+from mixclimb.run.runtime.corpus import GroupedCorpus
+from mixclimb.run.runtime.training import batches_of
+from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.store.store import Store
 from tests.benchmarks.pools import SHARD_DOCUMENTS, write_pool
 from tests.support.inline import Inline

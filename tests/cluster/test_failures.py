@@ -2,7 +2,7 @@
 
 import pytest
 
-from mixclimb.plan.publishing import load_report
+from mixclimb.driver.report import load_report
 from mixclimb.store.store import Store
 from tests.cluster.node import EVICTED, container, exited, step_of
 from tests.support.kube import condition

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mixclimb.api.load import parse_resource
-from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
 from mixclimb.run.resources import LocalPlanner
+from mixclimb.steps.base import Order
 from mixclimb.store.store import Store
 
 

@@ -33,6 +33,10 @@ _WHOLE_COUNT = "|".join(
 _MULTIPLIERS = {"": 1, "K": 10**3, "M": 10**6, "B": 10**9, "T": 10**12}
 
 
+OMITTED_IF_UNSET = Field(exclude_if=lambda value: value is None)
+"""Marks a field that was added to a record which is named by the digest of its JSON, so that the digest holds."""
+
+
 class Record(BaseModel):
     """Immutable data that mixclimb writes, with camelCase names in JSON."""
 

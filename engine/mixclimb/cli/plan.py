@@ -17,8 +17,8 @@ from mixclimb.cli.validate import checked_resources
 from mixclimb.errors import blaming
 
 if TYPE_CHECKING:
+    from mixclimb.preview.preview import Preview
     from mixclimb.report.blocks import Block
-    from mixclimb.run.preview import Preview
 
 
 def plan(
@@ -31,7 +31,7 @@ def plan(
     """Shows what `run` would do, reuse and cost, and which edit causes it. It spends and writes nothing."""
     from mixclimb.api.load import place_of
     from mixclimb.cli.terminal import print_blocks
-    from mixclimb.run.preview import preview
+    from mixclimb.preview.preview import preview
     from mixclimb.store.store import Store
 
     resources, opened, previews = checked_resources(file), Store(store), []

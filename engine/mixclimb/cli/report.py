@@ -23,7 +23,7 @@ def report(
 ) -> None:
     """Fetches a round's report from the store as HTML, Markdown and JSON, or compares two rounds."""
     from mixclimb.cli.terminal import print_blocks
-    from mixclimb.plan.publishing import load_report, report_files
+    from mixclimb.driver.report import load_report, report_files
     from mixclimb.report.comparison import comparison
     from mixclimb.report.sections import sections_of
     from mixclimb.store.store import Store

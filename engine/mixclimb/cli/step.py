@@ -17,7 +17,7 @@ from mixclimb.environment import NODE_RANK_VARIABLE, PULSE_SECONDS
 from mixclimb.errors import EXIT_CODES, BadInputError, RunError
 
 if TYPE_CHECKING:
-    from mixclimb.run.workspace import Progress
+    from mixclimb.run.runtime.workspace import Progress
     from mixclimb.store.store import Store
 
 # Kubernetes keeps the last 4,096 bytes of a longer message, and the cause is at the start.
@@ -30,9 +30,9 @@ def step(
     message_file: Annotated[Path, typer.Option(help="Where the cause of a failure is written.")],
 ) -> None:
     """Runs one step that the operator has put in the store."""
-    from mixclimb.plan.step import Order, order_path
-    from mixclimb.run.endings import ending_of
     from mixclimb.run.execute import execute
+    from mixclimb.run.results import ending_of
+    from mixclimb.steps.base import Order, order_path
     from mixclimb.store.store import Store
 
     # A container's first process ignores the signals that it has no handler for.
@@ -55,7 +55,7 @@ def step(
 @contextmanager
 def _pulsing(store: "Store", step_id: str) -> Iterator["Progress"]:
     """Tells the log and the operator how far the step is, from a thread, so that a slow bucket holds up no device."""
-    from mixclimb.plan.step import Pulse, pulse_path
+    from mixclimb.steps.base import Pulse, pulse_path
 
     latest, begun, ended = dict[str, float](), threading.Event(), threading.Event()
 

@@ -38,7 +38,7 @@ def checked_resources(file: Path) -> "list[Resource]":
                 continue
             # What an earlier resource of the file will write is not there yet.
             if not any(map(Path(absolute(source.uri, folder)).resolve().is_relative_to, written)):
-                from mixclimb.run.resolve import list_source  # Files that name only buckets need no engine.
+                from mixclimb.run.resolve.inputs import list_source  # Files that name only buckets need no engine.
 
                 with blaming(place_of(resource, file, resources)):
                     list_source(field, source, folder, label_column)

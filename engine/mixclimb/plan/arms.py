@@ -10,10 +10,10 @@ from mixclimb.api.run_findings import Arm, Verdict
 from mixclimb.evaluate.scores import Measurement, task_loss
 from mixclimb.mixture.quotas import rows_in
 from mixclimb.plan.board import Board, Child, ChildState
-from mixclimb.plan.model_steps import Judge
 from mixclimb.plan.runs import plan_apart, plan_feed, quotas
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.plan.supply import supply_limits
+from mixclimb.steps.search import Judge
 
 
 @dataclass(frozen=True)

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from mixclimb.api.presets import PRESETS
 from mixclimb.api.training import Model
 from mixclimb.errors import BadInputError, blaming
-from mixclimb.plan import model_steps as steps
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.data_steps import TOKENIZER, Tokenizer
-from mixclimb.plan.decks import plan_decks, ungrouped
-from mixclimb.plan.inputs import Artifact, Corpus, ModelInputs, NanochatRef
-from mixclimb.plan.keys import key_of
+from mixclimb.plan.decks import plan_decks
 from mixclimb.plan.setup import BaseFiles, rows_handed
-from mixclimb.plan.step import Done, NoResults
+from mixclimb.steps.base import Done, NoResults
+from mixclimb.steps.decks import TOKENIZER, Tokenizer
+from mixclimb.steps.external import Convert, Outsource, Receive
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.refs import Artifact, Corpus, NanochatRef, ungrouped
+from mixclimb.steps.resolve import ModelInputs
+from mixclimb.steps.train import CHECKPOINT, OPTIMISER, Adopt, Initialise, Pretrain
 from mixclimb.train.schedule import Schedule, annealing, pretraining
 
 # For a checkpoint, which does not say how it was trained.
 _CONTEXT, _BATCH_ROWS, _LEARNING_RATE = 2048, 32, 5e-5
 _SCRATCH_WARM_UP_SHARE = 0.05
 
-Making = steps.Pretrain | steps.Outsource | steps.Initialise
+Making = Pretrain | Outsource | Initialise
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class FootingPlanner:
         )
         if base.pretrain_tokens is None:
             fresh = [
-                steps.Initialise(like=preset.architecture, context=schedule.context, tokenizer=tokenizer, seed=seed)
+                Initialise(like=preset.architecture, context=schedule.context, tokenizer=tokenizer, seed=seed)
                 for seed in self.run_seeds
             ]
             return Footing(tokenizer, True, schedule, [*fresh])
@@ -99,27 +101,23 @@ class FootingPlanner:
             "micro_batch_tokens": self.model.training.micro_batch_tokens,
         }
         if nanochat is None:
-            return steps.Pretrain.model_validate(training | {"architecture": architecture})
+            return Pretrain.model_validate(training | {"architecture": architecture})
         own = {"backend": nanochat.for_training, "depth": architecture.layers, "validation": dealt.held_out(seed, 1)}
-        return steps.Outsource.model_validate(training | own)
+        return Outsource.model_validate(training | own)
 
     def _of_checkpoints(self) -> Footing | None:
-        if (
-            adopted := every(self.board.need(steps.Adopt(model=each), "read") for each in self.inputs.checkpoints)
-        ) is None:
+        if (adopted := every(self.board.need(Adopt(model=each), "read") for each in self.inputs.checkpoints)) is None:
             return None
         longest, tokenizer = adopted[0].results.context, adopted[0].file(TOKENIZER)
         context = self.model.training.context or min(_CONTEXT, longest or _CONTEXT)
         if longest and context > longest:
             raise BadInputError(f"spec.{self.section}.training.context is {context}, but the base's is only {longest}")
         schedule = self._schedule(context, _BATCH_ROWS * context, _LEARNING_RATE)
-        files = [done.files_under(steps.CHECKPOINT) for done in adopted]
+        files = [done.files_under(CHECKPOINT) for done in adopted]
         bases: list[BaseFiles | Making] = [BaseFiles(checkpoint=each) for each in files]
         if self.model.base.scratch:
             like = {name: file for name, file in files[0].items() if ".safetensors" not in name}
-            bases = [
-                steps.Initialise(like=like, context=context, tokenizer=tokenizer, seed=seed) for seed in self.run_seeds
-            ]
+            bases = [Initialise(like=like, context=context, tokenizer=tokenizer, seed=seed) for seed in self.run_seeds]
         return Footing(tokenizer, adopted[0].results.opens_prompts, schedule, bases)
 
     def _of_nanochat(self) -> Footing | None:
@@ -127,19 +125,17 @@ class FootingPlanner:
         (files,) = self.inputs.checkpoints
         assert isinstance(files, list)
         converted = self._convert(self.inputs.backend)
-        received = self.board.need(steps.Receive(files=files), "read")
+        received = self.board.need(Receive(files=files), "read")
         if converted is None or received is None:
             return None
         # Its rates are in its meta, and are not ours to set.
         schedule = self._schedule(received.results.context, received.results.batch_tokens, 1.0)
         return Footing(
-            converted.file(TOKENIZER), True, schedule, [BaseFiles(checkpoint=received.files_under(steps.CHECKPOINT))]
+            converted.file(TOKENIZER), True, schedule, [BaseFiles(checkpoint=received.files_under(CHECKPOINT))]
         )
 
     def _convert(self, nanochat: NanochatRef) -> Done[NoResults] | None:
-        return self.board.need(
-            steps.Convert(tokenizer=nanochat.tokenizer), "cluster", self.model.compute.without_devices
-        )
+        return self.board.need(Convert(tokenizer=nanochat.tokenizer), "cluster", self.model.compute.without_devices)
 
     def _schedule(self, context: int, batch_tokens: int, rate: float) -> Schedule:
         model, training = self.model, self.model.training
@@ -160,8 +156,8 @@ def plan_bases(board: Board, footing: Footing) -> list[BaseFiles] | None:
 
 
 def _plan_base(board: Board, step: Making) -> BaseFiles | None:
-    done = board.need(step, "bases") if isinstance(step, steps.Initialise) else board.need(step, "bases", step.compute)
+    done = board.need(step, "bases") if isinstance(step, Initialise) else board.need(step, "bases", step.compute)
     if done is None:
         return None
-    optimiser = done.file(steps.OPTIMISER) if isinstance(step, steps.Pretrain) else None
-    return BaseFiles(checkpoint=done.files_under(steps.CHECKPOINT), optimiser=optimiser)
+    optimiser = done.file(OPTIMISER) if isinstance(step, Pretrain) else None
+    return BaseFiles(checkpoint=done.files_under(CHECKPOINT), optimiser=optimiser)

@@ -12,7 +12,7 @@ from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.training import Compute
 from mixclimb.api.translation_findings import ShardOutcome
 from mixclimb.plan.setup import Pinned, RoundRecord
-from mixclimb.plan.step import Done, R, Step
+from mixclimb.steps.base import Done, R, Step
 from mixclimb.store.records import Manifest
 
 T = TypeVar("T")

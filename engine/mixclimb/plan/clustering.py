@@ -7,10 +7,12 @@ from mixclimb.api.corpus_findings import MergeAudit
 from mixclimb.api.data import Clustering, Quality
 from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
 from mixclimb.mixture.quotas import apportion
-from mixclimb.plan import data_steps as steps
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.inputs import Artifact, EmbedderRef, Grouping
 from mixclimb.plan.scans import ScannedCorpus, files_of
+from mixclimb.steps.cluster import CENTROIDS, GROUPS, LABELS, TALLY, Assign, Fit, Label, Merge, VectorDraw
+from mixclimb.steps.embed import VECTOR_SAMPLE, VECTOR_SAMPLE_ONE_IN, VECTORS, Embed
+from mixclimb.steps.read import COLUMNS, INDEX
+from mixclimb.steps.refs import Artifact, EmbedderRef, Grouping, shard_file
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,23 @@ def plan_partition(
     if (done := board.need(merge, "cluster")) is None:
         return None
     names = done.results.names
-    grouping = Grouping(corpus=pool.corpus, groups=len(names), labels=labels, group_of_label=done.file(steps.GROUPS))
+    grouping = Grouping(corpus=pool.corpus, groups=len(names), labels=labels, group_of_label=done.file(GROUPS))
     return Partition(grouping, names, merge.centroids, done.results.audit)
 
 
-def _plan_labels(
-    board: Board, pool: ScannedCorpus, quality: Quality | None
-) -> tuple[list[Artifact], steps.Merge] | None:
+def _plan_labels(board: Board, pool: ScannedCorpus, quality: Quality | None) -> tuple[list[Artifact], Merge] | None:
     indexes = [shard.index for shard in pool.corpus.shards]
-    if (done := board.need(steps.Label(indexes=indexes, columns=pool.columns), "cluster")) is None:
+    if (done := board.need(Label(indexes=indexes, columns=pool.columns), "cluster")) is None:
         return None
-    merge = steps.Merge(tallies=[done.file(steps.TALLY)], quality=quality, method="labels", labels=done.results.names)
-    return [done.file(steps.shard_file(number, steps.LABELS)) for number in range(len(indexes))], merge
+    merge = Merge(tallies=[done.file(TALLY)], quality=quality, method="labels", labels=done.results.names)
+    return [done.file(shard_file(number, LABELS)) for number in range(len(indexes))], merge
 
 
 def _plan_k_means(
     board: Board, clustering: Clustering, pool: ScannedCorpus, quality: Quality | None, embedder: EmbedderRef, seed: int
-) -> tuple[list[Artifact], steps.Merge] | None:
+) -> tuple[list[Artifact], Merge] | None:
     shards, accelerator = [each.shard for each in pool.corpus.shards], bool(clustering.compute.devices)
-    embeds = (
-        steps.Embed(shard=each, reading=pool.reading, embedder=embedder, accelerator=accelerator) for each in shards
-    )
+    embeds = (Embed(shard=each, reading=pool.reading, embedder=embedder, accelerator=accelerator) for each in shards)
     if (embedded := every(board.need(step, "cluster", clustering.compute) for step in embeds)) is None:
         return None
 
@@ -69,19 +67,19 @@ def _plan_k_means(
     draws = []
     for done, count, rows in zip(embedded, documents, apportion(documents, sample), strict=True):
         if rows:
-            whole = rows > count // steps.VECTOR_SAMPLE_ONE_IN
-            file = done.file(steps.VECTORS if whole else steps.VECTOR_SAMPLE)
-            draws.append(steps.VectorDraw(file=file, whole=whole, rows=rows))
-    fit = steps.Fit(draws=draws, centre=embedder.mode == "static", fine_clusters=clustering.fine_clusters, seed=seed)
+            whole = rows > count // VECTOR_SAMPLE_ONE_IN
+            file = done.file(VECTORS if whole else VECTOR_SAMPLE)
+            draws.append(VectorDraw(file=file, whole=whole, rows=rows))
+    fit = Fit(draws=draws, centre=embedder.mode == "static", fine_clusters=clustering.fine_clusters, seed=seed)
     if (fitted := board.need(fit, "cluster")) is None:
         return None
 
-    centroids, vectors = fitted.files_under(steps.CENTROIDS), (done.file(steps.VECTORS) for done in embedded)
+    centroids, vectors = fitted.files_under(CENTROIDS), (done.file(VECTORS) for done in embedded)
     assigns = [
-        steps.Assign(
+        Assign(
             vectors=list(islice(vectors, len(bundle.results.shards))),
-            indexes=files_of(bundle, steps.INDEX),
-            scores=files_of(bundle, steps.COLUMNS) if quality else None,
+            indexes=files_of(bundle, INDEX),
+            scores=files_of(bundle, COLUMNS) if quality else None,
             centroids=centroids,
         )
         for bundle in pool.bundles
@@ -89,12 +87,12 @@ def _plan_k_means(
     if (assigned := every(board.need(step, "cluster") for step in assigns)) is None:
         return None
     labels = [
-        done.file(steps.shard_file(number, steps.LABELS))
+        done.file(shard_file(number, LABELS))
         for step, done in zip(assigns, assigned, strict=True)
         for number in range(len(step.vectors))
     ]
-    return labels, steps.Merge(
-        tallies=[done.file(steps.TALLY) for done in assigned],
+    return labels, Merge(
+        tallies=[done.file(TALLY) for done in assigned],
         quality=quality,
         method=clustering.merge,
         centroids=centroids,

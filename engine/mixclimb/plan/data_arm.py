@@ -3,13 +3,13 @@
 from mixclimb.api.parts import in_the_words_of
 from mixclimb.api.resources import ArmSpec
 from mixclimb.plan.board import Board
-from mixclimb.plan.decks import ungrouped
-from mixclimb.plan.inputs import Resolved
 from mixclimb.plan.inventory import plan_census
 from mixclimb.plan.reading import plan_reading
 from mixclimb.plan.runs import plan_mixture
 from mixclimb.plan.setups import Trainee
 from mixclimb.plan.supply import supply_limits
+from mixclimb.steps.refs import ungrouped
+from mixclimb.steps.resolve import Resolved
 
 _DATA = "data"
 

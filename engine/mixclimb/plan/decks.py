@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from mixclimb.mixture.blocks import block_path, block_spans, whole_blocks
 from mixclimb.mixture.quotas import rows_in, tokens_for
 from mixclimb.plan.board import Board
-from mixclimb.plan.data_steps import Decks, DeckSizes
-from mixclimb.plan.inputs import Artifact, Corpus, Grouping
-from mixclimb.plan.model_steps import Draw
-from mixclimb.plan.step import Done
+from mixclimb.steps.base import Done
+from mixclimb.steps.decks import Decks, DeckSizes, Draw
+from mixclimb.steps.refs import Artifact, Grouping
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,3 @@ def plan_decks(
     depths = [whole_blocks(tokens_for(count, context)) for count in rows]
     done = board.need(Decks(grouping=grouping, depths=depths, seeds=seeds, tokenizer=tokenizer), "decks")
     return Dealt(done, seeds, context) if done else None
-
-
-def ungrouped(corpus: Corpus) -> Grouping:
-    return Grouping(corpus=corpus, groups=1)

@@ -7,12 +7,12 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion, split_rows
 from mixclimb.plan.board import Board
-from mixclimb.plan.data_steps import DATA_SET, Deliver, Export, Portion
-from mixclimb.plan.decks import ungrouped
-from mixclimb.plan.inputs import Artifact, ListedFile, Resolved
 from mixclimb.plan.inventory import Inventory, plan_census
 from mixclimb.plan.reading import Material
 from mixclimb.plan.setup import Stock
+from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion
+from mixclimb.steps.refs import Artifact, ListedFile, ungrouped
+from mixclimb.steps.resolve import Resolved
 
 _GENERAL = "(general)"
 _REMEDY = "lower it, add data, or allow repetition with export.maxEpochs"

@@ -1,15 +1,13 @@
-"""Decides whether earlier proxy runs measured the same thing as this round's."""
+"""The protocol of a proxy run: what its scores depend on."""
 
 import hashlib
 
-from mixclimb.api.fields import listed
-from mixclimb.errors import BadInputError
-from mixclimb.plan.inputs import Artifact, History, NanochatRef, Observation
-from mixclimb.plan.keys import key_of
-from mixclimb.plan.model_steps import Anneal
 from mixclimb.plan.scoring import evaluator_of
 from mixclimb.plan.setup import Feed
 from mixclimb.plan.setups import Trainee
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.refs import Artifact, NanochatRef
+from mixclimb.steps.train import Anneal
 
 _DIGITS = 12
 
@@ -52,28 +50,6 @@ def protocol_of(proxy: Trainee, feed: Feed) -> dict[str, str]:
         f"evaluation.{task.name}": f"examples {task.examples.sha256[:_DIGITS]} with {evaluator}"
         for task in proxy.material.tasks_for("search")
     }
-
-
-def earlier_runs(histories: list[History], protocol: dict[str, str], clusters: list[str]) -> list[Observation]:
-    """The runs of a warm start, each once. A table that states no protocol is taken at the user's word."""
-    runs: dict[str, Observation] = {}
-    for history in histories:
-        differences = [
-            f"{field} was {history.protocol[field]}, and is now {value}"
-            for field, value in protocol.items()
-            if history.protocol.get(field, value) != value
-        ]
-        if sorted(history.clusters) != sorted(clusters):
-            differences.append(f"the clusters were {listed(history.clusters)}, and are now {listed(clusters)}")
-        if differences:
-            raise BadInputError(
-                f"spec.search.warmStart: the runs of {history.source} measured something else: {'; '.join(differences)}"
-            )
-        for run in history.runs:
-            weights = dict(zip(history.clusters, run.weights, strict=True))
-            ordered = run.model_copy(update={"weights": [weights[name] for name in clusters]})
-            runs.setdefault(key_of(ordered), ordered)
-    return list(runs.values())
 
 
 def _digest(files: list[Artifact]) -> str:

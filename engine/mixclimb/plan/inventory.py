@@ -8,9 +8,11 @@ from mixclimb.api.data import Clustering
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.clustering import Partition
-from mixclimb.plan.data_steps import LABELS, SAMPLES, Affinity, Census, Domains, Kinship, shard_file
-from mixclimb.plan.inputs import Artifact, EmbedderRef, Grouping
 from mixclimb.plan.setup import Stock, TaskPart
+from mixclimb.steps.census import SAMPLES, Census, Kinship
+from mixclimb.steps.cluster import LABELS, Domains
+from mixclimb.steps.embed import Affinity
+from mixclimb.steps.refs import Artifact, EmbedderRef, Grouping, shard_file
 
 
 @dataclass(frozen=True)

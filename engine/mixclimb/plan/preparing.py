@@ -9,16 +9,19 @@ from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import Entrant, baseline_entrant
 from mixclimb.plan.board import Board, every
 from mixclimb.plan.clustering import Partition, plan_partition
-from mixclimb.plan.data_steps import TOKENIZER, Portion
 from mixclimb.plan.exporting import ExportPlanner
-from mixclimb.plan.history import earlier_runs, protocol_of
-from mixclimb.plan.inputs import Observation, Resolved
+from mixclimb.plan.history import protocol_of
 from mixclimb.plan.inventory import Inventory, plan_affinity, plan_census, plan_domains, refuse_a_dominant_cluster
 from mixclimb.plan.reading import Material, plan_reading
 from mixclimb.plan.runs import plan_feed, plan_general_decks
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.plan.setups import Trainee, pool_tokenizer
 from mixclimb.plan.supply import ProposalLimits, proposal_limits, supply_limits
+from mixclimb.plan.warm_start import earlier_runs
+from mixclimb.steps.decks import TOKENIZER
+from mixclimb.steps.export import Portion
+from mixclimb.steps.resolve import Resolved
+from mixclimb.steps.search import Observation
 
 
 @dataclass(frozen=True)

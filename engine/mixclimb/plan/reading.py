@@ -8,11 +8,12 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.data_steps import Scan
-from mixclimb.plan.inputs import Corpus, ListedFile, Resolved
 from mixclimb.plan.scans import ScannedCorpus, plan_first_scans, plan_scans, plan_screens
 from mixclimb.plan.setup import TaskPart
 from mixclimb.plan.tasks import plan_tasks
+from mixclimb.steps.read import Scan
+from mixclimb.steps.refs import Corpus, ListedFile
+from mixclimb.steps.resolve import Resolved
 
 # Twice what tokenizers give on prose.
 _MOST_BYTES_PER_TOKEN = 10

@@ -3,11 +3,11 @@
 from mixclimb.api.resources import MixtureRound, Resource, TargetArm, TranslationShard
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_arm import plan_data_arm
-from mixclimb.plan.inputs import Resolved
 from mixclimb.plan.round import plan_round
 from mixclimb.plan.runs import plan_mixture
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.plan.translating import plan_pinned_shard, plan_shard
+from mixclimb.steps.resolve import Resolved
 
 
 def plan_resource(board: Board, resource: Resource, inputs: Resolved | Setup | ShardSetup) -> None:

@@ -12,14 +12,14 @@ from mixclimb.errors import BadInputError
 from mixclimb.plan.arms import baseline_entrant, finalist_entrants, plan_arms, plan_verdicts
 from mixclimb.plan.board import Board
 from mixclimb.plan.exporting import Exported
-from mixclimb.plan.inputs import History, Resolved
-from mixclimb.plan.model_steps import RUNS_TABLE, Tabulate
 from mixclimb.plan.preparing import Groundwork, Prepared, plan_groundwork, plan_models
 from mixclimb.plan.scans import ScannedCorpus
 from mixclimb.plan.searching import SearchPlanner
 from mixclimb.plan.setup import REPORT_PAGE, RoundRecord, Setup, report_path
 from mixclimb.plan.translating import CLUSTER_COLUMN, TranslationPlanner, plan_model, plan_source
-from mixclimb.plan.translation_steps import Clusters
+from mixclimb.steps.resolve import Resolved
+from mixclimb.steps.search import RUNS_TABLE, History, Tabulate
+from mixclimb.steps.translate import Clusters
 
 
 def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> None:

@@ -9,11 +9,13 @@ from mixclimb.api.run_findings import Drawn, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.board import Board, ChildKind, every
-from mixclimb.plan.decks import Dealt, plan_decks, ungrouped
-from mixclimb.plan.inputs import NanochatRef
-from mixclimb.plan.model_steps import CHECKPOINT, Anneal, Draw, Outsource
+from mixclimb.plan.decks import Dealt, plan_decks
 from mixclimb.plan.scoring import plan_scores, scoring_protocol
 from mixclimb.plan.setup import Feed, Setup
+from mixclimb.steps.decks import Draw
+from mixclimb.steps.external import Outsource
+from mixclimb.steps.refs import NanochatRef, ungrouped
+from mixclimb.steps.train import CHECKPOINT, Anneal
 
 _GENERAL_STREAM = 0
 

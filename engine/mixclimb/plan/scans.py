@@ -10,9 +10,10 @@ from mixclimb.api.controls import Stage
 from mixclimb.api.corpus_findings import CorpusAccount
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.data_steps import COLUMNS, INDEX, LEAKS, Leaked, Scan, Scanned, Screen, shard_file
-from mixclimb.plan.inputs import Artifact, Corpus, IndexedShard, ListedFile
-from mixclimb.plan.step import Done
+from mixclimb.steps.base import Done
+from mixclimb.steps.read import COLUMNS, INDEX, Scan, Scanned
+from mixclimb.steps.refs import Artifact, Corpus, IndexedShard, ListedFile, shard_file
+from mixclimb.steps.tasks import LEAKS, Leaked, Screen
 
 _BUNDLE_BYTES, _BUNDLE_FILES = 4_000_000, 200
 

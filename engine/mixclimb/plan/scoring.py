@@ -10,10 +10,11 @@ from mixclimb.api.training import Base
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.inputs import Artifact, CommandRef, NanochatRef
-from mixclimb.plan.keys import key_of
-from mixclimb.plan.model_steps import Benchmark, Evaluate
 from mixclimb.plan.setup import Setup, TaskPart
+from mixclimb.steps.external import Benchmark
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.refs import Artifact, CommandRef, NanochatRef
+from mixclimb.steps.train import Evaluate
 
 _DIGITS = 12
 

@@ -7,12 +7,11 @@ from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits
 from mixclimb.plan.board import Board, Child, ChildState
-from mixclimb.plan.inputs import Observation
-from mixclimb.plan.model_steps import Proposals, Propose, SearchState, Select
 from mixclimb.plan.runs import plan_apart
 from mixclimb.plan.scoring import task_scores
 from mixclimb.plan.setup import Setup
 from mixclimb.plan.supply import ProposalLimits
+from mixclimb.steps.search import Observation, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3
 

@@ -10,8 +10,9 @@ from mixclimb.api.search import Objective
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.quotas import split_rows
-from mixclimb.plan.inputs import Artifact, CommandRef, Corpus, Grouping, History, NanochatRef
-from mixclimb.plan.translation_steps import Translate
+from mixclimb.steps.refs import Artifact, CommandRef, Corpus, Grouping, NanochatRef
+from mixclimb.steps.search import History
+from mixclimb.steps.translate import Translate
 from mixclimb.store.records import Stored
 from mixclimb.train.schedule import Schedule
 

@@ -8,11 +8,11 @@ from mixclimb.api.run_findings import Scores
 from mixclimb.api.training import Model
 from mixclimb.plan.bases import Footing, FootingPlanner, plan_bases
 from mixclimb.plan.board import Board
-from mixclimb.plan.data_steps import Tokenizer
-from mixclimb.plan.inputs import ModelInputs, Resolved
 from mixclimb.plan.reading import Material
 from mixclimb.plan.scoring import plan_anchor
 from mixclimb.plan.setup import Feed, Setup, Stock
+from mixclimb.steps.decks import Tokenizer
+from mixclimb.steps.resolve import ModelInputs, Resolved
 
 
 def arm_seeds(first: int, count: int) -> list[int]:

@@ -9,9 +9,10 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.data_steps import Split, examples_file
-from mixclimb.plan.inputs import Artifact, Resolved
 from mixclimb.plan.setup import TaskPart
+from mixclimb.steps.refs import Artifact
+from mixclimb.steps.resolve import Resolved
+from mixclimb.steps.tasks import Split, examples_file
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,44 @@ from mixclimb.api.translation import Filter, Served, ShardOf, Translation, Trans
 from mixclimb.api.translation_findings import DocumentCounts, QualityFit, ShardOutcome, TranslationOutcome
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
-from mixclimb.plan import translation_steps as steps
 from mixclimb.plan.board import Board, Child, ChildState, every
-from mixclimb.plan.data_steps import Scan
-from mixclimb.plan.inputs import Artifact, ListedFile, Resolved, TranslationInputs
-from mixclimb.plan.keys import key_of
 from mixclimb.plan.scans import ScannedCorpus, plan_scans
 from mixclimb.plan.setup import ShardSetup
-from mixclimb.plan.step import Done
+from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
+from mixclimb.steps.base import Done
+from mixclimb.steps.filter import (
+    PILOT,
+    QUALITY_MODEL,
+    SCORES,
+    Gather,
+    Grade,
+    Imitate,
+    JudgeRef,
+    Score,
+    Shortlist,
+    Sieve,
+    Sieved,
+)
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.read import Scan
+from mixclimb.steps.refs import Artifact, ListedFile
+from mixclimb.steps.resolve import Resolved, TranslationInputs
+from mixclimb.steps.translate import (
+    ENTRIES,
+    MODEL,
+    QUARANTINE,
+    TEXTS,
+    Calibrate,
+    ChatRef,
+    Clusters,
+    Method,
+    Part,
+    Quantise,
+    SentenceModelRef,
+    Share,
+    Translate,
+    Translated,
+)
 from mixclimb.translate.calibration import Calibration
 
 CLUSTER_COLUMN = "cluster"
@@ -28,6 +58,10 @@ CLUSTER_COLUMN = "cluster"
 _PILOT_FILES = 8
 _SAMPLES = 6
 _COMET_MODEL = "Unbabel/wmt22-cometkiwi-da"
+
+
+Pilot = tuple[Method, Done[Calibration]]
+Finished = dict[ShardOf, tuple[Translate, Done[Translated]]]
 
 
 def plan_source(board: Board, files: list[ListedFile], reading: Reading, column: str) -> ScannedCorpus | None:
@@ -51,23 +85,19 @@ def plan_pinned_shard(board: Board, setup: ShardSetup) -> None:
 
 def plan_model(
     board: Board, settings: TranslationSettings, inputs: TranslationInputs
-) -> steps.ChatRef | steps.SentenceModelRef | None:
+) -> ChatRef | SentenceModelRef | None:
     translator = settings.translator
     if inputs.model is None:
         about = {"name": translator.model, "revision": translator.revision, "instructions": translator.instructions}
-        return steps.ChatRef.model_validate(about | {"server": _served(translator)})
-    if (done := board.need(steps.Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
+        return ChatRef.model_validate(about | {"server": _served(translator)})
+    if (done := board.need(Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
         return None
-    return steps.SentenceModelRef(
-        files=done.files_under(steps.MODEL),
+    return SentenceModelRef(
+        files=done.files_under(MODEL),
         prompting=done.results,
         beams=translator.beams,
         accelerator=bool(settings.compute.devices),
     )
-
-
-Pilot = tuple[steps.Method, Done[Calibration]]
-Finished = dict[ShardOf, tuple[steps.Translate, Done[steps.Translated]]]
 
 
 @dataclass(frozen=True)
@@ -79,7 +109,7 @@ class TranslationPlanner:
     looked: str
     source: ScannedCorpus
     seed: int
-    clusters: steps.Clusters | None = None
+    clusters: Clusters | None = None
     """For every file, if they are not in a column."""
 
     def plan_children(self, translation: Translation, source_uri: str) -> TranslationOutcome | None:
@@ -102,8 +132,8 @@ class TranslationPlanner:
                 break
         return None if unfinished else self.plan_output(finished)
 
-    def plan_share(self, pilot: Pilot, of: ShardOf, board: Board) -> tuple[ShardSetup, Done[steps.Translated] | None]:
-        step = steps.Translate(
+    def plan_share(self, pilot: Pilot, of: ShardOf, board: Board) -> tuple[ShardSetup, Done[Translated] | None]:
+        step = Translate(
             method=pilot[0],
             share=self.share(of)[0],
             calibration=pilot[1].results,
@@ -117,21 +147,21 @@ class TranslationPlanner:
             raise BadInputError(f"there is no document with text in {self.source.reading.text_column!r} to translate")
         if (model := plan_model(self.board, self.settings, self.inputs)) is None:
             return None
-        method = steps.Method(
+        method = Method(
             model=model, languages=self.settings.languages, chunking=self.settings.chunking, reading=self.source.reading
         )
-        step = steps.Calibrate(method=method, shards=shards[:: math.ceil(len(shards) / _PILOT_FILES)])
+        step = Calibrate(method=method, shards=shards[:: math.ceil(len(shards) / _PILOT_FILES)])
         done = self.board.need(step, "translate", self.settings.compute)
         return (method, done) if done else None
 
-    def share(self, of: ShardOf) -> tuple[steps.Share, slice]:
+    def share(self, of: ShardOf) -> tuple[Share, slice]:
         """Equal stretches of the text, so that they are disjoint and cover it. With it come its files' numbers."""
         ends, first_files = self._bundle_edges
         start, end = (ends[-1] * index // of.count for index in (of.index, of.index + 1))
         first, last = bisect_right(ends, start) - 1, bisect_left(ends, end)
         files = slice(first_files[first], first_files[last])
         shards = [each.model_copy(update={"leaks": None}) for each in self.source.corpus.shards[files]]
-        return steps.Share(shards=shards, start=start - ends[first], end=end - ends[first]), files
+        return Share(shards=shards, start=start - ends[first], end=end - ends[first]), files
 
     @cached_property
     def _bundle_edges(self) -> tuple[list[int], list[int]]:
@@ -140,82 +170,80 @@ class TranslationPlanner:
 
     def plan_output(self, finished: Finished) -> TranslationOutcome | None:
         parts = [
-            steps.Part(
+            Part(
                 share=step.share,
                 reading=step.method.reading,
-                entries=done.file(steps.ENTRIES),
-                texts=done.file(steps.TEXTS),
+                entries=done.file(ENTRIES),
+                texts=done.file(TEXTS),
             )
             for step, done in finished.values()
         ]
-        whole = self.clusters or steps.Clusters(files=self.source.columns)
+        whole = self.clusters or Clusters(files=self.source.columns)
         clusters = [whole.model_copy(update={"files": whole.files[self.share(of)[1]]}) for of in finished]
         scores, fit, splits = None, None, self.settings.filter.splits if self.settings.filter else []
         if self.settings.filter:
             if (scored := self._plan_scores(self.settings.filter, parts, clusters)) is None:
                 return None
             scores, fit = scored
-        sieve = self.board.need(steps.Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
+        sieve = self.board.need(Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
         if sieve is None:
             return None
         sinks = [
-            steps.Sink(folder=_folder(split.threshold), threshold=split.threshold, last_lot=lot)
+            Sink(folder=_folder(split.threshold), threshold=split.threshold, last_lot=lot)
             for split, lot in zip(sieve.results.splits, sieve.results.last_lots, strict=True)
         ]
         contents = (
-            steps.Contents(part=part, scores=score, sinks=sinks, format=self.settings.output.format, of=of)
+            Contents(part=part, scores=score, sinks=sinks, format=self.settings.output.format, of=of)
             for of, part, score in zip_longest(finished, parts, scores or [])
         )
         return self._outcome(finished, sieve.results, fit) if every(map(self._plan_files, contents)) else None
 
     def _plan_scores(
-        self, wanted: Filter, parts: list[steps.Part], clusters: list[steps.Clusters]
+        self, wanted: Filter, parts: list[Part], clusters: list[Clusters]
     ) -> tuple[list[Artifact], QualityFit] | None:
         board, languages = self.board, self.settings.languages
         count, labelled = math.ceil(wanted.pilot / len(parts)), self.inputs.labels
         drawn = every(
-            board.need(steps.Shortlist(part=part, clusters=of, count=count, labelled=labelled), "filter")
+            board.need(Shortlist(part=part, clusters=of, count=count, labelled=labelled), "filter")
             for part, of in zip(parts, clusters, strict=True)
         )
         if drawn is None:
             return None
-        if (pilots := self._plan_labels(wanted, [done.file(steps.PILOT) for done in drawn])) is None:
+        if (pilots := self._plan_labels(wanted, [done.file(PILOT) for done in drawn])) is None:
             return None
         with_source = wanted.features == "both"
-        step = steps.Imitate(pilots=pilots, language=languages.target, with_source=with_source, seed=self.seed)
+        step = Imitate(pilots=pilots, language=languages.target, with_source=with_source, seed=self.seed)
         if (fitted := board.need(step, "filter")) is None:
             return None
-        model = fitted.file(steps.QUALITY_MODEL)
+        model = fitted.file(QUALITY_MODEL)
         scored = every(
-            board.need(
-                steps.Score(part=part, model=model, language=languages.target, with_source=with_source), "filter"
-            )
+            board.need(Score(part=part, model=model, language=languages.target, with_source=with_source), "filter")
             for part in parts
         )
-        return ([done.file(steps.SCORES) for done in scored], fitted.results) if scored else None
+        return ([done.file(SCORES) for done in scored], fitted.results) if scored else None
 
     def _plan_labels(self, wanted: Filter, pilots: list[Artifact]) -> list[Artifact] | None:
         labels = wanted.labels
         if labels.uri:
             return pilots
         if labels.method == "file":
-            if done := self.board.need(steps.Gather(pilots=pilots), "filter"):
+            if done := self.board.need(Gather(pilots=pilots), "filter"):
                 raise BadInputError(
-                    f"{self.field}.filter.labels.uri: the pilot is in {self.board.uri(done.file(steps.PILOT).path)}; "
+                    f"{self.field}.filter.labels.uri: the pilot is in {self.board.uri(done.file(PILOT).path)}; "
                     "give each row a score from 0 to 1, and name that file here"
                 )
             return None
-        judge = steps.JudgeRef(name=str(labels.model), server=_served(labels)) if labels.method == "judge" else None
-        step = steps.Grade(
+        judge = JudgeRef(name=str(labels.model), server=_served(labels)) if labels.method == "judge" else None
+        step = Grade(
             pilots=pilots,
             labeller=judge or labels.model or _COMET_MODEL,
             languages=self.settings.languages,
             accelerator=bool(labels.compute.devices),
         )
         done = self.board.need(step, "filter", labels.compute)
-        return [done.file(steps.PILOT)] if done else None
+        return [done.file(PILOT)] if done else None
 
-    def _plan_files(self, contents: steps.Contents) -> bool | None:
+    def _plan_files(self, contents: Contents) -> bool | None:
         outlet, digest = self.inputs.outlet, key_of(contents, self.board.edition("filter"))
         held, writer = outlet.holds.get(part_name(contents.of), (None, ""))
         if held == digest and not outlet.stale:
@@ -224,10 +252,10 @@ class TranslationPlanner:
         # Of a round's shards, only the first clears away what another number of shards left.
         clears = contents.of.index == 0 or not isinstance(self.settings, Translation)
         own = outlet.model_copy(update={"holds": {}, "stale": outlet.stale if clears else []})
-        step = steps.Assemble(contents=contents, digest=digest, outlet=own, looked=self.looked)
+        step = Assemble(contents=contents, digest=digest, outlet=own, looked=self.looked)
         return True if self.board.need(step, "filter") else None
 
-    def _outcome(self, finished: Finished, sieved: steps.Sieved, fit: QualityFit | None) -> TranslationOutcome:
+    def _outcome(self, finished: Finished, sieved: Sieved, fit: QualityFit | None) -> TranslationOutcome:
         done = [each for _, each in finished.values()]
         splits = [
             split.model_copy(update={"output": f"{self.inputs.outlet.uri}/{_folder(split.threshold)}".rstrip("/")})
@@ -248,10 +276,6 @@ class TranslationPlanner:
         )
 
 
-def part_name(of: ShardOf) -> str:
-    return f"{of.index:05}-of-{of.count:05}"
-
-
 def _folder(threshold: float | None) -> str:
     return (
         "" if threshold is None else f"min-{threshold:.2f}" if round(threshold, 2) == threshold else f"min-{threshold}"
@@ -262,17 +286,17 @@ def _served(settings: Served) -> Served:
     return Served.model_validate(settings.model_dump(include=set(Served.model_fields)))
 
 
-def _need_translation(board: Board, setup: ShardSetup) -> Done[steps.Translated] | None:
+def _need_translation(board: Board, setup: ShardSetup) -> Done[Translated] | None:
     if (done := board.need(setup.step, "translate", setup.compute)) is None:
         board.journals.update(setup.step.journal_of(each.shard) for each in setup.step.share.shards)
     return done
 
 
-def _shard_outcome(board: Board, done: list[Done[steps.Translated]]) -> ShardOutcome:
+def _shard_outcome(board: Board, done: list[Done[Translated]]) -> ShardOutcome:
     reasons = sum((Counter(each.results.reasons) for each in done), Counter[str]())
     read, quarantined = sum(each.results.documents for each in done), reasons.total()
     return ShardOutcome(
         documents=DocumentCounts(read=read, kept=read - quarantined, filtered=0, quarantined=quarantined),
         reasons=dict(reasons.most_common()),
-        quarantine=[board.uri(each.file(steps.QUARANTINE).path) for each in done if each.results.reasons],
+        quarantine=[board.uri(each.file(QUARANTINE).path) for each in done if each.results.reasons],
     )

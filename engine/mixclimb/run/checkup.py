@@ -70,7 +70,7 @@ def _devices(devices: int | None) -> str:
 def _training(devices: int | None, name: str | None) -> str:
     from mixclimb.corpus.tokenizer import train_tokenizer
     from mixclimb.devices import device_kind
-    from mixclimb.run.ranks import LocalDraw, Run, launch
+    from mixclimb.run.runtime.training import LocalDraw, Run, launch
     from mixclimb.train.models import write_preset
 
     count, times = _count(devices), list[float]()

@@ -11,62 +11,24 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mixclimb.plan import data_steps, model_steps, translation_steps
-from mixclimb.plan.step import Order, Step
-from mixclimb.run.workspace import Progress, Workspace
+from mixclimb.run.runtime.workspace import Progress, Workspace
+from mixclimb.steps.base import Order, Step
+from mixclimb.steps.kinds import KINDS
 from mixclimb.store.records import Manifest, attempt_folder
 from mixclimb.store.store import Store
 
-# A step's handler has the name of its kind. It is imported on first use, since torch alone takes seconds.
-_HANDLER_MODULES: dict[type[Step[Any]], str] = {
-    data_steps.Resolve: "reading",
-    data_steps.Scan: "reading",
-    data_steps.Split: "reading",
-    data_steps.Screen: "reading",
-    data_steps.Embed: "embedding",
-    data_steps.Affinity: "embedding",
-    data_steps.Fit: "clustering",
-    data_steps.Assign: "clustering",
-    data_steps.Label: "clustering",
-    data_steps.Merge: "clustering",
-    data_steps.Domains: "clustering",
-    data_steps.Census: "describing",
-    data_steps.Kinship: "describing",
-    data_steps.Tokenizer: "tokenising",
-    data_steps.Decks: "tokenising",
-    data_steps.Export: "exporting",
-    data_steps.Deliver: "exporting",
-    model_steps.Adopt: "models",
-    model_steps.Initialise: "models",
-    model_steps.Pretrain: "models",
-    model_steps.Anneal: "models",
-    model_steps.Evaluate: "models",
-    model_steps.Convert: "backends",
-    model_steps.Receive: "backends",
-    model_steps.Outsource: "backends",
-    model_steps.Benchmark: "backends",
-    model_steps.Propose: "deciding",
-    model_steps.Select: "deciding",
-    model_steps.Judge: "deciding",
-    model_steps.Tabulate: "deciding",
-    translation_steps.Quantise: "translating",
-    translation_steps.Calibrate: "translating",
-    translation_steps.Translate: "translating",
-    translation_steps.Shortlist: "filtering",
-    translation_steps.Gather: "filtering",
-    translation_steps.Grade: "filtering",
-    translation_steps.Imitate: "filtering",
-    translation_steps.Score: "filtering",
-    translation_steps.Sieve: "filtering",
-    translation_steps.Assemble: "assembling",
-}
+
+def handler_of(kind: type[Step[Any]]) -> Any:
+    """Finds the function that runs a kind of step. It is imported on first use, since torch alone takes seconds."""
+    subject = kind.__module__.rpartition(".")[2]
+    return getattr(import_module(f"mixclimb.run.handlers.{subject}"), kind.__name__.lower())
 
 
 def execute(order: Order, store: Store, progress: Progress) -> Manifest | None:
     """Of the nodes that train together, only the first publishes."""
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    step = order.step(list(_HANDLER_MODULES))
-    handler = getattr(import_module(f"mixclimb.run.handlers.{_HANDLER_MODULES[type(step)]}"), step.kind)
+    step = order.step(KINDS)
+    handler = handler_of(type(step))
     # Not the executor's name for the attempt: a Job may start its program twice, and the two must not share files.
     attempt = uuid.uuid4().hex[:12]
     started, clock = datetime.now(UTC), time.monotonic()

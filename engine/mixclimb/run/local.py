@@ -10,13 +10,13 @@ from datetime import UTC, datetime
 from multiprocessing.connection import wait
 from pathlib import Path
 
+from mixclimb.driver.budget import Allowance, Load
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
-from mixclimb.plan.budget import Allowance, Load
-from mixclimb.plan.step import Order
-from mixclimb.run.endings import Ending
 from mixclimb.run.resources import LocalPlanner
+from mixclimb.run.results import Ending
 from mixclimb.run.worker import Worker, accelerators_here
+from mixclimb.steps.base import Order
 from mixclimb.store.records import Attempt, Charge
 
 _WORK_PER_PLANNING = 20

@@ -7,12 +7,12 @@ from typing import Any
 from mixclimb.api.controls import Redoable, raised
 from mixclimb.api.parts import WholeSpec, models_of, whole_spec
 from mixclimb.api.resources import MixtureRound, Resource
+from mixclimb.driver.records import Recorder, editions_of
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board
-from mixclimb.plan.records import Recorder, editions_of
 from mixclimb.plan.resources import plan_resource
 from mixclimb.plan.setup import EditionsRecord, editions_path
-from mixclimb.run.resolve import inputs_of
+from mixclimb.run.resolve.inputs import inputs_of
 from mixclimb.run.worker import accelerators_here
 from mixclimb.store.records import Charge
 from mixclimb.store.store import Manifests, Store

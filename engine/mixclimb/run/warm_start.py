@@ -12,8 +12,8 @@ from mixclimb.api.search import Table
 from mixclimb.corpus.listing import list_files
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.evaluate.scores import Measurement
-from mixclimb.plan.inputs import History, Observation
 from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.steps.search import History, Observation
 from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
 

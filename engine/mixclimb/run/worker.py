@@ -14,8 +14,8 @@ from pathlib import Path
 
 from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables
 from mixclimb.errors import RunError
-from mixclimb.plan.step import Order
-from mixclimb.run.endings import Ending, ending_of
+from mixclimb.run.results import Ending, ending_of
+from mixclimb.steps.base import Order
 from mixclimb.store.store import Store
 
 _PROGRESS_INTERVAL_SECONDS = 0.2

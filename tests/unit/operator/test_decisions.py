@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from mixclimb.driver.budget import Allowance, Load
 from mixclimb.plan.board import Board
-from mixclimb.plan.budget import Allowance, Load
-from mixclimb.plan.model_steps import Judge
+from mixclimb.steps.search import Judge
 from mixclimb.store.records import Attempt, Charge
 from mixclimb_operator import work_queue
 from mixclimb_operator.cache import Cache

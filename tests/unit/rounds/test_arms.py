@@ -15,9 +15,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from mixclimb.api.suites import SUITES
 from mixclimb.api.training import Compute
 from mixclimb.errors import BadInputError, RunError, StoppedError
-from mixclimb.plan.step import Order, order_path
 from mixclimb.run.execute import execute
-from mixclimb.run.snapshots import Snapshots
+from mixclimb.run.runtime.snapshots import Snapshots
+from mixclimb.steps.base import Order, order_path
 from mixclimb.store.store import Store
 from tests.support.rounds import MIXCLIMB, mixclimb, tiny_arm, write_jsonl
 from tests.support.servers import eventually, free_port

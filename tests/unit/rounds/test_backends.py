@@ -22,10 +22,10 @@ from mixclimb.backends.shards import write_shards
 from mixclimb.backends.tiktoken import convert_tokenizer
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, RunError, StoppedError
-from mixclimb.plan.keys import key_of
-from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
-from mixclimb.run.installations import pin_command
+from mixclimb.run.resolve.installations import pin_command
+from mixclimb.steps.base import Order
+from mixclimb.steps.keys import key_of
 from mixclimb.train.schedule import annealing
 from tests.support.rounds import merged, read_jsonl, tiny_arm, tiny_round, write_jsonl
 from tests.support.servers import alive, eventually

@@ -9,9 +9,9 @@ import pytest
 
 from mixclimb.api.load import parse_resource
 from mixclimb.errors import RunError
-from mixclimb.plan.edits import effect_of
 from mixclimb.plan.setup import RoundRecord, record_path
-from mixclimb.run.preview import preview
+from mixclimb.preview.edits import effect_of
+from mixclimb.preview.preview import preview
 from mixclimb.run.resources import LocalPlanner
 from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
 

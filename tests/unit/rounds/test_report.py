@@ -13,7 +13,7 @@ from mixclimb.api.outcome import Findings
 from mixclimb.api.run_findings import MixtureOutcome, TaskScore, Trial
 from mixclimb.api.translation_findings import DocumentCounts, SplitAccount, TranslationOutcome
 from mixclimb.cli.summary import print_summary
-from mixclimb.plan.publishing import load_report
+from mixclimb.driver.report import load_report
 from mixclimb.report.answer import answer
 from mixclimb.report.render import render_html, render_markdown
 from mixclimb.report.search import effects, linear_effects

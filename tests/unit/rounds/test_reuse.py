@@ -9,11 +9,11 @@ import pytest
 from mixclimb.api.load import parse_resource
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
-from mixclimb.plan.data_steps import Tokenizer
-from mixclimb.plan.inputs import Artifact, Corpus, IndexedShard, Shard
-from mixclimb.plan.step import Order
 from mixclimb.run.execute import execute
 from mixclimb.run.resources import LocalPlanner
+from mixclimb.steps.base import Order
+from mixclimb.steps.decks import Tokenizer
+from mixclimb.steps.refs import Artifact, Corpus, IndexedShard, Shard
 from mixclimb.store.store import Store
 from tests.support.rounds import clustering_round, read_jsonl, resource, tiny_round, write_jsonl
 

@@ -1,0 +1,152 @@
+"""Keeps a round's report up to date. It is a view of the plan and no step, so it is there while the round runs."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, get_args
+
+from mixclimb.api.controls import Controls, Editions, Stage
+from mixclimb.api.fields import listed
+from mixclimb.api.outcome import Findings
+from mixclimb.api.report import Origins, RoundReport, StageCost
+from mixclimb.api.resources import MixtureRound
+from mixclimb.driver.budget import HOUR, device_hours
+from mixclimb.errors import BadInputError
+from mixclimb.plan.board import Board
+from mixclimb.plan.setup import REPORT_DATA, REPORT_PAGE, REPORT_TEXT, report_path
+from mixclimb.report.blocks import Section
+from mixclimb.report.render import render_html, render_markdown
+from mixclimb.report.sections import sections_of
+from mixclimb.report.wording import counted
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.refs import HubModel, ListedFile, PinnedFile
+from mixclimb.steps.resolve import Resolved
+from mixclimb.store.records import Charge
+from mixclimb.store.store import Store
+
+_WORK_PER_RENDERING = 50
+
+
+class Publisher:
+    def __init__(
+        self, store: Store, resource: MixtureRound, seconds_apart: float, charges: Callable[[], list[Charge]]
+    ) -> None:
+        self._charges = charges
+        self._store, self._resource, self._seconds_apart = store, resource, seconds_apart
+        self._next, self._shown = 0.0, ""
+        self._latest: tuple[Board, Resolved] | None = None
+        self._problem: str | None = None
+        self.is_behind = False
+
+    def publish(self, plan: Board, inputs: Resolved) -> None:
+        """A running round's is written only so often."""
+        self._latest = plan, inputs
+        self.is_behind = time.monotonic() < self._next and plan.outcome is None
+        if not self.is_behind:
+            self._write(plan, inputs, self._problem)
+
+    def publish_problem(self, problem: str | None) -> None:
+        """Only what runs the plan knows that it has stopped."""
+        if problem != self._problem and self._latest:
+            self._write(*self._latest, problem)
+            self._problem = problem
+
+    def _write(self, plan: Board, inputs: Resolved, problem: str | None) -> None:
+        started = time.monotonic()
+        name, manifests = self._resource.metadata.name, list(filter(None, map(plan.manifest_of, plan.finished)))
+        report = RoundReport(
+            name=name,
+            working_on=list(dict.fromkeys(work.stage for work in plan.wanted.values())),
+            problem=problem,
+            finished=plan.outcome is not None,
+            findings=plan.findings or Findings(),
+            costs=stage_costs(plan, self._charges()),
+            origins=Origins(
+                spec=spec_as_run(self._resource.spec, plan.editions),
+                own_redo={str(stage): count for stage, count in self._resource.spec.redo.items()},
+                store=self._store.root,
+                engines=sorted({manifest.engine for manifest in manifests}),
+                devices=sorted({manifest.device for manifest in manifests}),
+                inputs=identities(inputs),
+            ),
+        )
+        if (digest := hashlib.sha256((data := report.model_dump_json(indent=1)).encode()).hexdigest()) != self._shown:
+            for file, content in report_files(name, sections_of(report), data).items():
+                self._store.files.write(self._store.uri(f"{report_path(name)}/{file}"), content.encode())
+        self._shown, now = digest, time.monotonic()
+        self._next = now + max(self._seconds_apart, _WORK_PER_RENDERING * (now - started))
+
+
+def report_files(title: str, sections: list[Section], data: str) -> dict[str, str]:
+    return {REPORT_DATA: data, REPORT_TEXT: render_markdown(title, sections), REPORT_PAGE: render_html(title, sections)}
+
+
+def find_report(store: Store, name: str) -> RoundReport | None:
+    return store.load(f"{report_path(name)}/{REPORT_DATA}", RoundReport)
+
+
+def load_report(store: Store, name: str) -> RoundReport:
+    if report := find_report(store, name):
+        return report
+    names = sorted({entry.uri.split("/")[-2] for entry in store.files.list(store.uri(report_path("")))})
+    remedy = f"it has {listed(names)}" if names else "check --store and, for a cluster, --namespace"
+    raise BadInputError(f"the store {store.root} has no report of a round named {name}; {remedy}")
+
+
+def spec_as_run(spec: Controls, editions: Editions) -> dict[str, Any]:
+    """With every default, and with what the command line has had done again."""
+    return spec.model_dump(mode="json", exclude_none=True) | {"redo": editions}
+
+
+def stage_costs(plan: Board, charges: list[Charge]) -> list[StageCost]:
+    """A finished step that this name was never charged for was reused."""
+    paid, by_stage = {charge.step for charge in charges}, defaultdict[str, list[Charge]](list)
+    for charge in charges:
+        by_stage[charge.stage].append(charge)
+    steps = defaultdict[Stage, list[str]](list)
+    for step, stage in plan.finished.items():
+        steps[stage].append(step)
+    costs = []
+    for stage in (stage for stage in get_args(Stage) if stage != "resolve" and (steps[stage] or by_stage[stage])):
+        reused = [manifest for step in steps[stage] if step not in paid and (manifest := plan.manifest_of(step))]
+        costs.append(
+            StageCost(
+                stage=stage,
+                steps=len(steps[stage]),
+                reused=len(reused),
+                hours=sum(charge.seconds for charge in by_stage[stage]) / HOUR,
+                device_hours=device_hours(by_stage[stage]),
+                failed_device_hours=device_hours(
+                    charge for charge in by_stage[stage] if charge.result not in ("succeeded", "interrupted")
+                ),
+                saved_hours=sum(manifest.seconds for manifest in reused) / HOUR,
+                saved_device_hours=sum(manifest.seconds * manifest.devices for manifest in reused) / HOUR,
+            )
+        )
+    return costs
+
+
+def identities(inputs: Resolved) -> dict[str, str]:
+    """What each field led to when the round looked."""
+
+    def of(found: HubModel | list[ListedFile] | dict[str, PinnedFile]) -> str:
+        if isinstance(found, HubModel):
+            return f"{found.name} at {found.revision}"
+        digest = hashlib.sha256("".join(map(key_of, found.values() if isinstance(found, dict) else found)).encode())
+        basis = "content" if isinstance(found, dict) else "listing"
+        return f"{counted(len(found), 'file')}, whose {basis} has the digest {digest.hexdigest()[:12]}"
+
+    found = {
+        "pool": inputs.pool,
+        "general": inputs.general,
+        **{f"evaluation.{name}": files for name, files in inputs.tasks.items()},
+        "clustering.embedder": inputs.embedder and inputs.embedder.model,
+        "translation.translator": inputs.translation and inputs.translation.model,
+        "translation.filter": inputs.translation and inputs.translation.labels,
+    }
+    named = {field: of(each) for field, each in found.items() if isinstance(each, HubModel | list | dict) and each}
+    for section, model in inputs.models.items():
+        named |= {f"{section}.base": "; ".join(map(of, model.checkpoints))} if model.checkpoints else {}
+        named |= {f"{section}.backend": key_of(model.backend)[:12]} if model.backend else {}
+    return named

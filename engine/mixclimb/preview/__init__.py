@@ -1,0 +1,1 @@
+"""What `mixclimb plan` shows."""

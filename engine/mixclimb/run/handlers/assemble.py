@@ -1,0 +1,69 @@
+"""The step that writes translated documents, in rows that are otherwise their sources'."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby
+
+from mixclimb.corpus.listing import PARQUET_FILE
+from mixclimb.corpus.rows import write_json_rows
+from mixclimb.errors import blaming
+from mixclimb.export.layout import write_file
+from mixclimb.export.spool import Spool
+from mixclimb.run.resolve.translation_folder import PartFiles, replacing_part
+from mixclimb.run.runtime.corpus import open_shard
+from mixclimb.run.runtime.share import Found, translations
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.assemble import Assemble, Contents, Sink
+from mixclimb.steps.base import NoResults
+from mixclimb.translate.splits import kept_by
+from mixclimb.translate.writing import NumberedRow, with_text, write_parquet_rows
+
+_GROUP_ROWS, _FILE_GROUPS = 1024, 64
+
+
+def assemble(step: Assemble, workspace: Workspace) -> NoResults:
+    contents = step.contents
+    in_parquet = {bool(PARQUET_FILE.search(each.shard.name)) for each in contents.part.share.shards}
+    write = _file_by_file if in_parquet <= {contents.format == "parquet"} else _converted
+    part = replacing_part(step.outlet, workspace.store, contents.of, (step.digest, step.id))
+    with blaming("output.uri"), part as files:
+        for sink in contents.sinks:
+            write(contents, sink, files, workspace)
+    return NoResults()
+
+
+def _kept_rows(contents: Contents, sink: Sink, workspace: Workspace) -> Iterator[tuple[Found, Iterator[NumberedRow]]]:
+    part, scores = contents.part, workspace.array(contents.scores) if contents.scores else None
+    kept = kept_by(workspace.array(part.entries), scores, sink.threshold, sink.last_lot).tolist()
+    chosen = (each for each, is_kept in zip(translations(workspace, part, None), kept, strict=True) if is_kept)
+    for _, of_file in groupby(chosen, key=lambda each: each[0].number):
+        first = next(of_file)
+        rows = (
+            (found.document.number, with_text(found.document.row, part.reading.text_column, text))
+            for found, text, _ in chain([first], of_file)
+        )
+        yield first[0], rows
+
+
+def _file_by_file(contents: Contents, sink: Sink, files: PartFiles, workspace: Workspace) -> None:
+    for number, (first, rows) in enumerate(_kept_rows(contents, sink, workspace)):
+        path = workspace.temporary().with_suffix(f".{contents.format}")
+        if first.file.is_parquet:
+            # A second copy, since the reader of the rows closes its own as soon as it has seen the last.
+            with open_shard(workspace, contents.part.share.shards[first.number].shard) as source:
+                write_parquet_rows(source, rows, contents.part.reading.text_column, path)
+        else:
+            write_json_rows((row for _, row in rows), path)
+        files.add(sink.folder, number, path)
+
+
+def _converted(contents: Contents, sink: Sink, files: PartFiles, workspace: Workspace) -> None:
+    with workspace.temporary().open("w+b") as file:
+        spool = Spool(file)
+        for first, rows in _kept_rows(contents, sink, workspace):
+            spool.add((row for _, row in rows), first.file.parquet.schema_arrow if first.file.is_parquet else None)
+        spool.settle(for_json=contents.format == "jsonl")
+        groups = [range(len(spool))[at : at + _GROUP_ROWS] for at in range(0, len(spool), _GROUP_ROWS)]
+        for number, start in enumerate(range(0, len(groups), _FILE_GROUPS)):
+            path = workspace.temporary().with_suffix(f".{contents.format}")
+            write_file(path, spool.schema, map(spool.table, groups[start : start + _FILE_GROUPS]))
+            files.add(sink.folder, number, path)

@@ -1,0 +1,128 @@
+"""The steps that group a pool's documents."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mixclimb.api.fields import MAX_CLUSTERS, cluster_names, listed
+from mixclimb.arrays import Floats, Integers
+from mixclimb.cluster.kmeans import Centroids, fit_centroids
+from mixclimb.cluster.partition import Survivors
+from mixclimb.cluster.tally import tally
+from mixclimb.cluster.vectors import read_vectors, sample_vectors
+from mixclimb.corpus.columns import NO_LABEL
+from mixclimb.errors import BadInputError
+from mixclimb.run.runtime.corpus import DOMAIN, LABEL, SCORE, GroupedCorpus, load_columns
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.base import NoResults
+from mixclimb.steps.cluster import (
+    CENTROIDS,
+    GROUPS,
+    LABELS,
+    TALLY,
+    Assign,
+    Domains,
+    Fit,
+    Label,
+    Labelled,
+    Merge,
+    Merged,
+)
+from mixclimb.steps.refs import Artifact, shard_file
+
+_ORIGIN, _VECTORS = "origin.npy", "vectors.npy"
+_DOMAINS_NAMED = 20
+
+
+def fit(step: Fit, workspace: Workspace) -> NoResults:
+    sample, filled = None, 0
+    for draw in step.draws:
+        with workspace.borrow(draw.file) as file:
+            vectors = sample_vectors(file, draw.rows) if draw.whole else np.load(file)[: draw.rows]
+        if sample is None:
+            sample = np.empty((sum(each.rows for each in step.draws), vectors.shape[1]), np.float32)
+        sample[filled : (filled := filled + draw.rows)] = vectors
+    assert sample is not None
+    centroids = fit_centroids(sample, step.fine_clusters, step.seed, centre=step.centre)
+    np.save(workspace.output(f"{CENTROIDS}/{_ORIGIN}"), centroids.origin)
+    np.save(workspace.output(f"{CENTROIDS}/{_VECTORS}"), centroids.vectors)
+    return NoResults()
+
+
+def load_centroids(workspace: Workspace, files: dict[str, Artifact]) -> Centroids:
+    return Centroids(workspace.array(files[_ORIGIN]), workspace.array(files[_VECTORS]))
+
+
+def assign(step: Assign, workspace: Workspace) -> NoResults:
+    centroids, tallies = load_centroids(workspace, step.centroids), []
+    for number, (vectors, index) in enumerate(zip(step.vectors, step.indexes, strict=True)):
+        with workspace.borrow(vectors) as file:
+            labels = np.concatenate([centroids.nearest(chunk) for chunk in read_vectors(file)[1]])
+        columns = load_columns(workspace, step.scores[number]) if step.scores else None
+        tallies.append(_save_labels(workspace, number, labels, len(centroids.vectors), index, columns))
+    np.save(workspace.output(TALLY), np.sum(tallies, axis=0))
+    return NoResults()
+
+
+def label(step: Label, workspace: Workspace) -> Labelled:
+    values = set[str]()
+    for columns in step.columns:
+        values.update(load_columns(workspace, columns)[LABEL].fill_null(NO_LABEL).unique().to_pylist())
+        if len(values) > MAX_CLUSTERS:
+            raise BadInputError(f"spec.clustering.labelColumn has more than {MAX_CLUSTERS} different values")
+    names, tallies = sorted(values), []
+    for number, (index, file) in enumerate(zip(step.indexes, step.columns, strict=True)):
+        table = load_columns(workspace, file)
+        labels = _numbered(table[LABEL].fill_null(NO_LABEL), names)
+        tallies.append(_save_labels(workspace, number, labels, len(names), index, table))
+    np.save(workspace.output(TALLY), np.sum(tallies, axis=0))
+    return Labelled(names=names)
+
+
+def merge(step: Merge, workspace: Workspace) -> Merged:
+    totals = sum(map(workspace.array, step.tallies[1:]), workspace.array(step.tallies[0]))
+    survivors = Survivors.of(totals, step.quality, fewest=step.clusters if step.method == "balanced" else 2)
+    if step.method == "labels":
+        groups, audit = survivors.as_they_are()
+    else:
+        centroids = load_centroids(workspace, step.centroids).vectors.astype(np.float64)
+        groups, audit = (
+            survivors.balanced(centroids, step.clusters, step.seed)
+            if step.method == "balanced"
+            else survivors.by_distance(centroids, step.clusters, step.distance)
+        )
+    np.save(workspace.output(GROUPS), groups)
+    names = [step.labels[kept] for kept in survivors.kept] if step.labels else cluster_names(len(audit.shares))
+    return Merged(names=names, audit=audit)
+
+
+def domains(step: Domains, workspace: Workspace) -> NoResults:
+    found, commonest = np.zeros(len(step.names), bool), Counter[str]()
+    shards = zip(GroupedCorpus(workspace, step.clusters).catalogue(), step.columns, strict=True)
+    for number, (documents, columns) in enumerate(shards):
+        names, kept = load_columns(workspace, columns)[DOMAIN], documents["group"] >= 0
+        labels = np.where(kept, _numbered(names, step.names), -1).astype("<i4")
+        np.save(workspace.output(shard_file(number, LABELS)), labels)
+        found[labels[labels >= 0]] = True
+        commonest.update(dict(Counter(names.filter(kept).drop_null().to_pylist()).most_common(_DOMAINS_NAMED)))
+    if not found.all():
+        raise BadInputError(
+            f"spec.target.domainMixtures: no document in the clusters has the domain {step.names[found.argmin()]!r}; "
+            f"the commonest are {listed([name for name, _ in commonest.most_common(_DOMAINS_NAMED)])}"
+        )
+    return NoResults()
+
+
+def _numbered(values: pa.ChunkedArray, names: list[str]) -> Integers:
+    return np.asarray(pc.index_in(values, pa.array(names)).fill_null(-1).to_numpy())
+
+
+def _save_labels(
+    workspace: Workspace, number: int, labels: Integers, count: int, index: Artifact, columns: pa.Table | None
+) -> Floats:
+    """Returns their tally."""
+    np.save(workspace.output(shard_file(number, LABELS)), labels.astype("<i4"))
+    scores = [columns[name].to_numpy() for name in columns.column_names if name.startswith(SCORE)] if columns else []
+    return tally(labels, count, workspace.array(index)["size"], np.reshape(scores, (len(scores), len(labels))).T)

@@ -1,0 +1,212 @@
+"""The steps that run another trainer: nanochat, or the user's own command."""
+
+import json
+import math
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from mixclimb.api.training import Compute
+from mixclimb.backends import nanochat
+from mixclimb.backends.shards import Stream, write_shards
+from mixclimb.backends.tiktoken import convert_tokenizer
+from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.devices import device_kind, only_these_devices, require_devices
+from mixclimb.errors import BadInputError, RunError, blaming
+from mixclimb.run.resolve.installations import NANOCHAT_INPUTS, Nanochat
+from mixclimb.run.runtime.subprocesses import node_rank, nodes_of, run_program, torchrun
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.base import NoResults
+from mixclimb.steps.decks import TOKENIZER, Draw
+from mixclimb.steps.external import Benchmark, CommandResult, Convert, Outsource, Receive, Received
+from mixclimb.steps.refs import CommandRef, NanochatRef
+from mixclimb.steps.train import CHECKPOINT, Measured, Trained
+from mixclimb.store.files import sha256_of
+from mixclimb.train.schedule import curve_of
+
+_LOG = "log.txt"
+
+
+def convert(step: Convert, workspace: Workspace) -> NoResults:
+    installation = Nanochat.here()
+    if installation.identity().tokenizer != step.tokenizer:
+        raise _changed("nanochat's tokenizer")
+    convert_tokenizer(installation.inputs / "tokenizer" / "tokenizer.pkl", workspace.output(TOKENIZER))
+    return NoResults()
+
+
+def receive(step: Receive, workspace: Workspace) -> Received:
+    with blaming("base.checkpoint"):
+        model, meta = nanochat.latest_files([file.name for file in step.files])
+        folder = workspace.fetch_listed([file for file in step.files if file.name in (model, meta)])
+        context, batch_tokens = nanochat.batch_shape((folder / meta).read_bytes())
+    shutil.copytree(folder, workspace.output(CHECKPOINT), copy_function=shutil.copyfile)
+    return Received(context=context, batch_tokens=batch_tokens)
+
+
+def outsource(step: Outsource, workspace: Workspace) -> Trained | None:
+    def streams(draws: list[Draw]) -> list[Stream]:
+        loaded = ([np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks] for draw in draws)
+        return [
+            (draw.stream, blocks, draw.rows * step.schedule.context) for draw, blocks in zip(draws, loaded, strict=True)
+        ]
+
+    if step.compute.devices:
+        require_devices(step.compute.devices)
+    ranks, encoder = _ranks(step.compute), Encoder(workspace.fetch(step.tokenizer))
+    shards = write_shards(
+        streams(step.draws), streams(step.validation), encoder, ranks, step.seed, workspace.temporary()
+    )
+    if isinstance(step.backend, CommandRef):
+        return _with_command(step, step.backend, shards, workspace)
+    return _with_nanochat(step, step.backend, shards, workspace)
+
+
+def benchmark(step: Benchmark, workspace: Workspace) -> Measured:
+    if step.compute.devices:
+        require_devices(step.compute.devices)
+    home = workspace.temporary()
+    (home / "mid_checkpoints").mkdir(parents=True)
+    workspace.fetch_folder(step.checkpoint).rename(home / "mid_checkpoints" / nanochat.TAG)
+    flags = nanochat.base_eval_flags(step.tasks, step.limit, _device(step.compute))
+    _run_nanochat("base_eval", flags, step.backend, step.compute, home, workspace, lambda line: None)
+    if len(tables := list(home.glob("base_eval/*.csv"))) != 1:
+        raise RunError(f"nanochat's base_eval left {len(tables)} tables of scores, instead of one")
+    shutil.copyfile(tables[0], workspace.output("scores.csv"))
+    return Measured(tasks=nanochat.read_scores(tables[0].read_text(encoding="utf-8"), step.tasks))
+
+
+def _with_nanochat(step: Outsource, backend: NanochatRef, shards: list[Path], workspace: Workspace) -> Trained | None:
+    schedule, home, losses = step.schedule, workspace.temporary(), list[float]()
+    settings = (
+        schedule,
+        max(1, (step.micro_batch_tokens or 0) // schedule.context),
+        str(shards[0].parent),
+        _device(step.compute),
+    )
+    (home / "base_checkpoints").mkdir(parents=True)
+    if step.depth:
+        script, flags, made = "base_train", nanochat.base_train_flags(step.depth, *settings), "base_checkpoints"
+    else:
+        workspace.fetch_folder(step.checkpoint).rename(home / "base_checkpoints" / nanochat.TAG)
+        script, flags, made = "mid_train", nanochat.mid_train_flags(*settings), "mid_checkpoints"
+
+    tokens, documents = (
+        sum(draw.rows for draw in step.draws) * schedule.context,
+        sum(pq.read_metadata(path).num_rows for path in shards[:-1]),
+    )
+    # base_train's loader picks from its buffer, so there any second epoch is trained on.
+    in_sight = math.inf if step.depth else nanochat.end_in_sight(schedule, tokens, documents, _ranks(step.compute))
+
+    times = list[float]()
+
+    def read(line: str) -> None:
+        if progress := nanochat.read_progress(line, in_sight):
+            losses.append(progress.loss)
+            times.extend([] if times else [time.monotonic() - 1e-3])
+            speed = (len(losses) - 1) * schedule.batch_rows * schedule.context / (time.monotonic() - times[0])
+            workspace.progress(progress.share, loss=progress.loss, tokens_per_second=speed)
+
+    _run_nanochat(script, flags, backend, step.compute, home, workspace, read)
+    if node_rank():
+        return None
+    folder = home / made / nanochat.TAG
+    names = [f"{part}_{schedule.steps:06}.{suffix}" for part, suffix in (("model", "pt"), ("meta", "json"))]
+    if not losses or not all((folder / name).is_file() for name in names):
+        raise RunError(f"nanochat's {script} ended well, but logged no step or left no {' and '.join(names)}")
+    if (batch := nanochat.batch_shape((folder / names[1]).read_bytes())[1]) != schedule.batch_rows * schedule.context:
+        raise BadInputError(f"nanochat changed the batch to {batch:,} tokens, and so did not keep to the budget")
+    for name in names:
+        (folder / name).rename(workspace.output(f"{CHECKPOINT}/{name}"))
+    return Trained(tokens=schedule.tokens, streams=None, curve=curve_of(losses))
+
+
+def _run_nanochat(
+    script: str,
+    flags: list[str],
+    backend: NanochatRef,
+    compute: Compute,
+    home: Path,
+    workspace: Workspace,
+    read: Callable[[str], None],
+) -> None:
+    """`home` is the attempt's own, since the name of nanochat's table of scores does not say whose it is."""
+    installation, workspace.device = Nanochat.here(), _device(compute)
+    found = installation.identity()
+    if (found.commit, found.tokenizer) != (backend.commit, backend.tokenizer) or backend.tasks not in (
+        None,
+        found.tasks,
+    ):
+        raise _changed("nanochat's commit or inputs")
+    for name in NANOCHAT_INPUTS:
+        (home / name).symlink_to(installation.inputs / name)
+    environment = {
+        "NANOCHAT_BASE_DIR": str(home),
+        "PYTHONPATH": str(installation.checkout),
+        "WANDB_MODE": "offline",
+        "NANOCHAT_DTYPE": "bfloat16" if compute.devices else "float32",
+        "OMP_NUM_THREADS": "1",
+        "RANK_SIZE": str(_ranks(compute)),
+        "HCCL_CONNECT_TIMEOUT": "1200",
+        "HCCL_EXEC_TIMEOUT": "1200",
+    } | _devices(compute)
+    command = [*torchrun(compute, f"scripts.{script}", installation.python), *flags]
+    run_program(f"nanochat's {script}", command, installation.checkout, environment, workspace.output(_LOG), read)
+
+
+def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], workspace: Workspace) -> Trained | None:
+    for path, digest in ((Path(each.file), each.digest) for each in backend.arguments if each.file):
+        if not path.is_file() or sha256_of(path) != digest:
+            raise _changed(str(path))
+    schedule, checkpoint, result = step.schedule, workspace.output(CHECKPOINT), workspace.temporary()
+    description = {
+        "base": str(workspace.fetch_folder(step.checkpoint)),
+        "data": str(shards[0].parent),
+        "train": list(map(str, shards[:-1])),
+        "validation": str(shards[-1]),
+        "tokens": schedule.tokens,
+        **schedule.model_dump(),
+        "seed": step.seed,
+        "device": _device(step.compute),
+        "devices": step.compute.devices or 1,
+        "nodes": nodes_of(step.compute),
+        "nodeRank": node_rank(),
+        "checkpoint": str(checkpoint),
+        "result": str(result),
+    }
+    (path := workspace.scratch / "run.json").write_text(json.dumps(description))
+    command, workspace.device = [*(argument.word for argument in backend.arguments), str(path)], _device(step.compute)
+    run_program(
+        "the command", command, Path(backend.folder), _devices(step.compute), workspace.output(_LOG), lambda line: None
+    )
+    if node_rank():
+        return None
+    try:
+        answer = CommandResult.model_validate_json(result.read_bytes())
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"the command ended well, but its result is missing or wrong: {error}") from error
+    if answer.tokens != schedule.tokens:
+        raise BadInputError(f"the command trained on {answer.tokens:,} tokens instead of {schedule.tokens:,}")
+    if not (checkpoint / "config.json").is_file() or not any(checkpoint.glob("*.safetensors")):
+        raise BadInputError("the command ended well, but left no config.json and safetensors in its checkpoint folder")
+    return Trained(tokens=answer.tokens, streams=None, curve=curve_of(answer.losses))
+
+
+def _ranks(compute: Compute) -> int:
+    return (compute.devices or 1) * nodes_of(compute)
+
+
+def _device(compute: Compute) -> str:
+    return device_kind() if compute.devices else "cpu"
+
+
+def _devices(compute: Compute) -> dict[str, str]:
+    return only_these_devices(compute.devices) if compute.devices else {}
+
+
+def _changed(what: str) -> BadInputError:
+    return BadInputError(f"{what} differs from what the round found at its start; start it again to use the new one")

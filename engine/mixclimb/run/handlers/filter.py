@@ -1,0 +1,186 @@
+"""The steps that label, score and sieve a translation."""
+
+import asyncio
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mixclimb.api.fields import MAX_CLUSTERS
+from mixclimb.api.translation_findings import ClusterAccount, QualityFit, SplitAccount
+from mixclimb.arrays import Floats, Integers
+from mixclimb.corpus.rows import write_json_rows
+from mixclimb.environment import JUDGE_KEY_VARIABLE
+from mixclimb.errors import BadInputError, RunError, blaming
+from mixclimb.run.resolve.installations import comet_python
+from mixclimb.run.runtime.labels import read_labels
+from mixclimb.run.runtime.share import SharedCorpus, translations
+from mixclimb.run.runtime.subprocesses import run_program
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.base import NoResults
+from mixclimb.steps.filter import (
+    PILOT,
+    QUALITY_MODEL,
+    SCORES,
+    Gather,
+    Grade,
+    Imitate,
+    JudgeRef,
+    Score,
+    Shortlist,
+    Sieve,
+    Sieved,
+)
+from mixclimb.steps.refs import Artifact
+from mixclimb.translate import labellers, splits
+
+_SCORED_AT_ONCE = 1024
+
+
+def shortlist(step: Shortlist, workspace: Workspace) -> NoResults:
+    entries, corpus = workspace.array(step.part.entries), SharedCorpus(workspace, step.part.share, step.part.reading)
+    labels = read_labels(step.labelled, workspace)
+    if step.labelled:
+        entries["quarantined"] |= np.array([found.id not in labels for found in corpus.documents()], bool)
+    _, clusters = np.unique(np.array(corpus.clusters(step.clusters), object), return_inverse=True)
+    chosen = set(splits.stratified(entries, clusters, step.count).tolist())
+    rows = (
+        {
+            "id": found.id,
+            "source": found.document.text,
+            "translation": text,
+            "logProbability": confidence,
+            "score": labels.get(found.id),
+        }
+        for at, (found, text, confidence) in enumerate(translations(workspace, step.part))
+        if at in chosen
+    )
+    return _save_pilot(rows, workspace)
+
+
+def gather(step: Gather, workspace: Workspace) -> NoResults:
+    return _save_pilot(_pilot_rows(step.pilots, workspace), workspace)
+
+
+def grade(step: Grade, workspace: Workspace) -> NoResults:
+    rows = list(_pilot_rows(step.pilots, workspace))
+    pairs = [(row["source"], row["translation"]) for row in rows]
+
+    async def judged(judge: JudgeRef) -> list[float | None]:
+        from mixclimb.translate.server import connect
+
+        async with connect(judge.server, judge.name, JUDGE_KEY_VARIABLE) as server:
+            return await labellers.judge(server, step.languages, pairs)
+
+    by = step.labeller
+    scores = _with_comet(by, step.accelerator, pairs, workspace) if isinstance(by, str) else asyncio.run(judged(by))
+    return _save_pilot((row | {"score": score} for row, score in zip(rows, scores, strict=True)), workspace)
+
+
+def imitate(step: Imitate, workspace: Workspace) -> QualityFit:
+    from mixclimb.translate import quality
+
+    of = quality.Features(step.language, step.with_source).of
+    rows = (row for row in _pilot_rows(step.pilots, workspace) if row["score"] is not None)
+    labelled = [(of(row["source"], row["translation"], row["logProbability"]), row["score"]) for row in rows]
+    features, labels = np.array([each for each, _ in labelled]), np.array([each for _, each in labelled])
+    with blaming("filter.labels"):
+        fit = quality.held_out_fit(features, labels, step.seed)
+    quality.train(features, labels, step.seed).save_model(workspace.output(QUALITY_MODEL))
+    return fit
+
+
+def score(step: Score, workspace: Workspace) -> NoResults:
+    from lightgbm import Booster
+
+    from mixclimb.translate import quality
+
+    model, of = Booster(model_file=workspace.fetch(step.model)), quality.Features(step.language, step.with_source).of
+    features = (of(found.document.text, text, sure) for found, text, sure in translations(workspace, step.part, ()))
+    scores = [np.empty(0)]
+    while batch := list(islice(features, _SCORED_AT_ONCE)):
+        scores.append(quality.predict(model, np.array(batch)))
+    np.save(workspace.output(SCORES), np.concatenate(scores))
+    return NoResults()
+
+
+def sieve(step: Sieve, workspace: Workspace) -> Sieved:
+    entries = np.concatenate([workspace.array(part.entries) for part in step.parts])
+    scores: Floats | None = np.concatenate(list(map(workspace.array, step.scores))) if step.scores else None
+    names, clusters = _numbered_clusters(step, workspace)
+    with blaming("filter.splits"):
+        lots = [None] if scores is None else [splits.last_lot(entries, scores, split) for split in step.splits]
+    before, accounts = splits.shares_of(entries["source"], clusters, len(names)), []
+    members = np.split(np.argsort(clusters), np.cumsum(np.bincount(clusters, minlength=len(names))))
+    thresholds: list[float | None] = [split.threshold for split in step.splits]
+    for threshold, lot in zip(thresholds or [None], lots, strict=True):
+        kept = splits.kept_by(entries, scores, threshold, lot)
+        if scores is not None and len(entries) and not kept.any():
+            raise BadInputError(
+                f"filter.splits: no document scores {threshold}; the scores go from {scores.min():.3f} to "
+                f"{scores.max():.3f}, and another threshold translates nothing again"
+            )
+        after = splits.shares_of(entries["source"][kept], clusters[kept], len(names))
+        by_cluster = [
+            ClusterAccount(name=name, documents=splits.counts_of(entries[at], kept[at]), share_before=a, share_after=b)
+            for name, at, a, b in zip(names, members, before.tolist(), after.tolist(), strict=False)
+        ]
+        accounts.append(
+            SplitAccount(
+                threshold=threshold,
+                documents=splits.counts_of(entries, kept),
+                tokens=int(entries["tokens"][kept].sum(dtype=np.int64)),
+                clusters=sorted(by_cluster, key=lambda each: each.name),
+                moved=float(np.abs(after - before).sum() / 2),
+            )
+        )
+    return Sieved(splits=accounts, last_lots=lots, buckets=splits.bucket_accounts(entries))
+
+
+def _numbered_clusters(step: Sieve, workspace: Workspace) -> tuple[list[str], Integers]:
+    numbers, found = dict[str, int](), [np.empty(0, np.int32)]
+    for part, clusters in zip(step.parts, step.clusters, strict=True):
+        names = SharedCorpus(workspace, part.share, part.reading).clusters(clusters)
+        # A column of URLs would make a cluster of each document.
+        for name, _ in Counter(names).most_common():
+            numbers.setdefault(name if len(numbers) <= MAX_CLUSTERS or name in numbers else "(others)", len(numbers))
+        found.append(np.array([numbers.get(name, len(numbers) - 1) for name in names], np.int32))
+    return list(numbers), np.concatenate(found)
+
+
+def _with_comet(model: str, accelerator: bool, pairs: list[labellers.Pair], workspace: Workspace) -> list[float | None]:
+    passages = list(map(labellers.comet_passages, pairs))
+    (asked := workspace.temporary()).write_text(json.dumps([passage for each in passages for passage in each]))
+    program, answer = Path(labellers.__file__).with_name("comet_program.py"), workspace.temporary()
+    command = [comet_python(), "-I", str(program), model, str(int(accelerator)), str(asked), str(answer)]
+    devices = {}
+    if accelerator:
+        from mixclimb.devices import only_these_devices  # It imports torch.
+
+        devices = only_these_devices(1)
+    run_program("COMET", command, workspace.scratch, devices, workspace.output("log.txt"), lambda line: None)
+    if len(scores := json.loads(answer.read_bytes())) != sum(map(len, passages)) or not all(map(math.isfinite, scores)):
+        raise RunError("COMET did not give a number for every passage")
+    remaining = iter(scores)
+    return [
+        float(
+            np.average(list(islice(remaining, len(each))), weights=[1 + len(source) for source, _ in each]).clip(0, 1)
+        )
+        for each in passages
+    ]
+
+
+def _pilot_rows(pilots: list[Artifact], workspace: Workspace) -> Iterator[dict[str, Any]]:
+    for pilot in pilots:
+        with workspace.borrow(pilot) as file:
+            yield from map(json.loads, file)
+
+
+def _save_pilot(rows: Iterable[dict[str, Any]], workspace: Workspace) -> NoResults:
+    write_json_rows(rows, workspace.output(PILOT))
+    return NoResults()

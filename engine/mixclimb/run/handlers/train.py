@@ -1,0 +1,125 @@
+"""The steps of the built-in backend: they make, train and score a model."""
+
+import math
+import shutil
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.devices import device_kind, open_device, release_devices, require_devices
+from mixclimb.errors import DivergedError, RunError
+from mixclimb.evaluate.scores import Measurement
+from mixclimb.evaluate.scoring import Scorer
+from mixclimb.run.runtime.corpus import load_examples
+from mixclimb.run.runtime.snapshots import Snapshots
+from mixclimb.run.runtime.training import LocalDraw, Run, launch
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.base import NoResults
+from mixclimb.steps.decks import TOKENIZER, Draw
+from mixclimb.steps.refs import Artifact, HubModel
+from mixclimb.steps.train import CHECKPOINT, Adopt, Adopted, Anneal, Evaluate, Initialise, Measured, Pretrain, Trained
+from mixclimb.train.models import adopt_model, load_model, parameters_in, write_preset, write_untrained
+
+_EXAMPLE_SCORES = "examples.parquet"
+_MICRO_BATCH_TOKENS = 4096
+# In float32: a snapshot's weights and two moments, beside the finished weights.
+_SCRATCH_BYTES_PER_PARAMETER = 16
+
+
+def adopt(step: Adopt, workspace: Workspace) -> Adopted:
+    model = step.model
+    name, revision = (
+        (model.name, model.revision) if isinstance(model, HubModel) else (str(workspace.fetch_listed(model)), None)
+    )
+    context, opens_prompts = adopt_model(name, revision, workspace.output(CHECKPOINT), workspace.output(TOKENIZER))
+    return Adopted(context=context, opens_prompts=opens_prompts)
+
+
+def initialise(step: Initialise, workspace: Workspace) -> NoResults:
+    if isinstance(step.like, dict):
+        write_untrained(workspace.fetch_folder(step.like), step.seed, workspace.output(CHECKPOINT))
+    else:
+        write_preset(step.like, step.context, workspace.fetch(step.tokenizer), step.seed, workspace.output(CHECKPOINT))
+    return NoResults()
+
+
+def pretrain(step: Pretrain, workspace: Workspace) -> Trained | None:
+    write_preset(
+        step.architecture,
+        step.schedule.context,
+        workspace.fetch(step.tokenizer),
+        step.seed,
+        base := workspace.temporary(),
+    )
+    return _train(step, base, None, workspace)
+
+
+def anneal(step: Anneal, workspace: Workspace) -> Trained | None:
+    return _train(step, workspace.fetch_folder(step.checkpoint), step.optimiser, workspace)
+
+
+def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
+    device = open_device(accelerator=step.accelerator)
+    model, workspace.device = load_model(workspace.fetch_folder(step.checkpoint)).to(device.place), device.name
+    scorer = Scorer(model, Encoder(workspace.fetch(step.tokenizer)), step.context, step.opens_prompts)
+    measurements, rows = [], []
+    for task, examples in enumerate(step.examples):
+        with nullcontext() if device.place.type == "cpu" else device.in_bfloat16():
+            scores = scorer.score(load_examples(workspace, examples))
+        loss = math.fsum(score.bits for score in scores) / sum(score.bytes for score in scores)
+        if not math.isfinite(loss):
+            raise DivergedError(f"the model's loss on task {task} is {loss}")
+        marks = [score.correct for score in scores if score.correct is not None]
+        measurements.append(Measurement(loss=loss, accuracy=fmean(marks) if marks else None))
+        rows += [{"task": task, **asdict(score)} for score in scores]
+        workspace.progress((task + 1) / len(step.examples))
+    pq.write_table(pa.Table.from_pylist(rows), workspace.output(_EXAMPLE_SCORES))
+    del model, scorer
+    release_devices()
+    return Measured(tasks=measurements)
+
+
+def fetch_draws(draws: list[Draw], workspace: Workspace) -> list[LocalDraw]:
+    return [
+        LocalDraw(stream=draw.stream, blocks=list(map(workspace.fetch, draw.blocks)), rows=draw.rows) for draw in draws
+    ]
+
+
+def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, workspace: Workspace) -> Trained | None:
+    if step.compute.devices:
+        require_devices(step.compute.devices)
+    snapshots = Snapshots(workspace.store, step.id)
+    snapshot = snapshots.latest()
+    state = snapshot.state if snapshot else optimiser
+    run = Run(
+        base=base,
+        state=workspace.fetch(state) if state else None,
+        losses=snapshot.losses if snapshot else [],
+        draws=fetch_draws(step.draws, workspace),
+        schedule=step.schedule,
+        seed=step.seed,
+        compute=step.compute,
+        micro_batch_rows=max(1, (step.micro_batch_tokens or _MICRO_BATCH_TOKENS) // step.schedule.context),
+        keep_optimiser=isinstance(step, Pretrain),
+        scratch=workspace.scratch,
+        outputs=workspace.outputs,
+        store=workspace.store.root,
+        step=step.id,
+    )
+    needed = parameters_in(base) * (_SCRATCH_BYTES_PER_PARAMETER + 8 * run.keep_optimiser)
+    if (free := shutil.disk_usage(workspace.scratch).free) < needed:
+        raise RunError(
+            f"training needs {needed / 1e9:.2f} GB of scratch disk for its checkpoints, but {workspace.scratch.parent} "
+            f"has {free / 1e9:.2f} GB free; make room there, or set TMPDIR"
+        )
+    workspace.device = f"{step.compute.devices} x {device_kind()}" if step.compute.devices else "cpu"
+    workspace.when_published(snapshots.clear)
+    try:
+        return launch(run, workspace.progress)
+    finally:
+        release_devices()

@@ -1,0 +1,196 @@
+"""The steps that run a translator."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mixclimb.api.translation_findings import SideBySide
+from mixclimb.corpus.order import priorities, shuffled
+from mixclimb.environment import TRANSLATOR_KEY_VARIABLE
+from mixclimb.errors import StoppedError, blaming
+from mixclimb.run.runtime.corpus import texts_of
+from mixclimb.run.runtime.journal import Journal
+from mixclimb.run.runtime.share import Found, SharedCorpus
+from mixclimb.run.runtime.subprocesses import noticing_sigterm
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.refs import HubModel
+from mixclimb.steps.translate import (
+    ENTRIES,
+    MODEL,
+    QUARANTINE,
+    TEXTS,
+    Calibrate,
+    Method,
+    Quantise,
+    SentenceModelRef,
+    Translate,
+    Translated,
+)
+from mixclimb.translate import pilot
+from mixclimb.translate.calibration import Calibration, Prompting
+from mixclimb.translate.checks import Checks
+from mixclimb.translate.conversion import convert
+from mixclimb.translate.models import Model
+from mixclimb.translate.splits import BUCKETS, ENTRY
+from mixclimb.translate.watch import Watch
+
+_TEXTS = pa.schema([("text", pa.large_string()), ("log_probability", pa.float32())])
+_MODEL_FILES = ["*.json", "*.spm", "*.model", "*.txt"]
+_READ_AHEAD, _PILOT_REACH = 64, 20_000
+_SAMPLES, _SAMPLE_CHARACTERS = 4, 500
+_TICK_SECONDS = 0.2
+
+
+def quantise(step: Quantise, workspace: Workspace) -> Prompting:
+    from huggingface_hub import snapshot_download
+
+    if isinstance(model := step.model, HubModel):
+        # A repository often has its weights in several formats.
+        download = partial(snapshot_download, model.name, revision=model.revision)
+        folder = Path(download(allow_patterns=[*_MODEL_FILES, "model*.safetensors"]))
+        if not any(folder.glob("*.safetensors")):
+            download(allow_patterns=["pytorch_model*.bin"])
+    else:
+        folder = workspace.fetch_folder(model)
+    with blaming("translator.model"):
+        return convert(folder, step.languages, workspace.output(MODEL))
+
+
+def calibrate(step: Calibrate, workspace: Workspace) -> Calibration:
+    method, texts = step.method, list[str]()
+    for shard in step.shards:
+        reach = min(shard.documents, _PILOT_REACH)
+        drawn = set(shuffled(np.arange(reach), 0)[: pilot.PILOT_DOCUMENTS // len(step.shards)].tolist())
+        opening = islice(texts_of(workspace, shard, method.reading), reach)
+        texts += [text[: pilot.OPENING_CHARACTERS] for position, text in enumerate(opening) if position in drawn]
+
+    async def run() -> Calibration:
+        async with _opened(method, None, workspace) as model:
+            return await pilot.calibrate(texts, model, method.languages, method.chunking)
+
+    return asyncio.run(run())
+
+
+def translate(step: Translate, workspace: Workspace) -> Translated:
+    corpus = SharedCorpus(workspace, step.share, step.method.reading)
+    folders = {number: step.journal_of(step.share.shards[number].shard) for number in corpus.positions}
+    with closing(Journal(workspace.store, folders, workspace.temporary())) as journal:
+        for number, positions in corpus.positions.items():
+            journal.read(number, positions)
+        asyncio.run(_fill(step, corpus, journal, workspace))
+        return _write(step, corpus, journal, workspace)
+
+
+@asynccontextmanager
+async def _opened(method: Method, density: float | None, workspace: Workspace) -> AsyncIterator[Model]:
+    if isinstance(model := method.model, SentenceModelRef):
+        from mixclimb.translate.sentences import SentenceModel
+
+        workspace.device = "cuda" if model.accelerator else "cpu"
+        yield SentenceModel(
+            workspace.fetch_folder(model.files), model.prompting, model.beams, accelerator=model.accelerator
+        )
+        return
+    from mixclimb.translate.chat import USUAL_TOKENS_PER_BYTE, ChatModel
+    from mixclimb.translate.server import connect
+
+    async with connect(model.server, model.name, TRANSLATOR_KEY_VARIABLE) as server:
+        yield ChatModel(server, method.languages, model.instructions, model.server, density or USUAL_TOKENS_PER_BYTE)
+
+
+async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> None:
+    """Translates what the journal lacks. However it ends, what has passed is journalled."""
+    method, calibration, started, tokens = step.method, step.calibration, time.monotonic(), 0
+    async with _opened(method, calibration.tokens_per_byte, workspace) as model:
+        checks = Checks(method.languages, calibration.ratio)
+        watch = Watch(model, checks, method.chunking, calibration, step.max_quarantined_share, len(corpus))
+        documents, ready, reading = corpus.documents(), list[Found](), asyncio.Lock()
+
+        async def next_document() -> Found | None:
+            async with reading:
+                if not ready:
+                    ready.extend(reversed(await asyncio.to_thread(lambda: list(islice(documents, _READ_AHEAD)))))
+                return ready.pop() if ready else None
+
+        async def work() -> None:
+            nonlocal tokens
+            while found := await next_document():
+                if known := journal.get(place := (found.number, found.position)):
+                    watch.note(known.reason, judge=False)
+                    continue
+                journal.add(place, translated := await watch.translate(found.document.text, journal.accepted(place)))
+                tokens += translated.tokens
+
+        def write(pages: dict[str, bytes]) -> None:
+            for uri, content in pages.items():
+                workspace.store.files.write(uri, content)
+
+        workers = {asyncio.create_task(work()) for _ in range(min(model.abilities.documents, len(corpus)))}
+        try:
+            with noticing_sigterm() as told:
+                while workers:
+                    ended, _ = await asyncio.wait(workers, timeout=_TICK_SECONDS, return_when=asyncio.FIRST_EXCEPTION)
+                    for worker in ended:
+                        worker.result()
+                    if (workers := workers - ended) and told.is_set():
+                        raise StoppedError(f"it was told to stop, and will go on after {watch.done:,} documents")
+                    if journal.is_due:
+                        await asyncio.to_thread(write, journal.new_pages(with_quarantined=watch.is_calm))
+                    workspace.progress(
+                        watch.done / len(corpus),
+                        documents=watch.done,
+                        quarantined=watch.reasons.total(),
+                        tokens_per_second=tokens / (time.monotonic() - started),
+                    )
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+            write(journal.new_pages(with_quarantined=watch.done == len(corpus) and not workers))
+
+
+def _write(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> Translated:
+    entries, reasons, samples = np.zeros(len(corpus), ENTRY), Counter[str](), list[SideBySide]()
+    shown = set(shuffled(np.arange(len(corpus)), 0)[:_SAMPLES].tolist())
+
+    def rows() -> Iterator[dict[str, object]]:
+        for at, found in enumerate(corpus.documents()):
+            translated, source = journal.get((found.number, found.position)), found.document.text
+            assert translated is not None
+            reason, text = translated.reason, translated.text
+            entries[at] = BUCKETS.index(translated.bucket), bool(reason), len(source), len(text), translated.tokens, 0
+            if reason:
+                reasons.update([reason])
+                record = {"id": found.id, "reason": reason, "passage": translated.failed_on, "reply": text}
+                quarantine.write(
+                    json.dumps(record | {"file": found.file.name, "row": found.document.number, "text": source}) + "\n"
+                )
+            if (reason and reasons.total() <= _SAMPLES) or (not reason and at in shown):
+                left, right = ((side[:_SAMPLE_CHARACTERS]) for side in (translated.failed_on or source, text))
+                samples.append(SideBySide(id=found.id, source=left, translation=right, reason=reason))
+            yield {"text": "" if reason else text, "log_probability": translated.log_probability}
+
+    with (
+        workspace.output(QUARANTINE).open("w", encoding="ascii") as quarantine,
+        pq.ParquetWriter(workspace.output(TEXTS), _TEXTS, compression="zstd") as writer,
+    ):
+        remaining = rows()
+        while batch := list(islice(remaining, 1024)):
+            writer.write_table(pa.Table.from_pylist(batch, _TEXTS))
+    lots = [
+        priorities(np.asarray(span), int(step.share.shards[number].shard.sha256[:15], 16))
+        for number, span in corpus.positions.items()
+    ]
+    entries["lot"] = np.concatenate(lots) if lots else []
+    np.save(workspace.output(ENTRIES), entries)
+    return Translated(documents=len(corpus), reasons=reasons, samples=samples)

@@ -1,0 +1,1 @@
+"""Lists and checks what lies outside the store."""

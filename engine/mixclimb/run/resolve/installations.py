@@ -1,0 +1,83 @@
+"""Finds the user's own programs on this machine, and records what they are."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from mixclimb.errors import BadInputError
+from mixclimb.steps.refs import Argument, CommandRef, NanochatRef
+from mixclimb.store.files import sha256_of
+from mixclimb.store.folder import LocalFiles
+
+_CHECKOUT, _PYTHON, _INPUTS = "MIXCLIMB_NANOCHAT", "MIXCLIMB_NANOCHAT_PYTHON", "NANOCHAT_BASE_DIR"
+_COMET_PYTHON = "MIXCLIMB_COMET_PYTHON"
+# nanochat would download what is missing, with TLS checks off.
+NANOCHAT_INPUTS = ("tokenizer", "eval_bundle", "eval_stem")
+
+
+@dataclass(frozen=True)
+class Nanochat:
+    checkout: Path
+    inputs: Path
+    python: str
+
+    @classmethod
+    def here(cls) -> "Nanochat":
+        checkout = Path(os.environ.get(_CHECKOUT, "")).absolute()
+        if _CHECKOUT not in os.environ or not (checkout / "scripts" / "mid_train.py").is_file():
+            raise BadInputError(f"{_CHECKOUT} must name a checkout of nanochat-npu, with scripts/mid_train.py")
+        inputs = Path(os.environ.get(_INPUTS, "~/.cache/nanochat")).expanduser().absolute()
+        return cls(checkout, inputs, os.environ.get(_PYTHON, sys.executable))
+
+    def identity(self) -> NanochatRef:
+        def git(*arguments: str) -> bytes:
+            command = ["git", "-c", f"safe.directory={self.checkout}", "-C", str(self.checkout), *arguments]
+            if (result := subprocess.run(command, capture_output=True)).returncode:
+                raise BadInputError(
+                    f"{_CHECKOUT}: the commit of {self.checkout} cannot be read; it must be a git checkout"
+                )
+            return result.stdout
+
+        changes = git("diff", "HEAD")
+        commit = git("rev-parse", "HEAD").decode().strip() + (
+            f"+{hashlib.sha256(changes).hexdigest()[:12]}" if changes else ""
+        )
+        tokenizer, *tasks = map(self._digest, NANOCHAT_INPUTS)
+        return NanochatRef(
+            commit=commit, tokenizer=tokenizer, tasks=hashlib.sha256("".join(tasks).encode()).hexdigest()
+        )
+
+    def _digest(self, folder: str) -> str:
+        paths = [Path(entry.uri) for entry in LocalFiles().list(str(self.inputs / folder))]
+        if not paths or not all(path.stat().st_size for path in paths):
+            raise BadInputError(f"{self.inputs / folder} is missing or has an empty file; stage it, or set {_INPUTS}")
+        return hashlib.sha256(
+            str([(str(path.relative_to(self.inputs)), sha256_of(path)) for path in paths]).encode()
+        ).hexdigest()
+
+
+def pin_command(command: list[str], folder: Path | None) -> CommandRef:
+    """An argument that is a file counts by its content, so that a changed script trains again."""
+    folder, program, arguments = folder or Path.cwd(), command[0], []
+    if not (shutil.which(folder / program) if "/" in program else shutil.which(program)):
+        raise BadInputError(f"there is no program {program} that can be run")
+    for word in command:
+        option, _, name = word.partition("=") if word.startswith("-") else ("", "", word)
+        if os.path.isfile(path := folder / name):  # noqa: PTH113 - Path's own raises for a long word.
+            arguments.append(Argument(word=word, identity=option, file=str(path), digest=sha256_of(path)))
+        else:
+            arguments.append(Argument(word=word, identity=word, file=None, digest=None))
+    return CommandRef(arguments=arguments, folder=str(folder))
+
+
+def comet_python() -> str:
+    if not os.access(python := os.environ.get(_COMET_PYTHON, ""), os.X_OK):
+        raise BadInputError(
+            f"for cometkiwi, {_COMET_PYTHON} must name a Python that has unbabel-comet; on a cluster, name a profile "
+            "with the comet image in filter.labels.compute"
+        )
+    return python

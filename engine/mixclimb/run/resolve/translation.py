@@ -1,0 +1,71 @@
+"""Records what a translation reads beside its corpus, and checks the folder that it will write to."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from mixclimb.api.parts import translation_of
+from mixclimb.api.resources import RoundSpec, ShardSpec
+from mixclimb.api.translation import Served, TranslationSettings
+from mixclimb.corpus.listing import absolute, list_files
+from mixclimb.errors import blaming
+from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_overlap
+from mixclimb.run.resolve.installations import comet_python
+from mixclimb.run.resolve.models import as_listed, pin_small_model
+from mixclimb.run.resolve.translation_folder import inspect_outlet
+from mixclimb.steps.assemble import Outlet
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.resolve import Resolved, TranslationInputs
+from mixclimb.store.store import Store
+from mixclimb.translate.languages import english_name
+
+
+def resolve_translation(
+    spec: RoundSpec | ShardSpec, name: str, resolved: Resolved, store: Store, folder: Path | None
+) -> TranslationInputs:
+    found = translation_of(spec)
+    assert found is not None
+    field, settings = found
+    translator, labels = settings.translator, settings.filter.labels if settings.filter else None
+    with blaming(f"{field}.languages"):
+        pair = " to ".join(map(english_name, (settings.languages.source, settings.languages.target)))
+    with blaming(f"{field}.translator.model"):
+        model = None if translator.endpoint else pin_small_model(translator.model, folder)
+    with blaming(f"{field}.filter.labels"):
+        labelled = as_listed(list_files(labels.uri, folder)) if labels and labels.uri else []
+        # On a cluster, the step that needs it has an image of its own.
+        if labels and labels.method == "cometkiwi" and folder is not None:
+            comet_python()
+    with blaming(f"{field}.output.uri"):
+        outlet = _outlet(spec, settings, name, pair, resolved, store, folder)
+    return TranslationInputs(model=model, labels=labelled, outlet=outlet)
+
+
+def _outlet(
+    spec: RoundSpec | ShardSpec,
+    settings: TranslationSettings,
+    name: str,
+    pair: str,
+    resolved: Resolved,
+    store: Store,
+    folder: Path | None,
+) -> Outlet:
+    if isinstance(spec, ShardSpec):
+        owners, source, only, count = [f"TranslationShard {name}"], spec.source, spec.shard, spec.shard.count
+    else:
+        assert spec.translation is not None
+        owners, source, only, count = [f"MixtureRound {name}"], spec.pool, None, spec.translation.shards
+    # What a search exports is its own round's alone.
+    if not resolved.models:
+        owners.append(f"{absolute(source.uri, folder)}, from {pair} by {settings.translator.model}")
+    corpus = hashlib.sha256(json.dumps([(file.name, file.size) for file in resolved.pool]).encode()).hexdigest()
+    if settings.output.uri:
+        place, export = Store(absolute(settings.output.uri, folder)), resolved.destination
+        refuse_overlap(place, [*places_in_use(spec, store, folder), *([export.uri] if export else [])])
+        return inspect_outlet(place, store, owners, corpus, count, only)
+    # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.
+    ways = settings.model_dump(mode="json", include={"languages", "chunking", "filter", "output", "shard", "shards"})
+    model = settings.translator.model_dump(exclude=set(Served.model_fields))
+    identity = json.dumps([owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool)], sort_keys=True)
+    place = Store(store.uri(f"translations/{hashlib.sha256(identity.encode()).hexdigest()[:32]}"))
+    return inspect_outlet(place, store, owners, corpus, count, only)

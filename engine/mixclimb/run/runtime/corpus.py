@@ -1,0 +1,129 @@
+"""A running step's view of a corpus. It holds one shard at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mixclimb.arrays import Integers
+from mixclimb.corpus.documents import Document, read_documents
+from mixclimb.corpus.reading import Reading
+from mixclimb.corpus.rows import DataFile
+from mixclimb.corpus.sampling import (
+    DOCUMENT,
+    HELD_OUT,
+    LEAKED,
+    TRAINABLE,
+    Documents,
+    Wish,
+    first_documents,
+    shard_after_shard,
+    shuffled_together,
+)
+from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.errors import BadInputError
+from mixclimb.evaluate.examples import Example
+from mixclimb.mixture.deal import Dealer
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.refs import Artifact, Grouping, Shard
+
+# The columns that a scan keeps of each document.
+DOMAIN, LABEL, SCORE = "domain", "label", "score"
+
+INDEX_ROW = np.dtype([("size", "<u4"), ("held_out", "?")])
+
+
+@contextmanager
+def open_shard(workspace: Workspace, shard: Shard) -> Iterator[DataFile]:
+    with workspace.borrow(shard) as stream:
+        yield DataFile(stream, shard.uri, shard.name)
+
+
+def documents_of(
+    file: DataFile, shard: Shard, reading: Reading, columns: Sequence[str] | None = ()
+) -> Iterator[Document]:
+    """Exactly those that the scan found."""
+    count = 0
+    for count, document in enumerate(islice(read_documents(file, reading, columns), shard.documents), 1):  # noqa: B007
+        yield document
+    if count < shard.documents:
+        raise BadInputError(f"{shard.uri} is damaged in a column beside the text; mend the file or leave it out")
+
+
+def texts_of(workspace: Workspace, shard: Shard, reading: Reading) -> Iterator[str]:
+    with open_shard(workspace, shard) as file:
+        yield from (document.text for document in documents_of(file, shard, reading))
+
+
+def load_columns(workspace: Workspace, columns: Artifact) -> pa.Table:
+    with workspace.borrow(columns) as file:
+        return pq.read_table(file, use_threads=False)
+
+
+@dataclass(frozen=True)
+class GroupedCorpus:
+    workspace: Workspace
+    grouping: Grouping
+
+    def catalogue(self) -> Iterator[Documents]:
+        """What is known of each shard's documents."""
+        grouping, load, first = self.grouping, self.workspace.array, 0
+        group_of_label = load(grouping.group_of_label) if grouping.group_of_label else None
+        for number, shard in enumerate(grouping.corpus.shards):
+            index = load(shard.index)
+            documents = np.zeros(len(index), DOCUMENT)
+            documents["position"], documents["shard"] = first + np.arange(len(index)), number
+            documents["size"], documents["use"] = index["size"], np.where(index["held_out"], HELD_OUT, TRAINABLE)
+            if shard.leaks:
+                documents["use"][load(shard.leaks)] = LEAKED
+            if grouping.labels:
+                labels = load(grouping.labels[number])
+                documents["group"] = labels if group_of_label is None else group_of_label[labels]
+            yield documents
+            first += len(index)
+
+    def first_documents(self, wishes: Sequence[Wish]) -> list[Documents]:
+        """Of those that may be trained on. The held-out documents of group g count as group g + groups."""
+
+        def usable(documents: Documents) -> Documents:
+            kept: Documents = documents[(documents["group"] >= 0) & (documents["use"] != LEAKED)]
+            kept["group"] += self.grouping.groups * (kept["use"] == HELD_OUT)
+            return kept
+
+        order = shard_after_shard if self.grouping.corpus.in_order else shuffled_together
+        return first_documents(map(usable, self.catalogue()), wishes, order)
+
+    def documents_at(
+        self, positions: Integers, columns: Sequence[str] | None = ()
+    ) -> Iterator[tuple[int, DataFile, Document]]:
+        """Each after its shard's number and file. The positions rise. A shard that has none of them is not read."""
+        corpus, first = self.grouping.corpus, 0
+        for number, shard in enumerate(each.shard for each in corpus.shards):
+            low, high = np.searchsorted(positions, [first, first + shard.documents])
+            if high > low:
+                wanted = np.zeros(positions[high - 1] - first + 1, bool)
+                wanted[positions[low:high] - first] = True
+                with open_shard(self.workspace, shard) as file:
+                    documents = zip(wanted.tolist(), documents_of(file, shard, corpus.reading, columns), strict=False)
+                    yield from ((number, file, document) for chosen, document in documents if chosen)
+            first += shard.documents
+
+    def texts_at(self, positions: Integers) -> Iterator[str]:
+        return (document.text for _, _, document in self.documents_at(positions))
+
+    def dealer(self, encoder: Encoder, *, keep_tokens: bool) -> Dealer:
+        return Dealer(
+            self.first_documents,
+            lambda positions: encoder.documents(self.texts_at(positions)),
+            encoder.vocabulary,
+            self.workspace.temporary() if keep_tokens else None,
+        )
+
+
+def load_examples(workspace: Workspace, examples: Artifact) -> list[Example]:
+    with workspace.borrow(examples) as file:
+        return [Example.model_validate_json(line) for line in file]

@@ -1,0 +1,84 @@
+"""A running step's view of one share of a corpus, and of its translation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from mixclimb.corpus.columns import NO_LABEL, as_label
+from mixclimb.corpus.documents import Document
+from mixclimb.corpus.reading import Reading
+from mixclimb.corpus.rows import DataFile
+from mixclimb.run.runtime.corpus import DOMAIN, documents_of, load_columns, open_shard
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.translate import Clusters, Part, Share
+
+ID = "id"
+
+
+class Found(NamedTuple):
+    number: int
+    """Its file's, in the share."""
+    position: int
+    file: DataFile
+    document: Document
+
+    @property
+    def id(self) -> str:
+        """Its own or, as in an export, its file and row."""
+        own = self.document.row.get(ID)
+        return (None if isinstance(own, list | dict) else as_label(own)) or f"{self.file.name}:{self.document.number}"
+
+
+@dataclass(frozen=True)
+class SharedCorpus:
+    workspace: Workspace
+    share: Share
+    reading: Reading
+
+    @cached_property
+    def positions(self) -> dict[int, range]:
+        """By file, for those that have any."""
+        positions, before = {}, 0
+        for number, each in enumerate(self.share.shards):
+            sizes = self.workspace.array(each.index)["size"].astype(np.int64)
+            starts, before = before + np.cumsum(sizes) - sizes, before + int(sizes.sum())
+            if span := range(*np.searchsorted(starts, [self.share.start, self.share.end]).tolist()):
+                positions[number] = span
+        return positions
+
+    def __len__(self) -> int:
+        return sum(map(len, self.positions.values()))
+
+    def documents(self, columns: Sequence[str] | None = (ID,)) -> Iterator[Found]:
+        for number, span in self.positions.items():
+            with open_shard(self.workspace, shard := self.share.shards[number].shard) as file:
+                documents = islice(documents_of(file, shard, self.reading, columns), span.start, span.stop)
+                yield from (Found(number, position, file, each) for position, each in zip(span, documents, strict=True))
+
+    def clusters(self, clusters: Clusters) -> list[str]:
+        names = list[str]()
+        for number, span in self.positions.items():
+            if clusters.names is None or clusters.group_of_label is None:
+                column = load_columns(self.workspace, clusters.files[number])[DOMAIN]
+                names += column[span.start : span.stop].fill_null(NO_LABEL).to_pylist()
+            else:
+                labels = self.workspace.array(clusters.files[number])[span.start : span.stop]
+                known = [*clusters.names, "(pruned)"]
+                names += [known[group] for group in self.workspace.array(clusters.group_of_label)[labels]]
+        return names
+
+
+def translations(
+    workspace: Workspace, part: Part, columns: Sequence[str] | None = (ID,)
+) -> Iterator[tuple[Found, str, float | None]]:
+    """Each document, with its translation and the translator's confidence in it."""
+    with workspace.borrow(part.texts) as file:
+        batches = pq.ParquetFile(file).iter_batches(256, use_threads=False)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for found, row in zip(SharedCorpus(workspace, part.share, part.reading).documents(columns), rows, strict=True):
+            yield found, row["text"], row["log_probability"]

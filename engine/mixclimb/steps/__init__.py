@@ -1,0 +1,1 @@
+"""The kinds of step: what each is keyed on, and what it stores."""

@@ -1,0 +1,107 @@
+"""A step: a typed, serialisable unit of work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import ConfigDict
+
+from mixclimb.api.fields import Record
+from mixclimb.errors import BadInputError
+from mixclimb.steps.keys import key_of
+from mixclimb.steps.refs import Artifact
+from mixclimb.store.records import Manifest, Stored
+
+R = TypeVar("R", bound=Record)
+
+_KEY_DIGITS = 32
+
+
+class NoResults(Record):
+    """For a step that only writes files."""
+
+
+@dataclass(frozen=True)
+class Done(Generic[R]):
+    results: R
+    manifest: Manifest
+
+    def file(self, name: str) -> Artifact:
+        return Artifact(path=f"{self.manifest.folder}/{name}", sha256=self.manifest.files[name].sha256)
+
+    def files_under(self, folder: str) -> dict[str, Artifact]:
+        prefix = f"{folder}/"
+        return {name.removeprefix(prefix): self.file(name) for name in self.manifest.files if name.startswith(prefix)}
+
+
+class Step(Record, Generic[R]):
+    """Subclass `Step[Results]`. Raise `version` when the same settings would now give another result."""
+
+    # Finding the source of each generic class costs a second once torch is loaded, and steps have no schema.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    version: ClassVar[int] = 1
+    edition: int = 0
+    """Raised when a user has the stage done again. Other resources keep the result that they have."""
+
+    def in_edition(self, edition: int) -> Self:
+        copy = self.model_copy(update={"edition": edition})
+        vars(copy).pop("id", None)
+        return copy
+
+    @property
+    def trained_tokens(self) -> int:
+        schedule = getattr(self, "schedule", None)
+        return int(schedule.tokens) if schedule else 0
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.kind}-{key_of(self, self.kind, self.version)[:_KEY_DIGITS]}"
+
+    def done(self, manifest: Manifest) -> Done[R]:
+        generic: Any = type(self).__base__
+        (results,) = generic.__pydantic_generic_metadata__["args"]
+        return Done(results.model_validate(manifest.results), manifest)
+
+
+class Order(Stored):
+    """A step as it travels to the process that runs it."""
+
+    id: str
+    settings: dict[str, Any]
+    devices: int = 0
+
+    @classmethod
+    def of(cls, step: Step[Any], devices: int = 0) -> "Order":
+        return cls(id=step.id, settings=step.model_dump(mode="json"), devices=devices)
+
+    def step(self, kinds: Mapping[str, type[Step[Any]]]) -> Step[Any]:
+        kind = kinds.get(self.id.partition("-")[0])
+        if kind and (step := kind.model_validate(self.settings)).id == self.id:
+            return step
+        raise BadInputError(f"step {self.id} was planned by another version of mixclimb; use images of one version")
+
+
+def order_path(step: str) -> str:
+    return f"steps/{step}/order.json"
+
+
+class Pulse(Stored):
+    """What a running Job last said of itself."""
+
+    written: datetime
+    share: float
+    loss: float | None = None
+    tokens_per_second: float | None = None
+    documents: float | None = None
+    quarantined: float | None = None
+
+
+def pulse_path(step: str) -> str:
+    return f"steps/{step}/pulse.json"

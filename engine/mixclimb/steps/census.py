@@ -1,0 +1,33 @@
+"""The steps that count and describe groups of documents, from a sample of each."""
+
+from mixclimb.api.corpus_findings import Cluster
+from mixclimb.api.fields import Record
+from mixclimb.steps.base import Step
+from mixclimb.steps.refs import Artifact, Grouping
+
+SAMPLES = "samples.json"
+
+
+class Counted(Record):
+    groups: list[Cluster]
+    assured_tokens: list[int]
+
+
+class Census(Step[Counted]):
+    grouping: Grouping
+    names: list[str]
+    domains: list[Artifact] | None
+    tokenizer: Artifact
+    seed: int
+
+
+class TaskShares(Record):
+    shares: list[list[float]]
+    """For each task, the share of its examples that fall in each cluster."""
+
+
+class Kinship(Step[TaskShares]):
+    """Affinity by words, for clusters that have no centroids."""
+
+    samples: Artifact
+    examples: list[Artifact]

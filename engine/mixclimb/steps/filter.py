@@ -1,0 +1,79 @@
+"""The steps that label, score and filter a translation."""
+
+from typing import Annotated
+
+from mixclimb.api.fields import Record
+from mixclimb.api.translation import Languages, QualitySplit, Served
+from mixclimb.api.translation_findings import BucketAccount, QualityFit, SplitAccount
+from mixclimb.steps.base import NoResults, Step
+from mixclimb.steps.keys import UNKEYED
+from mixclimb.steps.refs import Artifact, ListedFile
+from mixclimb.steps.translate import (
+    Clusters,
+    Part,
+)
+
+PILOT = "pilot.jsonl"
+QUALITY_MODEL = "quality.txt"
+SCORES = "scores.npy"
+
+
+class Shortlist(Step[NoResults]):
+    """Draws one part's documents for the quality pilot."""
+
+    part: Part
+    clusters: Clusters
+    count: int
+    labelled: list[ListedFile]
+    """If there are any, it draws among the documents that these files label."""
+
+
+class Gather(Step[NoResults]):
+    """Puts the pilot in one file, for a user to label."""
+
+    pilots: list[Artifact]
+
+
+class JudgeRef(Record):
+    name: str
+    server: Annotated[Served, UNKEYED]
+
+
+class Grade(Step[NoResults]):
+    """Labels the pilot, with a judge or with the COMET model of this name."""
+
+    pilots: list[Artifact]
+    labeller: JudgeRef | str
+    languages: Languages
+    accelerator: Annotated[bool, UNKEYED]
+
+
+class Imitate(Step[QualityFit]):
+    """Fits the quality model."""
+
+    pilots: list[Artifact]
+    language: str
+    with_source: bool
+    seed: int
+
+
+class Score(Step[NoResults]):
+    part: Part
+    model: Artifact
+    language: str
+    with_source: bool
+
+
+class Sieved(Record):
+    splits: list[SplitAccount]
+    last_lots: list[int | None]
+    buckets: list[BucketAccount]
+
+
+class Sieve(Step[Sieved]):
+    """Settles which documents each split keeps, and counts them."""
+
+    parts: list[Part]
+    clusters: list[Clusters]
+    scores: list[Artifact] | None
+    splits: list[QualitySplit]

@@ -1,0 +1,17 @@
+"""Every kind of step, by its name."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from mixclimb import steps
+from mixclimb.steps.base import Step
+
+_MODULES = [import_module(f"{steps.__name__}.{found.name}") for found in iter_modules(steps.__path__)]
+
+KINDS: dict[str, type[Step[Any]]] = {
+    name.lower(): value
+    for module in _MODULES
+    for name, value in vars(module).items()
+    if isinstance(value, type) and issubclass(value, Step) and value is not Step and name.isidentifier()
+}

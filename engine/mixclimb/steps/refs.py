@@ -1,0 +1,113 @@
+"""How a step names what it reads."""
+
+from typing import Annotated, Literal
+
+from mixclimb.api.fields import Record
+from mixclimb.corpus.reading import Reading
+from mixclimb.steps.keys import UNKEYED
+
+UnkeyedText = Annotated[str, UNKEYED]
+
+OnAccelerator = Annotated[bool, UNKEYED]
+
+
+class Artifact(Record):
+    """A file that an earlier step wrote."""
+
+    path: UnkeyedText
+    sha256: str
+
+
+class ListedFile(Record):
+    """An outside file that has not been read yet, so only its listing identifies it."""
+
+    uri: str
+    name: str
+    """Its path from the root of its corpus."""
+    size: int
+    etag: str
+    sha256: str | None = None
+    """In place of the size and the ETag, for a file that an earlier step wrote."""
+
+
+class PinnedFile(Record):
+    """An outside file whose content is known."""
+
+    uri: UnkeyedText
+    sha256: str
+
+
+class Shard(PinnedFile):
+    name: UnkeyedText
+    documents: int
+
+
+class IndexedShard(Record):
+    shard: Shard
+    index: Artifact
+    """Each document's size, and whether it is held out."""
+    leaks: Artifact | None = None
+    """The documents that overlap with a task, if there are any."""
+
+
+class Corpus(Record):
+    shards: list[IndexedShard]
+    reading: Reading
+    in_order: bool = False
+    """Its shards are used up one after another, instead of being shuffled together."""
+
+
+class Grouping(Record):
+    """A corpus whose documents are in numbered groups, such as clusters. Group -1 is none."""
+
+    corpus: Corpus
+    groups: int
+    labels: list[Artifact] | None = None
+    """For each shard, a number for each document. Without them, all are in group 0."""
+    group_of_label: Artifact | None = None
+    """Without it, the labels are the groups."""
+
+
+class HubModel(Record):
+    name: str
+    revision: str
+
+
+class EmbedderRef(Record):
+    model: HubModel | dict[str, PinnedFile]
+    mode: Literal["full", "static"]
+    max_tokens: int
+    trust_remote_code: Annotated[bool, UNKEYED]
+
+
+class NanochatRef(Record):
+    commit: str
+    tokenizer: str
+    tasks: str | None = None
+    """The digest of its evaluation data."""
+
+    @property
+    def for_training(self) -> "NanochatRef":
+        return NanochatRef(commit=self.commit, tokenizer=self.tokenizer)
+
+
+class Argument(Record):
+    word: UnkeyedText
+    identity: str
+    """The word, without the name of its file."""
+    file: Annotated[str | None, UNKEYED]
+    digest: str | None
+
+
+class CommandRef(Record):
+    arguments: list[Argument]
+    folder: UnkeyedText
+
+
+def ungrouped(corpus: Corpus) -> Grouping:
+    return Grouping(corpus=corpus, groups=1)
+
+
+def shard_file(number: int, name: str) -> str:
+    """A step writes apart for each of its shards, so that no other step depends on how they were bundled."""
+    return f"{number}/{name}"

@@ -1,0 +1,55 @@
+"""The step that lists and checks what a resource reads outside the store."""
+
+from mixclimb.api.fields import Record
+from mixclimb.api.parts import WholeSpec
+from mixclimb.steps.assemble import Outlet
+from mixclimb.steps.base import Step
+from mixclimb.steps.export import Destination
+from mixclimb.steps.refs import (
+    CommandRef,
+    EmbedderRef,
+    HubModel,
+    ListedFile,
+    NanochatRef,
+    PinnedFile,
+)
+from mixclimb.steps.search import History
+
+
+class ModelInputs(Record):
+    checkpoints: list[HubModel | list[ListedFile]]
+    """None for a preset, and one for each seed of an arm."""
+    backend: NanochatRef | CommandRef | None
+
+
+class TranslationInputs(Record):
+    model: HubModel | dict[str, PinnedFile] | None
+    """None for one that is served."""
+    labels: list[ListedFile]
+    outlet: Outlet
+
+
+class Resolved(Record):
+    """The identity of everything outside that a round reads."""
+
+    looked: str
+    """Differs at each resolve. It keys the steps that read what cannot be listed beforehand."""
+    pool: list[ListedFile]
+    general: list[ListedFile] = []
+    tasks: dict[str, list[ListedFile]] = {}
+    """By name."""
+    harness: str | None = None
+    """Its version, if a task uses it."""
+    models: dict[str, ModelInputs] = {}
+    embedder: EmbedderRef | None = None
+    histories: list[History] = []
+    destination: Destination | None = None
+    translation: TranslationInputs | None = None
+
+
+class Resolve(Step[Resolved]):
+    """Lists and checks what a round reads. The outside may have changed, so each request resolves anew."""
+
+    request: str
+    name: str
+    spec: WholeSpec

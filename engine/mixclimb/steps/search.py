@@ -1,0 +1,81 @@
+"""The steps that decide from scores: what to try, what to pick, and what has been shown."""
+
+from mixclimb.api.fields import Record
+from mixclimb.api.run_findings import Verdict
+from mixclimb.api.search import Objective, Strategy
+from mixclimb.evaluate.scores import Measurement, TaskScale
+from mixclimb.steps.base import NoResults, Step
+from mixclimb.steps.refs import UnkeyedText
+
+RUNS_TABLE = "runs.csv"
+
+
+class Observation(Record):
+    """One proxy run: its weights by cluster, and its measurements by task."""
+
+    name: UnkeyedText
+    weights: list[float]
+    tasks: list[Measurement]
+
+
+class History(Record):
+    """Proxy runs, and what they were measured on."""
+
+    source: str
+    protocol: dict[str, str]
+    clusters: list[str]
+    tasks: list[str]
+    runs: list[Observation]
+
+
+class SearchState(Record):
+    """All that the search knows."""
+
+    strategy: Strategy
+    seed: int
+    objective: Objective
+    shares: list[float]
+    floor: list[float]
+    ceiling: list[float]
+    start: list[list[float]]
+    tasks: list[TaskScale]
+    runs: list[Observation]
+    failed: list[list[float]] = []
+
+
+class Proposals(Record):
+    mixtures: list[list[float]]
+    predicted: list[float] = []
+
+
+class Propose(Step[Proposals]):
+    search: SearchState
+    count: int
+
+
+class Selected(Record):
+    finalists: list[list[float]]
+    """The chosen mixture is the first."""
+    reason: str
+
+
+class Select(Step[Selected]):
+    search: SearchState
+    ceiling: list[float] | None
+    """What the pool can supply at the target's budget."""
+    finalists: int
+
+
+class Judged(Record):
+    verdicts: list[Verdict]
+
+
+class Judge(Step[Judged]):
+    losses: list[tuple[str, list[float]]]
+    baselines: list[str]
+
+
+class Tabulate(Step[NoResults]):
+    """The proxy runs as CSV."""
+
+    history: History

@@ -1,0 +1,51 @@
+"""The steps that read the tasks, and find the documents that overlap with them."""
+
+from mixclimb.api.evaluation import Part, TaskType, TaskUse
+from mixclimb.api.fields import Record
+from mixclimb.corpus.reading import Reading
+from mixclimb.steps.base import Step
+from mixclimb.steps.refs import Artifact, ListedFile, Shard
+
+LEAKS = "leaks.npy"
+
+
+def examples_file(part: Part) -> str:
+    return f"{part}.jsonl"
+
+
+class TaskCounts(Record):
+    examples: dict[Part, int]
+    chance: dict[Part, float]
+    has_accuracy: bool
+    left_out: int
+
+
+class Split(Step[TaskCounts]):
+    """Divides a task's examples between the search and the verdicts."""
+
+    files: list[ListedFile]
+    type: TaskType
+    reading: Reading
+    use: TaskUse
+    limit: int | None
+    shots: int | None = None
+    stop: list[str] = []
+    max_new_tokens: int = 0
+    harness: tuple[str, str] | None = None
+    """The task's name in it, and its version. The files are then definitions of tasks."""
+    looked: str | None = None
+    """Those can read files anywhere, so they are read again at each resolve."""
+
+
+class Leaked(Record):
+    by_shard: list[int]
+    by_task: list[int]
+
+
+class Screen(Step[Leaked]):
+    """Finds the documents that overlap with the tasks."""
+
+    shards: list[Shard]
+    reading: Reading
+    tasks: list[list[Artifact]]
+    words: int

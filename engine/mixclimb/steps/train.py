@@ -1,0 +1,79 @@
+"""The steps of the built-in backend: they make, train and score a model."""
+
+from typing import Annotated
+
+from mixclimb.api.fields import Record
+from mixclimb.api.presets import Architecture
+from mixclimb.api.training import Compute
+from mixclimb.evaluate.scores import Measurement
+from mixclimb.steps.base import NoResults, Step
+from mixclimb.steps.decks import Draw
+from mixclimb.steps.keys import UNKEYED
+from mixclimb.steps.refs import Artifact, HubModel, ListedFile
+from mixclimb.train.schedule import Schedule
+
+CHECKPOINT = "checkpoint"
+OPTIMISER = "optimiser.safetensors"
+
+Placement = Annotated[Compute, UNKEYED]
+MicroBatch = Annotated[int | None, UNKEYED]
+
+
+class Adopted(Record):
+    context: int | None
+    opens_prompts: bool
+
+
+class Adopt(Step[Adopted]):
+    """Copies a `transformers` checkpoint into the store, so that later steps are keyed on its content."""
+
+    model: HubModel | list[ListedFile]
+
+
+class Initialise(Step[NoResults]):
+    """Random weights, in the shape of a preset or of a checkpoint."""
+
+    like: Architecture | dict[str, Artifact]
+    context: int
+    tokenizer: Artifact
+    seed: int
+
+
+class Trained(Record):
+    tokens: int
+    streams: dict[int, int] | None
+    """The tokens that came from each draw, if the trainer can tell."""
+    curve: list[float]
+
+
+class Pretrain(Step[Trained]):
+    architecture: Architecture
+    tokenizer: Artifact
+    draws: list[Draw]
+    schedule: Schedule
+    seed: int
+    compute: Placement
+    micro_batch_tokens: MicroBatch
+
+
+class Anneal(Step[Trained]):
+    checkpoint: dict[str, Artifact]
+    optimiser: Artifact | None
+    draws: list[Draw]
+    schedule: Schedule
+    seed: int
+    compute: Placement
+    micro_batch_tokens: MicroBatch
+
+
+class Measured(Record):
+    tasks: list[Measurement]
+
+
+class Evaluate(Step[Measured]):
+    checkpoint: dict[str, Artifact]
+    tokenizer: Artifact
+    opens_prompts: bool
+    examples: list[Artifact]
+    context: int
+    accelerator: Annotated[bool, UNKEYED]
