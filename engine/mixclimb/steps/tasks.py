@@ -49,3 +49,5 @@ class Screen(Step[Leaked]):
     reading: Reading
     tasks: list[list[Artifact]]
     words: int
+    copies: list[Artifact | None] | None = None
+    """For each shard, the sorted positions of its copies of other documents. They are left out already."""

@@ -49,6 +49,8 @@ def screen(step: Screen, workspace: Workspace) -> Leaked:
     overlaps, by_shard, by_task = Overlaps(tasks, step.words), [], Counter[int]()
     for number, shard in enumerate(step.shards):
         found = dict(overlaps.find(texts_of(workspace, shard, step.reading)))
+        if step.copies and (copies := step.copies[number]):
+            found = {at: found[at] for at in np.setdiff1d(list(found), workspace.array(copies)).tolist()}
         by_shard.append(len(found))
         by_task.update(task for of_document in found.values() for task in of_document)
         if found:
