@@ -2,16 +2,15 @@
 
 import os
 import platform
-import tempfile
 import time
 import uuid
 from datetime import UTC, datetime
 from importlib import import_module
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from mixclimb.run.runtime.workspace import Progress, Workspace
+from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order, Step
 from mixclimb.steps.kinds import KINDS
 from mixclimb.store.records import Manifest, attempt_folder
@@ -32,8 +31,8 @@ def execute(order: Order, store: Store, progress: Progress) -> Manifest | None:
     # Not the executor's name for the attempt: a Job may start its program twice, and the two must not share files.
     attempt = uuid.uuid4().hex[:12]
     started, clock = datetime.now(UTC), time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch:
-        workspace = Workspace(store, attempt_folder(step.id, attempt), Path(scratch), progress)
+    with scratch_folder() as scratch:
+        workspace = Workspace(store, attempt_folder(step.id, attempt), scratch, progress)
         if (results := handler(step, workspace)) is None:
             return None
         for path in sorted(path for path in workspace.outputs.rglob("*") if path.is_file()):
