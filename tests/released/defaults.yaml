@@ -1,0 +1,120 @@
+# The defaults that keys leave out, by model. To add to it, run `python -m tests.support.released`.
+Architecture: {family: llama, feedForward: (required), headWidth: null, heads: (required), keyValueHeads: null, layers: (required), width: (required)}
+Argument: {digest: (required), file: (unkeyed), identity: (required), word: (unkeyed)}
+ArmSpec: {backend: builtin, base: null, command: null, compute: null, data: null, evaluation: null, redo: {}, round: null, seeds: null, setup: null, suspend: false, tokens: null, training: null, weights: null}
+Artifact: {path: (unkeyed), sha256: (required)}
+Base: {arm: null, checkpoint: null, expectedLoss: null, preset: null, pretrainTokens: null, scratch: false, tolerance: 0.002}
+BaseFiles: {checkpoint: (required), optimiser: null}
+Bounds: {ceiling: null, floor: null}
+Budget: {deviceHours: (required)}
+Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
+ChatRef: {instructions: (required), name: (required), revision: (required), server: (unkeyed)}
+Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
+Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
+Clusters: {files: (required), groupOfLabel: null, names: null}
+CommandRef: {arguments: (required), folder: (unkeyed)}
+Compute: {devices: null, nodes: 1, profile: null}
+Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
+Corpus: {inOrder: false, reading: (required), shards: (required)}
+Destination: {holds: (required), round: (required), uri: (required)}
+Draw: {blocks: (required), rows: (required), stream: (required)}
+Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, trustRemoteCode: false}
+EmbedderRef: {maxTokens: (required), mode: (required), model: (required), trustRemoteCode: (unkeyed)}
+Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suite: null, suiteUri: null, tasks: []}
+Export: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
+Feed: {deckRows: (required), general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
+Filter: {features: target, labels: (required), pilot: 2000, splits: (required)}
+General: {fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
+Grouping: {corpus: (required), groupOfLabel: null, groups: (required), labels: null}
+History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
+HubModel: {name: (required), revision: (required)}
+IndexedShard: {index: (required), leaks: null, shard: (required)}
+JudgeRef: {name: (required), server: (unkeyed)}
+Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
+Languages: {source: (required), target: (required)}
+ListedFile: {etag: (required), name: (required), sha256: null, size: (required), uri: (required)}
+LongBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096, upToTokens: 8192}
+Measurement: {accuracy: null, loss: (required)}
+MediumBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096, upToTokens: 2048}
+Method: {chunking: (required), languages: (required), model: (required), reading: (required)}
+Model: {backend: builtin, base: (required), command: null, compute: {}, tokens: (required), training: {}}
+NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
+Observation: {name: (unkeyed), tasks: (required), weights: (required)}
+Outlet: {corpus: (required), holds: (required), owners: (required), stale: (required), uri: (required)}
+Output: {format: parquet, uri: null}
+OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
+Part: {entries: (required), reading: (required), share: (required), texts: (required)}
+PinnedFile: {sha256: (required), uri: (unkeyed)}
+Pool: {domainColumn: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
+Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
+Prompting: {sourceTag: null, targetTag: null, words: ''}
+Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
+QualitySplit: {threshold: (required), tokens: null}
+Reading: {skipDamaged: false, textColumn: (required)}
+RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, general: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
+Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
+SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
+SearchState: {ceiling: (required), failed: [], floor: (required), objective: (required), runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
+SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
+Served: {concurrency: 64, endpoint: null, patienceSeconds: 300.0, timeoutSeconds: 600.0}
+Setup: {backend: (required), bases: (required), compute: (required), editions: {}, extra: (required), feed: (required), format: 1, limit: (required), microBatchTokens: (required), objective: (required), opensPrompts: (required), scratch: (required), tasks: (required)}
+Shard: {documents: (required), name: (unkeyed), sha256: (required), uri: (unkeyed)}
+ShardOf: {count: 1, index: 0}
+ShardSetup: {compute: (required), format: 1, step: (required)}
+ShardSpec: {chunking: {}, clusterColumn: cluster, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, redo: {}, setup: null, shard: {}, source: (required), suspend: false, translator: (required)}
+Share: {end: (required), shards: (required), start: (required)}
+ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
+Sink: {folder: (required), lastLot: (required), threshold: (required)}
+Source: {skipDamaged: false, textColumn: text, uri: (required)}
+Stock: {assuredTokens: (required), grouping: (required), names: (required)}
+Table: {metrics: null, uri: (required)}
+Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, seeds: 3, tokens: (required), topK: 1, training: {}}
+Task: {harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
+TaskPart: {examples: (required), name: (required), part: (required), scale: (required)}
+TaskScale: {chance: (required), examples: (required), weight: (required)}
+Tokenizer: {vocabulary: 8192}
+Training: {batchTokens: null, context: null, finalRateShare: 0.05, learningRate: null, microBatchTokens: null, warmUpShare: null}
+Translation: {chunking: {}, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, parallelism: 16, shards: 1, translator: (required)}
+Translator: {backend: (required), beams: 1, concurrency: 64, endpoint: null, instructions: null, model: (required), patienceSeconds: 300.0, revision: null, timeoutSeconds: 600.0}
+VectorDraw: {file: (required), rows: (required), whole: (required)}
+WarmStart: {rounds: [], tables: []}
+adopt: {edition: 0, model: (required)}
+affinity: {accelerator: (unkeyed), centroids: (required), edition: 0, embedder: (required), examples: (required), groups: (required)}
+anneal: {checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), schedule: (required), seed: (required)}
+assemble: {contents: (required), digest: (required), edition: 0, looked: (required), outlet: (required)}
+assign: {centroids: (required), edition: 0, indexes: (required), scores: (required), vectors: (required)}
+benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), tasks: (required)}
+calibrate: {edition: 0, method: (required), shards: (required)}
+census: {domains: (required), edition: 0, grouping: (required), names: (required), seed: (required), tokenizer: (required)}
+convert: {edition: 0, tokenizer: (required)}
+decks: {depths: (required), edition: 0, grouping: (required), seeds: (required), tokenizer: (required)}
+deliver: {destination: (required), digest: (required), edition: 0, files: (required), looked: (required), round: (required)}
+domains: {clusters: (required), columns: (required), edition: 0, names: (required)}
+embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
+evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), tokenizer: (required)}
+export: {edition: 0, format: (required), generalShare: (required), keywords: (required), portions: (required), ranks: (required), screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
+fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
+gather: {edition: 0, pilots: (required)}
+grade: {accelerator: (unkeyed), edition: 0, labeller: (required), languages: (required), pilots: (required)}
+imitate: {edition: 0, language: (required), pilots: (required), seed: (required), withSource: (required)}
+initialise: {context: (required), edition: 0, like: (required), seed: (required), tokenizer: (required)}
+judge: {baselines: (required), edition: 0, losses: (required)}
+kinship: {edition: 0, examples: (required), samples: (required)}
+label: {columns: (required), edition: 0, indexes: (required)}
+merge: {centroids: {}, clusters: 0, distance: 0.0, edition: 0, labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
+outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, microBatchTokens: (unkeyed), schedule: (required), seed: (required), tokenizer: (required), validation: (required)}
+pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), schedule: (required), seed: (required), tokenizer: (required)}
+propose: {count: (required), edition: 0, search: (required)}
+quantise: {edition: 0, languages: (required), model: (required)}
+receive: {edition: 0, files: (required)}
+resolve: {edition: 0, name: (required), request: (required), spec: (required)}
+scan: {domainColumn: null, edition: 0, files: (required), labelColumn: null, reading: (required), scoreColumns: []}
+score: {edition: 0, language: (required), model: (required), part: (required), withSource: (required)}
+screen: {edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
+select: {ceiling: (required), edition: 0, finalists: (required), search: (required)}
+shortlist: {clusters: (required), count: (required), edition: 0, labelled: (required), part: (required)}
+sieve: {clusters: (required), edition: 0, parts: (required), scores: (required), splits: (required)}
+split: {edition: 0, files: (required), harness: null, limit: (required), looked: null, maxNewTokens: 0, reading: (required), shots: null, stop: [], type: (required), use: (required)}
+tabulate: {edition: 0, history: (required)}
+tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}
+translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), share: (required)}

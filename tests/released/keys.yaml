@@ -1,0 +1,54 @@
+# The id of each step of steps.yaml, by version. To add to it, run `python -m tests.support.released`.
+adopt: {1: adopt-49d1ca7168d131346e579a65df2a00ad}
+adopt a folder: {1: adopt-7fe4758054bf9aefa6ab5264a400892e}
+affinity: {1: affinity-f1ea517963abbe31f5668f6f341c6268}
+anneal: {1: anneal-f26f1e74ecdcac8e481a4689a9e2845d}
+anneal again: {1: anneal-ddfb73359052fe717ca520da5352386c}
+assemble: {1: assemble-c7501fa5bbe0b8f3aff285bce8223860}
+assign: {1: assign-99624d6d37a679b7b46f891dfd9052e1}
+benchmark: {1: benchmark-9389aaef207a61cd5b6e9f907be1eb53}
+calibrate: {1: calibrate-4183aea40360a95d522de7927901b3a2}
+census: {1: census-89d262f7918d4ca2a34f59c817e4a462}
+convert: {1: convert-89470d1461ab6006aab9a19da5bf170c}
+decks: {1: decks-b96888af348ea4a68771588e318935d6}
+decks of general data: {1: decks-5a5c48845d58c435a046edcc9122eaae}
+deliver: {1: deliver-9c6ec37215e0969eb8fc7a9bffdc6bb7}
+domains: {1: domains-57833fd31ff48c3198fce495b055454e}
+embed: {1: embed-3a193c1ab59d73cd6969b94f09c1070e}
+embed with a folder: {1: embed-7678f816a9d3c54da9736ed64b734f4e}
+evaluate: {1: evaluate-7aa255f1a7b4a294344003255ecfb817}
+export: {1: export-19562c62c2b7c96004e12e1e9a96eab9}
+fit: {1: fit-f612c89ab4dc80bdea36eb008a73b478}
+gather: {1: gather-dffeea6a7c0a0a2079cf0ad9f10e9d60}
+grade: {1: grade-0275d190af21c00ba6504b0c3431bf5d}
+grade with comet: {1: grade-266fbcfe1a3c786f3b55cf7444f7b003}
+imitate: {1: imitate-cefab586f5a24a7902ee9b9344d02088}
+initialise: {1: initialise-0073fdf665daccbf398839fe05c3dfd8}
+initialise like a checkpoint: {1: initialise-9d64e5e860b5d17a883fea3fc3f13b7e}
+judge: {1: judge-53e0701af748f4cbef99a5070b85d391}
+kinship: {1: kinship-00025826aa7d09d9c9438d5b0cb27cea}
+label: {1: label-2ed47b87f5cc6a064551ab5b3f5c7518}
+merge: {1: merge-9609fbbd839ed40987bb271e514652eb}
+merge by distance: {1: merge-4477753d1bd1440d4eebd59951e2f161}
+outsource: {1: outsource-a15ccc677f149c94493db95574357f3d}
+outsource to a command: {1: outsource-8b7fbebc260e382b1c71d4fd06fa0ded}
+pretrain: {1: pretrain-f56cdb47a67812ef2e5f255580d83ae6}
+pretrain qwen3: {1: pretrain-a73a791c082b6ce952785b2b44769d10}
+propose: {1: propose-b24042751dde4f19643d1d56b06d4dea}
+quantise: {1: quantise-33de96c4f9c29585ea68c94d3db92f0e}
+receive: {1: receive-91d5855552254acec11642db3587dd9f}
+resolve: {1: resolve-c933cb1be5db46b6cda7ab21efa2238c}
+resolve an arm: {1: resolve-3615fc4c616746788cb2d3651497fba1}
+scan: {1: scan-ca8a3371256cbe53f9bf086d2cc00f3d}
+scan with columns: {1: scan-9fb97b73a7456cf9d0bff601cd33d3f8}
+score: {1: score-2a58a0da3d2cde406cddd505e5157c01}
+screen: {1: screen-6d77b09184f0e49a2f00d55bcb9fa7d8}
+select: {1: select-c7ee991213dfb05bdc13e09eb543056d}
+shortlist: {1: shortlist-4a935cdc26f2bce4ed3a3e1a99ee48bb}
+sieve: {1: sieve-bcc9dae2ecd970ebc076b3211fb41af4}
+split: {1: split-891fd0ee6038a8f285436365fe810d57}
+split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94}
+tabulate: {1: tabulate-aed4903db8ac68a4df209d07fe9b8131}
+tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
+translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385}
+translate by sentence: {1: translate-1fb28ae99e440b314cdb3ba2510d105a}

@@ -1,0 +1,131 @@
+# Made-up settings for each kind of step. keys.yaml has the keys that they give. Add to this file, and change nothing.
+parts:
+  - &file {path: steps/a/file, sha256: a1}
+  - &other {path: steps/b/other, sha256: b2}
+  - &listed {uri: s3://data/pool/a.jsonl, name: a.jsonl, size: 10, etag: e1}
+  - &written {uri: s3://store/steps/a/file, name: file, size: 0, etag: "", sha256: a1}
+  - &reading {textColumn: text}
+  - &lenient {textColumn: doc.körper, skipDamaged: true}
+  - &shard {uri: s3://data/pool/a.jsonl, sha256: c3, name: a.jsonl, documents: 7}
+  - &shards [{shard: *shard, index: *file}, {shard: *shard, index: *file, leaks: *other}]
+  - &corpus {shards: *shards, reading: *reading}
+  - &grouping {corpus: *corpus, groups: 2, labels: [*file, *other], groupOfLabel: *other}
+  - &general {corpus: {shards: *shards, reading: *lenient, inOrder: true}, groups: 1}
+  - &hub {name: team/model, revision: r1}
+  - &folder {config.json: {uri: /models/config.json, sha256: d4}}
+  - &checkpoint {config.json: *file, model.safetensors: *other}
+  - &shape {layers: 2, width: 64, heads: 2, feedForward: 192}
+  - &draws [{stream: 0, blocks: [*file], rows: 6}, {stream: 1, blocks: [*file, *other], rows: 2}]
+  - &schedule {context: 128, batchRows: 4, steps: 2, learningRate: 0.00005, warmUpSteps: 0, warmDownSteps: 1,
+               finalRateShare: 1}
+  - &training {draws: *draws, schedule: *schedule, seed: 3, compute: {devices: 2}, microBatchTokens: 256}
+  - &nanochat {commit: f5, tokenizer: a6}
+  - &runs [{name: first, weights: [0.25, 0.75], tasks: [{loss: 1.5}, {loss: null, accuracy: 0.5}]}]
+  - &search {strategy: bayes, seed: 1, objective: loss, shares: [0.4, 0.6], floor: [0, 0], ceiling: [1, 1],
+             start: [[0.5, 0.5]], tasks: [{weight: 1, examples: 9, chance: 0.25}], runs: *runs}
+  - &languages {source: en, target: de}
+  - &server {endpoint: "http://translator/v1", concurrency: 2}
+  - &chat {model: {name: translator, revision: null, instructions: null, server: *server}, languages: *languages,
+           chunking: {}, reading: *reading}
+  - &sentences
+    model: {files: *checkpoint, prompting: {words: "to de: ", sourceTag: en, targetTag: de}, beams: 2, accelerator: true}
+    languages: *languages
+    chunking: {short: {upToTokens: 64}, long: {chunkTokens: 32, contextTokens: 8, maxOutputTokens: 99}, alpha: 2, beta: 1}
+    reading: *lenient
+  - &share {shards: *shards, start: 0, end: 900}
+  - &calibration {alpha: 1.5, ratio: 1.1, tokensPerByte: 0.25, probes: [A probe.]}
+  - &part {share: *share, reading: *reading, entries: *file, texts: *other}
+  - &evaluation {tasks: [{name: algebra, uri: s3://data/algebra.jsonl}]}
+  - &model {base: {preset: nano, pretrainTokens: 16K}, tokens: 8192}
+
+steps:
+  resolve:
+    request: r1
+    name: tiny
+    spec: {pool: {uri: s3://data/pool}, general: {uri: s3://data/general}, clustering: {}, evaluation: *evaluation,
+           proxy: *model, search: {}, target: *model, export: {tokens: 1M},
+           translation: {languages: *languages, translator: {backend: ctranslate2, model: team/model}}}
+  resolve an arm:
+    {request: r1, name: arm, spec: {<<: *model, data: {uri: s3://data/pool}, evaluation: *evaluation}}
+  scan: {files: [*listed], reading: *reading}
+  scan with columns:
+    {files: [*listed, *written], reading: *lenient, domainColumn: source, labelColumn: topic, scoreColumns: [score]}
+  split: {files: [*listed], type: choice, reading: *reading, use: both, limit: null}
+  split by the harness: {files: [], type: generate, reading: *reading, use: verdict, limit: 5, shots: 2, stop: ["\n"],
+                         maxNewTokens: 8, harness: [gsm8k, "0.4"], looked: l1}
+  screen: {shards: [*shard], reading: *reading, tasks: [[*file, *other]], words: 13}
+  tokenizer: {corpus: *corpus, vocabulary: 400, seed: 0}
+  embed: {shard: *shard, reading: *reading, accelerator: true,
+          embedder: &embedder {model: *hub, mode: full, maxTokens: 256, trustRemoteCode: true}}
+  embed with a folder: {shard: *shard, reading: *lenient, accelerator: false,
+                        embedder: {model: *folder, mode: static, maxTokens: 64, trustRemoteCode: false}}
+  fit: {draws: [{file: *file, whole: true, rows: 7}], centre: true, fineClusters: 4, seed: 0}
+  assign: {vectors: [*file], indexes: [*other], scores: null, centroids: {centroids.npy: *file}}
+  label: {indexes: [*file], columns: [*other]}
+  merge: {tallies: [*file], quality: null, method: labels, labels: [web, books]}
+  merge by distance: {tallies: [*file], quality: {columns: [score], minMean: 2.5}, method: distance,
+                      centroids: {centroids.npy: *file}, clusters: 2, distance: 0.9, seed: 1}
+  domains: {clusters: *grouping, columns: [*file], names: [web, books]}
+  census: {grouping: *grouping, names: [c00, c01], domains: [*file], tokenizer: *other, seed: 0}
+  affinity: {embedder: *embedder, centroids: {centroids.npy: *file}, groups: *other, examples: [*file], accelerator: true}
+  kinship: {samples: *file, examples: [*other]}
+  decks: {grouping: *grouping, depths: [1024, 2048], seeds: [0, 1], tokenizer: *file}
+  decks of general data: {grouping: *general, depths: [1024], seeds: [0], tokenizer: *file}
+  export:
+    portions: [{grouping: *grouping, files: [a.jsonl, b.jsonl], names: [c00, c01], tokens: [10, 30], maxEpochs: 1}]
+    weights: {c00: 0.25, c01: 0.75}
+    generalShare: 0
+    keywords: {c00: [ring], c01: [cloud]}
+    screenedWords: 13
+    tokenizer: *file
+    format: parquet
+    ranks: null
+    seed: 0
+  deliver: {files: {README.md: *file}, digest: d1, destination: {uri: s3://out, round: tiny, holds: null}, looked: l1,
+            round: tiny}
+
+  adopt: {model: *hub}
+  adopt a folder: {model: [*listed]}
+  initialise: {like: *shape, context: 128, tokenizer: *file, seed: 0}
+  initialise like a checkpoint: {like: *checkpoint, context: 128, tokenizer: *file, seed: 0}
+  pretrain: {<<: *training, architecture: *shape, tokenizer: *file}
+  pretrain qwen3: {<<: *training, architecture: {<<: *shape, family: qwen3, keyValueHeads: 1, headWidth: 16},
+                   tokenizer: *file}
+  anneal: {<<: *training, checkpoint: *checkpoint, optimiser: *file}
+  anneal again: {<<: *training, checkpoint: *checkpoint, optimiser: null, edition: 1}
+  evaluate: {checkpoint: *checkpoint, tokenizer: *file, opensPrompts: true, examples: [*other], context: 128,
+             accelerator: false}
+  convert: {tokenizer: a6}
+  receive: {files: [*listed]}
+  outsource: {<<: *training, backend: *nanochat, depth: 20, tokenizer: *file, validation: *draws}
+  outsource to a command:
+    <<: *training
+    backend: {arguments: [{word: python, identity: python, file: null, digest: null},
+                          {word: train.py, identity: "", file: /code/train.py, digest: b7}], folder: /code}
+    checkpoint: *checkpoint
+    tokenizer: *file
+    validation: []
+  benchmark: {backend: {<<: *nanochat, tasks: c8}, checkpoint: *checkpoint, tasks: [arc_easy], limit: 5, compute: {}}
+  propose: {search: *search, count: 2}
+  select: {search: {<<: *search, failed: [[1, 0]]}, ceiling: [0.9, 0.8], finalists: 1}
+  judge: {losses: [[found, [1.5, 1.25]], [uniform, [1.75, 2]]], baselines: [uniform]}
+  tabulate: {history: {source: tiny, protocol: {base: b1}, clusters: [c00, c01], tasks: [algebra, quiz], runs: *runs}}
+
+  quantise: {model: *hub, languages: *languages}
+  calibrate: {method: *chat, shards: [*shard]}
+  translate: {method: *chat, share: *share, calibration: *calibration, maxQuarantinedShare: 0.2}
+  translate by sentence: {method: *sentences, share: *share, calibration: *calibration, maxQuarantinedShare: 0.2}
+  shortlist: {part: *part, clusters: {files: [*file]}, count: 20, labelled: [*listed]}
+  gather: {pilots: [*file, *other]}
+  grade: {pilots: [*file], labeller: {name: judge, server: *server}, languages: *languages, accelerator: false}
+  grade with comet: {pilots: [*file], labeller: team/comet, languages: *languages, accelerator: true}
+  imitate: {pilots: [*file], language: de, withSource: false, seed: 0}
+  score: {part: *part, model: *file, language: de, withSource: true}
+  sieve: {parts: [*part], clusters: [{files: [*file], names: [c00, c01], groupOfLabel: *other}], scores: [*file],
+          splits: [{threshold: 0.5}, {threshold: 0.75, tokens: 1K}]}
+  assemble:
+    contents: {part: *part, scores: *file, sinks: [{folder: kept, threshold: 0.5, lastLot: null}], format: jsonl,
+               of: {index: 1, count: 2}}
+    digest: d1
+    outlet: {uri: s3://out, owners: [o1], corpus: c1, holds: {part-0: [d0, s0]}, stale: [part-9]}
+    looked: l1
