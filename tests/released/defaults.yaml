@@ -110,7 +110,7 @@ receive: {edition: 0, files: (required)}
 resolve: {edition: 0, name: (required), request: (required), spec: (required)}
 scan: {domainColumn: null, edition: 0, files: (required), labelColumn: null, reading: (required), scoreColumns: []}
 score: {edition: 0, language: (required), model: (required), part: (required), withSource: (required)}
-screen: {edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
+screen: {copies: null, edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
 select: {ceiling: (required), edition: 0, finalists: (required), search: (required)}
 shortlist: {clusters: (required), count: (required), edition: 0, labelled: (required), part: (required)}
 sieve: {clusters: (required), edition: 0, parts: (required), scores: (required), splits: (required)}
