@@ -21,7 +21,7 @@ from mixclimb_operator.families import Families, Family, is_settled
 from mixclimb_operator.jobs import build_job
 from mixclimb_operator.objects import RECORDED_LABEL, Body, Custom, Job, Key
 from mixclimb_operator.obstacles import find_obstacle
-from mixclimb_operator.planning import Planner
+from mixclimb_operator.planning import ClusterPlanner
 from mixclimb_operator.reconcile import Candidate, Decision, Observed, decide, jobs_to_pause, next_in_line
 from mixclimb_operator.settings import Settings
 from mixclimb_operator.status import Standing, standing_of, status_of
@@ -39,7 +39,7 @@ class Controller:
     families: Families
     settings: Settings
     definitions_outdated: bool = False
-    _planners: dict[Key, Planner] = field(default_factory=dict)
+    _planners: dict[Key, ClusterPlanner] = field(default_factory=dict)
 
     def reconcile(self, key: Key) -> float | None:
         """Returns the seconds until it should look again, even if nothing happens. Never call it twice at once."""
@@ -97,7 +97,7 @@ class Controller:
         planner = self._planners.get(resource.key)
         if planner is None or planner.request != resource.request:
             is_at_work = partial(self._is_at_work, resource.key.namespace)
-            planner = self._planners[resource.key] = Planner(resource, family, self.settings, is_at_work)
+            planner = self._planners[resource.key] = ClusterPlanner(resource, family, self.settings, is_at_work)
         # Jobs are read before manifests, so that a Job that has ended is never taken for one without a result.
         jobs, children = self.cache.owned_by(resource, Job), self.cache.owned_by(resource, Custom)
         manifests = family.manifests(self.cache)

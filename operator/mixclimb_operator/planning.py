@@ -1,17 +1,14 @@
 """Plans one custom resource against its namespace's store."""
 
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
-from mixclimb.api.controls import Editions
 from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import WholeSpec, computes_of, models_of, whole_spec
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
-from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, editions_of, load_setup
-from mixclimb.errors import BadInputError
+from mixclimb.driver.planner import Inputs, Planner
+from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, load_setup
 from mixclimb.plan.board import Board
-from mixclimb.plan.resources import plan_resource
 from mixclimb.steps.resolve import Resolve, Resolved
 from mixclimb.store.store import Manifests
 from mixclimb_operator.families import Family
@@ -21,8 +18,8 @@ from mixclimb_operator.settings import Settings
 _SECONDS_BETWEEN_REPORTS = 30
 
 
-class Planner:
-    """It lives as long as one request does, only to save working the same things out again."""
+class ClusterPlanner:
+    """Plans a resource whose inputs a Job lists, or its round has fixed. It lives as long as one request does."""
 
     def __init__(self, resource: Custom, family: Family, settings: Settings, is_at_work: Callable[[str], bool]) -> None:
         """`is_at_work` tells whether the namespace has an unfinished TargetArm of a name."""
@@ -30,10 +27,7 @@ class Planner:
         self.request, self._store, self._family = resource.request, family.store, family
         self._resource, self._settings = parse_resource(document | {"metadata": {"name": resource.name}}), settings
         self._is_at_work = is_at_work
-        self._memo: dict[Hashable, tuple[Board, Any]] = {}
         self._resolved: Resolved | None = None
-        self._editions: Editions = {}
-        self._recorder: Recorder | None = None
         if spec := whole_spec(self._resource):
             unlimited = spec.model_copy(update={"budget": None}) if isinstance(spec, RoundSpec) else spec
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
@@ -44,35 +38,26 @@ class Planner:
         # A round claims the steps of its own children.
         if resource.root == resource.key:
             self._store.check()
-            self._editions = editions_of(self._store, self._resource)
-            self._recorder = Recorder(self._store, self._resource, _SECONDS_BETWEEN_REPORTS, family.charges)
+            recorder = Recorder(self._store, self._resource, _SECONDS_BETWEEN_REPORTS, family.charges)
+            self._planner = Planner.resuming(self._resource, self._store, recorder)
+        else:
+            self._planner = Planner(self._resource)
+        self.report_problem = self._planner.report_problem
 
     @property
     def report_is_due_in(self) -> float | None:
-        publisher = self._recorder.publisher if self._recorder else None
+        publisher = self._planner.recorder.publisher if self._planner.recorder else None
         return _SECONDS_BETWEEN_REPORTS if publisher and publisher.is_behind else None
 
-    def report_problem(self, problem: str | None) -> None:
-        if self._recorder and self._recorder.publisher:
-            self._recorder.publisher.publish_problem(problem)
-
     def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Board:
-        failures = {**failures, **(self._recorder.abandoned if self._recorder else {})}
-        board = Board(manifests.get, self._store.root, failures, self._memo, self._editions)
+        return self._planner.plan(manifests, self._inputs, failures)
+
+    def _inputs(self, board: Board) -> Inputs | None:
         if whole_spec(self._resource):
-            inputs: Any = self._resolve(board)
-        else:
-            inputs = load_setup(self._store, self._resource, self._family.load_setup)
-            self._settings.profile_for(inputs.compute, "the round's compute")
-        try:
-            if inputs:
-                plan_resource(board, self._resource, inputs)
-        except BadInputError as error:
-            self.report_problem(str(error))
-            raise
-        if self._recorder:
-            self._recorder.save(board, inputs)
-        return board
+            return self._resolve(board)
+        setup = load_setup(self._store, self._resource, self._family.load_setup)
+        self._settings.profile_for(setup.compute, "the round's compute")
+        return setup
 
     def _resolve(self, board: Board) -> Resolved | None:
         step, compute = self._resolving

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mixclimb.api.load import parse_resource
 from mixclimb.run.execute import execute
-from mixclimb.run.resources import LocalPlanner
+from mixclimb.run.local import LocalPlanner
 from mixclimb.steps.base import Order
 from mixclimb.store.store import Store
 

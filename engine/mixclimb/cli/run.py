@@ -32,8 +32,7 @@ def run(
     from mixclimb.api.load import load_resources, place_of
     from mixclimb.cli.progress import showing_progress
     from mixclimb.cli.summary import print_summary
-    from mixclimb.run.local import LocalExecutor
-    from mixclimb.run.resources import LocalPlanner
+    from mixclimb.run.local import LocalExecutor, LocalPlanner
     from mixclimb.store.store import Store
 
     resources, opened = load_resources(file), Store(store)

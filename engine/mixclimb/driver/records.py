@@ -99,7 +99,6 @@ class Recorder:
         self._setups: set[str] = set()
         self._record: RoundRecord | None = None
         self._borrowed: list[str] | None = None
-        self.abandoned = abandoned_steps(store, resource)
         self.publisher = (
             Publisher(store, resource, seconds_between_reports, charges) if isinstance(resource, MixtureRound) else None
         )
@@ -111,8 +110,7 @@ class Recorder:
                 self._store.save(setup_path(setup.digest), setup)
                 self._setups.add(setup.digest)
         if plan.record is not None and plan.record != self._record:
-            self.abandoned |= plan.record.abandoned
-            self._store.save(record_path(self._name), plan.record.model_copy(update={"abandoned": self.abandoned}))
+            self._store.save(record_path(self._name), plan.record)
             self._record = plan.record
         if self.publisher and isinstance(inputs, Resolved):
             self.publisher.publish(plan, inputs)

@@ -10,13 +10,11 @@ from mixclimb.api.parts import stages_of, translation_of, whole_spec
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec
 from mixclimb.driver.budget import device_hours
-from mixclimb.driver.records import abandoned_steps, editions_of
+from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.report import find_report, identities, spec_as_run
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.extras import explain
 from mixclimb.plan.board import Board
-from mixclimb.plan.resources import plan_resource
-from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.preview.edits import effect_of
 from mixclimb.preview.forecast import Forecaster, Training
 from mixclimb.steps.resolve import Resolved
@@ -57,16 +55,14 @@ class Preview(Record):
 def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]) -> Preview:
     spec, name = whole_spec(resource), resource.metadata.name
     whole = spec.as_round() if isinstance(spec, ArmSpec) else spec
-    editions = raised(editions_of(store, resource), redo)
+    planner = Planner.resuming(resource, store)
+    planner.editions = raised(planner.editions, redo)
     inputs, unchecked = _inputs(resource, store, folder)
-    plan = None
-    if inputs:
-        plan = Board(Manifests(store).get, store.root, abandoned_steps(store, resource), editions=editions)
-        plan_resource(plan, resource, inputs)
-        if plan.problem:
-            raise RunError(plan.problem)
+    plan = planner.plan(Manifests(store), lambda board: inputs, {}) if inputs else None
+    if plan and plan.problem:
+        raise RunError(plan.problem)
     earlier = find_report(store, name) if isinstance(resource, MixtureRound) else None
-    changes = _changes(earlier, spec_as_run(resource.spec, editions), inputs) if earlier else []
+    changes = _changes(earlier, spec_as_run(resource.spec, planner.editions), inputs) if earlier else []
     affected = {part for change in changes for part in effect_of(change.field)[0]}
     charges = store.charges(
         f"{resource.kind}/{name}" if spec else f"MixtureRound/{getattr(resource.spec, 'round', name)}"
@@ -94,7 +90,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
     )
 
 
-def _inputs(resource: Resource, store: Store, folder: Path) -> tuple[Resolved | Setup | ShardSetup | None, list[str]]:
+def _inputs(resource: Resource, store: Store, folder: Path) -> tuple[Inputs | None, list[str]]:
     try:
         from mixclimb.run.resolve.inputs import inputs_of  # It needs the engine extra.
 

@@ -3,23 +3,63 @@
 import tempfile
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from multiprocessing.connection import wait
 from pathlib import Path
 
+from mixclimb.api.controls import Redoable, raised
+from mixclimb.api.parts import WholeSpec, models_of, whole_spec
+from mixclimb.api.resources import MixtureRound, Resource
 from mixclimb.driver.budget import Allowance, Load
+from mixclimb.driver.planner import Planner
+from mixclimb.driver.records import Recorder
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
-from mixclimb.run.resources import LocalPlanner
+from mixclimb.plan.setup import EditionsRecord, editions_path
+from mixclimb.run.resolve.inputs import inputs_of
 from mixclimb.run.results import Ending
 from mixclimb.run.worker import Worker, accelerators_here
 from mixclimb.steps.base import Order
 from mixclimb.store.records import Attempt, Charge
+from mixclimb.store.store import Manifests, Store
 
 _WORK_PER_PLANNING = 20
+
+
+class LocalPlanner:
+    """Plans a resource whose inputs this process lists itself, and keeps its account."""
+
+    def __init__(self, resource: Resource, store: Store, folder: Path, redo: list[Redoable] | None = None) -> None:
+        """Checks the resource's inputs, and only then the store, so that bad input leaves no trace in it."""
+        if resource.spec.suspend:
+            raise BadInputError("spec.suspend is true, so nothing may run")
+        self._spec, name = whole_spec(resource), resource.metadata.name
+        self._inputs = inputs_of(resource, store, folder)
+        store.check()
+        if redo:
+            before = store.load(path := editions_path(resource.kind, name), EditionsRecord) or EditionsRecord()
+            store.save(path, EditionsRecord(editions=raised(before.editions, redo)))
+        self.store, self.manifests, self._account = store, Manifests(store), f"{resource.kind}/{name}"
+        self.charges = store.charges(self._account)
+        recorder = Recorder(store, resource, seconds_between_reports=0, charges=lambda: self.charges)
+        self._planner = Planner.resuming(resource, store, recorder)
+        self.report_problem = self._planner.report_problem
+        budget = resource.spec.budget if isinstance(resource, MixtureRound) else None
+        self.device_hours = budget.device_hours if budget else None
+
+    def charge(self, charge: Charge) -> None:
+        self.store.charge(self._account, charge)
+        self.charges.append(charge._replace(seconds=round(charge.seconds, 3)))
+
+    def plan(self, failures: Mapping[str, str] | None = None) -> Board:
+        board = self._planner.plan(self.manifests, lambda board: self._inputs, failures or {})
+        stages = {work.stage for work in board.wanted.values()}
+        if self._spec and stages & {"cluster", "decks", "bases", "search", "arms"}:
+            _refuse_too_few_devices(self._spec)
+        return board
 
 
 @dataclass
@@ -193,6 +233,16 @@ class LocalExecutor:
 
     def _show(self, plan: Board) -> None:
         self.observe(Situation(plan, list(self._busy.values()), stopping=self._failure is not None))
+
+
+def _refuse_too_few_devices(spec: WholeSpec) -> None:
+    """The target's would otherwise be missed only after the whole search."""
+    for section, model in models_of(spec).items():
+        if (wanted := model.compute.devices) and wanted > accelerators_here():
+            raise RunError(
+                f"{section}.compute.devices is {wanted}, but this machine shows {accelerators_here()}; "
+                "check the driver and this user's permissions on the device nodes, or run mixclimb doctor"
+            )
 
 
 def _load(work: Work) -> Load:

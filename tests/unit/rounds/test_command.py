@@ -10,8 +10,7 @@ import pytest
 
 from mixclimb.api.load import parse_resource
 from mixclimb.cli.demo import write_demo
-from mixclimb.run.local import LocalExecutor
-from mixclimb.run.resources import LocalPlanner
+from mixclimb.run.local import LocalExecutor, LocalPlanner
 from mixclimb.run.worker import Worker
 from mixclimb.steps.base import Order
 from tests.support.rounds import (

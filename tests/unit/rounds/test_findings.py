@@ -141,7 +141,7 @@ def test_a_shortfall_is_refused_before_any_training(inline, corpus, changes, mes
 
 
 def test_too_few_devices_for_the_target_are_found_before_the_search(inline, corpus, monkeypatch):
-    monkeypatch.setattr("mixclimb.run.resources.accelerators_here", lambda: 2)
+    monkeypatch.setattr("mixclimb.run.local.accelerators_here", lambda: 2)
     with pytest.raises(RunError, match=r"spec\.target\.compute\.devices is 8, but this machine shows 2"):
         inline.run(tiny_round(corpus, seed=7, target={"compute": {"devices": 8}}))
     assert not inline.ran

@@ -12,7 +12,7 @@ from mixclimb.errors import RunError
 from mixclimb.plan.setup import RoundRecord, record_path
 from mixclimb.preview.edits import effect_of
 from mixclimb.preview.preview import preview
-from mixclimb.run.resources import LocalPlanner
+from mixclimb.run.local import LocalPlanner
 from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
 
 

@@ -10,7 +10,7 @@ from mixclimb.api.load import parse_resource
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.run.execute import execute
-from mixclimb.run.resources import LocalPlanner
+from mixclimb.run.local import LocalPlanner
 from mixclimb.steps.base import Order
 from mixclimb.steps.decks import Tokenizer
 from mixclimb.steps.refs import Artifact, Corpus, IndexedShard, Shard

@@ -1,0 +1,56 @@
+"""Plans one resource against the store. Both executors, and `mixclimb plan`, come through here."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mixclimb.api.controls import Editions
+from mixclimb.api.resources import Resource
+from mixclimb.driver.records import Recorder, abandoned_steps, editions_of
+from mixclimb.errors import BadInputError
+from mixclimb.plan.board import Board
+from mixclimb.plan.resources import plan_resource
+from mixclimb.plan.setup import Setup, ShardSetup
+from mixclimb.steps.resolve import Resolved
+from mixclimb.store.store import Manifests, Store
+
+Inputs = Resolved | Setup | ShardSetup
+
+
+@dataclass
+class Planner:
+    """It lives as long as one request does. Without a recorder, it writes nothing."""
+
+    resource: Resource
+    recorder: Recorder | None = None
+    editions: Editions = field(default_factory=dict)
+    abandoned: dict[str, str] = field(default_factory=dict)
+    _memo: dict[Hashable, tuple[Board, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def resuming(cls, resource: Resource, store: Store, recorder: Recorder | None = None) -> "Planner":
+        """Makes a planner that goes on from what the store remembers of the resource's name."""
+        return cls(resource, recorder, editions_of(store, resource), abandoned_steps(store, resource))
+
+    def plan(
+        self, manifests: Manifests, inputs_for: Callable[[Board], Inputs | None], failures: Mapping[str, str]
+    ) -> Board:
+        """Plans, and saves what the plan refers to. `inputs_for` gives None while a step has yet to find the inputs."""
+        board = Board(manifests.get, manifests.store.root, {**failures, **self.abandoned}, self._memo, self.editions)
+        if inputs := inputs_for(board):
+            try:
+                plan_resource(board, self.resource, inputs)
+            except BadInputError as error:
+                self.report_problem(str(error))
+                raise
+        if board.record:
+            self.abandoned |= board.record.abandoned
+            board.record = board.record.model_copy(update={"abandoned": dict(self.abandoned)})
+        if self.recorder:
+            self.recorder.save(board, inputs)
+        return board
+
+    def report_problem(self, problem: str | None) -> None:
+        """Says in a round's report why it has stopped. None says that it is going again."""
+        if self.recorder and self.recorder.publisher:
+            self.recorder.publisher.publish_problem(problem)
