@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 578507a1001e9c34
+    mixclimb.dev/schema: 8e265adc30c2d5ec
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -437,6 +437,12 @@ spec:
               general:
                 description: Text that every run also trains on, against forgetting.
                 properties:
+                  duplicates:
+                    description: drop, the default, counts copies that differ only in spacing as one document. keep is for deliberate repeats.
+                    enum:
+                    - drop
+                    - keep
+                    type: string
                   fromEnd:
                     default: false
                     description: Takes files from the end of the listing, one after another, and reads no more of them than are needed.
@@ -474,6 +480,12 @@ spec:
                     description: A column of labels, such as each document's source. It describes clusters and serves domainMixtures.
                     maxLength: 1024
                     minLength: 1
+                    type: string
+                  duplicates:
+                    description: drop, the default, counts copies that differ only in spacing as one document. keep is for deliberate repeats.
+                    enum:
+                    - drop
+                    - keep
                     type: string
                   quality:
                     description: Drops fine clusters of low quality.
@@ -651,6 +663,12 @@ spec:
                         minimum: 1
                         pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
+                      precision:
+                        description: What training computes in. The default is bfloat16 on accelerators, and on CPUs what the store first used.
+                        enum:
+                        - bfloat16
+                        - float32
+                        type: string
                       warmUpShare:
                         description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
                         maximum: 0.5
@@ -990,6 +1008,12 @@ spec:
                         minimum: 1
                         pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                         x-kubernetes-int-or-string: true
+                      precision:
+                        description: What training computes in. The default is bfloat16 on accelerators, and on CPUs what the store first used.
+                        enum:
+                        - bfloat16
+                        - float32
+                        type: string
                       warmUpShare:
                         description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
                         maximum: 0.5

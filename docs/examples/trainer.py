@@ -22,7 +22,8 @@ tokens = torch.tensor([token for document in documents for token in (tokenizer.e
 
 losses = []
 for batch in tokens[: run["tokens"]].view(run["steps"], run["batchRows"], run["context"]).to(run["device"]):
-    loss = model(input_ids=batch, labels=batch).loss
+    with torch.autocast(run["device"], torch.bfloat16, enabled=run["precision"] == "bfloat16"):
+        loss = model(input_ids=batch, labels=batch).loss
     loss.backward()
     optimiser.step()
     optimiser.zero_grad()

@@ -1,17 +1,15 @@
 """Ascend with HCCL, CUDA with NCCL, or the CPU with gloo. An accelerator that is asked for is never done without."""
 
 import os
-import sys
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import torch
 
-from mixclimb.environment import DEVICE_KIND_VARIABLE, FIRST_DEVICE_VARIABLE
+from mixclimb.environment import DEVICE_KIND_VARIABLE, FIRST_DEVICE_VARIABLE, cpu_has_bfloat16
 from mixclimb.errors import BadInputError, RunError
 
 _COLLECTIVES = {"npu": "hccl", "cuda": "nccl", "cpu": "gloo"}
@@ -23,14 +21,13 @@ class Device:
     place: torch.device
     name: str
     precision: torch.dtype
-    """The lowest that the hardware computes in natively. Emulated bfloat16 is several times slower than float32."""
 
     @property
     def collectives(self) -> str:
         return _COLLECTIVES[self.place.type]
 
     def in_bfloat16(self) -> AbstractContextManager[Any]:
-        """Where the hardware has it. float16 would need its loss scaled, so training does without."""
+        """Does nothing at another precision. float16 would need its loss scaled, so training does without."""
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.precision == torch.bfloat16)
 
 
@@ -57,19 +54,20 @@ def require_devices(count: int) -> None:
         )
 
 
-def open_device(*, accelerator: bool, rank: int = 0) -> Device:
+def open_device(*, accelerator: bool, rank: int = 0, precision: str | None = None) -> Device:
+    """Opens a device that computes in `precision` or, without one, in the lowest that its hardware has."""
     if accelerator:
         require_devices(rank + 1)
     if not accelerator or (kind := device_kind()) == "cpu":
-        wide = sys.platform == "linux" and torch.backends.cpu.get_cpu_capability() == "AVX512"
-        native = wide and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-        return Device(torch.device("cpu"), "cpu", torch.bfloat16 if native else torch.float32)
+        usual = "bfloat16" if cpu_has_bfloat16() else "float32"
+        return Device(torch.device("cpu"), "cpu", getattr(torch, precision or usual))
     backend: Any = getattr(torch, kind)
     backend.set_device(index := int(os.environ.get(FIRST_DEVICE_VARIABLE, "0")) + rank)
+    name = backend.get_device_name(index)
     bfloat16 = backend.is_bf16_supported() if kind == "npu" else backend.is_bf16_supported(including_emulation=False)
-    return Device(
-        torch.device(kind, index), backend.get_device_name(index), torch.bfloat16 if bfloat16 else torch.float16
-    )
+    if precision == "bfloat16" and not bfloat16:
+        raise BadInputError(f"{name} cannot compute in bfloat16; set training.precision to float32")
+    return Device(torch.device(kind, index), name, getattr(torch, precision or ("bfloat16" if bfloat16 else "float16")))
 
 
 def only_these_devices(count: int) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+from pathlib import Path
 
 DEVICE_KIND_VARIABLE = "MIXCLIMB_DEVICE"
 FIRST_DEVICE_VARIABLE = "MIXCLIMB_FIRST_DEVICE"
@@ -30,3 +32,8 @@ def without_secrets(text: str) -> str:
         if _SECRET_NAME.search(name) and len(value := value.strip()) >= _SHORTEST_SECRET:
             text = text.replace(value, f"${name}")
     return _PASSWORD_IN_A_URL.sub("", text)
+
+
+def cpu_has_bfloat16() -> bool:
+    """Tells whether this processor computes in bfloat16 itself. Emulating it is several times slower than float32."""
+    return sys.platform == "linux" and "avx512_bf16" in Path("/proc/cpuinfo").read_text()

@@ -12,9 +12,11 @@ ChatRef: {instructions: (required), name: (required), revision: (required), serv
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
 Clusters: {files: (required), groupOfLabel: null, names: null}
-CommandRef: {arguments: (required), folder: (unkeyed)}
+Code: {changed: (unkeyed), digest: (required), files: (unkeyed)}
+CommandRef: {arguments: (required), code: null, folder: (unkeyed)}
 Compute: {devices: null, nodes: 1, profile: null}
 Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
+Copied: {documents: (required), positions: (required)}
 Corpus: {inOrder: false, reading: (required), shards: (required)}
 Destination: {holds: (required), round: (required), uri: (required)}
 Draw: {blocks: (required), rows: (required), stream: (required)}
@@ -24,11 +26,12 @@ Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suit
 Export: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
 Feed: {deckRows: (required), general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
 Filter: {features: target, labels: (required), pilot: 2000, splits: (required)}
-General: {fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
+Fingerprints: {corpus: (required), files: (required), firstShard: (required)}
+General: {duplicates: null, fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
 Grouping: {corpus: (required), groupOfLabel: null, groups: (required), labels: null}
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
-IndexedShard: {index: (required), leaks: null, shard: (required)}
+IndexedShard: {copies: null, index: (required), leaks: null, shard: (required)}
 JudgeRef: {name: (required), server: (unkeyed)}
 Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
 Languages: {source: (required), target: (required)}
@@ -45,8 +48,9 @@ Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
 Part: {entries: (required), reading: (required), share: (required), texts: (required)}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
-Pool: {domainColumn: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
+Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
 Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
+Precisions: {onCpus: (required), scoring: (required), training: (required)}
 Prompting: {sourceTag: null, targetTag: null, words: ''}
 Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
 QualitySplit: {threshold: (required), tokens: null}
@@ -57,7 +61,7 @@ SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], 
 SearchState: {ceiling: (required), failed: [], floor: (required), objective: (required), runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
 SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
 Served: {concurrency: 64, endpoint: null, patienceSeconds: 300.0, timeoutSeconds: 600.0}
-Setup: {backend: (required), bases: (required), compute: (required), editions: {}, extra: (required), feed: (required), format: 1, limit: (required), microBatchTokens: (required), objective: (required), opensPrompts: (required), scratch: (required), tasks: (required)}
+Setup: {backend: (required), bases: (required), compute: (required), editions: {}, extra: (required), feed: (required), format: 1, limit: (required), microBatchTokens: (required), objective: (required), opensPrompts: (required), precisions: null, scratch: (required), tasks: (required)}
 Shard: {documents: (required), name: (unkeyed), sha256: (required), uri: (unkeyed)}
 ShardOf: {count: 1, index: 0}
 ShardSetup: {compute: (required), format: 1, step: (required)}
@@ -70,20 +74,21 @@ Stock: {assuredTokens: (required), grouping: (required), names: (required)}
 Table: {metrics: null, uri: (required)}
 Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, seeds: 3, tokens: (required), topK: 1, training: {}}
 Task: {harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
-TaskPart: {examples: (required), name: (required), part: (required), scale: (required)}
+TaskPart: {examples: (required), name: (required), part: (required), scale: (required), scoring: null}
 TaskScale: {chance: (required), examples: (required), weight: (required)}
 Tokenizer: {vocabulary: 8192}
-Training: {batchTokens: null, context: null, finalRateShare: 0.05, learningRate: null, microBatchTokens: null, warmUpShare: null}
+Training: {batchTokens: null, context: null, finalRateShare: 0.05, learningRate: null, microBatchTokens: null, precision: null, warmUpShare: null}
+TrainingData: {duplicates: null, skipDamaged: false, textColumn: text, uri: (required)}
 Translation: {chunking: {}, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, parallelism: 16, shards: 1, translator: (required)}
 Translator: {backend: (required), beams: 1, concurrency: 64, endpoint: null, instructions: null, model: (required), patienceSeconds: 300.0, revision: null, timeoutSeconds: 600.0}
-VectorDraw: {file: (required), rows: (required), whole: (required)}
+VectorDraw: {copies: null, file: (required), rows: (required), whole: (required)}
 WarmStart: {rounds: [], tables: []}
 adopt: {edition: 0, model: (required)}
 affinity: {accelerator: (unkeyed), centroids: (required), edition: 0, embedder: (required), examples: (required), groups: (required)}
-anneal: {checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), schedule: (required), seed: (required)}
+anneal: {checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required)}
 assemble: {contents: (required), digest: (required), edition: 0, looked: (required), outlet: (required)}
-assign: {centroids: (required), edition: 0, indexes: (required), scores: (required), vectors: (required)}
-benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), tasks: (required)}
+assign: {centroids: (required), copies: null, edition: 0, indexes: (required), scores: (required), vectors: (required)}
+benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), precision: null, tasks: (required)}
 calibrate: {edition: 0, method: (required), shards: (required)}
 census: {domains: (required), edition: 0, grouping: (required), names: (required), seed: (required), tokenizer: (required)}
 convert: {edition: 0, tokenizer: (required)}
@@ -91,7 +96,7 @@ decks: {depths: (required), edition: 0, grouping: (required), seeds: (required),
 deliver: {destination: (required), digest: (required), edition: 0, files: (required), looked: (required), round: (required)}
 domains: {clusters: (required), columns: (required), edition: 0, names: (required)}
 embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
-evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), tokenizer: (required)}
+evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), precision: null, scoring: null, tokenizer: (required)}
 export: {edition: 0, format: (required), generalShare: (required), keywords: (required), portions: (required), ranks: (required), screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
 fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
 gather: {edition: 0, pilots: (required)}
@@ -100,15 +105,18 @@ imitate: {edition: 0, language: (required), pilots: (required), seed: (required)
 initialise: {context: (required), edition: 0, like: (required), seed: (required), tokenizer: (required)}
 judge: {baselines: (required), edition: 0, losses: (required)}
 kinship: {edition: 0, examples: (required), samples: (required)}
-label: {columns: (required), edition: 0, indexes: (required)}
+label: {columns: (required), copies: null, edition: 0, indexes: (required)}
+mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}
+match: {batches: (required), edition: 0}
 merge: {centroids: {}, clusters: 0, distance: 0.0, edition: 0, labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
-outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, microBatchTokens: (unkeyed), schedule: (required), seed: (required), tokenizer: (required), validation: (required)}
-pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), schedule: (required), seed: (required), tokenizer: (required)}
+outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), tokenizer: (required), validation: (required)}
+pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
 quantise: {edition: 0, languages: (required), model: (required)}
 receive: {edition: 0, files: (required)}
 resolve: {edition: 0, name: (required), request: (required), spec: (required)}
-scan: {domainColumn: null, edition: 0, files: (required), labelColumn: null, reading: (required), scoreColumns: []}
+scan: {domainColumn: null, edition: 0, files: (required), fingerprints: false, labelColumn: null, reading: (required), scoreColumns: []}
+scatter: {batch: (required), edition: 0, partitions: (required)}
 score: {edition: 0, language: (required), model: (required), part: (required), withSource: (required)}
 screen: {copies: null, edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
 select: {ceiling: (required), edition: 0, finalists: (required), search: (required)}

@@ -28,6 +28,8 @@ initialise like a checkpoint: {1: initialise-9d64e5e860b5d17a883fea3fc3f13b7e}
 judge: {1: judge-53e0701af748f4cbef99a5070b85d391}
 kinship: {1: kinship-00025826aa7d09d9c9438d5b0cb27cea}
 label: {1: label-2ed47b87f5cc6a064551ab5b3f5c7518}
+mark: {1: mark-db6c1d7d09dfa35eb2d75d3457d27a87}
+match: {1: match-d98c59d76a2888b807f5b9e40c408e9a}
 merge: {1: merge-9609fbbd839ed40987bb271e514652eb}
 merge by distance: {1: merge-4477753d1bd1440d4eebd59951e2f161}
 outsource: {1: outsource-a15ccc677f149c94493db95574357f3d}
@@ -41,6 +43,7 @@ resolve: {1: resolve-c933cb1be5db46b6cda7ab21efa2238c}
 resolve an arm: {1: resolve-3615fc4c616746788cb2d3651497fba1}
 scan: {1: scan-ca8a3371256cbe53f9bf086d2cc00f3d}
 scan with columns: {1: scan-9fb97b73a7456cf9d0bff601cd33d3f8}
+scatter: {1: scatter-7c6b4d461a892abcfa505b9464c3f2cb}
 score: {1: score-2a58a0da3d2cde406cddd505e5157c01}
 screen: {1: screen-6d77b09184f0e49a2f00d55bcb9fa7d8}
 select: {1: select-c7ee991213dfb05bdc13e09eb543056d}

@@ -129,3 +129,6 @@ steps:
     digest: d1
     outlet: {uri: s3://out, owners: [o1], corpus: c1, holds: {part-0: [d0, s0]}, stale: [part-9]}
     looked: l1
+  scatter: {batch: &batch {corpus: 0, firstShard: 2, files: [*file, *other]}, partitions: 3}
+  match: {batches: [*file, *batch]}
+  mark: {copies: [*file], firstShard: 2, indexes: [*other]}

@@ -33,7 +33,7 @@ def pinned_steps():
 
 def id_under(step, version):
     with patch.object(type(step), "version", version):
-        return step.in_edition(step.edition).id
+        return step.changed().id
 
 
 def keyed_fields():

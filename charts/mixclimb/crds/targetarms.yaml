@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 23f1454c597ee2e0
+    mixclimb.dev/schema: 9567754a4bf81e57
   name: targetarms.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -150,6 +150,12 @@ spec:
               data:
                 description: A data set to train on, outside any round.
                 properties:
+                  duplicates:
+                    description: drop, the default, counts copies that differ only in spacing as one document. keep is for deliberate repeats.
+                    enum:
+                    - drop
+                    - keep
+                    type: string
                   skipDamaged:
                     default: false
                     description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
@@ -461,6 +467,12 @@ spec:
                     minimum: 1
                     pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
                     x-kubernetes-int-or-string: true
+                  precision:
+                    description: What training computes in. The default is bfloat16 on accelerators, and on CPUs what the store first used.
+                    enum:
+                    - bfloat16
+                    - float32
+                    type: string
                   warmUpShare:
                     description: The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch.
                     maximum: 0.5

@@ -11,7 +11,7 @@ class Cluster(Record):
     tokens: int
     keywords: list[str]
     domains: dict[str, float]
-    """The commonest domain labels, with their shares of the documents."""
+    """The commonest domain labels, with their shares of the tokens."""
     samples: list[str]
     leaked: int
     """Documents that overlap with an evaluation example, and are never trained on."""
@@ -30,6 +30,8 @@ class CorpusAccount(Record):
     files: int
     documents: int
     bytes: int
+    duplicates: int | None = None
+    """Copies of an earlier document, which are not among the documents. None if copies were kept."""
     empty: int
     """Rows whose text is null or blank. They are not among the documents, and neither are damaged ones."""
     damaged_rows: int

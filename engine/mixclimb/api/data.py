@@ -19,6 +19,15 @@ class Source(Section):
     """Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping."""
 
 
+class TrainingData(Source):
+    duplicates: Literal["drop", "keep"] | None = None
+    """drop, the default, counts copies that differ only in spacing as one document. keep is for deliberate repeats."""
+
+    @property
+    def drops_copies(self) -> bool:
+        return self.duplicates != "keep"
+
+
 class Quality(Section):
     columns: Annotated[list[Text], Field(min_length=1, max_length=32)]
     """Columns of scores, where higher is better."""
@@ -28,14 +37,14 @@ class Quality(Section):
     """A fine cluster is dropped if any column's mean is lower."""
 
 
-class Pool(Source):
+class Pool(TrainingData):
     domain_column: Text | None = None
     """A column of labels, such as each document's source. It describes clusters and serves domainMixtures."""
     quality: Quality | None = None
     """Drops fine clusters of low quality."""
 
 
-class General(Source):
+class General(TrainingData):
     share: Annotated[float, Field(ge=0, lt=1)] = 0.3
     """The share of every run's tokens that comes from here."""
     from_end: bool = False

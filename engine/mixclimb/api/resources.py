@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from mixclimb.api.controls import Controls
-from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer
+from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer, TrainingData
 from mixclimb.api.evaluation import Evaluation, Part
 from mixclimb.api.fields import ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
 from mixclimb.api.search import Objective, SearchSettings
@@ -130,7 +130,7 @@ class ArmSpec(Controls):
     """Set by the round that owns this resource, to pin its clusters, model and tasks. Leave it out."""
     seeds: SeedCount | None = None
     """The number of runs. The default is the round's."""
-    data: Source | None = None
+    data: TrainingData | None = None
     """A data set to train on, outside any round."""
     backend: Backend = "builtin"
     """The trainer. It goes with data."""

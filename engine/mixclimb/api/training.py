@@ -11,6 +11,7 @@ from mixclimb.errors import BadInputError
 
 Command = Annotated[list[Text], Field(min_length=1, max_length=64)]
 Backend = Literal["builtin", "nanochat", "command"]
+Precision = Literal["bfloat16", "float32"]
 Baseline = Literal["uniform", "natural", "affinity"]
 SeedCount = Annotated[int, Field(ge=1, le=32)]
 
@@ -74,6 +75,8 @@ class Training(Section):
     """The share of that rate at which annealing ends."""
     warm_up_share: Annotated[float, Field(ge=0, le=0.5)] | None = None
     """The share of the steps over which the rate first rises. The default is none, or 0.05 from scratch."""
+    precision: Precision | None = None
+    """What training computes in. The default is bfloat16 on accelerators, and on CPUs what the store first used."""
 
 
 class Model(Section):

@@ -38,10 +38,14 @@ def read_vectors(file: BinaryIO) -> tuple[int, Iterator[Vectors]]:
     return count, (np.frombuffer(chunk, _STORED).reshape(-1, width).astype(np.float32) for chunk in chunks)
 
 
+def sample_positions(count: int, rows: int) -> Integers:
+    """Draws `rows` of a shard's documents. A smaller sample is the start of a larger one."""
+    return shuffled(np.arange(count), 0)[:rows]
+
+
 def sample_vectors(file: BinaryIO, rows: int) -> Vectors:
-    """A smaller sample is the start of a larger one."""
     count, chunks = read_vectors(file)
-    chosen: Integers = shuffled(np.arange(count), 0)[:rows]
+    chosen = sample_positions(count, rows)
     rising, parts, first = np.sort(chosen), [], 0
     for chunk in chunks:
         low, high = np.searchsorted(rising, [first, first + len(chunk)])

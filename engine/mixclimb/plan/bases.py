@@ -1,18 +1,20 @@
 """Plans the base that a proxy or a target starts from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from mixclimb.api.presets import PRESETS
 from mixclimb.api.training import Model
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.plan.board import Board, every
 from mixclimb.plan.decks import plan_decks
+from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.setup import BaseFiles, rows_handed
 from mixclimb.steps.base import Done, NoResults
 from mixclimb.steps.decks import TOKENIZER, Tokenizer
 from mixclimb.steps.external import Convert, Outsource, Receive
 from mixclimb.steps.keys import key_of
-from mixclimb.steps.refs import Artifact, Corpus, NanochatRef, ungrouped
+from mixclimb.steps.refs import Artifact, Corpus, NanochatRef, Precisions, ungrouped
 from mixclimb.steps.resolve import ModelInputs
 from mixclimb.steps.train import CHECKPOINT, OPTIMISER, Adopt, Initialise, Pretrain
 from mixclimb.train.schedule import Schedule, annealing, pretraining
@@ -151,12 +153,16 @@ class FootingPlanner:
         )
 
 
-def plan_bases(board: Board, footing: Footing) -> list[BaseFiles] | None:
-    return every(base if isinstance(base, BaseFiles) else _plan_base(board, base) for base in footing.bases)
+def plan_bases(board: Board, footing: Footing, precisions: Precisions | None) -> list[BaseFiles] | None:
+    return every(base if isinstance(base, BaseFiles) else _plan_base(board, base, precisions) for base in footing.bases)
 
 
-def _plan_base(board: Board, step: Making) -> BaseFiles | None:
-    done = board.need(step, "bases") if isinstance(step, Initialise) else board.need(step, "bases", step.compute)
+def _plan_base(board: Board, step: Making, precisions: Precisions | None) -> BaseFiles | None:
+    done: Done[Any] | None
+    if isinstance(step, Initialise):
+        done = board.need(step, "bases")
+    else:
+        done = need_in_precision(board, step, "bases", step.compute, precisions)
     if done is None:
         return None
     optimiser = done.file(OPTIMISER) if isinstance(step, Pretrain) else None

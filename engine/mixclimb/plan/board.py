@@ -76,13 +76,16 @@ class Board:
 
     def need(self, step: Step[R], stage: Stage, compute: Compute | None = None) -> Done[R] | None:
         """The step's result. If it has none yet, it is wanted."""
-        if edition := self.edition(stage):
-            step = step.in_edition(edition)
+        step = self.in_edition(step, stage)
         if (manifest := self.manifest_of(step.id)) is None:
             self.wanted.setdefault(step.id, Work(step, stage, compute or Compute()))
             return None
         self.finished.setdefault(step.id, stage)
         return step.done(manifest)
+
+    def in_edition(self, step: Step[R], stage: Stage) -> Step[R]:
+        edition = self.edition(stage)
+        return step.changed(edition=edition) if edition else step
 
     def edition(self, stage: Stage) -> int:
         return 0 if stage == "resolve" else sum(count for of, count in self.editions.items() if of in (stage, "all"))
@@ -90,7 +93,7 @@ class Board:
     def apart(self, key: Hashable, planner: Callable[["Board"], T]) -> tuple["Board", T]:
         """Plans on a board of its own. That plan holds until one of the steps that it wants has a result."""
         if (known := self.memo.get(key)) is None or any(map(self.manifest_of, known[0].wanted)):
-            plan = Board(self.manifest_of, self.store_root, editions=self.editions)
+            plan = Board(self.manifest_of, self.store_root, self.failures, editions=self.editions)
             known = self.memo[key] = plan, planner(plan)
         return known
 

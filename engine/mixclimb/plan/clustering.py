@@ -8,10 +8,10 @@ from mixclimb.api.data import Clustering, Quality
 from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.board import Board, every
-from mixclimb.plan.scans import ScannedCorpus, files_of
-from mixclimb.steps.cluster import CENTROIDS, GROUPS, LABELS, TALLY, Assign, Fit, Label, Merge, VectorDraw
+from mixclimb.plan.scans import ScannedCorpus, copies_of
+from mixclimb.steps.base import Done, NoResults
+from mixclimb.steps.cluster import CENTROIDS, GROUPS, LABELS, TALLY, Assign, Copied, Fit, Label, Merge, VectorDraw
 from mixclimb.steps.embed import VECTOR_SAMPLE, VECTOR_SAMPLE_ONE_IN, VECTORS, Embed
-from mixclimb.steps.read import COLUMNS, INDEX
 from mixclimb.steps.refs import Artifact, EmbedderRef, Grouping, shard_file
 
 
@@ -48,7 +48,8 @@ def plan_partition(
 
 def _plan_labels(board: Board, pool: ScannedCorpus, quality: Quality | None) -> tuple[list[Artifact], Merge] | None:
     indexes = [shard.index for shard in pool.corpus.shards]
-    if (done := board.need(Label(indexes=indexes, columns=pool.columns), "cluster")) is None:
+    copies = copies_of([shard for bundle in pool.shard_bundles for shard in bundle])
+    if (done := board.need(Label(indexes=indexes, columns=pool.columns, copies=copies), "cluster")) is None:
         return None
     merge = Merge(tallies=[done.file(TALLY)], quality=quality, method="labels", labels=done.results.names)
     return [done.file(shard_file(number, LABELS)) for number in range(len(indexes))], merge
@@ -62,14 +63,7 @@ def _plan_k_means(
     if (embedded := every(board.need(step, "cluster", clustering.compute) for step in embeds)) is None:
         return None
 
-    documents = [shard.documents for shard in shards]
-    sample = min(sum(documents), SAMPLE_PER_CENTROID * clustering.fine_clusters)
-    draws = []
-    for done, count, rows in zip(embedded, documents, apportion(documents, sample), strict=True):
-        if rows:
-            whole = rows > count // VECTOR_SAMPLE_ONE_IN
-            file = done.file(VECTORS if whole else VECTOR_SAMPLE)
-            draws.append(VectorDraw(file=file, whole=whole, rows=rows))
+    draws = _vector_draws(pool, embedded, SAMPLE_PER_CENTROID * clustering.fine_clusters)
     fit = Fit(draws=draws, centre=embedder.mode == "static", fine_clusters=clustering.fine_clusters, seed=seed)
     if (fitted := board.need(fit, "cluster")) is None:
         return None
@@ -77,12 +71,13 @@ def _plan_k_means(
     centroids, vectors = fitted.files_under(CENTROIDS), (done.file(VECTORS) for done in embedded)
     assigns = [
         Assign(
-            vectors=list(islice(vectors, len(bundle.results.shards))),
-            indexes=files_of(bundle, INDEX),
-            scores=files_of(bundle, COLUMNS) if quality else None,
+            vectors=list(islice(vectors, len(bundle))),
+            indexes=[shard.indexed.index for shard in bundle],
+            scores=[shard.columns for shard in bundle if shard.columns] if quality else None,
             centroids=centroids,
+            copies=copies_of(bundle),
         )
-        for bundle in pool.bundles
+        for bundle in pool.shard_bundles
     ]
     if (assigned := every(board.need(step, "cluster") for step in assigns)) is None:
         return None
@@ -100,3 +95,18 @@ def _plan_k_means(
         distance=clustering.merge_distance,
         seed=seed,
     )
+
+
+def _vector_draws(pool: ScannedCorpus, embedded: list[Done[NoResults]], most: int) -> list[VectorDraw]:
+    """Spreads the sample for k-means over the shards, in proportion to their documents that are no copies."""
+    shards = [shard for bundle in pool.shard_bundles for shard in bundle]
+    originals, draws = [shard.originals for shard in shards], []
+    for shard, done, wanted in zip(shards, embedded, apportion(originals, min(sum(originals), most)), strict=True):
+        documents, positions = shard.indexed.shard.documents, shard.indexed.copies
+        if wanted:
+            rows = wanted * documents // shard.originals
+            whole = rows > documents // VECTOR_SAMPLE_ONE_IN
+            copies = Copied(positions=positions, documents=documents) if positions else None
+            file = done.file(VECTORS if whole else VECTOR_SAMPLE)
+            draws.append(VectorDraw(file=file, whole=whole, rows=rows, copies=copies))
+    return draws

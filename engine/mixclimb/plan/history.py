@@ -2,7 +2,7 @@
 
 import hashlib
 
-from mixclimb.plan.scoring import evaluator_of
+from mixclimb.plan.scoring import evaluator_of, scorer_of
 from mixclimb.plan.setup import Feed
 from mixclimb.plan.setups import Trainee
 from mixclimb.steps.keys import key_of
@@ -22,11 +22,14 @@ def protocol_of(proxy: Trainee, feed: Feed) -> dict[str, str]:
         feed.schedule,
     )
     assert spec.evaluation is not None
-    trainer = (
-        key_of(backend.for_training if isinstance(backend, NanochatRef) else backend)[:_DIGITS]
-        if backend
-        else Anneal.version
-    )
+    trainer, stated = str(Anneal.version), {}
+    if isinstance(backend, NanochatRef):
+        trainer = key_of(backend.for_training)[:_DIGITS]
+    elif backend:
+        trainer = key_of(backend.model_copy(update={"code": None}))[:_DIGITS]
+        stated["proxy.command"] = f"code {backend.code.digest[:_DIGITS]}" if backend.code else "no other code"
+    if precisions := proxy.inputs.precisions:
+        stated["proxy.training.precision"] = f"{precisions.training} scored in {precisions.scoring}"
     assert grouping.labels is not None
     assert grouping.group_of_label is not None
     labels = _digest([*grouping.labels, grouping.group_of_label])
@@ -46,8 +49,10 @@ def protocol_of(proxy: Trainee, feed: Feed) -> dict[str, str]:
             f"after {schedule.warm_up_steps} steps down to {schedule.final_rate_share} of it "
             f"with {proxy.model.backend} {trainer}"
         ),
+        **stated,
     } | {
         f"evaluation.{task.name}": f"examples {task.examples.sha256[:_DIGITS]} with {evaluator}"
+        + (scorer_of(task, spec.objective) if proxy.model.scores_each_example else "")
         for task in proxy.material.tasks_for("search")
     }
 

@@ -1,6 +1,6 @@
 """Plans the reading of the pool, the general data and the tasks, and refuses what they cannot support."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mixclimb.api.corpus_findings import TaskSize
 from mixclimb.api.evaluation import Part
@@ -8,6 +8,7 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board, every
+from mixclimb.plan.duplicates import plan_duplicates
 from mixclimb.plan.scans import ScannedCorpus, plan_first_scans, plan_scans, plan_screens
 from mixclimb.plan.setup import TaskPart
 from mixclimb.plan.tasks import plan_tasks
@@ -41,7 +42,7 @@ class Material:
 
 
 def plan_reading(board: Board, spec: RoundSpec, inputs: Resolved) -> Material | None:
-    corpora = every([_plan_pool(board, spec, inputs.pool), *_plan_general(board, spec, inputs.general)])
+    corpora = _plan_corpora(board, spec, inputs)
     tasks = plan_tasks(board, spec, inputs)
     if corpora is None or tasks is None:
         return None
@@ -81,32 +82,51 @@ def _plan_pool(board: Board, spec: RoundSpec, files: list[ListedFile]) -> Scanne
             domain_column=spec.pool.domain_column,
             label_column=spec.clustering.label_column if spec.clustering else None,
             score_columns=spec.pool.quality.columns if spec.pool.quality else [],
+            fingerprints=spec.pool.drops_copies or bool(spec.general and spec.general.drops_copies),
         )
 
-    return plan_scans(board, files, scan_of)
+    # A translation of the pool covers every row, and gives each its cluster.
+    is_translated = spec.translation is not None and spec.search is None
+    pool = plan_scans(board, files, scan_of)
+    return replace(pool, keeps_every_shard=is_translated) if pool else None
 
 
-def _plan_general(board: Board, spec: RoundSpec, files: list[ListedFile]) -> list[ScannedCorpus | None]:
-    """What runs draw on, and then, if it is another part of the data, what presets are pretrained on."""
-    if (general := spec.general) is None:
-        return []
+def _plan_corpora(board: Board, spec: RoundSpec, inputs: Resolved) -> list[ScannedCorpus] | None:
+    """Returns the pool, the general data that runs draw on, and the part of it that presets are pretrained on."""
+    pool, general = _plan_pool(board, spec, inputs.pool), spec.general
+    if general is None:
+        return plan_duplicates(board, [pool], [spec.pool.drops_copies]) if pool else None
 
     def scan_of(bundle: list[ListedFile]) -> Scan:
-        return Scan(files=bundle, reading=Reading.of(general))
+        return Scan(files=bundle, reading=Reading.of(general), fingerprints=general.drops_copies)
+
+    def deduplicated(part: ScannedCorpus | None) -> list[ScannedCorpus] | None:
+        if pool is None or part is None:
+            return None
+        return plan_duplicates(board, [pool, part], [spec.pool.drops_copies, general.drops_copies])
 
     if not general.from_end:
-        return [plan_scans(board, files, scan_of)]
+        return deduplicated(plan_scans(board, inputs.general, scan_of))
     models = spec.models.values()
     budgets = [model.tokens for model in models] + ([spec.export.tokens] if spec.export and spec.export.general else [])
-    pretraining = max((model.base.pretrain_tokens or 0 for model in models), default=0)
-    ends = [(files[::-1], general.share * max(budgets, default=0))] + ([(files, pretraining)] if pretraining else [])
-    return [plan_first_scans(board, end, scan_of, tokens * _MOST_BYTES_PER_TOKEN) for end, tokens in ends]
+    ends = [(inputs.general[::-1], general.share * max(budgets, default=0))]
+    if pretraining := max((model.base.pretrain_tokens or 0 for model in models), default=0):
+        ends.append((inputs.general, pretraining))
+    pairs = every(
+        plan_first_scans(board, files, scan_of, tokens * _MOST_BYTES_PER_TOKEN, deduplicated) for files, tokens in ends
+    )
+    return [pairs[0][0], *(part for _, part in pairs)] if pairs else None
 
 
 def _refuse_the_impossible(spec: RoundSpec, corpora: list[ScannedCorpus]) -> None:
     """What can be told before anything is embedded. The census later gives the real supply."""
     pool, documents = corpora[0], corpora[0].account.documents
     for name, corpus in zip(("pool", "general"), corpora, strict=False):
+        if not corpus.account.documents and corpus.account.duplicates:
+            raise BadInputError(
+                f"spec.{name}.uri holds only copies of the pool's documents; name other data, "
+                f"or set spec.{name}.duplicates to keep"
+            )
         if not corpus.account.documents:
             raise BadInputError(f"spec.{name}.uri holds no document with text in {corpus.reading.text_column!r}")
     if spec.clustering and not spec.clustering.label_column and spec.clustering.fine_clusters > documents:

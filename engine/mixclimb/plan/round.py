@@ -1,6 +1,6 @@
 """A round, as a pure function from its spec and its finished steps to the steps wanted now."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mixclimb.api.outcome import Findings, RoundOutcome
@@ -69,7 +69,7 @@ class _RoundPlanner:
         if self.spec.search is None:
             labels, groups = partition.grouping.labels or [], partition.grouping.group_of_label
             clusters = Clusters(files=labels, names=partition.names, group_of_label=groups)
-            self._plan_translation(material.pool, self.spec.pool.uri, clusters)
+            self._plan_translation(replace(material.pool, copies=None), self.spec.pool.uri, clusters)
 
     def _plan_experiments(self, groundwork: Groundwork, prepared: Prepared) -> None:
         if (proxy := prepared.setups.get("proxy")) is None:

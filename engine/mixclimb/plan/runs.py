@@ -10,6 +10,7 @@ from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.board import Board, ChildKind, every
 from mixclimb.plan.decks import Dealt, plan_decks
+from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.scoring import plan_scores, scoring_protocol
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.steps.decks import Draw
@@ -87,7 +88,7 @@ def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weight
         step = Outsource.model_validate(
             training | {"backend": backend, "tokenizer": feed.tokenizer, "validation": validation}
         )
-    if (trained := board.need(step, stage, setup.compute)) is None:
+    if (trained := need_in_precision(board, step, stage, setup.compute, setup.precisions)) is None:
         return None
     if (scores := plan_scores(board, stage, setup, trained.files_under(CHECKPOINT))) is None:
         return None

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import count, zip_longest
+from typing import NamedTuple
 
 from mixclimb.api.controls import Stage
 from mixclimb.api.corpus_findings import CorpusAccount
@@ -20,43 +21,82 @@ _BUNDLE_BYTES, _BUNDLE_FILES = 4_000_000, 200
 ScanOf = Callable[[list[ListedFile]], Scan]
 
 
+class Copies(NamedTuple):
+    """The documents of one shard that are copies of an earlier one."""
+
+    positions: Artifact
+    documents: int
+    bytes: int
+    held_out: int
+
+
+class ScannedShard(NamedTuple):
+    indexed: IndexedShard
+    columns: Artifact | None
+    originals: int
+    """How many of its documents are no copies."""
+
+
 @dataclass(frozen=True)
 class ScannedCorpus:
     scans: list[Done[Scanned]]
     reading: Reading
     files: int
     in_order: bool = False
+    copies: dict[int, Copies] | None = None
+    """By the shard's number in the corpus. None if copies are kept."""
+    keeps_every_shard: bool = False
+    """Otherwise a shard that holds only copies is as good as absent, and is not even embedded."""
     screens: list[Done[Leaked]] = field(default_factory=list)
-    """One for each bundle, if it was screened."""
+    """One for each of `shard_bundles`, if it was screened."""
 
     @property
     def bundles(self) -> list[Done[Scanned]]:
         return [scan for scan in self.scans if scan.results.shards]
 
     @cached_property
+    def shard_bundles(self) -> list[list[ScannedShard]]:
+        """Lists the shards that were scanned together."""
+        bundles, numbers = [], count()
+        for scan in self.bundles:
+            shards = []
+            for at, shard in enumerate(scan.results.shards):
+                copies = (self.copies or {}).get(next(numbers))
+                index = scan.file(shard_file(at, INDEX))
+                indexed = IndexedShard(shard=shard, index=index, copies=copies.positions if copies else None)
+                columns = scan.file(name) if (name := shard_file(at, COLUMNS)) in scan.manifest.files else None
+                shards.append(ScannedShard(indexed, columns, shard.documents - (copies.documents if copies else 0)))
+            bundles.append([shard for shard in shards if shard.originals or self.keeps_every_shard])
+        return [bundle for bundle in bundles if bundle]
+
+    @cached_property
     def corpus(self) -> Corpus:
         shards = []
-        for bundle, screen in zip_longest(self.bundles, self.screens):
-            for number, shard in enumerate(bundle.results.shards):
-                leaks = screen.file(shard_file(number, LEAKS)) if screen and screen.results.by_shard[number] else None
-                shards.append(IndexedShard(shard=shard, index=bundle.file(shard_file(number, INDEX)), leaks=leaks))
+        for bundle, screen in zip_longest(self.shard_bundles, self.screens):
+            for number, shard in enumerate(each.indexed for each in bundle):
+                if screen and screen.results.by_shard[number]:
+                    shard = shard.model_copy(update={"leaks": screen.file(shard_file(number, LEAKS))})
+                shards.append(shard)
         return Corpus(shards=shards, reading=self.reading, in_order=self.in_order)
 
     @cached_property
     def columns(self) -> list[Artifact]:
-        return [file for bundle in self.bundles for file in files_of(bundle, COLUMNS)]
+        return [shard.columns for bundle in self.shard_bundles for shard in bundle if shard.columns]
 
     @cached_property
     def account(self) -> CorpusAccount:
         left_out = sum((Counter(scan.results.left_out) for scan in self.scans), Counter[LeftOut]())
+        copies = (self.copies or {}).values()
+        duplicates = sum(each.documents for each in copies)
         return CorpusAccount(
             files=self.files,
-            documents=sum(shard.documents for scan in self.scans for shard in scan.results.shards),
-            bytes=sum(scan.results.bytes for scan in self.scans),
+            documents=sum(shard.documents for scan in self.scans for shard in scan.results.shards) - duplicates,
+            bytes=sum(scan.results.bytes for scan in self.scans) - sum(each.bytes for each in copies),
+            duplicates=None if self.copies is None else duplicates,
             empty=left_out["empty"],
             damaged_rows=left_out["damagedRows"],
             damaged_files=left_out["damagedFiles"],
-            held_out=sum(scan.results.held_out for scan in self.scans),
+            held_out=sum(scan.results.held_out for scan in self.scans) - sum(each.held_out for each in copies),
             leaked=sum(sum(screen.results.by_shard) for screen in self.screens),
         )
 
@@ -70,6 +110,12 @@ def files_of(bundle: Done[Scanned], name: str) -> list[Artifact]:
     return [bundle.file(shard_file(number, name)) for number in range(len(bundle.results.shards))]
 
 
+def copies_of(shards: list[ScannedShard]) -> list[Artifact | None] | None:
+    """Gives None if no shard has copies, so that a step on clean shards has the key that it would have anyway."""
+    copies = [shard.indexed.copies for shard in shards]
+    return copies if any(copies) else None
+
+
 def plan_scans(board: Board, files: list[ListedFile], scan_of: ScanOf, stage: Stage = "read") -> ScannedCorpus | None:
     steps = [scan_of(bundle) for bundle in _bundles(files)]
     scans = every(board.need(step, stage) for step in steps)
@@ -77,22 +123,34 @@ def plan_scans(board: Board, files: list[ListedFile], scan_of: ScanOf, stage: St
 
 
 def plan_first_scans(
-    board: Board, files: list[ListedFile], scan_of: ScanOf, wanted_bytes: float
-) -> ScannedCorpus | None:
-    """Reads from the start of the files until there is enough text, twice as far at each try."""
-    bundles, count = list(_bundles(files)), 1
-    while found := plan_scans(board, [file for bundle in bundles[:count] for file in bundle], scan_of):
-        if found.account.bytes >= wanted_bytes or count >= len(bundles):
-            return replace(found, in_order=True)
-        count *= 2
+    board: Board,
+    files: list[ListedFile],
+    scan_of: ScanOf,
+    wanted_bytes: float,
+    deduplicated: Callable[[ScannedCorpus], list[ScannedCorpus] | None],
+) -> tuple[ScannedCorpus, ScannedCorpus] | None:
+    """Reads from the start of the files until there is enough text, twice as far at each try.
+
+    `deduplicated` gives the pool and what was read, each without its copies, and those two are returned.
+    """
+    bundles, reach = list(_bundles(files)), 1
+    while found := plan_scans(board, [file for bundle in bundles[:reach] for file in bundle], scan_of):
+        is_all = reach >= len(bundles)
+        if is_all or found.account.bytes >= wanted_bytes:
+            if (corpora := deduplicated(found)) is None:
+                return None
+            pool, distinct = corpora
+            if is_all or distinct.account.bytes >= wanted_bytes:
+                return pool, replace(distinct, in_order=True)
+        reach *= 2
     return None
 
 
 def plan_screens(board: Board, scanned: ScannedCorpus, tasks: list[list[Artifact]], words: int) -> ScannedCorpus | None:
-    steps = (
-        Screen(shards=bundle.results.shards, reading=scanned.reading, tasks=tasks, words=words)
-        for bundle in scanned.bundles
-    )
+    steps = []
+    for bundle in scanned.shard_bundles:
+        shards = [each.indexed.shard for each in bundle]
+        steps.append(Screen(shards=shards, reading=scanned.reading, tasks=tasks, words=words, copies=copies_of(bundle)))
     screens = every(board.need(step, "read") for step in steps)
     return None if screens is None else replace(scanned, screens=screens)
 

@@ -6,10 +6,12 @@ from statistics import fmean
 
 from mixclimb.api.controls import Stage
 from mixclimb.api.run_findings import Scores, TaskScore
+from mixclimb.api.search import Objective
 from mixclimb.api.training import Base
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.plan.board import Board, every
+from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.setup import Setup, TaskPart
 from mixclimb.steps.external import Benchmark
 from mixclimb.steps.keys import key_of
@@ -52,10 +54,17 @@ def evaluator_of(backend: NanochatRef | CommandRef | None, limit: int | None) ->
     return f"evaluator {Evaluate.version}"
 
 
+def scorer_of(task: TaskPart, objective: Objective) -> str:
+    """Names the scorer's version in a protocol, if it changes the score that the objective uses."""
+    only_accuracy_differs = task.scoring == 2 and objective == "loss"
+    return "" if task.scoring is None or only_accuracy_differs else f".{task.scoring}"
+
+
 def scoring_protocol(setup: Setup) -> str:
-    tasks = [(task.examples.sha256, task.scale.weight) for task in setup.tasks]
+    tasks = [(task.examples.sha256 + scorer_of(task, setup.objective), task.scale.weight) for task in setup.tasks]
     parts = tasks, setup.objective, setup.feed.schedule.context, evaluator_of(setup.backend, setup.limit)
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:_DIGITS]
+    precisions = [setup.precisions.training, setup.precisions.scoring] if setup.precisions else []
+    return hashlib.sha256(json.dumps([*parts, *precisions]).encode()).hexdigest()[:_DIGITS]
 
 
 def task_scores(tasks: list[TaskPart], measurements: list[Measurement]) -> list[TaskScore]:
@@ -80,7 +89,7 @@ def _measure(
         benchmark = Benchmark(
             backend=setup.backend, checkpoint=checkpoint, tasks=names, limit=setup.limit, compute=compute
         )
-        done = board.need(benchmark, stage, compute)
+        done = need_in_precision(board, benchmark, stage, compute, setup.precisions)
     else:
         compute = setup.compute.model_copy(update={"nodes": 1, "devices": setup.compute.devices and 1})
         evaluate = Evaluate(
@@ -90,6 +99,7 @@ def _measure(
             examples=[task.examples for task in tasks],
             context=setup.feed.schedule.context,
             accelerator=bool(compute.devices),
+            scoring=max((task.scoring for task in tasks if task.scoring), default=None),
         )
-        done = board.need(evaluate, stage, compute)
+        done = need_in_precision(board, evaluate, stage, compute, setup.precisions)
     return done.results.tasks if done else None

@@ -2,15 +2,16 @@
 
 import hashlib
 from functools import cached_property
+from typing import Annotated
 
 from mixclimb.api.controls import Editions
 from mixclimb.api.evaluation import Part
-from mixclimb.api.fields import Record
+from mixclimb.api.fields import OMITTED_IF_UNSET, Record
 from mixclimb.api.search import Objective
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.quotas import split_rows
-from mixclimb.steps.refs import Artifact, CommandRef, Corpus, Grouping, NanochatRef
+from mixclimb.steps.refs import Artifact, CommandRef, Corpus, Grouping, NanochatRef, Precisions
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import Translate
 from mixclimb.store.records import Stored
@@ -66,6 +67,8 @@ class TaskPart(Record):
     part: Part
     examples: Artifact
     scale: TaskScale
+    scoring: Annotated[int | None, OMITTED_IF_UNSET] = None
+    """The last version of the scorer that changed such a task's scores: 2 changed accuracies, and 3 losses."""
 
 
 class BaseFiles(Record):
@@ -102,6 +105,7 @@ class Setup(Pinned):
     compute: Compute
     micro_batch_tokens: int | None
     editions: Editions = {}
+    precisions: Annotated[Precisions | None, OMITTED_IF_UNSET] = None
 
     @property
     def scales(self) -> list[TaskScale]:

@@ -64,7 +64,7 @@ class Trainee:
     def plan_setup(self, board: Board, feed: Feed) -> tuple[Setup, Scores | None] | None:
         """With its anchor, which also shows that scoring works before any run depends on it."""
         assert self.spec.evaluation is not None
-        if (bases := plan_bases(board, self.footing)) is None:
+        if (bases := plan_bases(board, self.footing, self.inputs.precisions)) is None:
             return None
         setup = Setup(
             feed=feed,
@@ -79,6 +79,7 @@ class Trainee:
             compute=self.model.compute,
             micro_batch_tokens=self.model.training.micro_batch_tokens,
             editions=board.editions,
+            precisions=self.inputs.precisions,
         )
         if self.model.base.scratch:
             return setup, None

@@ -48,6 +48,7 @@ def left_out_of_corpus(name: str, corpus: CorpusAccount | None, *, trains: bool,
         return []
     counts = [
         (corpus.empty, "row", " with no text"),
+        (corpus.duplicates or 0, "duplicate", ""),
         (corpus.damaged_rows, "damaged row", ""),
         (corpus.damaged_files, "damaged end", " of a file" if corpus.damaged_files == 1 else " of files"),
         (pruned, "document", " in fine clusters of low quality"),

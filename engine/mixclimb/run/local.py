@@ -20,6 +20,7 @@ from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
 from mixclimb.plan.setup import EditionsRecord, editions_path
 from mixclimb.run.resolve.inputs import inputs_of
+from mixclimb.run.resolve.precision import record_cpu_precision
 from mixclimb.run.results import Ending
 from mixclimb.run.worker import Worker, accelerators_here
 from mixclimb.steps.base import Order
@@ -39,6 +40,7 @@ class LocalPlanner:
         self._spec, name = whole_spec(resource), resource.metadata.name
         self._inputs = inputs_of(resource, store, folder)
         store.check()
+        record_cpu_precision(store)
         if redo:
             before = store.load(path := editions_path(resource.kind, name), EditionsRecord) or EditionsRecord()
             store.save(path, EditionsRecord(editions=raised(before.editions, redo)))

@@ -46,8 +46,9 @@ class Step(Record, Generic[R]):
     edition: int = 0
     """Raised when a user has the stage done again. Other resources keep the result that they have."""
 
-    def in_edition(self, edition: int) -> Self:
-        copy = self.model_copy(update={"edition": edition})
+    def changed(self, **fields: object) -> Self:
+        """Returns a copy with other values in some fields, and so with a key of its own."""
+        copy = self.model_copy(update=fields)
         vars(copy).pop("id", None)
         return copy
 

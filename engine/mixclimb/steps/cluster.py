@@ -14,11 +14,21 @@ TALLY = "tally.npy"
 GROUPS = "groups.npy"
 
 
+class Copied(Record):
+    """The positions of the copies among a shard's documents."""
+
+    positions: Artifact
+    documents: int
+    """All of the shard's."""
+
+
 class VectorDraw(Record):
     file: Artifact
     whole: bool
     """Whether the file has all of a shard's vectors, or only their sample."""
     rows: int
+    """It takes the first of them in a seeded order, and then leaves out the copies."""
+    copies: Copied | None = None
 
 
 class Fit(Step[NoResults]):
@@ -37,6 +47,8 @@ class Assign(Step[NoResults]):
     indexes: list[Artifact]
     scores: list[Artifact] | None
     centroids: dict[str, Artifact]
+    copies: list[Artifact | None] | None = None
+    """For each shard, the documents that are left out of the tally."""
 
 
 class Labelled(Record):
@@ -48,6 +60,7 @@ class Label(Step[Labelled]):
 
     indexes: list[Artifact]
     columns: list[Artifact]
+    copies: list[Artifact | None] | None = None
 
 
 class Merged(Record):

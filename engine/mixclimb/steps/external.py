@@ -3,6 +3,7 @@
 from pydantic import ConfigDict
 
 from mixclimb.api.fields import Record
+from mixclimb.api.training import Precision
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.decks import Draw
 from mixclimb.steps.refs import Artifact, CommandRef, ListedFile, NanochatRef
@@ -48,6 +49,7 @@ class Outsource(Step[Trained]):
     seed: int
     compute: Placement
     micro_batch_tokens: MicroBatch
+    precision: Precision | None = None
 
 
 class Benchmark(Step[Measured]):
@@ -58,3 +60,4 @@ class Benchmark(Step[Measured]):
     tasks: list[str]
     limit: int | None
     compute: Placement
+    precision: Precision | None = None

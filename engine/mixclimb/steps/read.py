@@ -7,6 +7,7 @@ from mixclimb.steps.refs import ListedFile, Shard
 
 INDEX = "index.npy"
 COLUMNS = "columns.parquet"
+FINGERPRINTS = "fingerprints.npy"
 
 
 class Scanned(Record):
@@ -25,3 +26,5 @@ class Scan(Step[Scanned]):
     domain_column: str | None = None
     label_column: str | None = None
     score_columns: list[str] = []
+    fingerprints: bool = False
+    """Also hashes each document, so that copies can be found."""

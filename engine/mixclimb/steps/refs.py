@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from mixclimb.api.fields import Record
+from mixclimb.api.fields import OMITTED_IF_UNSET, Record
+from mixclimb.api.training import Precision
 from mixclimb.corpus.reading import Reading
 from mixclimb.steps.keys import UNKEYED
 
@@ -48,6 +49,8 @@ class IndexedShard(Record):
     """Each document's size, and whether it is held out."""
     leaks: Artifact | None = None
     """The documents that overlap with a task, if there are any."""
+    copies: Annotated[Artifact | None, OMITTED_IF_UNSET] = None
+    """The documents that are copies of an earlier one, if there are any."""
 
 
 class Corpus(Record):
@@ -99,9 +102,19 @@ class Argument(Record):
     digest: str | None
 
 
+class Code(Record):
+    """The files that a command runs or imports, beside those that its arguments name."""
+
+    digest: str
+    files: Annotated[list[str], UNKEYED]
+    changed: Annotated[float, UNKEYED]
+    """When the newest of them was written."""
+
+
 class CommandRef(Record):
     arguments: list[Argument]
     folder: UnkeyedText
+    code: Annotated[Code | None, OMITTED_IF_UNSET] = None
 
 
 def ungrouped(corpus: Corpus) -> Grouping:
@@ -111,3 +124,12 @@ def ungrouped(corpus: Corpus) -> Grouping:
 def shard_file(number: int, name: str) -> str:
     """A step writes apart for each of its shards, so that no other step depends on how they were bundled."""
     return f"{number}/{name}"
+
+
+class Precisions(Record):
+    """What one model's steps compute in, wherever they run."""
+
+    training: Precision
+    scoring: Precision
+    on_cpus: Precision
+    """The default of the built-in trainer on CPUs, in this store."""

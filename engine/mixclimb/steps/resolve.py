@@ -2,6 +2,7 @@
 
 from mixclimb.api.fields import Record
 from mixclimb.api.parts import WholeSpec
+from mixclimb.api.training import Precision
 from mixclimb.steps.assemble import Outlet
 from mixclimb.steps.base import Step
 from mixclimb.steps.export import Destination
@@ -12,14 +13,25 @@ from mixclimb.steps.refs import (
     ListedFile,
     NanochatRef,
     PinnedFile,
+    Precisions,
 )
 from mixclimb.steps.search import History
+from mixclimb.store.records import Stored
+
+CPU_PRECISION_PATH = "precision.json"
+
+
+class CpuPrecision(Stored):
+    """What the built-in trainer computes in on CPUs, unless a spec says otherwise. A store's first run settles it."""
+
+    precision: Precision
 
 
 class ModelInputs(Record):
     checkpoints: list[HubModel | list[ListedFile]]
     """None for a preset, and one for each seed of an arm."""
     backend: NanochatRef | CommandRef | None
+    precisions: Precisions | None = None
 
 
 class TranslationInputs(Record):

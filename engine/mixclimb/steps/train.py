@@ -4,7 +4,7 @@ from typing import Annotated
 
 from mixclimb.api.fields import Record
 from mixclimb.api.presets import Architecture
-from mixclimb.api.training import Compute
+from mixclimb.api.training import Compute, Precision
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.decks import Draw
@@ -54,6 +54,7 @@ class Pretrain(Step[Trained]):
     seed: int
     compute: Placement
     micro_batch_tokens: MicroBatch
+    precision: Precision | None = None
 
 
 class Anneal(Step[Trained]):
@@ -64,6 +65,7 @@ class Anneal(Step[Trained]):
     seed: int
     compute: Placement
     micro_batch_tokens: MicroBatch
+    precision: Precision | None = None
 
 
 class Measured(Record):
@@ -77,3 +79,6 @@ class Evaluate(Step[Measured]):
     examples: list[Artifact]
     context: int
     accelerator: Annotated[bool, UNKEYED]
+    precision: Precision | None = None
+    scoring: int | None = None
+    """Stands in for `version`, for just the tasks whose scores a later scorer changes."""

@@ -23,7 +23,7 @@ from mixclimb.backends.tiktoken import convert_tokenizer
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, RunError, StoppedError
 from mixclimb.run.execute import execute
-from mixclimb.run.resolve.installations import pin_command
+from mixclimb.run.resolve.command import pin_command
 from mixclimb.steps.base import Order
 from mixclimb.steps.keys import key_of
 from mixclimb.train.schedule import annealing

@@ -11,7 +11,7 @@ from mixclimb.arrays import Floats, Integers
 from mixclimb.cluster.kmeans import Centroids, fit_centroids
 from mixclimb.cluster.partition import Survivors
 from mixclimb.cluster.tally import tally
-from mixclimb.cluster.vectors import read_vectors, sample_vectors
+from mixclimb.cluster.vectors import read_vectors, sample_positions, sample_vectors
 from mixclimb.corpus.columns import NO_LABEL
 from mixclimb.errors import BadInputError
 from mixclimb.run.runtime.corpus import DOMAIN, LABEL, SCORE, GroupedCorpus, load_columns
@@ -41,11 +41,17 @@ def fit(step: Fit, workspace: Workspace) -> NoResults:
     for draw in step.draws:
         with workspace.borrow(draw.file) as file:
             vectors = sample_vectors(file, draw.rows) if draw.whole else np.load(file)[: draw.rows]
+        if draw.copies:
+            positions = sample_positions(draw.copies.documents, draw.rows)
+            vectors = vectors[~np.isin(positions, workspace.array(draw.copies.positions))]
         if sample is None:
             sample = np.empty((sum(each.rows for each in step.draws), vectors.shape[1]), np.float32)
-        sample[filled : (filled := filled + draw.rows)] = vectors
+        sample[filled : filled + len(vectors)] = vectors
+        filled += len(vectors)
     assert sample is not None
-    centroids = fit_centroids(sample, step.fine_clusters, step.seed, centre=step.centre)
+    if filled < step.fine_clusters:
+        raise BadInputError(f"spec.clustering.fineClusters: only {filled:,} distinct documents were drawn; lower it")
+    centroids = fit_centroids(sample[:filled], step.fine_clusters, step.seed, centre=step.centre)
     np.save(workspace.output(f"{CENTROIDS}/{_ORIGIN}"), centroids.origin)
     np.save(workspace.output(f"{CENTROIDS}/{_VECTORS}"), centroids.vectors)
     return NoResults()
@@ -57,11 +63,11 @@ def load_centroids(workspace: Workspace, files: dict[str, Artifact]) -> Centroid
 
 def assign(step: Assign, workspace: Workspace) -> NoResults:
     centroids, tallies = load_centroids(workspace, step.centroids), []
-    for number, (vectors, index) in enumerate(zip(step.vectors, step.indexes, strict=True)):
+    for number, vectors in enumerate(step.vectors):
         with workspace.borrow(vectors) as file:
             labels = np.concatenate([centroids.nearest(chunk) for chunk in read_vectors(file)[1]])
         columns = load_columns(workspace, step.scores[number]) if step.scores else None
-        tallies.append(_save_labels(workspace, number, labels, len(centroids.vectors), index, columns))
+        tallies.append(_save_labels(step, workspace, number, labels, len(centroids.vectors), columns))
     np.save(workspace.output(TALLY), np.sum(tallies, axis=0))
     return NoResults()
 
@@ -73,10 +79,10 @@ def label(step: Label, workspace: Workspace) -> Labelled:
         if len(values) > MAX_CLUSTERS:
             raise BadInputError(f"spec.clustering.labelColumn has more than {MAX_CLUSTERS} different values")
     names, tallies = sorted(values), []
-    for number, (index, file) in enumerate(zip(step.indexes, step.columns, strict=True)):
+    for number, file in enumerate(step.columns):
         table = load_columns(workspace, file)
         labels = _numbered(table[LABEL].fill_null(NO_LABEL), names)
-        tallies.append(_save_labels(workspace, number, labels, len(names), index, table))
+        tallies.append(_save_labels(step, workspace, number, labels, len(names), table))
     np.save(workspace.output(TALLY), np.sum(tallies, axis=0))
     return Labelled(names=names)
 
@@ -120,9 +126,13 @@ def _numbered(values: pa.ChunkedArray, names: list[str]) -> Integers:
 
 
 def _save_labels(
-    workspace: Workspace, number: int, labels: Integers, count: int, index: Artifact, columns: pa.Table | None
+    step: Assign | Label, workspace: Workspace, number: int, labels: Integers, count: int, columns: pa.Table | None
 ) -> Floats:
-    """Returns their tally."""
+    """Writes one shard's labels, and returns the tally of its documents that are no copies."""
     np.save(workspace.output(shard_file(number, LABELS)), labels.astype("<i4"))
     scores = [columns[name].to_numpy() for name in columns.column_names if name.startswith(SCORE)] if columns else []
-    return tally(labels, count, workspace.array(index)["size"], np.reshape(scores, (len(scores), len(labels))).T)
+    counted = np.ones(len(labels), bool)
+    if step.copies and (copies := step.copies[number]):
+        counted[workspace.array(copies)] = False
+    sizes = workspace.array(step.indexes[number])["size"]
+    return tally(labels[counted], count, sizes[counted], np.reshape(scores, (len(scores), len(labels))).T[counted])

@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-from mixclimb.api.training import Compute
+from mixclimb.api.training import Compute, Precision
 from mixclimb.backends import nanochat
 from mixclimb.backends.shards import Stream, write_shards
 from mixclimb.backends.tiktoken import convert_tokenizer
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.devices import device_kind, only_these_devices, require_devices
 from mixclimb.errors import BadInputError, RunError, blaming
+from mixclimb.run.resolve.command import digest_of_code
 from mixclimb.run.resolve.installations import NANOCHAT_INPUTS, Nanochat
+from mixclimb.run.resolve.precision import on_accelerators
 from mixclimb.run.runtime.subprocesses import node_rank, nodes_of, run_program, torchrun
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
@@ -73,7 +75,7 @@ def benchmark(step: Benchmark, workspace: Workspace) -> Measured:
     (home / "mid_checkpoints").mkdir(parents=True)
     workspace.fetch_folder(step.checkpoint).rename(home / "mid_checkpoints" / nanochat.TAG)
     flags = nanochat.base_eval_flags(step.tasks, step.limit, _device(step.compute))
-    _run_nanochat("base_eval", flags, step.backend, step.compute, home, workspace, lambda line: None)
+    _run_nanochat("base_eval", flags, step.backend, step, home, workspace, lambda line: None)
     if len(tables := list(home.glob("base_eval/*.csv"))) != 1:
         raise RunError(f"nanochat's base_eval left {len(tables)} tables of scores, instead of one")
     shutil.copyfile(tables[0], workspace.output("scores.csv"))
@@ -111,7 +113,7 @@ def _with_nanochat(step: Outsource, backend: NanochatRef, shards: list[Path], wo
             speed = (len(losses) - 1) * schedule.batch_rows * schedule.context / (time.monotonic() - times[0])
             workspace.progress(progress.share, loss=progress.loss, tokens_per_second=speed)
 
-    _run_nanochat(script, flags, backend, step.compute, home, workspace, read)
+    _run_nanochat(script, flags, backend, step, home, workspace, read)
     if node_rank():
         return None
     folder = home / made / nanochat.TAG
@@ -129,13 +131,14 @@ def _run_nanochat(
     script: str,
     flags: list[str],
     backend: NanochatRef,
-    compute: Compute,
+    step: Outsource | Benchmark,
     home: Path,
     workspace: Workspace,
     read: Callable[[str], None],
 ) -> None:
     """`home` is the attempt's own, since the name of nanochat's table of scores does not say whose it is."""
-    installation, workspace.device = Nanochat.here(), _device(compute)
+    installation, compute = Nanochat.here(), step.compute
+    workspace.device = _device(compute)
     found = installation.identity()
     if (found.commit, found.tokenizer) != (backend.commit, backend.tokenizer) or backend.tasks not in (
         None,
@@ -148,7 +151,7 @@ def _run_nanochat(
         "NANOCHAT_BASE_DIR": str(home),
         "PYTHONPATH": str(installation.checkout),
         "WANDB_MODE": "offline",
-        "NANOCHAT_DTYPE": "bfloat16" if compute.devices else "float32",
+        "NANOCHAT_DTYPE": _precision(step),
         "OMP_NUM_THREADS": "1",
         "RANK_SIZE": str(_ranks(compute)),
         "HCCL_CONNECT_TIMEOUT": "1200",
@@ -162,6 +165,8 @@ def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], work
     for path, digest in ((Path(each.file), each.digest) for each in backend.arguments if each.file):
         if not path.is_file() or sha256_of(path) != digest:
             raise _changed(str(path))
+    if backend.code and digest_of_code(backend.code.files) != backend.code.digest:
+        raise _changed("the code that the command imports")
     schedule, checkpoint, result = step.schedule, workspace.output(CHECKPOINT), workspace.temporary()
     description = {
         "base": str(workspace.fetch_folder(step.checkpoint)),
@@ -172,6 +177,7 @@ def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], work
         **schedule.model_dump(),
         "seed": step.seed,
         "device": _device(step.compute),
+        "precision": _precision(step),
         "devices": step.compute.devices or 1,
         "nodes": nodes_of(step.compute),
         "nodeRank": node_rank(),
@@ -194,6 +200,10 @@ def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], work
     if not (checkpoint / "config.json").is_file() or not any(checkpoint.glob("*.safetensors")):
         raise BadInputError("the command ended well, but left no config.json and safetensors in its checkpoint folder")
     return Trained(tokens=answer.tokens, streams=None, curve=curve_of(answer.losses))
+
+
+def _precision(step: Outsource | Benchmark) -> Precision:
+    return step.precision or ("bfloat16" if on_accelerators(step.compute.devices) else "float32")
 
 
 def _ranks(compute: Compute) -> int:

@@ -7,12 +7,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mixclimb.corpus.columns import as_label, as_score
+from mixclimb.corpus.duplicates import FINGERPRINT
 from mixclimb.corpus.reading import LeftOut
 from mixclimb.corpus.rows import DataFile
 from mixclimb.corpus.scan import Column, scan_file
 from mixclimb.run.runtime.corpus import DOMAIN, INDEX_ROW, LABEL, SCORE
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.steps.read import COLUMNS, INDEX, Scan, Scanned
+from mixclimb.steps.read import COLUMNS, FINGERPRINTS, INDEX, Scan, Scanned
 from mixclimb.steps.refs import Shard, shard_file
 from mixclimb.store.files import sha256_of
 
@@ -24,7 +25,9 @@ def scan(step: Scan, workspace: Workspace) -> Scanned:
     shards, size, held_out, left_out = list[Shard](), 0, 0, Counter[LeftOut]()
     for listed in step.files:
         with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
-            found = scan_file(DataFile(stream, listed.uri, listed.name), step.reading, columns)
+            found = scan_file(
+                DataFile(stream, listed.uri, listed.name), step.reading, columns, fingerprints=step.fingerprints
+            )
             digest = sha256_of(path)
         left_out += found.left_out
         if not len(found.sizes):
@@ -32,6 +35,10 @@ def scan(step: Scan, workspace: Workspace) -> Scanned:
         index = np.zeros(len(found.sizes), INDEX_ROW)
         index["size"], index["held_out"][found.held_out] = found.sizes, True
         np.save(workspace.output(shard_file(len(shards), INDEX)), index)
+        if step.fingerprints:
+            np.save(
+                workspace.output(shard_file(len(shards), FINGERPRINTS)), np.frombuffer(found.fingerprints, FINGERPRINT)
+            )
         if columns:
             pq.write_table(found.columns, workspace.output(shard_file(len(shards), COLUMNS)))
         shards.append(Shard(uri=listed.uri, name=listed.name, sha256=digest, documents=len(index)))

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +14,7 @@ from mixclimb.devices import device_kind, open_device, release_devices, require_
 from mixclimb.errors import DivergedError, RunError
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.evaluate.scoring import Scorer
+from mixclimb.run.resolve.precision import cpu_precision, on_accelerators
 from mixclimb.run.runtime.corpus import load_examples
 from mixclimb.run.runtime.snapshots import Snapshots
 from mixclimb.run.runtime.training import LocalDraw, Run, launch
@@ -64,12 +64,13 @@ def anneal(step: Anneal, workspace: Workspace) -> Trained | None:
 
 
 def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
-    device = open_device(accelerator=step.accelerator)
+    usual = "bfloat16" if on_accelerators(step.accelerator) else "float32"
+    device = open_device(accelerator=step.accelerator, precision=step.precision or usual)
     model, workspace.device = load_model(workspace.fetch_folder(step.checkpoint)).to(device.place), device.name
     scorer = Scorer(model, Encoder(workspace.fetch(step.tokenizer)), step.context, step.opens_prompts)
     measurements, rows = [], []
     for task, examples in enumerate(step.examples):
-        with nullcontext() if device.place.type == "cpu" else device.in_bfloat16():
+        with device.in_bfloat16():
             scores = scorer.score(load_examples(workspace, examples))
         loss = math.fsum(score.bits for score in scores) / sum(score.bytes for score in scores)
         if not math.isfinite(loss):
@@ -96,6 +97,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
     snapshots = Snapshots(workspace.store, step.id)
     snapshot = snapshots.latest()
     state = snapshot.state if snapshot else optimiser
+    usual = "bfloat16" if on_accelerators(step.compute.devices) else cpu_precision(workspace.store)
     run = Run(
         base=base,
         state=workspace.fetch(state) if state else None,
@@ -104,6 +106,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
         schedule=step.schedule,
         seed=step.seed,
         compute=step.compute,
+        precision=step.precision or usual,
         micro_batch_rows=max(1, (step.micro_batch_tokens or _MICRO_BATCH_TOKENS) // step.schedule.context),
         keep_optimiser=isinstance(step, Pretrain),
         scratch=workspace.scratch,

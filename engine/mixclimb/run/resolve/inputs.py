@@ -18,9 +18,11 @@ from mixclimb.evaluate.examples import COLUMNS
 from mixclimb.extras import install_advice
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_other_namespaces
+from mixclimb.run.resolve.command import pin_command
 from mixclimb.run.resolve.export_folder import inspect_destination
-from mixclimb.run.resolve.installations import Nanochat, pin_command
+from mixclimb.run.resolve.installations import Nanochat
 from mixclimb.run.resolve.models import as_listed, is_folder, pin_hub_model, pin_small_model
+from mixclimb.run.resolve.precision import precisions_of
 from mixclimb.run.warm_start import load_histories
 from mixclimb.steps.refs import EmbedderRef, HubModel, ListedFile
 from mixclimb.steps.resolve import ModelInputs, Resolved
@@ -102,7 +104,9 @@ def _pin_model(field: str, model: Model, store: Store, folder: Path | None) -> M
     with blaming(f"{field}.command" if model.command else f"{field}.backend"):
         nanochat = Nanochat.here().identity() if model.backend == "nanochat" else None
         return ModelInputs(
-            checkpoints=checkpoints, backend=pin_command(model.command, folder) if model.command else nanochat
+            checkpoints=checkpoints,
+            backend=pin_command(model.command, folder) if model.command else nanochat,
+            precisions=precisions_of(model, store),
         )
 
 

@@ -2,14 +2,13 @@
 
 import hashlib
 import os
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from mixclimb.errors import BadInputError
-from mixclimb.steps.refs import Argument, CommandRef, NanochatRef
+from mixclimb.steps.refs import NanochatRef
 from mixclimb.store.files import sha256_of
 from mixclimb.store.folder import LocalFiles
 
@@ -58,20 +57,6 @@ class Nanochat:
         return hashlib.sha256(
             str([(str(path.relative_to(self.inputs)), sha256_of(path)) for path in paths]).encode()
         ).hexdigest()
-
-
-def pin_command(command: list[str], folder: Path | None) -> CommandRef:
-    """An argument that is a file counts by its content, so that a changed script trains again."""
-    folder, program, arguments = folder or Path.cwd(), command[0], []
-    if not (shutil.which(folder / program) if "/" in program else shutil.which(program)):
-        raise BadInputError(f"there is no program {program} that can be run")
-    for word in command:
-        option, _, name = word.partition("=") if word.startswith("-") else ("", "", word)
-        if os.path.isfile(path := folder / name):  # noqa: PTH113 - Path's own raises for a long word.
-            arguments.append(Argument(word=word, identity=option, file=str(path), digest=sha256_of(path)))
-        else:
-            arguments.append(Argument(word=word, identity=word, file=None, digest=None))
-    return CommandRef(arguments=arguments, folder=str(folder))
 
 
 def comet_python() -> str:

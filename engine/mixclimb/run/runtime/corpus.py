@@ -83,6 +83,8 @@ class GroupedCorpus:
             if grouping.labels:
                 labels = load(grouping.labels[number])
                 documents["group"] = labels if group_of_label is None else group_of_label[labels]
+            if shard.copies:
+                documents["group"][load(shard.copies)] = -1
             yield documents
             first += len(index)
 

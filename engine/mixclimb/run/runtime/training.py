@@ -13,7 +13,7 @@ import numpy as np
 import torch.distributed as dist
 
 from mixclimb.api.fields import Record
-from mixclimb.api.training import Compute
+from mixclimb.api.training import Compute, Precision
 from mixclimb.devices import only_these_devices, open_device
 from mixclimb.environment import SNAPSHOT_SECONDS_VARIABLE
 from mixclimb.errors import DivergedError, RunError, StoppedError, UnavailableError
@@ -52,6 +52,7 @@ class Run(Record):
     schedule: Schedule
     seed: int
     compute: Compute
+    precision: Precision | None = None
     micro_batch_rows: int
     keep_optimiser: bool
     scratch: Path
@@ -91,7 +92,8 @@ def launch(run: Run, progress: Progress) -> Trained | None:
 
 def _train(run: Run, progress: Progress, rank: int = 0, local_rank: int = 0) -> Trained | None:
     schedule, losses, rows = run.schedule, list(run.losses), Counter[int]()
-    model, device = load_model(run.base), open_device(accelerator=bool(run.compute.devices), rank=local_rank)
+    device = open_device(accelerator=bool(run.compute.devices), rank=local_rank, precision=run.precision)
+    model = load_model(run.base)
     trainer, snapshots = Trainer(model, device, schedule, run.micro_batch_rows), Snapshots(Store(run.store), run.step)
     if run.state:
         trainer.load_state(run.state)

@@ -1,0 +1,95 @@
+"""Records what a user's training command is, so that a changed trainer trains again."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+from mixclimb.errors import BadInputError
+from mixclimb.steps.refs import Argument, Code, CommandRef
+from mixclimb.store.files import sha256_of
+
+_WORD = re.compile(r"""[^\s"'`;&|()<>=]+""")
+_PYTHON = re.compile(r"python[\d.]*")
+_SHELL = re.compile(r"#!.*\b(ba|z|da)?sh\b")
+_MODULE = re.compile(r"[A-Za-z_][\w.]*")
+_SEARCH_SECONDS = 120
+
+
+def pin_command(command: list[str], folder: Path | None) -> CommandRef:
+    """Counts an argument that is a file by its content, and so too the code that the command runs or imports."""
+    folder, program, arguments = folder or Path.cwd(), command[0], []
+    if not (found := shutil.which(folder / program if "/" in program else program)):
+        raise BadInputError(f"there is no program {program} that can be run")
+    for word in command:
+        option, _, name = word.partition("=") if word.startswith("-") else ("", "", word)
+        if os.path.isfile(path := folder / name):  # noqa: PTH113 - Path's own raises for a long word.
+            arguments.append(Argument(word=word, identity=option, file=str(path), digest=sha256_of(path)))
+        else:
+            arguments.append(Argument(word=word, identity=word, file=None, digest=None))
+    named = {Path(argument.file).resolve() for argument in arguments if argument.file}
+    files = sorted(map(str, _code_of([str(found), *command[1:]], folder) - named))
+    code = None
+    if files:
+        changed = max(Path(file).stat().st_mtime for file in files)
+        code = Code(digest=digest_of_code(files), files=files, changed=changed)
+    return CommandRef(arguments=arguments, folder=str(folder), code=code)
+
+
+def digest_of_code(files: list[str]) -> str:
+    """Hashes the files' names and contents, and not their folders, so that a trainer that is moved stays the same."""
+    contents = sorted((path.name, sha256_of(path) if path.is_file() else "") for path in map(Path, files))
+    return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
+
+
+def _code_of(command: list[str], folder: Path) -> set[Path]:
+    """Follows shell scripts to the Python that they start, and that to what it imports."""
+    texts, shell_scripts, scripts, modules = [" ".join(command)], set[Path](), set[Path](), set[str]()
+    pythons = []
+    while texts:
+        words = _WORD.findall(texts.pop())
+        modules.update(name for option, name in pairwise(words) if option in ("-m", "--module"))
+        modules.update(word[2:] for word in words if word.startswith("-m") and any(map(_is_python, words)))
+        for word in words:
+            if _is_python(word):
+                pythons.append(shutil.which(folder / word if "/" in word else word))
+            # A script often finds its neighbours through a variable, as in "$HERE/train.py".
+            name = word.partition("/")[2] if word.startswith(("$", "/")) else word
+            places = [folder / word, *(script.parent / name for script in shell_scripts)]
+            for path in (place.resolve() for place in places if os.path.isfile(place)):  # noqa: PTH113
+                with path.open(errors="replace") as file:
+                    first_line = file.readline(200)
+                if path.suffix == ".py" or (first_line.startswith("#!") and "python" in first_line):
+                    scripts.add(path)
+                    pythons.append(shutil.which(first_line[2:].split()[-1]) if first_line.startswith("#!") else None)
+                elif (path.suffix == ".sh" or _SHELL.match(first_line)) and path not in shell_scripts:
+                    shell_scripts.add(path)
+                    texts.append(path.read_text(errors="replace"))
+    modules = set(filter(_MODULE.fullmatch, modules))
+    if not scripts and not modules:
+        return shell_scripts
+    python = next((str(each) for each in pythons if each and _is_python(str(each))), sys.executable)
+    return shell_scripts | _imported(python, scripts, modules, folder)
+
+
+def _is_python(word: str) -> bool:
+    return bool(_PYTHON.fullmatch(word.rpartition("/")[2]))
+
+
+def _imported(python: str, scripts: set[Path], modules: set[str], folder: Path) -> set[Path]:
+    """Asks the trainer's own Python, since only that knows where its packages are."""
+    program = Path(__file__).with_name("imports_program.py").read_text(encoding="utf-8")
+    request = json.dumps({"scripts": sorted(map(str, scripts)), "modules": sorted(modules)})
+    result = subprocess.run(
+        [python, "-c", program, request], cwd=folder, capture_output=True, text=True, timeout=_SEARCH_SECONDS
+    )
+    if result.returncode:
+        raise BadInputError(
+            f"{python} cannot list the trainer's code: {result.stderr.strip().rpartition(os.linesep)[2]}"
+        )
+    return {Path(file) for file in json.loads(result.stdout.splitlines()[-1])}

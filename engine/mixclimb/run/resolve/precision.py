@@ -1,0 +1,35 @@
+"""Settles what a model computes in. It follows from the spec and the store, and never from where a step lands."""
+
+import os
+
+from mixclimb.api.training import Model, Precision
+from mixclimb.environment import DEVICE_KIND_VARIABLE, cpu_has_bfloat16
+from mixclimb.steps.refs import Precisions
+from mixclimb.steps.resolve import CPU_PRECISION_PATH, CpuPrecision
+from mixclimb.store.store import Store
+
+
+def precisions_of(model: Model, store: Store) -> Precisions:
+    on_cpus = cpu_precision(store)
+    if on_accelerators(model.compute.devices):
+        training = model.training.precision or "bfloat16"
+        return Precisions(training=training, scoring=training, on_cpus=on_cpus)
+    usual = on_cpus if model.backend == "builtin" else "float32"
+    return Precisions(training=model.training.precision or usual, scoring="float32", on_cpus=on_cpus)
+
+
+def on_accelerators(devices: int | None) -> bool:
+    return bool(devices) and os.environ.get(DEVICE_KIND_VARIABLE) != "cpu"
+
+
+def cpu_precision(store: Store) -> Precision:
+    """Returns what the store has recorded or, for its first run, what this machine is fastest in."""
+    if recorded := store.load(CPU_PRECISION_PATH, CpuPrecision):
+        return recorded.precision
+    return "bfloat16" if cpu_has_bfloat16() else "float32"
+
+
+def record_cpu_precision(store: Store) -> None:
+    """Has every later run use what this one does, on whatever processor."""
+    if store.load(CPU_PRECISION_PATH, CpuPrecision) is None:
+        store.save(CPU_PRECISION_PATH, CpuPrecision(precision=cpu_precision(store)))
