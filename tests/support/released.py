@@ -4,10 +4,16 @@
 steps.yaml. It never changes a pin.
 """
 
+import json
+import os
+import subprocess
 import sys
+from dataclasses import dataclass
+from pathlib import Path
 from typing import get_args
 from unittest.mock import patch
 
+import pytest
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML, CommentedMap
@@ -15,10 +21,46 @@ from ruamel.yaml import YAML, CommentedMap
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.kinds import KINDS
+from tests.support.rounds import mixclimb
 from tests.support.tools import ROOT
 
+COMMIT = "f561cf1"
 PINS = ROOT / "tests" / "released"
 HOW_TO_PIN = "run `python -m tests.support.released`"
+
+
+@dataclass(frozen=True)
+class Release:
+    """The released commit, unpacked. It runs in other processes, on the packages that are installed here."""
+
+    root: Path
+
+    @classmethod
+    def unpack(cls, folder):
+        archive = subprocess.run(["git", "-C", ROOT, "archive", COMMIT], capture_output=True)
+        if archive.returncode:
+            reason = f"this checkout's history lacks the released commit {COMMIT}: {archive.stderr.decode()}"
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        release = cls(folder)
+        # If today's code were imported in its place, every test of an upgrade would pass.
+        where = [sys.executable, "-c", "import mixclimb; print(mixclimb.__file__)"]
+        assert subprocess.check_output(where, env=os.environ | release.environment, text=True).startswith(str(folder))
+        return release
+
+    @property
+    def environment(self):
+        return {"PYTHONPATH": f"{self.root / 'engine'}{os.pathsep}{self.root / 'operator'}"}
+
+    def mixclimb(self, *arguments):
+        result = mixclimb(*arguments, env=os.environ | self.environment)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def run(self, documents, folder, store):
+        """Runs resources in order, and returns what `--json` prints."""
+        (file := folder / "resources.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
+        return json.loads(self.mixclimb("run", file, "--store", store, "--workers", 1, "--json"))
 
 
 def read_pins(name):
