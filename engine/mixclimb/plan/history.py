@@ -6,7 +6,7 @@ from mixclimb.plan.scoring import evaluator_of, scorer_of
 from mixclimb.plan.setup import Feed
 from mixclimb.plan.setups import Trainee
 from mixclimb.steps.keys import key_of
-from mixclimb.steps.refs import Artifact, NanochatRef
+from mixclimb.steps.refs import Artifact, IndexedShard, NanochatRef
 from mixclimb.steps.train import Anneal
 
 _DIGITS = 12
@@ -32,12 +32,12 @@ def protocol_of(proxy: Trainee, feed: Feed) -> dict[str, str]:
         stated["proxy.training.precision"] = f"{precisions.training} scored in {precisions.scoring}"
     assert grouping.labels is not None
     assert grouping.group_of_label is not None
-    labels = _digest([*grouping.labels, grouping.group_of_label])
+    labels = _digest([*grouping.labels, grouping.group_of_label, *_copies(grouping.corpus.shards)])
     evaluator, general = evaluator_of(backend, spec.evaluation.limit), "none"
     if feed.general:
         # How far such data is read depends on the target's budget too.
         shards = feed.general.shards[:1] if feed.general.in_order else feed.general.shards
-        general = f"share {feed.general_share} of data {_digest([each.index for each in shards])}"
+        general = f"share {feed.general_share} of data {_digest([each.index for each in shards] + _copies(shards))}"
     return {
         "clustering": f"{len(feed.stock.names)} clusters with labels {labels}",
         "general": general,
@@ -55,6 +55,10 @@ def protocol_of(proxy: Trainee, feed: Feed) -> dict[str, str]:
         + (scorer_of(task, spec.objective) if proxy.model.scores_each_example else "")
         for task in proxy.material.tasks_for("search")
     }
+
+
+def _copies(shards: list[IndexedShard]) -> list[Artifact]:
+    return [shard.copies for shard in shards if shard.copies]
 
 
 def _digest(files: list[Artifact]) -> str:

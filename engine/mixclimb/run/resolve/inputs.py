@@ -106,7 +106,7 @@ def _pin_model(field: str, model: Model, store: Store, folder: Path | None) -> M
         return ModelInputs(
             checkpoints=checkpoints,
             backend=pin_command(model.command, folder) if model.command else nanochat,
-            precisions=precisions_of(model, store),
+            precisions=precisions_of(model, store, trains_here=folder is not None),
         )
 
 

@@ -9,9 +9,10 @@ from mixclimb.steps.resolve import CPU_PRECISION_PATH, CpuPrecision
 from mixclimb.store.store import Store
 
 
-def precisions_of(model: Model, store: Store) -> Precisions:
+def precisions_of(model: Model, store: Store, *, trains_here: bool) -> Precisions:
+    """On a cluster, the pod that resolves may have another profile, so its own kind of device says nothing."""
     on_cpus = cpu_precision(store)
-    if on_accelerators(model.compute.devices):
+    if on_accelerators(model.compute.devices) if trains_here else model.compute.devices:
         training = model.training.precision or "bfloat16"
         return Precisions(training=training, scoring=training, on_cpus=on_cpus)
     usual = on_cpus if model.backend == "builtin" else "float32"
