@@ -42,7 +42,7 @@ MediumBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096, upT
 Method: {chunking: (required), languages: (required), model: (required), reading: (required)}
 Model: {backend: builtin, base: (required), command: null, compute: {}, tokens: (required), training: {}}
 NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
-Observation: {name: (unkeyed), tasks: (required), weights: (required)}
+Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
 Outlet: {corpus: (required), holds: (required), owners: (required), stale: (required), uri: (required)}
 Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}

@@ -103,7 +103,8 @@ class SearchPlanner:
             ceiling=self.allowed.limits.ceiling.tolist(),
             start=[self.affinity],
             tasks=self.setup.scales,
-            runs=self.runs,
+            # What a run states changes no proposal, so it stays out of the key.
+            runs=[run if run.unstated is None else run.model_copy(update={"unstated": None}) for run in self.runs],
             failed=[list(trial.weights.values()) for trial in self.failed],
         )
 

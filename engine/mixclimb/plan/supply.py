@@ -46,9 +46,15 @@ class ProposalLimits:
         return [f"It takes {taken[at]:.0%} of {self.names[at]}, where {field} held the search to {allowed[at]:.0%}."]
 
     def _field_of(self, name: str, side: str, limit: float) -> str:
-        if limit not in self.search.limits_of(name):
+        if side == "ceiling" and limit < self.search.limits_of(name)[1]:
             return self.supply_field
-        return f"search.{side}" if limit == getattr(self.search, side) else f"search.bounds.{name}"
+        return _field_of(self.search, name, side)
+
+
+def _field_of(search: SearchSettings, name: str, side: str) -> str:
+    """Returns the field that sets this cluster's floor or ceiling."""
+    own = name in search.bounds and getattr(search.bounds[name], side) is not None
+    return f"search.bounds.{name}" if own else f"search.{side}"
 
 
 def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
@@ -56,17 +62,21 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
     context, names = feed.schedule.context, feed.stock.names
     rows = _rows_of(tokens, feed) if tokens else feed.pool_rows
     supply = np.array([rows_in(count, context, feed.max_epochs) for count in feed.stock.assured_tokens])
-    floor, ceiling = np.array([search.limits_of(name) if search else (0.0, 1.0) for name in names]).T
-    ceiling = np.minimum(ceiling, supply / rows)
+    search = search or SearchSettings()
+    floor, allowed = np.array([search.limits_of(name) for name in names]).T
+    ceiling = np.minimum(allowed, supply / rows)
     if ceiling.sum() < 1:
+        binding = {_field_of(search, names[at], "ceiling") for at in np.flatnonzero(allowed < supply / rows)}
+        within = f" under the ceilings of {listed([f'spec.{each}' for each in sorted(binding)])}" if binding else ""
         raise BadInputError(
             f"{field} needs {rows * context:,} tokens of the pool in one run, but the pool can be counted on for only "
-            f"{ceiling.sum() * rows * context:,.0f} within the limits on the weights; {_REMEDY}"
+            f"{ceiling.sum() * rows * context:,.0f}{within}; {_REMEDY}"
         )
     if (short := np.flatnonzero(floor > ceiling)).size:
         group = short[0]
         raise BadInputError(
-            f"spec.search.floor of {names[group]} needs {floor[group] * rows * context:,.0f} tokens at {field}, "
+            f"spec.{_field_of(search, names[group], 'floor')} sets a floor for {names[group]} that needs "
+            f"{floor[group] * rows * context:,.0f} tokens at {field}, "
             f"but {names[group]} can be counted on for only {supply[group] * context:,}; {_REMEDY}"
         )
     return Limits.of(len(names), floor, ceiling)

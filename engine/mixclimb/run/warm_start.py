@@ -2,11 +2,13 @@
 
 import math
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from mixclimb.api.evaluation import Task
+from mixclimb.api.fields import listed
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.search import Table
 from mixclimb.corpus.listing import list_files
@@ -31,7 +33,7 @@ def load_histories(spec: RoundSpec, store: Store, folder: Path | None) -> list[H
             histories.append(_from_round(store, name, tasks))
     for index, table in enumerate(spec.search.warm_start.tables):
         with blaming(f"spec.search.warmStart.tables[{index}]"):
-            histories.append(_from_table(table, folder, tasks, spec.objective != "loss"))
+            histories += _from_table(table, folder, tasks, spec.objective != "loss")
     return histories
 
 
@@ -50,7 +52,10 @@ def history_as_csv(history: History) -> str:
         metrics=list(columns),
         weights=np.array([run.weights for run in history.runs]),
         values=np.array(list(columns.values()), dtype=float).T,
-        notes={PROTOCOL + field: [value] * len(history.runs) for field, value in history.protocol.items()},
+        notes={
+            PROTOCOL + field: ["" if field in (run.unstated or []) else value for run in history.runs]
+            for field, value in history.protocol.items()
+        },
     )
     return format_runs(table)
 
@@ -64,23 +69,31 @@ def _from_round(store: Store, name: str, tasks: list[Task]) -> History:
         raise BadInputError(f"the runs of round {name} were not scored on {', '.join(missing)}")
     order = [history.tasks.index(task.name) for task in tasks]
     runs = [
-        Observation(name=f"{name}/{run.name}", weights=run.weights, tasks=[run.tasks[index] for index in order])
+        Observation(
+            name=f"{name}/{run.name}",
+            weights=run.weights,
+            tasks=[run.tasks[index] for index in order],
+            # An imported run has its source in its name. If the record does not say what that stated, nothing is known.
+            unstated=list(history.protocol) if run.unstated is None and "/" in run.name else run.unstated,
+        )
         for run in history.runs
     ]
     return history.model_copy(update={"source": f"round {name}", "tasks": [task.name for task in tasks], "runs": runs})
 
 
-def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: bool) -> History:
+def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: bool) -> list[History]:
+    """Returns a history for each stretch of rows that state the same protocol."""
     from mixclimb.search.tables import PROTOCOL, read_runs
 
     names = [task.name for task in tasks]
     with tempfile.TemporaryDirectory() as scratch:
         uris = [uri for uri in (table.uri, table.metrics) if uri]
         paths = [_local_copy(uri, folder, Path(scratch, str(index))) for index, uri in enumerate(uris)]
-        read = read_runs(paths, None, names + [name + _ACCURACY for name in names if accuracy], sources=uris)
-    runs = [
-        Observation(
-            name=f"{Path(table.uri).stem}/{run}",
+        metrics = names + [name + _ACCURACY for name in names if accuracy]
+        read = read_runs(paths, None, metrics, sources=uris, checked_later=True)
+    runs = {
+        row: Observation(
+            name=f"{Path(table.uri).stem}/{read.ids[row]}",
             weights=weights,
             tasks=[
                 Measurement(
@@ -90,14 +103,27 @@ def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: 
                 for index in range(len(names))
             ],
         )
-        for run, weights, values in zip(read.ids, read.weights.tolist(), read.values.tolist(), strict=True)
+        for row, (weights, values) in enumerate(zip(read.weights.tolist(), read.values.tolist(), strict=True))
         # A run that failed on any task has no loss to put beside the others'.
         if all(map(math.isfinite, values[len(names) :] if accuracy else values))
-    ]
+    }
     if not runs:
         raise BadInputError(f"{table.uri} has no run with a score on every task")
-    protocol = {column.removeprefix(PROTOCOL): values[0] for column, values in read.notes.items()}
-    return History(source=table.uri, protocol=protocol, clusters=list(read.clusters), tasks=names, runs=runs)
+
+    def stated(row: int) -> dict[str, str]:
+        return {column.removeprefix(PROTOCOL): cells[row] for column, cells in read.notes.items() if cells[row]}
+
+    stretches = [(protocol, list(rows)) for protocol, rows in groupby(runs, stated)]
+    return [
+        History(
+            source=table.uri + (f" ({listed([read.ids[row] for row in rows], 3)})" if len(stretches) > 1 else ""),
+            protocol=protocol,
+            clusters=read.clusters,
+            tasks=names,
+            runs=[runs[row] for row in rows],
+        )
+        for protocol, rows in stretches
+    ]
 
 
 def _local_copy(uri: str, folder: Path | None, scratch: Path) -> Path:

@@ -104,6 +104,9 @@ class Search:
             ranked = strategy.ranked()
         ruled_out = wanted.weights.copy() if wanted.expected_loss < pick.expected_loss else None
         reason = pick.reason
+        if strategy.history.tied:
+            ruled_out = None
+            reason = "The runs show no signal: every mixture scored the same, so this one is as good as any."
         if ruled_out is not None:
             reason += (
                 " The supply of data ruled out a better mixture"

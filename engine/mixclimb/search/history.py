@@ -35,6 +35,12 @@ class History:
         return np.asarray(filled @ self.task_weights)
 
     @cached_property
+    def tied(self) -> bool:
+        """Whether several mixtures were run and all score the same, apart from floating-point error."""
+        objective = self.leaderboard[1]
+        return len(objective) > 1 and bool(np.ptp(objective) <= 1e-12 * np.nanmax(np.abs(self.losses)))
+
+    @cached_property
     def leaderboard(self) -> tuple[Floats, Floats]:
         """The distinct mixtures and their mean objective, best first. Those that lack a task come last."""
         mixtures, group = np.unique(self.mixtures, axis=0, return_inverse=True)

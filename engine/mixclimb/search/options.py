@@ -1,15 +1,11 @@
 """What the options of `mixclimb suggest` mean."""
 
 import math
-import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from mixclimb.errors import BadInputError
-from mixclimb.search.tables import RunTable
-
-_ACCURACY = re.compile(r"(?<![a-z])(acc|accuracy)(?![a-z])", re.IGNORECASE)
+from mixclimb.markup import unescaped
+from mixclimb.mixture.limits import TOLERANCE
 
 
 def amounts(entries: Sequence[str], option: str, default: float | None = None) -> dict[str, float]:
@@ -19,6 +15,7 @@ def amounts(entries: Sequence[str], option: str, default: float | None = None) -
         name, equals, number = (part.strip() for part in entry.rpartition("="))
         if not equals and default is not None:
             name, number = number, str(default)
+        name = unescaped(name)
         if not name or name in found:
             raise BadInputError(f"{option} takes NAME=NUMBER, with each name once, not {entry!r}")
         found[name] = _amount(number, option)
@@ -35,19 +32,18 @@ def for_each_cluster(text: str, clusters: Sequence[str], option: str, default: f
     return [given.get(name, default) for name in clusters]
 
 
-def chosen_metrics(table: RunTable, named: bool, maximize: bool) -> list[str]:
-    """The columns to optimise. Accuracies and losses point opposite ways, so they are never averaged together."""
-    filled = [name for name, values in zip(table.metrics, table.values.T, strict=True) if np.isfinite(values).any()]
-    columns = filled or table.metrics
-    if named and (empty := [name for name in table.metrics if name not in columns]):
-        raise BadInputError(f"--metric names {empty[0]}, but no run has a value for it")
-    accuracies = [name for name in columns if _ACCURACY.search(name) and not name.lower().endswith("loss")]
-    losses = [name for name in columns if name not in accuracies]
-    if maximize:
-        return list(columns) if named else accuracies or losses
-    if accuracies and (named or not losses):
-        raise BadInputError(f"{accuracies[0]} is an accuracy, and lowering it is no gain: add --maximize")
-    return losses
+def limits(floor: str, ceiling: str, clusters: Sequence[str]) -> tuple[list[float], list[float]]:
+    """Reads --floor and --ceiling, and refuses limits that no mixture can meet."""
+    floors = for_each_cluster(floor, clusters, "--floor", 0.0)
+    ceilings = for_each_cluster(ceiling, clusters, "--ceiling", 1.0)
+    if sum(floors) > 1 + TOLERANCE:
+        raise BadInputError(f"--floor adds up to {sum(floors):.4g} over the clusters, which is more than 1")
+    if sum(ceilings) < 1 - TOLERANCE:
+        raise BadInputError(f"--ceiling adds up to {sum(ceilings):.4g} over the clusters, which is less than 1")
+    for name, least, most in zip(clusters, floors, ceilings, strict=True):
+        if least > most:
+            raise BadInputError(f"the --floor of {name}, {least:g}, is above its --ceiling, {most:g}")
+    return floors, ceilings
 
 
 def _amount(text: str, option: str) -> float:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mixclimb.errors import BadInputError
+from mixclimb.markup import escaped, unescaped
 
 # Each row's line in the file, and its cells.
 Rows = list[tuple[int, list[str]]]
@@ -35,13 +36,14 @@ class Sheet:
 
 
 def escape(text: str) -> str:
-    """Apostrophes around text that would otherwise run as a formula, or lose its outer spaces when read."""
+    """Spells out control characters, and quotes text that would run as a formula or lose its outer spaces."""
+    text = escaped(text)
     return f"'{text}'" if text.startswith(_FORMULA_STARTS) or text != text.strip() else text
 
 
 def _unescape(cell: str) -> str:
     text = cell.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text
+    return unescaped(text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text)
 
 
 def read_sheet(path: Path, source: str) -> Sheet:

@@ -8,21 +8,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from mixclimb.arrays import Floats
 from mixclimb.errors import BadInputError
+from mixclimb.search.column_names import is_config, is_setting
 from mixclimb.search.inputs import SUM_TOLERANCE
 from mixclimb.search.sheets import Sheet, escape, read_sheet
+from mixclimb.search.weight_columns import Benefit, weight_columns
 
 WEIGHT, METRIC, PROTOCOL = "weight.", "metric.", "protocol."
 
 # Columns that name a run, by preference. Olmix writes several; its `index` is a position, so that comes late.
 _IDS = ("id", "run", "run_id", "index", "name", "")
-_BOOKKEEPING = ("seed", "step", "steps", "iteration", "epoch", "epochs", "tokens")
-_ROUNDING = 0.002
-_NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "failed", "-"}
+_NOT_STATED = {"", "nan", "na", "n/a", "#n/a", "null"}
+_NO_VALUE = _NOT_STATED | {"none", "failed", "-"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d\d.*")
+_UNFINISHED = {"running", "scheduled", "pending", "crashed", "failed", "killed", "preempted"}
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
 
 
@@ -36,6 +40,13 @@ class RunTable:
     weights: Floats
     values: Floats
     notes: dict[str, list[str]] = field(default_factory=dict)
+    """The protocol columns. A cell is empty where the run does not state that field."""
+    layout: Literal["marked", "pair", "unmarked"] = "marked"
+    """What says that the metrics are metrics: a prefix, a file of their own, or nothing."""
+    left_out: list[str] = field(default_factory=list)
+    """The columns of numbers that are neither weights nor metrics."""
+    unfinished: list[int] = field(default_factory=list)
+    """The rows that a tracker's State or Status column shows to have stopped early, or to be running."""
 
 
 def format_runs(table: RunTable) -> str:
@@ -57,10 +68,12 @@ def read_runs(
     metrics: Sequence[str] | None = None,
     *,
     sources: Sequence[str] = (),
+    checked_later: bool = False,
 ) -> RunTable:
     """Reads one CSV, or a pair (mixtures, metrics) joined by id. Columns that are named come back in that order.
 
-    Where the paths are copies, `sources` names the originals for messages.
+    Where the paths are copies, `sources` names the originals for messages. `checked_later` says that the caller will
+    compare the clusters with its own, so a column that may be an unused cluster is taken for one.
     """
     if len(paths) not in (1, 2):
         raise BadInputError(f"a table of runs is one CSV file or a pair (mixtures, metrics), not {len(paths)} files")
@@ -68,25 +81,49 @@ def read_runs(
     if len(sheets) == 1:
         mixtures = scores = sheets[0]
         ids = _ids(mixtures, next((name for name in _IDS if _id_column(mixtures, name) is not None), None))
-        weight_columns, metric_columns = _split_columns(mixtures, clusters, metrics)
     else:
         ids, mixtures, scores = _join(*sheets)
-        weight_columns, metric_columns = _named(mixtures, WEIGHT), _named(scores, METRIC)
+    paired = len(sheets) == 2
+    benefit: Benefit = "all" if checked_later else "unless constant" if paired else "none"
+    named = metrics if metrics and not paired else ()
+    weights = _marked(mixtures, WEIGHT) or _unmarked_weights(mixtures, clusters, named, benefit)
+    marked = _marked(scores, METRIC)
+    unmarked = [column for column in _data_columns(scores) if paired or column not in weights.values()]
+    found = marked or {name: name for name in unmarked if metrics or not (is_setting(name) or is_config(name))}
     if clusters is not None:
-        _require(clusters, weight_columns, "cluster", mixtures)
-        if others := [name for name in weight_columns if name not in clusters]:
+        _require(clusters, weights, "cluster", mixtures)
+        if others := [name for name in weights if name not in clusters]:
             raise BadInputError(
                 f"{mixtures.source} has weights for clusters that this search lacks: {', '.join(others)}"
             )
     if metrics is not None:
-        _require(metrics, metric_columns, "metric", scores)
-    clusters = list(weight_columns if clusters is None else clusters)
-    metrics = list(metric_columns if metrics is None else metrics)
+        _require(metrics, found, "metric", scores)
+    clusters = list(weights if clusters is None else clusters)
+    metrics = list(found if metrics is None else metrics)
     if not metrics:
-        raise BadInputError(f"{scores.source} has no column of losses beside the weights")
-    weights = _weights(mixtures, [weight_columns[name] for name in clusters])
-    values = _numbers(scores, [metric_columns[name] for name in metrics])
-    return RunTable(ids, clusters, metrics, weights, values, _protocol([mixtures, scores]))
+        advice = f". If one of {', '.join(unmarked)} is a score, start its name with {METRIC!r}" if unmarked else ""
+        raise BadInputError(f"{scores.source} has no column of losses beside the weights{advice}")
+    used = {*weights.values(), *(found[name] for name in metrics)}
+    return RunTable(
+        ids=ids,
+        clusters=clusters,
+        metrics=metrics,
+        weights=_weights(mixtures, [weights[name] for name in clusters]),
+        values=_numbers(scores, [found[name] for name in metrics]),
+        notes=_protocol(mixtures, scores),
+        layout="marked" if marked else "pair" if paired else "unmarked",
+        left_out=sorted({*_data_columns(mixtures), *_data_columns(scores)} - used),
+        unfinished=sorted({*_unfinished(mixtures), *_unfinished(scores)}),
+    )
+
+
+def require_one_protocol(table: RunTable) -> None:
+    """Refuses a table whose runs state different protocols. A run that states none contradicts no other."""
+    for column, cells in table.notes.items():
+        runs = {cell: run for run, cell in zip(table.ids, cells, strict=True) if cell}
+        if len(runs) > 1:
+            stated = " and ".join(f"{cell!r} for the run {runs[cell]}" for cell in sorted(runs)[:2])
+            raise BadInputError(f"these runs cannot be compared, as {column} is {stated}")
 
 
 def _id_column(sheet: Sheet, name: str) -> str | None:
@@ -127,59 +164,45 @@ def _data_columns(sheet: Sheet) -> list[str]:
     return [
         column
         for column, cells in sheet.columns.items()
-        if _id_name(column) not in _IDS + _BOOKKEEPING and not column.startswith(PROTOCOL) and not _are_remarks(cells)
+        if _id_name(column) not in _IDS and not column.startswith(PROTOCOL) and not _are_remarks(cells)
     ]
 
 
 def _are_remarks(cells: list[str]) -> bool:
-    """Words only. One cell that starts like a number makes it a column of numbers with mistakes in it."""
+    """Words, paths or dates. One cell that starts like a number makes it a column of numbers with mistakes in it."""
     stated = [cell for cell in cells if cell.lower() not in _NO_VALUE]
-    return bool(stated) and all(cell[0].isalpha() and _number(cell) is None for cell in stated)
+    return bool(stated) and all(
+        _number(cell) is None and (cell[0].isalpha() or cell[0] in "/[{" or _DATE.fullmatch(cell)) for cell in stated
+    )
 
 
 def _marked(sheet: Sheet, prefix: str) -> dict[str, str]:
-    return {column[len(prefix) :]: column for column in sheet.columns if column.lower().startswith(prefix)}
+    """Returns the columns with this prefix, by the name that follows it."""
+    marked: dict[str, str] = {}
+    for column in sheet.columns:
+        if column.lower().startswith(prefix) and marked.setdefault(column[len(prefix) :], column) != column:
+            raise BadInputError(f"{sheet.source}: more than one column is named {column!r}, in upper or lower case")
+    return marked
 
 
-def _named(sheet: Sheet, prefix: str, without: Sequence[str] = ()) -> dict[str, str]:
-    """Name to column: those with the prefix or, if none has it, all that hold data."""
-    return _marked(sheet, prefix) or {column: column for column in _data_columns(sheet) if column not in without}
-
-
-def _split_columns(
-    sheet: Sheet, clusters: Sequence[str] | None, metrics: Sequence[str] | None
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Which columns of a single file are weights, and which are metrics."""
-    weights = _marked(sheet, WEIGHT)
-    if not weights:
-        known = [*_marked(sheet, METRIC).values(), *(metrics or ())]
-        unmarked = [column for column in _data_columns(sheet) if column not in known]
-        if clusters is not None and set(clusters) <= set(unmarked):
-            weights = {name: name for name in clusters}
-        else:
-            weights = {name: name for name in _columns_adding_to_one(sheet, unmarked)}
-    return weights, _named(sheet, METRIC, without=list(weights.values()))
-
-
-def _columns_adding_to_one(sheet: Sheet, columns: list[str]) -> list[str]:
-    """The one stretch of neighbouring columns that is a mixture in most rows. The other rows are refused later."""
-    cells = np.array([[_number(cell) for cell in sheet.columns[column]] for column in columns], dtype=np.float64)
-    errors: dict[range, float] = {}
-    for first in range(len(columns)):
-        totals = np.cumsum(np.where(cells[first:] >= 0, cells[first:], np.inf), axis=0)
-        for stop, misses in enumerate(np.abs(totals[1:] - 1), first + 2):
-            if (misses <= SUM_TOLERANCE).mean() > 0.5:
-                errors[range(first, stop)] = max(float(np.minimum(misses, 1).mean()), _ROUNDING)
-    # The closest sum, so that a small accuracy is not taken for a weight; then the widest, to keep unused clusters.
-    best = min(errors, key=lambda stretch: (errors[stretch], -len(stretch)), default=range(0))
-    if best and all(set(stretch) & set(best) for stretch in errors):
-        return [columns[index] for index in best]
-    for column in columns:
-        if any(_number(cell) is not None for cell in sheet.columns[column]):
-            _numbers(sheet, [column])  # A mistyped number is the likelier cause, and this names it.
-    cause = "more than one group of columns adds" if best else "no group of neighbouring columns adds"
+def _unmarked_weights(
+    sheet: Sheet, clusters: Sequence[str] | None, metrics: Sequence[str], benefit: Benefit
+) -> dict[str, str]:
+    known = [*_marked(sheet, METRIC).values(), *metrics]
+    columns = [column for column in _data_columns(sheet) if column not in known]
+    if clusters is not None and set(clusters) <= set(columns):
+        return {name: name for name in clusters}
+    cells = {column: np.array([_number(cell) for cell in sheet.columns[column]], dtype=float) for column in columns}
+    try:
+        found, cause = weight_columns(cells, benefit), "no group of columns adds up to 1"
+    except BadInputError as error:
+        found, cause = [], str(error)
+    if found:
+        return {name: name for name in found}
+    # A mistyped number is the likelier cause, and this names it.
+    _numbers(sheet, [name for name in columns if np.isfinite(cells[name]).any() and not is_setting(name)])
     raise BadInputError(
-        f"{sheet.source}: cannot tell the weights from the metrics, as {cause} up to 1."
+        f"{sheet.source}: cannot tell which columns are the weights, as {cause}."
         f" Start the name of each weight column with {WEIGHT!r}"
     )
 
@@ -231,16 +254,24 @@ def _weights(sheet: Sheet, columns: Sequence[str]) -> Floats:
     return weights
 
 
-def _protocol(sheets: Sequence[Sheet]) -> dict[str, list[str]]:
+def _unfinished(sheet: Sheet) -> list[int]:
+    states = [cells for column, cells in sheet.columns.items() if column.lower() in ("state", "status")]
+    return [row for cells in states for row, cell in enumerate(cells) if cell.lower() in _UNFINISHED]
+
+
+def _protocol(mixtures: Sheet, scores: Sheet) -> dict[str, list[str]]:
+    """Returns what each run states, in either file."""
     notes: dict[str, list[str]] = {}
-    for sheet in sheets:
-        for column in filter(lambda name: name.startswith(PROTOCOL), sheet.columns):
-            stated = [cell for line, cell in zip(sheet.lines, sheet.columns[column], strict=True) if line]
-            first, *others = dict.fromkeys(notes.get(column, []) + stated)
-            if others:
-                raise BadInputError(
-                    f"{sheet.source}: these runs cannot be compared, as {column} is {first!r} for some"
-                    f" and {others[0]!r} for others"
-                )
-            notes[column] = [first] * len(sheet.lines)
+    for sheet in (mixtures, scores):
+        for name, column in _marked(sheet, PROTOCOL).items():
+            stated = notes.setdefault(PROTOCOL + name, [""] * len(sheet.lines))
+            for row, cell in enumerate(sheet.columns[column]):
+                if cell.lower() in _NOT_STATED:
+                    continue
+                if stated[row] not in ("", cell):
+                    raise BadInputError(
+                        f"{sheet.source}, line {sheet.lines[row]}: {column} is {cell!r},"
+                        f" but {mixtures.source} has {stated[row]!r} for that run"
+                    )
+                stated[row] = cell
     return notes

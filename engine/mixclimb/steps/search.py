@@ -1,6 +1,8 @@
 """The steps that decide from scores: what to try, what to pick, and what has been shown."""
 
-from mixclimb.api.fields import Record
+from typing import Annotated
+
+from mixclimb.api.fields import OMITTED_IF_UNSET, Record
 from mixclimb.api.run_findings import Verdict
 from mixclimb.api.search import Objective, Strategy
 from mixclimb.evaluate.scores import Measurement, TaskScale
@@ -16,6 +18,8 @@ class Observation(Record):
     name: UnkeyedText
     weights: list[float]
     tasks: list[Measurement]
+    unstated: Annotated[list[str] | None, OMITTED_IF_UNSET] = None
+    """For a run from a warm start, the fields of its history's protocol that its source did not state."""
 
 
 class History(Record):

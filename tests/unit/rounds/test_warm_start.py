@@ -1,6 +1,10 @@
+import csv
+from pathlib import Path
+
 import pytest
 
 from mixclimb.errors import BadInputError
+from mixclimb.plan.setup import RoundRecord, record_path
 from tests.support.rounds import tiny_round
 
 
@@ -48,6 +52,77 @@ def test_a_pair_of_tables_is_joined_by_id_and_failed_runs_are_left_out(inline, c
     table = {"uri": str(tmp_path / "ratios.csv"), "metrics": str(tmp_path / "metrics.csv")}
     earlier = [trial for trial in inline.run(warm(corpus, {"tables": [table]})).trials if not trial.iteration]
     assert [(trial.weights["c00"], trial.loss) for trial in earlier] == [(0.5, 4.25), (0.2, 4.5)]
+
+
+def rows_of(table):
+    with Path(table).open() as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows):
+    with path.open("w") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return {"tables": [{"uri": str(path)}]}
+
+
+def protocols(rows):
+    return [{name: cell for name, cell in row.items() if cell and name.startswith("protocol.")} for row in rows]
+
+
+def without(row, prefix):
+    return {name: "" if name.startswith(prefix) else cell for name, cell in row.items()}
+
+
+@pytest.fixture
+def partly_stated(outcome):
+    """The first run states nothing, and the second lacks one field."""
+    first, second, *others = rows_of(outcome.table)
+    return [without(first, "protocol."), without(second, "protocol.proxy.training.precision"), *others]
+
+
+@pytest.mark.parametrize("kind", ["round", "table"])
+def test_what_a_run_does_not_state_is_never_filled_in(inline, corpus, partly_stated, tmp_path, kind):
+    first = inline.run(warm(corpus, write_rows(tmp_path / "runs.csv", partly_stated)))
+    sources = {"rounds": ["warm"]} if kind == "round" else sources_of(kind, first)
+    second = inline.run(tiny_round(corpus, "later", search={"iterations": [1], "warmStart": sources}, target=None))
+    stated = protocols(partly_stated)
+    assert [len(each) for each in stated[:2]] == [0, len(stated[-1]) - 1]
+    assert protocols(rows_of(first.table)) == stated + stated[-1:] * 2
+    assert protocols(rows_of(second.table)) == stated + stated[-1:] * 3
+
+
+def test_what_a_run_states_changes_no_proposal(inline, corpus, outcome, partly_stated, tmp_path):
+    inline.run(warm(corpus, sources_of("table", outcome)))
+    inline.run(warm(corpus, write_rows(tmp_path / "runs.csv", partly_stated)))
+    assert (inline.ran["propose"], inline.ran["select"], inline.ran["tabulate"]) == (0, 0, 1)
+
+
+def test_each_row_of_a_table_is_judged_by_what_it_states(inline, corpus, partly_stated, tmp_path):
+    partly_stated[2]["protocol.proxy.tokens"] = "1 tokens"
+    with pytest.raises(BadInputError, match=r"runs\.csv \(proxy-002\) measured something else: proxy.tokens was 1 "):
+        inline.run(warm(corpus, write_rows(tmp_path / "runs.csv", partly_stated)))
+
+
+def test_a_record_that_does_not_say_what_imported_runs_stated_vouches_for_none(inline, corpus, outcome):
+    inline.run(warm(corpus, sources_of("table", outcome)))
+    record = inline.store.load(record_path("warm"), RoundRecord)
+    bare = record.model_dump(exclude={"history": {"runs": {"__all__": {"unstated"}}}})
+    inline.store.save(record_path("warm"), RoundRecord.model_validate(bare))
+    search = {"iterations": [1], "warmStart": {"rounds": ["warm"]}}
+    later = inline.run(tiny_round(corpus, "later", search=search, target=None))
+    assert [bool(each) for each in protocols(rows_of(later.table))] == [False] * 4 + [True] * 3
+
+
+def test_runs_of_two_tables_with_the_same_ids_are_exported_under_their_own(inline, corpus, tmp_path):
+    tables = []
+    for folder, row in (("one", "a,0.2,0.5,0.3,4.5"), ("two", "a,0.6,0.2,0.2,4.25")):
+        (tmp_path / folder).mkdir()
+        (path := tmp_path / folder / "runs.csv").write_text(f"run,c00,c01,c02,algebra\n{row}\n")
+        tables.append({"uri": str(path)})
+    rows = rows_of(inline.run(warm(corpus, {"tables": tables})).table)
+    assert [row["id"] for row in rows[:2]] == ["runs/a", "runs/a-2"]
 
 
 def test_an_unknown_round_is_named(inline, corpus):

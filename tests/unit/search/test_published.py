@@ -5,7 +5,7 @@ import pytest
 
 from mixclimb.search import Search
 from mixclimb.search.models.trees import climbmix_settings
-from mixclimb.search.strategies import published
+from mixclimb.search.strategies import STRATEGIES, published
 from mixclimb.search.strategies.base import Pick
 
 SHARES = np.ones(15)
@@ -55,6 +55,23 @@ def test_regmix_picks_by_its_model():
 
 def test_regmix_says_when_it_has_too_few_runs_to_learn():
     assert "at least 40 runs" in told("regmix", 30)[0].select().reason
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_no_strategy_claims_a_best_among_equal_scores(strategy):
+    choice = told(strategy, 45, lambda mixtures: 2.1 * mixtures.sum(axis=1))[0].select()
+    assert choice.reason.startswith("The runs show no signal")
+
+
+@pytest.mark.parametrize(("strategy", "runs"), [("climb", 1), ("climb", 8), ("climb", 60), ("regmix", 60)])
+def test_lightgbm_claims_no_best_from_noise_or_from_too_few_runs(strategy, runs):
+    reason = told(strategy, runs, lambda _: np.random.default_rng(2).standard_normal(runs))[0].select().reason
+    assert "finds no signal" in reason
+
+
+@pytest.mark.parametrize("strategy", ["climb", "regmix"])
+def test_lightgbm_claims_a_best_where_the_runs_bear_it_out(strategy):
+    assert told(strategy, 60)[0].select().reason.endswith("that LightGBM predicts to be best.")
 
 
 def test_climbmix_falls_back_on_the_best_measured_when_scores_are_shuffled():

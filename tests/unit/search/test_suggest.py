@@ -68,6 +68,40 @@ def test_the_order_of_the_rows_changes_nothing(runs):
     assert answer(runs) == before
 
 
+def test_the_order_of_the_columns_changes_nothing_but_the_order_of_those_printed(tmp_path):
+    web, code, maths = np.random.default_rng(0).dirichlet(np.ones(3), 8).T
+    columns = {"web": web, "code": code, "maths": maths, "wiki_loss": 3 - web, "gsm_loss": 2 - maths**2}
+    found = []
+    for names in (list(columns), ["gsm_loss", "maths", "wiki_loss", "web", "code"]):
+        cells = np.array([columns[name] for name in names]).T
+        np.savetxt(path := tmp_path / "runs.csv", cells, delimiter=",", header=",".join(names), comments="")
+        header, row = (line.split(",") for line in suggest(path, "-n", 1).stdout.splitlines())
+        found.append(dict(zip(header, row, strict=True)))
+    assert header[1:4] == ["weight.maths", "weight.web", "weight.code"]
+    assert found[0] == found[1]
+
+
+def test_the_reading_is_printed_and_a_crashed_run_has_no_score(tmp_path):
+    (path := tmp_path / "runs.csv").write_text(
+        "Name,State,Runtime,web,co\x1bde,lr,eval/loss,protocol.proxy.tokens\n"
+        "a,finished,3630,0.75,0.25,0.0003,3.1,1M\nb,finished,3787,0.5,0.5,0.0003,3.2,\nc,crashed,9,0,1,0.0003,0.1,\n"
+    )
+    result = suggest(path, "--best", "--strategy", "random")
+    assert result.stderr.splitlines()[0] == (
+        r"Lowering the mean of eval/loss. 2 of 3 runs have a score. The clusters are co\u001bde, web. "
+        "Columns left out: Runtime, lr. Runs that did not finish: c."
+    )
+    assert result.stdout.splitlines() == [
+        r"id,weight.web,weight.co\u001bde,metric.eval/loss,protocol.proxy.tokens",
+        "best,0.75,0.25,,",
+    ]
+
+
+def test_runs_that_state_different_protocols_are_not_compared(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("id,x,y,loss,protocol.tokens\na,1,0,2,\nb,0,1,3,1M\nc,0,1,3,2M\n")
+    assert "protocol.tokens is '1M' for the run b and '2M' for the run c" in suggest(path).stderr
+
+
 def test_regmix_files_favour_the_domain_of_the_metric(shared):
     files = [shared / "data" / "regmix" / f"test_{kind}_1m.csv" for kind in ("mixture", "pile_loss")]
     weights = answer(*files, "--best", "--metric", "metric/the_pile_pile_cc_val_loss")["best"]["weights"]
@@ -81,6 +115,10 @@ def test_regmix_files_favour_the_domain_of_the_metric(shared):
         (["--metric", "loss", "--metric", "later"], "no run has a value"),
         (["--ceiling", "books=0.5"], "--ceiling names books"),
         (["--floor", "much"], "--floor needs a number"),
+        (["--floor", "0.4"], "--floor adds up to 1.2"),
+        (["--ceiling", "0.3"], "--ceiling adds up to 0.9"),
+        (["--floor", "code=0.5", "--ceiling", "0.4"], "the --floor of code, 0.5, is above its --ceiling, 0.4"),
+        (["--metric", "loss=0"], "--metric needs at least one number above 0"),
         (["--shares", "web"], "NAME=NUMBER"),
         (["absent.csv"], "cannot read absent.csv"),
     ],

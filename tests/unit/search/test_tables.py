@@ -60,11 +60,6 @@ def test_columns_are_matched_by_name(read):
     assert_the_three_runs(read(text, clusters=["web", "code"], metrics=["loss"]))
 
 
-def test_a_small_score_is_no_weight_but_an_unused_cluster_is(read):
-    table = read("unused,web,code,gsm8k\n0,0.75,0.25,0.02\n0,0.1,0.9,0.01\n")
-    assert (table.clusters, table.metrics) == (["unused", "web", "code"], ["gsm8k"])
-
-
 def test_regmix_files_are_read_as_published(shared):
     table = read_runs([shared / "data" / "regmix" / f"train_{kind}_1m.csv" for kind in ("mixture", "pile_loss")])
     assert (table.weights.shape, table.values.shape) == ((512, 17), (512, 13))
@@ -84,6 +79,21 @@ def test_an_export_reads_back_exactly_and_holds_no_formula(read):
     np.testing.assert_array_equal(back.values, values)
 
 
+def test_control_characters_stay_out_of_a_table_and_no_two_names_become_one(read):
+    names = ["a\x1b[2J", "a\x07[2J", r"a\u001b[2J", r"a\u005cu001b[2J", "a\ufffd[2J", "a\nb", "a\tb", "a b", "a\r"]
+    names += ["\x00", "\x9b", "\u202e", "\u2028", "\\\x1b", r"C:\users", r"\u00e9", "=\x1b "]
+    weights, values = np.eye(len(names)), np.ones((len(names), len(names)))
+    text = format_runs(RunTable(names, names, names, weights, values, {"protocol.x": names}))
+    back = read(text)
+    assert all(line.isprintable() for line in text.split("\n"))
+    assert text.count("\n") == len(names) + 1
+    assert back.ids == back.clusters == back.metrics == back.notes["protocol.x"] == names
+
+
+def test_a_header_with_control_characters_in_it_is_read_as_it_stands(read):
+    assert read("weight.a\x1b[2J,weight.b,loss\n1,0,2\n").clusters == ["a\x1b[2J", "b"]
+
+
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
@@ -101,9 +111,10 @@ def test_an_export_reads_back_exactly_and_holds_no_formula(read):
         ([PLAIN + FIRST], "lines 2 and 5: the id 'a' is repeated"),
         ([PLAIN.replace("code", "web")], "more than one column is named 'web'"),
         (["web,code\n0.5,0.5\n"], "no column of losses"),
-        (["web,code,loss\n75,25,2.5\n"], "no group of neighbouring columns"),
+        (["web,code,loss\n75,25,2.5\n"], "no group of columns adds"),
         (["a,b,c,d\n0.2,0.8,0.4,0.6\n0.9,0.1,0.3,0.7\n"], "more than one group"),
-        (["web,code,loss,protocol.tokens\n1,0,2,1M\n0,1,3,2M\n"], "protocol.tokens is '1M' for some and '2M'"),
+        (["weight.a,Weight.a,weight.b,loss\n0,0.5,0.5,2\n"], "more than one column is named 'Weight.a'"),
+        (["id,a,b,protocol.x\nr,0.5,0.5,1\n", "id,loss,protocol.x\nr,2,9\n"], "line 2: protocol.x is '9', but"),
         ([RATIOS, "loss,other\n1,2\n"], "share no id column"),
         ([RATIOS, "run,loss\nq9,2\n"], "lacks: q9"),
         ([PLAIN] * 3, "not 3 files"),

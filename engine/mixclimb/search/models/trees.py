@@ -14,6 +14,7 @@ Settings = dict[str, float]
 _PATIENCE = 20
 _MOST_TREES = 500
 _FEWEST_RUNS_TO_HOLD_OUT = 10
+_FOLDS = 5
 _REPRODUCIBLE = {"objective": "regression", "num_threads": 1, "deterministic": True, "force_col_wise": True}
 _CLIMB: Settings = {"learning_rate": 0.02, "max_depth": 4, "min_data_in_leaf": 5, "lambda_l1": 1, "lambda_l2": 1}
 
@@ -44,6 +45,19 @@ def fit_climbmix(mixtures: Floats, losses: Floats, rng: np.random.Generator) -> 
 
 def refit_climbmix(mixtures: Floats, losses: Floats, trees: int) -> Predictor:
     return _fit(mixtures, losses, climbmix_settings(*mixtures.shape), trees, held_out=0).predict
+
+
+def finds_signal(mixtures: Floats, losses: Floats, rng: np.random.Generator) -> bool:
+    """Says whether trees predict runs that they have not seen better than chance, by cross-validation."""
+    if len(losses) < _FEWEST_RUNS_TO_HOLD_OUT:
+        return False
+    folds, effects = rng.permutation(len(losses)) % _FOLDS, np.empty(len(losses))
+    for fold in range(_FOLDS):
+        seen = folds != fold
+        model = _fit(mixtures[seen], losses[seen], _CLIMB | {"min_data_in_leaf": 3}, 100, held_out=0)
+        effects[~seen] = model.predict(mixtures[~seen]) - losses[seen].mean()
+    # Without a signal, the correlation has a standard deviation of about 1 / sqrt(runs).
+    return bool(effects @ (losses - losses.mean()) > 2 * np.linalg.norm(effects) * losses.std())
 
 
 def climbmix_settings(runs: int, clusters: int) -> Settings:

@@ -1,5 +1,6 @@
 """Random search and the published methods, kept as they were described: they are what `bayes` is measured against."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +37,14 @@ class RandomSearch(Strategy):
         """What a final pick is made from, best predicted first."""
         return self.by_prediction(space.sample(prior, size, rng))
 
+    def claimed(self, mixture: Floats, reason: str) -> Pick:
+        """Returns LightGBM's pick, which is called the best only if the runs bear the model out."""
+        if np.ptp(self.predict(self.history.mixtures)) == 0:
+            reason = "An arbitrary mixture: LightGBM finds no signal in the runs, and predicts one loss for all."
+        elif not trees.finds_signal(self.history.mixtures, self.history.objective, self.rng(Stream.FIT, 1)):
+            reason = "A guess: LightGBM finds no signal in the runs that holds for those it has not seen."
+        return self.predicted(mixture, reason)
+
     def by_prediction(self, mixtures: Floats) -> Floats:
         return mixtures[np.argsort(self.predict(mixtures), kind="stable")]
 
@@ -44,6 +53,7 @@ class RegMix(RandomSearch):
     """Never guides its runs. One fit at the end, then the average of the best simulated mixtures."""
 
     AVERAGED = 100
+    FEWEST_RUNS = 40
 
     @cached_property
     def model(self) -> trees.Trees:
@@ -61,10 +71,10 @@ class RegMix(RandomSearch):
             weights, reason = ranked[: self.AVERAGED].mean(axis=0), f"The average of the {self.AVERAGED} mixtures"
         else:
             weights, reason = ranked[0], "The candidate"
-        reason += " that LightGBM predicts to be best"
-        if np.ptp(self.predict(self.history.mixtures)) == 0:
-            reason += ", but it predicts one loss for all: RegMix's settings need at least 40 runs"
-        return self.predicted(weights, reason + ".")
+        pick = self.claimed(weights, f"{reason} that LightGBM predicts to be best.")
+        if len(self.history) < self.FEWEST_RUNS:
+            return replace(pick, reason=f"{pick.reason} RegMix's settings need at least {self.FEWEST_RUNS} runs.")
+        return pick
 
 
 class Climb(RandomSearch):
@@ -94,7 +104,7 @@ class Climb(RandomSearch):
 
     def pick(self, space: Space) -> Pick:
         best = self.simulate(space, self.prior, _SIMULATED, self.rng(Stream.PICK))[0]
-        return self.predicted(best, "The mixture that LightGBM predicts to be best.")
+        return self.claimed(best, "The mixture that LightGBM predicts to be best.")
 
 
 class Climbmix(Climb):
@@ -129,7 +139,7 @@ class Climbmix(Climb):
         if self.model.r_squared <= 0:
             return self.best_measured(space, "LightGBM predicts held-out runs no better than their mean does")
         measured = self.best_measured(space, "no prediction beats it by more than the margin of error")
-        challenger = self.predicted(
+        challenger = self.claimed(
             self._challenger(space), "LightGBM predicts that this beats the best measured mixture by a clear margin."
         )
         margin = max(self.LEAST_MARGIN * float(self.history.objective.std()), self.model.held_out_error or 0.0)
