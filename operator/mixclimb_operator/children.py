@@ -20,8 +20,8 @@ class ChildChanges:
     delete: list[Custom] = field(default_factory=list)
     problem: Problem | None = None
     held_up: list[Custom] = field(default_factory=list)
-    ahead: list[str] = field(default_factory=list)
-    """The steps of children that have finished, though the plan still wants them."""
+    ahead: list[tuple[Custom, tuple[str, ...]]] = field(default_factory=list)
+    """The children that have finished, each with those of its steps that the plan still wants."""
 
 
 def failed_proxies(owner: Custom, existing: list[Custom]) -> dict[str, str]:
@@ -71,7 +71,7 @@ def _listen(present: Custom, child: Child, changes: ChildChanges) -> None:
         message = f"{child.kind} {present.name}: {present.message}"
         changes.problem = changes.problem or Problem(present.reason, message, present.status.get("failedStep"))
     elif present.finished:
-        changes.ahead += child.steps
+        changes.ahead.append((present, child.steps))
     elif present.reason in _HOLD_UPS:
         changes.held_up.append(present)
 

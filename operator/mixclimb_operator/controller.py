@@ -116,7 +116,10 @@ class Controller:
             if decision.waiting_for_budget:
                 family.waiting_for_budget.add(resource.key)
         self._change_children(decision.children, family)
-        if any([manifests.refresh(step) for step in decision.children.ahead]):  # noqa: C419 - Each is refreshed.
+        if ahead := decision.children.ahead:
+            # A child whose results were deleted before this resource could claim them is made anew.
+            emptied = [child for child, steps in ahead if not list(filter(manifests.refresh, steps))]
+            self._change_children(ChildChanges(delete=emptied), family)
             raise OutdatedError
         waits = [(when - now).total_seconds() for when, _ in decision.retrying]
         waits += [min(_LINGERING_SECONDS, self.settings.retry_seconds)] * decision.lingering

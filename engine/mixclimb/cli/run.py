@@ -2,7 +2,10 @@
 
 import json
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -42,15 +45,15 @@ def run(
         if len(resources) > 1:
             print(f"\n{resource.title}", file=sys.stderr if as_json else sys.stdout, flush=True)
         try:
-            with blaming(place_of(resource, file, resources)):
+            with _stopping_on_signals(), blaming(place_of(resource, file, resources)):
                 planner = LocalPlanner(resource, opened, file.absolute().parent, stages)
                 with showing_progress() as observe:
                     executor = LocalExecutor(planner, workers or max(1, _cores() // threads), threads, observe)
                     plan = executor.run()
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             how = "the command without --redo or --fresh" if stages else "the same command"
             print(f"Stopped. Finished steps are kept: run {how} to resume.", file=sys.stderr)
-            raise typer.Exit(130) from None
+            raise typer.Exit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
         assert plan.outcome is not None
         steps = {"ran": len(executor.ran), "reused": len(plan.finished.keys() - executor.ran)}
         about = {"phase": "Succeeded", "kind": resource.kind, "name": resource.metadata.name, "steps": steps}
@@ -61,6 +64,28 @@ def run(
         steps = {count: sum(result["steps"][count] for result in results) for count in ("ran", "reused")}
         together = {"phase": "Succeeded", "steps": steps, "resources": results}
         print(json.dumps(results[0] if len(results) == 1 else together))
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """Turns SIGTERM and SIGHUP into a KeyboardInterrupt that carries the signal's number."""
+    # Under nohup, SIGHUP stays ignored.
+    heeded = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+
+    def handle_with(handler: Any) -> None:
+        for number in heeded:
+            signal.signal(number, handler)
+
+    def stop(number: int, frame: object) -> None:
+        # Shells and `timeout` send theirs twice, and the second must not cut the snapshots short.
+        handle_with(signal.SIG_IGN)
+        raise KeyboardInterrupt(number)
+
+    handle_with(stop)
+    try:
+        yield
+    finally:
+        handle_with(signal.SIG_DFL)
 
 
 def _cores() -> int:

@@ -6,13 +6,14 @@ from typing import Any
 
 from mixclimb.api.controls import Editions
 from mixclimb.api.resources import Resource
+from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.records import Recorder, abandoned_steps, editions_of
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.resources import plan_resource
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.steps.resolve import Resolved
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 
 Inputs = Resolved | Setup | ShardSetup
 
@@ -33,24 +34,45 @@ class Planner:
         return cls(resource, recorder, editions_of(store, resource), abandoned_steps(store, resource))
 
     def plan(
-        self, manifests: Manifests, inputs_for: Callable[[Board], Inputs | None], failures: Mapping[str, str]
+        self, manifests: ForgetfulManifests, inputs_for: Callable[[Board], Inputs | None], failures: Mapping[str, str]
     ) -> Board:
-        """Plans, and saves what the plan refers to. `inputs_for` gives None while a step has yet to find the inputs."""
+        """Plans, and saves what the plan refers to, even if it ends in a refusal.
+
+        `inputs_for` gives None while a step has yet to find the inputs.
+        """
+        if self.recorder:
+            self.recorder.claimant.announce()
         board = Board(manifests.get, manifests.store.root, {**failures, **self.abandoned}, self._memo, self.editions)
-        if inputs := inputs_for(board):
-            try:
+        inputs, refusal = None, None
+        try:
+            if inputs := inputs_for(board):
                 plan_resource(board, self.resource, inputs)
-            except BadInputError as error:
-                self.report_problem(str(error))
+        except BadInputError as error:
+            if inputs is None:
+                self.withdraw()
                 raise
+            refusal, board.problem = error, str(error)
+        if self.recorder and (lost := self.recorder.claimant.claim(board, inputs)):
+            manifests.forget(lost)
+            self._memo.clear()
+            return self.plan(manifests, inputs_for, failures)
         if board.record:
             self.abandoned |= board.record.abandoned
             board.record = board.record.model_copy(update={"abandoned": dict(self.abandoned)})
         if self.recorder:
             self.recorder.save(board, inputs)
+        if refusal:
+            raise refusal
         return board
+
+    def withdraw(self) -> None:
+        """Stops holding `gc` up, if the resource had yet to make its first plan."""
+        if self.recorder:
+            self.recorder.claimant.withdraw()
 
     def report_problem(self, problem: str | None) -> None:
         """Says in a round's report why it has stopped. None says that it is going again."""
+        if problem:
+            self.withdraw()
         if self.recorder and self.recorder.publisher:
             self.recorder.publisher.publish_problem(problem)

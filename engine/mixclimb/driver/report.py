@@ -40,17 +40,27 @@ class Publisher:
         self.is_behind = False
 
     def publish(self, plan: Board, inputs: Resolved) -> None:
-        """A running round's is written only so often."""
+        """A running round's is written only so often, and at once when it ends or cannot go on."""
+        is_new_problem = plan.problem not in (None, self._problem)
+        if plan.problem and plan.record is None and self._latest is None and self._keep_earlier(plan.problem):
+            return
         self._latest = plan, inputs
-        self.is_behind = time.monotonic() < self._next and plan.outcome is None
+        self.is_behind = time.monotonic() < self._next and plan.outcome is None and not is_new_problem
         if not self.is_behind:
-            self._write(plan, inputs, self._problem)
+            self._write(plan, inputs, plan.problem or self._problem)
 
     def publish_problem(self, problem: str | None) -> None:
         """Only what runs the plan knows that it has stopped."""
         if problem != self._problem and self._latest:
             self._write(*self._latest, problem)
-            self._problem = problem
+
+    def _keep_earlier(self, problem: str) -> bool:
+        """Adds an edit's early refusal to the report of an earlier run, if that has come as far as a model."""
+        earlier = find_report(self._store, self._resource.metadata.name)
+        if earlier is None or not (earlier.findings.bases or earlier.findings.trials):
+            return False
+        self._save(earlier.model_copy(update={"problem": f"{problem}. What follows was found before that edit."}))
+        return True
 
     def _write(self, plan: Board, inputs: Resolved, problem: str | None) -> None:
         started = time.monotonic()
@@ -71,11 +81,16 @@ class Publisher:
                 inputs=identities(inputs),
             ),
         )
-        if (digest := hashlib.sha256((data := report.model_dump_json(indent=1)).encode()).hexdigest()) != self._shown:
-            for file, content in report_files(name, sections_of(report), data).items():
-                self._store.files.write(self._store.uri(f"{report_path(name)}/{file}"), content.encode())
-        self._shown, now = digest, time.monotonic()
+        self._save(report)
+        self._problem, self.is_behind, now = problem, False, time.monotonic()
         self._next = now + max(self._seconds_apart, _WORK_PER_RENDERING * (now - started))
+
+    def _save(self, report: RoundReport) -> None:
+        data = report.model_dump_json(indent=1)
+        if (digest := hashlib.sha256(data.encode()).hexdigest()) != self._shown:
+            for file, content in report_files(report.name, sections_of(report), data).items():
+                self._store.files.write(self._store.uri(f"{report_path(report.name)}/{file}"), content.encode())
+        self._shown = digest
 
 
 def report_files(title: str, sections: list[Section], data: str) -> dict[str, str]:

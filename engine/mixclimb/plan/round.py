@@ -23,7 +23,13 @@ from mixclimb.steps.translate import Clusters
 
 
 def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> None:
-    _RoundPlanner(board, spec, inputs, name).plan()
+    planner = _RoundPlanner(board, spec, inputs, name)
+    try:
+        planner.plan()
+    finally:  # A refusal keeps what was found before it.
+        board.findings = Findings(**planner.findings)
+    if not board.wanted and not board.problem:
+        board.outcome = RoundOutcome(**dict(board.findings), report=board.uri(f"{report_path(name)}/{REPORT_PAGE}"))
     # Under another name, the same export may stay where it is. A round that has to train will make another.
     taken = inputs.destination if inputs.destination and inputs.destination.round not in (None, name) else None
     if taken and any(work.stage in ("bases", "search") for work in board.wanted.values()):
@@ -50,10 +56,6 @@ class _RoundPlanner:
                 self._plan_translation(pool, self.spec.pool.uri)
         elif (groundwork := plan_groundwork(self.board, self.spec, self.inputs)) and translatable:
             self._plan_with_clusters(groundwork)
-        self.board.findings = findings = Findings(**self.findings)
-        if not self.board.wanted and not self.board.problem:
-            report = self.board.uri(f"{report_path(self.name)}/{REPORT_PAGE}")
-            self.board.outcome = RoundOutcome(**dict(findings), report=report)
 
     def _plan_with_clusters(self, groundwork: Groundwork) -> None:
         material, partition = groundwork.material, groundwork.partition
@@ -93,16 +95,18 @@ class _RoundPlanner:
         search = SearchPlanner(self.board, self.spec.search, setup, shares, prepared.affinity, prepared.proposal_limits)
         for run in prepared.earlier_runs:
             search.learn(run, iteration=0)
-        finished = search.plan_iterations()
-        history = History(
-            source="this round",
-            protocol=prepared.protocol,
-            clusters=setup.feed.stock.names,
-            tasks=[task.name for task in setup.tasks],
-            runs=search.runs,
-        )
-        self._record(history=history, abandoned=search.abandoned)
-        self.findings |= {"trials": search.trials, "failed_trials": search.failed}
+        try:
+            finished = search.plan_iterations()
+        finally:  # A refusal keeps the runs that were finished.
+            history = History(
+                source="this round",
+                protocol=prepared.protocol,
+                clusters=setup.feed.stock.names,
+                tasks=[task.name for task in setup.tasks],
+                runs=search.runs,
+            )
+            self._record(history=history, abandoned=search.abandoned)
+            self.findings |= {"trials": search.trials, "failed_trials": search.failed}
         if not finished:
             return None
         if table := self.board.need(Tabulate(history=history), "report"):
@@ -121,10 +125,9 @@ class _RoundPlanner:
         baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
         entrants = len(finalists) + len(baselines) + len(prepared.by_domain)
         self.board.foreseen["arms"] = 2 * target.seeds * entrants
-        arms = plan_arms(self.board, setup, finalists + baselines)
+        self.findings["arms"] = arms = plan_arms(self.board, setup, finalists + baselines)
         for feed, entrant in prepared.by_domain:
             arms += plan_arms(self.board, setup.with_feed(feed), [entrant])
-        self.findings |= {"arms": arms}
         if len(arms) < entrants:
             return
         unsplit = not all(model.scores_each_example for model in self.spec.models.values())

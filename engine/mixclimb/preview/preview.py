@@ -10,6 +10,7 @@ from mixclimb.api.parts import stages_of, translation_of, whole_spec
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec
 from mixclimb.driver.budget import device_hours
+from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.report import find_report, identities, spec_as_run
 from mixclimb.errors import BadInputError, RunError
@@ -18,7 +19,7 @@ from mixclimb.plan.board import Board
 from mixclimb.preview.edits import effect_of
 from mixclimb.preview.forecast import Forecaster, Training
 from mixclimb.steps.resolve import Resolved
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 
 
 class StageOutlook(Record):
@@ -58,7 +59,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
     planner = Planner.resuming(resource, store)
     planner.editions = raised(planner.editions, redo)
     inputs, unchecked = _inputs(resource, store, folder)
-    plan = planner.plan(Manifests(store), lambda board: inputs, {}) if inputs else None
+    plan = planner.plan(ForgetfulManifests(store), lambda board: inputs, {}) if inputs else None
     if plan and plan.problem:
         raise RunError(plan.problem)
     earlier = find_report(store, name) if isinstance(resource, MixtureRound) else None

@@ -1,6 +1,5 @@
 """The local executor: keeps the workers busy with what the planner wants, until it wants nothing."""
 
-import tempfile
 import time
 import uuid
 from collections.abc import Callable, Mapping
@@ -14,18 +13,21 @@ from mixclimb.api.controls import Redoable, raised
 from mixclimb.api.parts import WholeSpec, models_of, whole_spec
 from mixclimb.api.resources import MixtureRound, Resource
 from mixclimb.driver.budget import Allowance, Load
+from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.planner import Planner
 from mixclimb.driver.records import Recorder
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.board import Board, Work
 from mixclimb.plan.setup import EditionsRecord, editions_path
+from mixclimb.run.meter import Meter
 from mixclimb.run.resolve.inputs import inputs_of
 from mixclimb.run.resolve.precision import record_cpu_precision
 from mixclimb.run.results import Ending
 from mixclimb.run.worker import Worker, accelerators_here
+from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order
-from mixclimb.store.records import Attempt, Charge
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.records import Attempt
+from mixclimb.store.store import Store
 
 _WORK_PER_PLANNING = 20
 
@@ -38,23 +40,25 @@ class LocalPlanner:
         if resource.spec.suspend:
             raise BadInputError("spec.suspend is true, so nothing may run")
         self._spec, name = whole_spec(resource), resource.metadata.name
-        self._inputs = inputs_of(resource, store, folder)
-        store.check()
-        record_cpu_precision(store)
-        if redo:
-            before = store.load(path := editions_path(resource.kind, name), EditionsRecord) or EditionsRecord()
-            store.save(path, EditionsRecord(editions=raised(before.editions, redo)))
-        self.store, self.manifests, self._account = store, Manifests(store), f"{resource.kind}/{name}"
-        self.charges = store.charges(self._account)
-        recorder = Recorder(store, resource, seconds_between_reports=0, charges=lambda: self.charges)
-        self._planner = Planner.resuming(resource, store, recorder)
+        recorder = Recorder(store, resource, seconds_between_reports=0, charges=lambda: self.meter.charges)
+        try:
+            if store.checked:
+                recorder.claimant.announce()
+            self._inputs = inputs_of(resource, store, folder)
+            store.check()
+            record_cpu_precision(store)
+            if redo:
+                before = store.load(path := editions_path(resource.kind, name), EditionsRecord) or EditionsRecord()
+                store.save(path, EditionsRecord(editions=raised(before.editions, redo)))
+            self.meter: Meter = Meter(store, f"{resource.kind}/{name}")
+            self._planner = Planner.resuming(resource, store, recorder)
+        except BaseException:
+            recorder.claimant.withdraw()
+            raise
+        self.store, self.manifests, self.withdraw = store, ForgetfulManifests(store), self._planner.withdraw
         self.report_problem = self._planner.report_problem
         budget = resource.spec.budget if isinstance(resource, MixtureRound) else None
         self.device_hours = budget.device_hours if budget else None
-
-    def charge(self, charge: Charge) -> None:
-        self.store.charge(self._account, charge)
-        self.charges.append(charge._replace(seconds=round(charge.seconds, 3)))
 
     def plan(self, failures: Mapping[str, str] | None = None) -> Board:
         board = self._planner.plan(self.manifests, lambda board: self._inputs, failures or {})
@@ -99,10 +103,11 @@ class LocalExecutor:
 
     def run(self) -> Board:
         """The last plan, in which nothing is wanted."""
-        with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch, ExitStack() as waits:
+        with scratch_folder() as scratch, self.planner.meter.ticking(), ExitStack() as waits:
             try:
-                return self._run(Path(scratch))
+                return self._run(scratch)
             finally:
+                waits.callback(self.planner.withdraw)
                 waits.callback(self._charge_the_interrupted)
                 for worker in self._started:
                     worker.ask_to_stop()
@@ -123,7 +128,8 @@ class LocalExecutor:
                 raise failure
             while not self._take_news():
                 self._show(plan)
-            if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers:
+            # With nothing running, this may be the last plan, whose report must have every result.
+            if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers or not self._busy:
                 plan, stale_at = self._plan()
 
     def _plan(self) -> tuple[Board, float]:
@@ -163,7 +169,7 @@ class LocalExecutor:
             return True
         now = datetime.now(UTC)
         running = [(_load(each.work), (now - each.attempt.started).total_seconds()) for each in self._busy.values()]
-        allowance = Allowance(self.planner.device_hours, self.planner.charges, running)
+        allowance = Allowance(self.planner.device_hours, self.planner.meter.charges, running)
         self._refusal = allowance.explain(_load(work))
         return allowance.admit(_load(work)) == "start"
 
@@ -187,6 +193,7 @@ class LocalExecutor:
                 result="interrupted",
             )
             self._store.record(attempt)
+            self.planner.meter.start(attempt.id, _load(work))
             worker = self._free_worker(scratch)
             self._busy[worker] = Running(work, attempt, devices)
             worker.start(Order.of(work.step, len(devices)), devices.start)
@@ -220,14 +227,9 @@ class LocalExecutor:
             )
 
     def _record(self, running: Running, ending: Ending) -> None:
-        attempt, load, now = running.attempt, _load(running.work), datetime.now(UTC)
-        self._store.record(
-            attempt.model_copy(update={"finished": now, "result": ending.result, "message": ending.message})
-        )
-        seconds = (now - attempt.started).total_seconds()
-        self.planner.charge(
-            Charge(load.step, attempt.id, ending.result, load.stage, load.tokens, load.devices, seconds)
-        )
+        self.planner.meter.stop(running.attempt.id, ending.result)
+        ended = {"finished": datetime.now(UTC), "result": ending.result, "message": ending.message}
+        self._store.record(running.attempt.model_copy(update=ended))
 
     def _charge_the_interrupted(self) -> None:
         for running in self._busy.values():

@@ -3,17 +3,21 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from mixclimb.api.fields import listed
-from mixclimb.errors import BadInputError
+from mixclimb.errors import BadInputError, RunError
 from mixclimb.store.files import Entry
+from mixclimb.store.listing import list_changing
+from mixclimb.store.notices import STARTING_SECONDS, deletion_notice, starting_runs
 from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
 
-# A planner writes its claim within moments of reading the manifests that it relies on.
-_CLAIMING_SECONDS = 3.0
+# Lets a command that was given at the same moment load, and say that it is starting. Safety does not rest on it.
+_HEAD_START_SECONDS = 3.0
+_PATIENCE_SECONDS = 60.0
+_FILES_AT_ONCE = 1000
 _OURS = re.compile(
     r"(steps/[a-z]+-|translations/)[0-9a-f]{32}/.+|setups/[0-9a-f]{64}\.json|(rounds|arms)/[-a-z0-9.]+\.json"
     r"|reports/[-a-z0-9.]+/(index\.html|report\.(md|json))"
@@ -27,6 +31,8 @@ class Garbage:
     kept_bytes: int
     items: dict[str, list[Entry]]
     """Steps, abandoned attempts and records, each by its path in the store."""
+    forget: Collection[str]
+    written_before: float
 
 
 def find_garbage(store: Store, forget: Collection[str], written_before: float) -> Garbage:
@@ -34,8 +40,8 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
         raise BadInputError(f"--store: {store.root} is not a store in which mixclimb has run")
     # Files first: whatever is claimed after they were listed is then still seen to be claimed.
     folders = ("steps", "setups", "rounds", "arms", "reports", "translations")
-    files = {_path(store, entry): entry for folder in folders for entry in store.files.list(store.uri(folder))}
-    files = {path: entry for path, entry in files.items() if _OURS.fullmatch(path)}
+    entries = [entry for folder in folders for entry in list_changing(store.files, store.uri(folder))]
+    files = {path: entry for entry in entries if _OURS.fullmatch(path := _path(store, entry))}
     claims = store.claims()
     if unknown := sorted(set(forget) - (names := {claim.name for claim in claims.values()})):
         raise BadInputError(f"--forget: the store has no resource named {unknown[0]}; it has {listed(sorted(names))}")
@@ -48,7 +54,9 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
     size = sum(entry.size for entry in (*files.values(), *claims)) - sum(
         e.size for each in items.values() for e in each
     )
-    return Garbage(sorted({f"{claim.kind}/{claim.name}" for claim in kept.values()}), size, items)
+    return Garbage(
+        sorted({f"{claim.kind}/{claim.name}" for claim in kept.values()}), size, items, forget, written_before
+    )
 
 
 def kept_claims(claims: dict[Entry, Claim], forget: Collection[str], written_before: float) -> dict[Entry, Claim]:
@@ -81,21 +89,57 @@ def unclaimed(files: dict[str, Entry], claims: Collection[Claim], written_before
 
 
 def delete_garbage(store: Store, garbage: Garbage) -> dict[str, list[Entry]]:
-    """Returns what was deleted. There are no locks, so it hides each result first, and then looks for new claims."""
-    entries = [entry for each in garbage.items.values() for entry in each]
-    manifests = {entry: store.files.read(entry.uri) for entry in entries if "/manifests/" in _path(store, entry)}
-    store.files.delete([entry.uri for entry in manifests], store.root)
-    time.sleep(_CLAIMING_SECONDS if manifests else 0)
-
-    doomed = set(entries)
-    live = {entry: claim for entry, claim in store.claims().items() if entry not in doomed}
-    claimed = {path for claim in live.values() for path in claim.paths} | {_path(store, entry) for entry in live}
-    for entry in (entry for item in garbage.items.keys() & claimed for entry in garbage.items[item]):
-        if entry in manifests:
-            store.files.write(entry.uri, manifests[entry])
-    deleted = {item: each for item, each in garbage.items.items() if item not in claimed}
-    store.files.delete([entry.uri for each in deleted.values() for entry in each if entry not in manifests], store.root)
+    """Deletes the items that are still unclaimed, and returns them. Before each request it reads the claims again."""
+    doomed = {entry: item for item, entries in garbage.items.items() for entry in entries}
+    time.sleep(_HEAD_START_SECONDS if doomed else 0)
+    claims, spared, deleted = store.claims(), set[str](), defaultdict[str, list[Entry]](list)
+    for batch in _batches(store, doomed):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            with deletion_notice(store):
+                # In this order, since a run withdraws its notice once it has written its claim.
+                notices, claims = starting_runs(store), store.claims(claims)
+                live = {entry: claim for entry, claim in claims.items() if entry not in doomed}
+                spared.update(*(claim.paths for claim in live.values()), (_path(store, entry) for entry in live))
+                if not (starting := _still_starting(notices, live, garbage)):
+                    going = [entry for entry in batch if doomed[entry] not in spared]
+                    store.files.delete([entry.uri for entry in going], store.root)
+                    break
+            if time.monotonic() > deadline:
+                entry, name = next(iter(starting.items()))
+                raise RunError(
+                    f"{name} is starting, and may reuse what is to be deleted; try again once it has read its inputs, "
+                    f"or, if it is no longer running, delete {entry.uri}"
+                )
+            time.sleep(1)
+        for entry in going:
+            deleted[doomed[entry]].append(entry)
     return deleted
+
+
+def _still_starting(notices: dict[Entry, str], claims: dict[Entry, Claim], garbage: Garbage) -> dict[Entry, str]:
+    """Names the runs that cannot yet tell what they will reuse, each by the file that says so."""
+    lately = time.time() - STARTING_SECONDS
+    starting = {entry: name for entry, name in notices.items() if entry.modified >= lately}
+    # A round under a new name may read for hours before it comes to the results of its old name.
+    if garbage.forget:
+        since = min(lately, garbage.written_before)
+        starting |= {entry: claim.name for entry, claim in claims.items() if claim.reading and entry.modified >= since}
+    return starting
+
+
+def _batches(store: Store, entries: Collection[Entry]) -> Iterator[list[Entry]]:
+    """Orders the deletion so that, wherever it is cut off, nothing that is left refers to a file that is gone."""
+    references, files, claims = list[Entry](), list[Entry](), list[Entry]()
+    for entry in entries:
+        path = _path(store, entry)
+        if path.startswith(("rounds/", "arms/", "setups/")) or "/manifests/" in path:
+            references.append(entry)
+        else:
+            # The claims go last, so that the same --forget can finish the work.
+            (claims if path.startswith("claims/") else files).append(entry)
+    for group in (references, files, claims):
+        yield from (group[at : at + _FILES_AT_ONCE] for at in range(0, len(group), _FILES_AT_ONCE))
 
 
 def _path(store: Store, entry: Entry) -> str:

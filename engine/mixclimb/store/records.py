@@ -64,6 +64,10 @@ class Charge(NamedTuple):
     devices: int
     seconds: float
 
+    @property
+    def file_name(self) -> str:
+        return "_".join(map(str, self._replace(seconds=round(self.seconds, 3))))
+
 
 class Claim(Stored):
     """What one run of a resource refers to. It is written before any step starts, so that `gc` spares it."""
@@ -71,6 +75,8 @@ class Claim(Stored):
     kind: str
     name: str
     finished: bool
+    reading: bool = False
+    """It is still reading its inputs, and so cannot yet tell which results of other resources it will reuse."""
     paths: list[str]
 
 

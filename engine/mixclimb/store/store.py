@@ -1,13 +1,14 @@
 """The store, which is the only state that mixclimb has."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from mixclimb.api.fields import Record, in_bucket
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
+from mixclimb.store.listing import list_changing
 from mixclimb.store.locate import files_at
 from mixclimb.store.records import FORMAT, Attempt, Charge, Claim, Manifest, Stored
 
@@ -47,22 +48,28 @@ class Store:
         entries = self.files.list(self.uri(f"ledger/{step}"))
         return sorted((self._parse(entry.uri, Attempt) for entry in entries), key=lambda attempt: attempt.started)
 
-    def charge(self, account: str, charge: Charge) -> None:
-        name = "_".join(map(str, charge._replace(seconds=round(charge.seconds, 3))))
-        self.files.write(self.uri(f"accounts/{account}/{name}"), b"")
+    def charge(self, account: str, charge: Charge, replacing: Charge | None = None) -> None:
+        folder = self.uri(f"accounts/{account}")
+        self.files.write(f"{folder}/{charge.file_name}", b"")
+        if replacing and replacing.file_name != charge.file_name:
+            self.files.delete([f"{folder}/{replacing.file_name}"], folder)
 
     def charges(self, account: str) -> list[Charge]:
-        charges = {}
-        for entry in self.files.list(self.uri(f"accounts/{account}")):
+        """Gives the last charge of each attempt. A run that was killed may have left the one before as well."""
+        found = []
+        for entry in list_changing(self.files, self.uri(f"accounts/{account}")):
             try:
                 step, attempt, result, stage, tokens, devices, seconds = entry.uri.rpartition("/")[2].split("_")
-                charges[attempt] = Charge(step, attempt, result, stage, int(tokens), int(devices), float(seconds))
+                found.append(Charge(step, attempt, result, stage, int(tokens), int(devices), float(seconds)))
             except ValueError as error:
                 raise BadInputError(f"{entry.uri} is not a charge that mixclimb wrote; move it away") from error
-        return list(charges.values())
+        found.sort(key=lambda charge: (charge.step, charge.result != "interrupted", charge.seconds))
+        return list({charge.attempt: charge for charge in found}.values())
 
-    def claims(self) -> dict[Entry, Claim]:
-        return {entry: self._parse(entry.uri, Claim) for entry in self.files.list(self.uri("claims"))}
+    def claims(self, known: Mapping[Entry, Claim] = {}) -> dict[Entry, Claim]:
+        """Reads the claims, but for those in `known` that have not changed."""
+        entries = list_changing(self.files, self.uri("claims"))
+        return {entry: known.get(entry) or self._parse(entry.uri, Claim) for entry in entries}
 
     @property
     def checked(self) -> bool:

@@ -18,7 +18,7 @@ SHORTER = {"target": {"tokens": 4096, "seeds": 1}}
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(garbage, "_CLAIMING_SECONDS", 0)
+    monkeypatch.setattr(garbage, "_HEAD_START_SECONDS", 0)
 
 
 def gc(store, *options):
@@ -68,6 +68,7 @@ def test_a_forgotten_round_goes_but_for_what_a_mixture_by_hand_needs(inline):
     assert found["kept"] == ["ProxyExperiment/mine"]
     assert {"embed", "anneal"} <= kinds(found)
     assert not {"pretrain", "split", "tokenizer"} & kinds(found)
+    assert inline.plan(by_hand).wanted
     with pytest.raises(BadInputError, match="no resource named tiny; it has mine"):
         gc(inline.store, "--forget", "tiny")
 
