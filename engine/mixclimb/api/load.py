@@ -11,18 +11,21 @@ from ruamel.yaml.error import YAMLError
 
 from mixclimb.api.resources import KINDS, Resource
 from mixclimb.api.schema import structural_schema
+from mixclimb.api.yaml_limits import refuse_oversized
 from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, blaming
 
 MAX_FILE_BYTES = 1_000_000
+_PROBLEMS_SHOWN = 30
 
 
 def load_resources(path: Path) -> list[Resource]:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
             raise BadInputError(f"it is larger than {MAX_FILE_BYTES:,} bytes, so it is not a resource")
-        loaded = YAML(typ="safe", pure=True).load_all(path.read_text(encoding="utf-8-sig"))
-        documents, resources = [document for document in loaded if document is not None], []
+        documents, resources = _documents(content.decode("utf-8-sig")), []
         for number, document in enumerate(documents, 1):
             with blaming(f"resource {number} of {len(documents)}" if len(documents) > 1 else None):
                 resources.append(parse_resource(document))
@@ -42,6 +45,15 @@ def load_resources(path: Path) -> list[Resource]:
     return resources
 
 
+def _documents(text: str) -> list[object]:
+    refuse_oversized(YAML(typ="safe", pure=True).parse(text))
+    try:
+        return [document for document in YAML(typ="safe", pure=True).load_all(text) if document is not None]
+    except (TypeError, LookupError, AssertionError) as error:
+        # ruamel.yaml raises these for a key that is a nested list, and for a value that does not fit its tag.
+        raise BadInputError(f"it has a key or a tagged value that cannot be read: {error}") from error
+
+
 def place_of(resource: Resource, path: Path, resources: Sequence[Resource]) -> str:
     """How a complaint names one of a file's resources."""
     return f"{path}: {resource.title}" if len(resources) > 1 else str(path)
@@ -54,7 +66,10 @@ def parse_resource(document: object) -> Resource:
     try:
         return KINDS[kind].model_validate(document)
     except ValidationError as error:
-        raise BadInputError("\n".join(_explain(KINDS[kind], problem) for problem in error.errors())) from None
+        lines = [_explain(KINDS[kind], problem) for problem in error.errors()[:_PROBLEMS_SHOWN]]
+        if error.error_count() > len(lines):
+            lines.append(f"and {error.error_count() - len(lines):,} more")
+        raise BadInputError("\n".join(lines)) from None
 
 
 def _explain(kind: type[Resource], problem: ErrorDetails) -> str:

@@ -8,12 +8,17 @@ import typer
 
 
 def init(
-    corpus: Annotated[str, typer.Argument(help="JSON Lines or parquet: a file, folder or glob, or s3:// or obs://.")],
+    corpus: Annotated[str, typer.Argument(help="JSON Lines, parquet or text: a file, folder or glob, or a bucket.")],
     goal: Annotated[
         list[str] | None,
         typer.Option(metavar="URI", help="Text or questions that the model should be good at; repeat for more."),
     ] = None,
-    text_column: Annotated[str | None, typer.Option(help="The default is text, or else the longest column.")] = None,
+    goal_type: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPE", help="choice, generate, text or text:COLUMN; once for each --goal, in order."),
+    ] = None,
+    text_column: Annotated[str | None, typer.Option(help="The default is text, or the only column of prose.")] = None,
+    domain_column: Annotated[str | None, typer.Option(help="A column of labels that describes the clusters.")] = None,
     output: Annotated[Path, typer.Option(metavar="FILE", help="Where the round is written.")] = Path("round.yaml"),
     skip_damaged: Annotated[bool, typer.Option("--skip-damaged", help="Sets the pool's skipDamaged.")] = False,
 ) -> None:
@@ -21,11 +26,12 @@ def init(
     from mixclimb.markup import one_line
     from mixclimb.run.starter import write_starter
 
-    written, tasks = write_starter(corpus, goal or [], text_column, output, skip_damaged)
+    written, remarks = write_starter(
+        corpus, goal or [], text_column, output, skip_damaged, goal_type or [], domain_column
+    )
     print(f"Wrote {', '.join(map(str, written))}.")
-    for task in tasks:
-        column = f", on the column {one_line(task.column)}" if task.column else ""
-        print(f"The task {task.name} is of type {task.type}{column}.")
+    for remark in remarks:
+        print(one_line(remark))
     if not goal:
         print("With no --goal, the round aims at a sample of the corpus itself.")
     print(f"Next: mixclimb run {shlex.quote(str(output))}")

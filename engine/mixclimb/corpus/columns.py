@@ -8,6 +8,7 @@ from itertools import islice
 
 import pyarrow as pa
 
+from mixclimb.corpus.parquet import ParquetBatches
 from mixclimb.corpus.rows import Damage, DataFile, Row
 from mixclimb.errors import BadInputError
 
@@ -15,21 +16,24 @@ NO_LABEL = "(none)"
 
 # Some writers leave out null fields, so the first line of a JSON Lines file may not show every column.
 _LINES_TO_FIND_COLUMNS = 1000
-_LONGEST_LABEL = 200
+_LONGEST_LABEL = _LONGEST_PREFIX = 200
 
 
 def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -> list[str] | None:
     """The file's columns, from as little of it as shows those wanted. A file with no rows to show has None."""
     if file.is_parquet:
-        with suppress(pa.ArrowInvalid, OSError):  # Reading the rows will say what is wrong.
+        with suppress(pa.ArrowException, OSError):  # Reading the rows will say what is wrong.
             schema = file.parquet.schema_arrow
+            if file.parquet.num_row_groups:
+                ParquetBatches(file.parquet, file.stream, file.uri).check(0)
             # A map's keys are not in the schema.
             maps = tuple(f"{field.name}." for field in schema if pa.types.is_map(field.type))
             return [*_field_names(schema), *(name for name in wanted if name.startswith(maps)), *file.partition]
     seen: dict[str, None] | None = None
     for number, row in islice(file.rows(None), _LINES_TO_FIND_COLUMNS):
         if not isinstance(row, Damage):
-            seen = (seen or {}) | dict.fromkeys(name for name, _ in leaves(row))
+            seen = seen or {}
+            seen.update((name, None) for name, _ in leaves(row))
             if seen.keys() >= set(wanted):
                 break
         elif not skip_damaged:
@@ -40,7 +44,12 @@ def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -
 def leaves(row: Row, prefix: str = "") -> Iterator[tuple[str, object]]:
     """Each value, after its column's name. That of a nested one has dots."""
     for key, value in row.items():
-        yield from leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
+        name = f"{prefix}{key}"
+        # Each name inside repeats this one, so a very long one would fill the memory.
+        if isinstance(value, dict) and len(name) <= _LONGEST_PREFIX:
+            yield from leaves(value, f"{name}.")
+        else:
+            yield name, value
 
 
 def damaged(file: DataFile, number: int, damage: Damage) -> BadInputError:

@@ -30,7 +30,7 @@ def read_documents(
 ) -> Iterator[Document]:
     """`columns` are those wanted beside the text, or None for all. What is passed over is counted in `left_out`."""
     left_out = Counter() if left_out is None else left_out
-    for number, row in file.rows(None if columns is None else [reading.text_column, *columns]):
+    for number, row in file.rows(None if columns is None else [reading.text_column, *columns], reading.text_column):
         found = row if isinstance(row, Damage) else _document(number, row, reading.text_column)
         if isinstance(found, Document):
             yield found

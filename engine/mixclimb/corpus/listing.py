@@ -1,26 +1,18 @@
 """Finds the files that a `uri` means."""
 
 import glob
-import re
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from mixclimb.api.fields import in_bucket
+from mixclimb.api.fields import in_bucket, listed
+from mixclimb.corpus import formats
+from mixclimb.corpus.formats import PARQUET_FILE as PARQUET_FILE
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 
-# pandas suggests names such as a.parquet.gzip, and Hive gives its files no suffix at all.
-PARQUET_FILE = re.compile(r"(\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd))?|(^|/)\d{6}_\d+)$", re.IGNORECASE)
-_JSON_FILE = re.compile(r"\.(jsonl|ndjson|json)(\.(gz|gzip|zst|zstd))?$", re.IGNORECASE)
-# Passing over one of these, or over any large file, would train on a part of the corpus without a word.
-_UNREADABLE = re.compile(
-    r"\.(arrow|avro|orc|br|bz2|deflate|gz|gzip|lz4|snappy|tar|tgz|xz|zip|zst|zstd)$", re.IGNORECASE
-)
+# A larger file is more than a note or a picture, whatever its name.
 _LARGEST_IGNORED_BYTES = 10_000_000
-_DESCRIPTION = re.compile(
-    r"(dataset_(info|infos|dict)|state|stats|metadata|manifest|executor|info|config|index|schema|weights)\.json"
-)
 
 
 def absolute(uri: str, folder: Path | None) -> str:
@@ -51,18 +43,30 @@ def list_files(uri: str, folder: Path | None) -> dict[str, Entry]:
 
 
 def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
+    """Returns the files that hold documents, and refuses any other that could be a part of the corpus."""
     everything = list_files(uri, folder)
     if any("_delta_log" in PurePosixPath(name).parts for name in everything):
         raise BadInputError(f"{uri} is a Delta table, whose folder also holds deleted rows; save it as plain parquet")
-    entries = {name: entry for name, entry in everything.items() if name == Path(uri).name or not _beside_data(name)}
-    data = {name: entry for name, entry in entries.items() if PARQUET_FILE.search(name) or _JSON_FILE.search(name)}
-    for name, entry in entries.items():
-        if name not in data and (_UNREADABLE.search(name) or entry.size > _LARGEST_IGNORED_BYTES):
-            raise BadInputError(
-                f"{entry.uri} is in a format that mixclimb cannot read; use parquet or JSON Lines, or move it away"
-            )
+    data, others, named = dict[str, Entry](), dict[str, Entry](), Path(uri).name
+    for name, entry in everything.items():
+        path = PurePosixPath(name)
+        if name != named and formats.is_left_by_a_writer(path):
+            continue
+        if path.name != named and formats.is_note(path) and entry.size <= _LARGEST_IGNORED_BYTES:
+            continue
+        is_data = PARQUET_FILE.search(name) or formats.JSON_FILE.search(name) or formats.TEXT_FILE.search(name)
+        (data if is_data else others)[name] = entry
+    folders = {PurePosixPath(), *(PurePosixPath(name).parent for name in data)}
+    if unread := [name for name, entry in others.items() if not _is_harmless(PurePosixPath(name), entry, folders)]:
+        more = f", as {'is' if len(unread) == 2 else 'are'} {listed(unread[1:])}" if unread[1:] else ""
+        raise BadInputError(
+            f"{others[unread[0]].uri} is in a format that mixclimb cannot read{more}; save it as parquet, JSON Lines "
+            "or .txt or, if it is no part of the data, move it away or start its name with _"
+        )
     if not data:
-        raise BadInputError(f"{uri} holds no .parquet or .jsonl file, only others such as {next(iter(everything))}")
+        raise BadInputError(
+            f"{uri} holds no .parquet or .jsonl file and no document in .txt or .md, only {listed(list(everything))}"
+        )
     return data
 
 
@@ -78,12 +82,11 @@ def _fixed_start(pattern: Path) -> Path:
     return Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
 
 
-def _beside_data(name: str) -> bool:
-    """What writers leave beside their data, such as Spark's _temporary folder, or a file that describes it."""
-    path = PurePosixPath(name)
-    return any(part.startswith("_") and "=" not in part for part in path.parts) or bool(
-        _DESCRIPTION.fullmatch(path.name)
-    )
+def _is_harmless(path: PurePosixPath, entry: Entry, folders_of_data: set[PurePosixPath]) -> bool:
+    # Hugging Face names the script that loads a data set after its folder.
+    is_loader = str(path) == f"{PurePosixPath(entry.uri).parent.name}.py"
+    by_name = is_loader or formats.holds_no_documents(path, beside_data=path.parent in folders_of_data)
+    return not entry.size or (by_name and entry.size <= _LARGEST_IGNORED_BYTES)
 
 
 def _file_or_folder(uri: str) -> list[Entry]:

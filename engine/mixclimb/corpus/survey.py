@@ -10,29 +10,48 @@ import pyarrow as pa
 
 from mixclimb.api.fields import listed
 from mixclimb.corpus.columns import NO_LABEL, as_label, column_names
+from mixclimb.corpus.formats import TEXT_FILE
 from mixclimb.corpus.listing import list_data_files
 from mixclimb.corpus.reading import Reading
-from mixclimb.corpus.rows import DataFile
+from mixclimb.corpus.rows import DataFile, partition_of
 from mixclimb.corpus.scan import scan_file
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 
 _DOMAINS_SHOWN, _DOMAINS_COUNTED = 50, 10_000
+_SETTINGS_OF_LABELS = ("domainColumn", "labelColumn", "--domain-column")
 
 
 def checked_files(
     uri: str, folder: Path | None, needed: Mapping[str, str], *, skip_damaged: bool, setting: str | None = None
 ) -> dict[str, Entry]:
-    """The files, each of which has the needed columns. `needed` gives the setting that asks for each."""
+    """Returns the files, each of which has the needed columns.
+
+    `needed` starts with the column of the text, and gives the setting that asks for each. A plain text file may lack
+    a column of labels that other files have, as a row may.
+    """
     with blaming(setting):
         entries = list_data_files(uri, folder)
+    plain = {name: entry for name, entry in entries.items() if TEXT_FILE.search(name)}
+    known = {column for name in plain for column in partition_of(name)}
     for name, entry in entries.items():
+        if name in plain:
+            continue
         with blaming(setting), files_at(entry.uri).open(entry.uri) as stream:
             present = column_names(DataFile(stream, entry.uri, name), list(needed), skip_damaged=skip_damaged)
+        known.update(needed.keys() & set(present or ()))
         for column, asker in needed.items():
             if present is not None and column not in present:
                 raise BadInputError(f"{asker}: {entry.uri} has no column {column!r}; its columns are {listed(present)}")
+    for column, asker in list(needed.items())[1:]:
+        if column in known and asker.endswith(_SETTINGS_OF_LABELS):
+            continue
+        if lacking := [entry.uri for name, entry in plain.items() if column not in partition_of(name)]:
+            raise BadInputError(
+                f"{asker}: {lacking[0]} is plain text, so it has no column {column!r}; save it as JSON Lines with that "
+                f"column, or put it in a folder named {column}=VALUE"
+            )
     return entries
 
 
@@ -52,7 +71,9 @@ class Survey:
             with path.open("rb") as stream:
                 found = scan_file(DataFile(stream, entry.uri, name), self.reading, columns)
             with path.open("rb") as stream:
-                present = column_names(DataFile(stream, entry.uri, name), [], skip_damaged=True)
+                file = DataFile(stream, entry.uri, name)
+                plain = [self.reading.text_column, *file.partition]
+                present = plain if file.is_text else column_names(file, [], skip_damaged=True)
         self._columns |= dict.fromkeys(present or [])
         self._largest = max(self._largest, int(found.sizes.max(initial=0)))
         size = int(found.sizes.sum(dtype="int64"))

@@ -106,3 +106,38 @@ def test_of_several_resources_the_wrong_one_is_named(tmp_path, changes, message)
     (file := tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
     with pytest.raises(BadInputError, match=f"all.yaml: {message}"):
         checked_resources(file)
+
+
+def nested(first, each):
+    return f"a0: &a0 {first}\n" + "".join(f"a{at + 1}: &a{at + 1} {each % ((f'*a{at}, ') * 9)}\n" for at in range(12))
+
+
+EXPANDING = {
+    "merges": (nested("{a: 1}", "{<<: [%s]}"), "more than 50,000 values"),
+    "lists": (nested("[a]", "[%s]"), "more than 50,000 values"),
+    "keys": (nested("[a]", "{[%s]: 1}"), "more than 50,000 values"),
+    "text": (f"a: &a {'b' * 10_000}\nc: [{'*a, ' * 1000}]", "2,000,000 characters"),
+    "loop": ("kind: MixtureRound\nspec: &a {<<: *a}", r"line 2: the alias \*a is inside its own anchor"),
+    "list for a key": ("? [[a], {b: [c]}]\n: 1", "key"),
+    "wrong tag": ("a: !!bool perhaps", "tagged value"),
+}
+
+
+@pytest.mark.parametrize(("saved", "message"), EXPANDING.values(), ids=EXPANDING)
+def test_a_file_that_cannot_be_written_out_is_refused(tmp_path, saved, message):
+    (tmp_path / "round.yaml").write_text(saved)
+    with pytest.raises(BadInputError, match=f"(?s)round.yaml: .*{message}"):
+        load_resources(tmp_path / "round.yaml")
+
+
+def test_anchors_and_merges_mean_what_they_stand_for(tmp_path):
+    document = tiny_round("data", evaluation={"tasks": "TASKS"})
+    tasks = "[&first {name: a, uri: &uri b, weight: 2}, {<<: *first, name: c}, {name: d, uri: *uri}]"
+    (tmp_path / "round.yaml").write_text(json.dumps(document).replace('"TASKS"', tasks))
+    found = load_resources(tmp_path / "round.yaml")[0].spec.evaluation.tasks
+    assert [(task.name, task.uri, task.weight) for task in found] == [("a", "b", 2), ("c", "b", 2), ("d", "b", 1)]
+
+
+def test_only_the_first_of_many_problems_are_explained():
+    with pytest.raises(BadInputError, match=r"\nand 970 more$"):
+        parse_resource(tiny_round("data", **{f"field{number}": 1 for number in range(1000)}))
