@@ -51,14 +51,15 @@ def _blocks(preview: "Preview") -> "Iterator[Block]":
 
     yield Text(f"{preview.kind} {preview.name}" + (" is finished, so nothing would run." if preview.finished else ""))
     if preview.edits:
-        rows = [[each.field, each.before, each.after, each.runs_again] for each in preview.edits]
-        yield Table(["Since its last run", "Was", "Is", "May run again"], rows, words=(0, 1, 2, 3))
+        rows = [[each.field, each.before, each.after] for each in preview.edits]
+        yield Table(["Since its last run", "Was", "Is"], rows, words=(0, 1, 2))
+        yield Text(f"As a result: {preview.edits[0].runs_again}.")
     rows = [
         [
             each.stage,
             f"{each.reused:,}",
             f"{each.ready:,}",
-            "more may follow" if each.ready else "not known yet" * each.later,
+            "more may follow" if each.ready else "may run" if each.later else "",
         ]
         for each in preview.stages
     ]
@@ -76,7 +77,7 @@ def _training(preview: "Preview") -> "Iterator[Block]":
         [
             each.what,
             f"{'' if each.exact or each.runs == each.reused else 'at most '}{each.runs - each.reused:,}",
-            f"{each.reused:,}{'' if each.exact or not each.reused else ', expected'}",
+            f"{each.reused:,}",
             f"{each.tokens:,}",
             "unknown"
             if each.hours is None

@@ -33,7 +33,8 @@ def device_hours(charges: Iterable[Charge]) -> float:
 class Allowance:
     def __init__(self, hours: float, charges: list[Charge], running: Iterable[tuple[Load, float]]) -> None:
         """`running` has each step that holds or waits for devices, with the seconds that it has run."""
-        self._hours, self._spent, self._rates = hours, device_hours(charges), _rates(charges)
+        self._hours, self._spent = hours, device_hours(charges)
+        self._rates = rates_of([charge for charge in charges if charge.devices])
         self._kept = defaultdict[str, float](float)
         # Another trainer starts again from its base.
         for charge in (each for each in charges if each.result == "interrupted" and _kind(each)[0] in _RESUMING):
@@ -72,13 +73,16 @@ def _kind(step: Load | Charge) -> tuple[str, str, bool]:
     return step.step.partition("-")[0], step.stage, bool(step.tokens)
 
 
-def _rates(charges: list[Charge]) -> dict[tuple[str, str, bool], float]:
-    """Device-hours for each token trained, or else for each step. An interrupted attempt's work was kept."""
-    finished = {charge.step: charge for charge in charges if charge.devices and charge.result == "succeeded"}
+def rates_of(charges: list[Charge]) -> dict[tuple[str, str, bool], float]:
+    """Estimates the hours, of devices or else of a core, for each token trained or else for each step.
+
+    The key is a kind of step, its stage, and whether it trains. An interrupted attempt counts, since its work was kept.
+    """
+    finished = {charge.step: charge for charge in charges if charge.result == "succeeded"}
     hours, units = defaultdict[tuple[str, str, bool], float](float), defaultdict[tuple[str, str, bool], int](int)
     for charge in charges:
         if charge.step in finished and charge.result in ("succeeded", "interrupted"):
-            hours[_kind(charge)] += device_hours([charge])
+            hours[_kind(charge)] += charge.seconds * max(1, charge.devices) / HOUR
     for charge in finished.values():
         units[_kind(charge)] += max(1, charge.tokens)
     return {kind: hours[kind] / count for kind, count in units.items()}

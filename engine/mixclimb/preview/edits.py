@@ -1,50 +1,54 @@
-"""What an edit of a round can cost, told from the fields alone."""
+"""What has changed since a round's last run, and what that makes it run again."""
 
-import re
-from typing import Literal
+from collections.abc import Collection
+from typing import get_args
 
-Part = Literal[
-    "read", "cluster", "proxy base", "target base", "search", "found", "baselines", "export", "translate", "filter"
-]
-
-_AFTER_EXPORT: tuple[Part, ...] = ("export", "translate", "filter")
-_AFTER_SEARCH: tuple[Part, ...] = ("found", *_AFTER_EXPORT)
-_ARMS: tuple[Part, ...] = ("found", "baselines")
-_MIXTURES: tuple[Part, ...] = ("search", *_ARMS, *_AFTER_EXPORT)
-_BASES: tuple[Part, ...] = ("proxy base", "target base")
-_EVERYTHING: tuple[Part, ...] = ("read", "cluster", *_BASES, *_MIXTURES)
-
-# The first pattern that matches the start of a field counts. Each has what may run again, and how to say so.
-_EFFECTS: list[tuple[str, tuple[Part, ...], str]] = [
-    (r".*\.(compute|microBatchTokens|parallelism|maxFailures|maxShare|expectedLoss|tolerance)\b", (), "nothing"),
-    (r"suspend|budget|.*\.(endpoint|concurrency|\w+Seconds|maxQuarantinedShare|trustRemoteCode)$", (), "nothing"),
-    (r"redo\.(all|read)", _EVERYTHING, "every stage"),
-    (r"pool\.domainColumn", ("read",), "the reading of the pool"),
-    (r"pool\.quality|clustering|redo\.(cluster|decks)", ("cluster", *_MIXTURES), "the clustering and all after it"),
-    (r"pool|seed", _EVERYTHING, "everything, unless the documents are the same"),
-    (r"general\.share", _MIXTURES, "every proxy run and arm"),
-    (
-        r"general|tokenizer|redo\.bases",
-        ("read", *_BASES, *_MIXTURES),
-        "the bases that are pretrained, and all after them",
-    ),
-    (r"evaluation\.extra", ("read",), "the scoring of the target's runs, and no training"),
-    (r"evaluation", ("read", *_BASES, *_MIXTURES), "the scoring; and training, where it changes proposals or overlaps"),
-    (r"proxy\.(base|backend|training)", ("proxy base", "search", *_AFTER_SEARCH), "the proxy's base and the search"),
-    (r"search\.iterations", _AFTER_SEARCH, "the iterations from the first that differs, and the new selection's arms"),
-    (r"proxy|search|redo\.search", ("search", *_AFTER_SEARCH), "the search, and the new selection's arms"),
-    (r"target\.(seeds|topK|baselines)", (), "only the runs that it adds"),
-    (r"target\.domainMixtures", ("baselines",), "that baseline"),
-    (r"target\.(base|backend|training)", ("target base", *_ARMS, *_AFTER_EXPORT), "the target's base and the arms"),
-    (r"target|redo\.arms", _ARMS, "the arms"),
-    (r"export\.uri", (), "a copy of the export"),
-    (r"export|redo\.export", _AFTER_EXPORT, "the export and all after it"),
-    (r"translation\.(filter|output)|redo\.filter", ("filter",), "the filter and the output, and no translation"),
-    (r"translation\.shards", ("filter",), "the output; what is journalled is not translated again"),
-    (r"translation|redo\.translate", ("translate", "filter"), "the translation"),
-]
+from mixclimb.api.changes import Change, changed_fields
+from mixclimb.api.controls import Stage
+from mixclimb.api.outcome import Findings
+from mixclimb.api.report import RoundReport
+from mixclimb.driver.report import identities
+from mixclimb.plan.board import Board
+from mixclimb.steps.resolve import Resolved
 
 
-def effect_of(field: str) -> tuple[tuple[Part, ...], str]:
-    found = ((parts, words) for pattern, parts, words in _EFFECTS if re.match(pattern, field.removeprefix("spec.")))
-    return next(found, (_EVERYTHING, "whatever depends on it"))
+def changes_since(earlier: RoundReport, spec: dict[str, object], inputs: object) -> list[Change]:
+    """Finds the fields that were edited, and those under which the files have changed."""
+    changes = changed_fields(earlier.origins.spec, spec, "spec")
+    found = changed_fields(earlier.origins.inputs, identities(inputs), "spec") if isinstance(inputs, Resolved) else []
+    edited = [change.field for change in changes]
+    tasks_edited = any(field.startswith("spec.evaluation") for field in edited)
+    return changes + [
+        change
+        for change in found
+        if not any(field.startswith(change.field) or change.field.startswith(field) for field in edited)
+        and not (tasks_edited and change.field.startswith("spec.evaluation"))
+    ]
+
+
+def open_stages(plan: Board | None, reach: Collection[Stage]) -> list[Stage]:
+    """Lists the stages that have a step to run, or may have once the steps before them have results."""
+    stages = [stage for stage in get_args(Stage) if stage in reach]
+    if plan is None:
+        return stages
+    wanted, found = {work.stage for work in plan.wanted.values()}, plan.findings or Findings()
+    # What a stage ends in shows that it is over, even while an earlier one has work for the arms.
+    ends = {"search": found.selection, "export": found.export}
+    ends |= dict.fromkeys(["translate", "filter"], found.translation)
+    # The arms' decks are dealt once the search has ended, and their verdicts come last.
+    before_arms = wanted and "arms" in reach and "arms" not in plan.progress()
+    late = {"decks": before_arms, "report": before_arms or "arms" in wanted}
+    return [
+        stage
+        for stage in stages
+        if stage in wanted or late.get(stage) or (plan.may_yet_want(stage) and not ends.get(stage))
+    ]
+
+
+def runs_again(plan: Board | None, stages: list[Stage]) -> str:
+    """Says which of the open stages will run, and which may."""
+    wanted = {work.stage for work in plan.wanted.values()} if plan else set()
+    certain = ", ".join(stage for stage in stages if stage in wanted)
+    possible = ", ".join(stage for stage in stages if stage not in wanted)
+    parts = [certain and f"{certain} will run", possible and f"{possible} may run again"]
+    return "; ".join(filter(None, parts)) or "nothing runs again"

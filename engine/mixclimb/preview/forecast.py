@@ -1,9 +1,8 @@
-"""The training that a resource has yet to do. The planner sees only as far as the finished steps, so this sees on."""
+"""The training that a resource has yet to do. A run counts as reused only if a plan has found its result."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
-from itertools import takewhile
+from dataclasses import dataclass
 
 from mixclimb.api.controls import Stage
 from mixclimb.api.fields import Record
@@ -11,9 +10,9 @@ from mixclimb.api.presets import PRESETS, Architecture
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Model
-from mixclimb.driver.budget import HOUR
+from mixclimb.driver.budget import HOUR, rates_of
 from mixclimb.plan.board import Board
-from mixclimb.preview.edits import Part
+from mixclimb.plan.setup import Setup
 from mixclimb.steps.external import Outsource
 from mixclimb.steps.train import Anneal, Pretrain
 from mixclimb.store.records import Charge
@@ -21,7 +20,6 @@ from mixclimb.store.records import Charge
 # About a third of what an Ascend 910B or an A100 peaks at in bfloat16, and what one core gives the presets.
 _DEVICE_FLOPS, _CORE_FLOPS = 100e12, 40e9
 _NANOCHAT_VOCABULARY = 32_768
-_BASE_OF: dict[str, Part] = {"proxy": "proxy base", "target": "target base"}
 _TRAINING = tuple(f"{kind.__name__.lower()}-" for kind in (Pretrain, Anneal, Outsource))
 
 
@@ -30,7 +28,7 @@ class Training(Record):
     runs: int
     reused: int
     exact: bool
-    """The plan has come this far. Otherwise the reuse is told from the edit, and may turn out greater."""
+    """The plan has come to every run. Otherwise more of them may turn out to be reused."""
     tokens: int
     """Of the runs that are not reused."""
     on_devices: bool
@@ -39,79 +37,73 @@ class Training(Record):
     basis: str
 
 
-class Forecaster:
-    def __init__(
-        self, plan: Board | None, earlier: RoundReport | None, affected: Collection[Part], charges: list[Charge]
-    ) -> None:
-        self._plan, self._earlier, self._affected, self._charges = plan, earlier, affected, charges
+def forecast_mixture(plan: Board, setup: Setup, stage: Stage, charges: list[Charge]) -> Training:
+    """Forecasts a resource that leans on a round, whose charges these are."""
+    runs, reused, on_devices = len(setup.feed.seeds), _trained(plan, stage), bool(setup.compute.devices)
+    tokens, rate = (runs - reused) * setup.feed.schedule.tokens, _rate(charges, stage, on_devices)
+    return Training(
+        what="runs",
+        runs=runs,
+        reused=reused,
+        exact=reused + _to_train(plan, stage) == runs,
+        tokens=tokens,
+        on_devices=on_devices,
+        hours=rate * tokens if rate or not tokens else None,
+        basis="its round's runs" if rate else "no run to go by",
+    )
 
-    def of_a_round(self, spec: RoundSpec) -> list[Training]:
-        found = [self._base(spec, section) for section, model in spec.models.items() if model.base.pretrain_tokens]
+
+@dataclass(frozen=True)
+class Forecaster:
+    spec: RoundSpec
+    plans: list[Board]
+    """The round's own, and then those of parts of it, which may see further. There is none without its inputs."""
+    open_stages: Collection[Stage]
+    earlier: RoundReport | None
+    charges: list[Charge]
+
+    def forecast(self) -> list[Training]:
+        spec = self.spec
+        found = [self._base(section) for section, model in spec.models.items() if model.base.pretrain_tokens]
         if spec.search and spec.proxy:
-            runs = sum(spec.search.iterations)
-            reused = self._finished("search") if self._has_reached("search") else self._earlier_trials(spec)
-            found.append(self._training("proxy runs", "search", "proxy", spec, runs, reused))
+            found.append(self._runs("proxy", "search", sum(spec.search.iterations)))
         if target := spec.target:
             arms = target.top_k + len(target.baselines) + len(target.domain_mixtures) if spec.search else 1
-            reused = self._finished("arms") if self._has_reached("arms") else self._earlier_arms(spec)
-            found.append(self._training("target runs", "arms", "target", spec, arms * target.seeds, reused))
+            found.append(self._runs("target", "arms", arms * target.seeds))
         return found
 
-    def of_a_mixture(self) -> list[Training]:
-        """One that leans on a round, whose plan is whole but for its decks."""
-        assert self._plan is not None
-        steps = [work for work in self._plan.wanted.values() if work.step.trained_tokens]
-        tokens, reused = (
-            sum(work.step.trained_tokens for work in steps),
-            self._finished("search") + self._finished("arms"),
-        )
-        on_devices, rate = any(work.devices for work in steps), self._rate(steps[0].stage) if steps else 0.0
-        basis = "its round's runs" if rate else "no run to go by"
-        return [
-            Training(
-                what="runs",
-                runs=len(steps) + reused,
-                reused=reused,
-                exact=True,
-                tokens=tokens,
-                on_devices=on_devices,
-                hours=None if rate is None else rate * tokens,
-                basis=basis,
-            )
-        ] * bool(steps or reused)
+    def _runs(self, section: str, stage: Stage, runs: int) -> Training:
+        reused = max((_trained(plan, stage) for plan in self.plans), default=0)
+        ready = _to_train(self.plans[0], stage) if self.plans else 0
+        # Once every arm is planned, those that come to the same data are known to share their runs.
+        if stage not in self.open_stages or (stage == "arms" and self.plans and not self.plans[0].may_yet_want(stage)):
+            reused = runs - ready
+        return self._training(f"{section} runs", stage, section, runs, reused, exact=reused + ready == runs)
 
-    def _base(self, spec: RoundSpec, section: str) -> Training:
-        model, part = spec.models[section], _BASE_OF[section]
+    def _base(self, section: str) -> Training:
+        model = self.spec.models[section]
         assert model.base.preset is not None
-        shape = PRESETS[model.base.preset].architecture
-        if self._plan and self._has_reached("bases"):
-            wanted = (work.step for work in self._plan.wanted.values() if work.stage == "bases")
-            reused = not any(
-                (getattr(step, "architecture", None) == shape or getattr(step, "depth", None) == shape.layers)
-                and step.trained_tokens == _whole_batches(model, model.base.pretrain_tokens or 0)
-                for step in wanted
-            )
-        else:
-            reused = bool(self._earlier and section in self._earlier.findings.bases and part not in self._affected)
+        shape, tokens = PRESETS[model.base.preset].architecture, _whole_batches(model, model.base.pretrain_tokens or 0)
+        plans = [plan for plan in self.plans if "bases" in plan.progress()]
+        if section == "target":
+            plans = [plan for plan in plans if plan is self.plans[0] or (plan.record and plan.record.target_setup)]
+        reused = bool(plans) and not any(
+            (getattr(work.step, "architecture", None) == shape or getattr(work.step, "depth", None) == shape.layers)
+            and work.step.trained_tokens == tokens
+            for work in plans[0].wanted.values()
+            if work.stage == "bases"
+        )
         # Two sections with one base share its run.
-        twin = spec.proxy if section == "target" else None
-        reused |= twin is not None and (twin.base, twin.training, twin.backend) == (
-            model.base,
-            model.training,
-            model.backend,
-        )
-        return self._training(part, "bases", section, spec, 1, reused)
+        if section == "target" and self.spec.proxy:
+            reused |= _pretraining(self.spec.proxy) == _pretraining(model)
+        return self._training(f"{section} base", "bases", section, 1, reused, exact=reused or bool(plans))
 
-    def _training(self, what: str, stage: Stage, section: str, spec: RoundSpec, runs: int, reused: int) -> Training:
-        model = spec.models[section]
+    def _training(self, what: str, stage: Stage, section: str, runs: int, reused: int, *, exact: bool) -> Training:
+        model, reused = self.spec.models[section], min(reused, runs)
         each = (model.base.pretrain_tokens or 0) if stage == "bases" else model.tokens
-        tokens, on_devices = (
-            (runs - (reused := min(reused, runs))) * _whole_batches(model, each),
-            bool(model.compute.devices),
-        )
-        same_model = stage != "bases" and self._earlier and _BASE_OF[section] not in self._affected
-        size, hours = _parameters(model, spec.tokenizer.vocabulary), None
-        if same_model and (rate := self._rate(stage, on_devices)):
+        tokens, on_devices = (runs - reused) * _whole_batches(model, each), bool(model.compute.devices)
+        size, hours = _parameters(model, self.spec.tokenizer.vocabulary), None
+        if stage != "bases" and self._is_as_before(section) and (rate := _rate(self.charges, stage, on_devices)):
             hours, basis = rate * tokens, "this round's earlier runs"
         elif size:
             flops = _DEVICE_FLOPS if on_devices else _CORE_FLOPS
@@ -120,7 +112,6 @@ class Forecaster:
             basis = f"6 x {size[0] / 1e6:,.1f}M parameters{size[1]} x tokens, at an assumed {speed}"
         else:
             basis = "the size of its base is unknown until it has run"
-        exact = self._has_reached(stage)
         return Training(
             what=what,
             runs=runs,
@@ -132,44 +123,29 @@ class Forecaster:
             basis=basis,
         )
 
-    def _rate(self, stage: str, on_devices: bool | None = None) -> float | None:
-        """Hours for each token."""
-        runs = [
-            charge
-            for charge in self._charges
-            if charge.stage == stage and charge.tokens and on_devices in (None, bool(charge.devices))
-        ]
-        finished = {charge.step: charge.tokens for charge in runs if charge.result == "succeeded"}
-        seconds = sum(charge.seconds * max(1, charge.devices) for charge in runs if charge.step in finished)
-        return seconds / sum(finished.values()) / HOUR if finished else None
+    def _is_as_before(self, section: str) -> bool:
+        """Tells whether the round's earlier runs were of the same model, trained in the same way."""
+        before = self.earlier.origins.spec.get(section, {}) if self.earlier else {}
+        now = self.spec.models[section].model_dump(mode="json", exclude_none=True)
+        return all(before.get(field) == now.get(field) for field in ("base", "backend", "training"))
 
-    def _has_reached(self, stage: Stage) -> bool:
-        if self._plan is None:
-            return False
-        seen = {*self._plan.finished.values(), *(work.stage for work in self._plan.wanted.values())}
-        return stage in seen and not (
-            stage == "arms" and any(work.stage == "decks" for work in self._plan.wanted.values())
-        )
 
-    def _finished(self, stage: Stage) -> int:
-        assert self._plan is not None
-        return sum(step.startswith(_TRAINING) and of == stage for step, of in self._plan.finished.items())
+def _trained(plan: Board, stage: Stage) -> int:
+    return sum(step.startswith(_TRAINING) and of == stage for step, of in plan.finished.items())
 
-    def _earlier_trials(self, spec: RoundSpec) -> int:
-        if self._earlier is None or spec.search is None or "search" in self._affected:
-            return 0
-        before = self._earlier.origins.spec.get("search", {}).get("iterations", [])
-        alike = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(before, spec.search.iterations, strict=False))))
-        counts = Counter(trial.iteration for trial in self._earlier.findings.trials)
-        return sum(counts[iteration] for iteration in range(1, alike + 1))
 
-    def _earlier_arms(self, spec: RoundSpec) -> int:
-        if self._earlier is None or (target := spec.target) is None:
-            return 0
-        found = [f"found-{rank}".removesuffix("-1") for rank in range(1, target.top_k + 1)]
-        kept = [] if "found" in self._affected else found
-        kept += [] if "baselines" in self._affected else [*target.baselines, *target.domain_mixtures]
-        return sum(min(len(arm.runs), target.seeds) for arm in self._earlier.findings.arms if arm.name in kept)
+def _to_train(plan: Board, stage: Stage) -> int:
+    return sum(step.startswith(_TRAINING) and work.stage == stage for step, work in plan.wanted.items())
+
+
+def _rate(charges: list[Charge], stage: Stage, on_devices: bool) -> float:
+    """Gives the hours for each token that a stage's runs have taken, or 0 if none has finished."""
+    runs = [each for each in charges if each.stage == stage and each.tokens and bool(each.devices) == on_devices]
+    return max(rates_of(runs).values(), default=0.0)
+
+
+def _pretraining(model: Model) -> tuple[object, ...]:
+    return model.base, model.training, model.backend, bool(model.compute.devices)
 
 
 def _whole_batches(model: Model, tokens: int) -> int:

@@ -1,10 +1,11 @@
 """Looks at what a resource would do. It writes nothing, and goes on without whatever is out of reach."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from mixclimb.api.changes import Change, changed_fields
-from mixclimb.api.controls import Redoable, Stage, raised
+from mixclimb.api.controls import STAGE_OF_CHILD, Redoable, Stage, raised
 from mixclimb.api.fields import Record
 from mixclimb.api.parts import stages_of, translation_of, whole_spec
 from mixclimb.api.report import RoundReport
@@ -12,13 +13,13 @@ from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec
 from mixclimb.driver.budget import device_hours
 from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.planner import Inputs, Planner
-from mixclimb.driver.report import find_report, identities, spec_as_run
+from mixclimb.driver.report import find_report, spec_as_run
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.extras import explain
 from mixclimb.plan.board import Board
-from mixclimb.preview.edits import effect_of
-from mixclimb.preview.forecast import Forecaster, Training
-from mixclimb.steps.resolve import Resolved
+from mixclimb.plan.setup import Setup
+from mixclimb.preview.edits import changes_since, open_stages, runs_again
+from mixclimb.preview.forecast import Forecaster, Training, forecast_mixture
 from mixclimb.store.store import Store
 
 
@@ -36,6 +37,7 @@ class Edit(Record):
     before: str
     after: str
     runs_again: str
+    """For all the edits together."""
 
 
 class Preview(Record):
@@ -59,20 +61,24 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
     planner = Planner.resuming(resource, store)
     planner.editions = raised(planner.editions, redo)
     inputs, unchecked = _inputs(resource, store, folder)
-    plan = planner.plan(ForgetfulManifests(store), lambda board: inputs, {}) if inputs else None
+    manifests = ForgetfulManifests(store)
+    plan = planner.plan(manifests, lambda board: inputs, {}) if inputs else None
     if plan and plan.problem:
         raise RunError(plan.problem)
     earlier = find_report(store, name) if isinstance(resource, MixtureRound) else None
-    changes = _changes(earlier, spec_as_run(resource.spec, planner.editions), inputs) if earlier else []
-    affected = {part for change in changes for part in effect_of(change.field)[0]}
+    changes = changes_since(earlier, spec_as_run(resource.spec, planner.editions), inputs) if earlier else []
     charges = store.charges(
         f"{resource.kind}/{name}" if spec else f"MixtureRound/{getattr(resource.spec, 'round', name)}"
     )
-    forecaster = Forecaster(plan, earlier, affected, charges)
-    training = (
-        forecaster.of_a_round(whole) if isinstance(whole, RoundSpec) else forecaster.of_a_mixture() if plan else []
-    )
-    if plan and plan.outcome is None and spec and not any(each.exact for each in training) and training:
+    progress = plan.progress() if plan else {}
+    reach = stages_of(resource) | progress.keys()
+    still_open, training = open_stages(plan, reach), []
+    if isinstance(whole, RoundSpec):
+        plans = [plan, *_plans_of_parts(planner, manifests, plan, inputs, earlier)] if plan else []
+        training = Forecaster(whole, plans, still_open, earlier, charges).forecast()
+    elif plan and isinstance(inputs, Setup):
+        training = [forecast_mixture(plan, inputs, STAGE_OF_CHILD[resource.kind], charges)]
+    if plan and spec and training and not progress.keys() & {"bases", "search", "arms"}:
         unchecked.append("whether the pool can supply these tokens, which a run checks before any model trains")
     if spec and (translation := translation_of(spec)) and translation[1].translator.endpoint:
         unchecked.append("the translator's server, which a run first tries with a pilot")
@@ -80,13 +86,13 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         kind=resource.kind,
         name=name,
         finished=bool(plan and plan.outcome),
-        stages=_stages(stages_of(resource), plan),
+        stages=[_outlook(stage, plan, stage in still_open) for stage in get_args(Stage) if stage in reach],
         training=training,
         tokens=sum(each.tokens for each in training),
         device_hours=sum(each.hours or 0 for each in training if each.on_devices),
         spent_device_hours=device_hours(charges) if spec else 0,
         budget=spec.budget.device_hours if isinstance(spec, RoundSpec) and spec.budget else None,
-        edits=[Edit(**change._asdict(), runs_again=effect_of(change.field)[1]) for change in changes],
+        edits=[Edit(**change._asdict(), runs_again=runs_again(plan, still_open)) for change in changes],
         unchecked=unchecked,
     )
 
@@ -100,28 +106,35 @@ def _inputs(resource: Resource, store: Store, folder: Path) -> tuple[Inputs | No
         return None, [f"the data, the models and the outputs, and so which steps are finished: {explain(error)}"]
 
 
-def _changes(earlier: RoundReport, spec: dict[str, object], inputs: object) -> list[Change]:
-    changes = changed_fields(earlier.origins.spec, spec, "spec")
-    found = changed_fields(earlier.origins.inputs, identities(inputs), "spec") if isinstance(inputs, Resolved) else []
-    # Files also change under a field that has stayed as it was.
-    edited = [change.field for change in changes]
-    tasks_edited = any(field.startswith("spec.evaluation") for field in edited)
-    return changes + [
-        change
-        for change in found
-        if not any(field.startswith(change.field) or change.field.startswith(field) for field in edited)
-        and not (tasks_edited and change.field.startswith("spec.evaluation"))
-    ]
+def _plans_of_parts(
+    planner: Planner, manifests: ForgetfulManifests, plan: Board, inputs: Inputs | None, earlier: RoundReport | None
+) -> list[Board]:
+    """Plans the round up to its search, and with the seeds that it had. Their runs are among the whole round's.
+
+    The whole round waits for the target's decks before it looks at any run, so these plans often see further.
+    """
+    resource = planner.resource
+    if not isinstance(resource, MixtureRound) or not plan.wanted or not resource.spec.search:
+        return []
+    spec, plans = resource.spec, []
+    parts = [spec.model_copy(update={"target": None, "export": None, "translation": None})]
+    seeds = earlier.origins.spec.get("target", {}).get("seeds") if earlier else None
+    if spec.target and seeds and seeds < spec.target.seeds:
+        parts.append(spec.model_copy(update={"target": spec.target.model_copy(update={"seeds": seeds})}))
+    for part in parts:
+        with suppress(BadInputError):  # A part that cannot be planned tells nothing.
+            of_part = replace(planner, resource=resource.model_copy(update={"spec": part}))
+            plans.append(of_part.plan(manifests, lambda board: inputs, {}))
+    # How far general data is read from its end depends on the target and the export too.
+    return [each for each in plans if not (spec.general and spec.general.from_end) or _read(each) == _read(plan)]
 
 
-def _stages(reach: set[Stage], plan: Board | None) -> list[StageOutlook]:
-    progress = plan.progress() if plan else {}
-    outlooks, waiting = [], plan is None
-    for stage in (stage for stage in get_args(Stage) if stage in reach | progress.keys() - {"resolve"}):
-        ready = sum(work.stage == stage for work in plan.wanted.values()) if plan else 0
-        waiting |= ready > 0
-        # The arms' decks are dealt only once the search has ended.
-        deals_again = stage == "decks" and {"search", "arms"} <= reach and "arms" not in progress
-        later = ready > 0 or deals_again or (waiting and stage not in progress)
-        outlooks.append(StageOutlook(stage=stage, reused=progress.get(stage, (0, 0))[0], ready=ready, later=later))
-    return outlooks
+def _read(plan: Board) -> tuple[object, ...]:
+    scans = {step for step, stage in plan.finished.items() if stage == "read" and step.startswith("scan-")}
+    return scans, plan.findings and plan.findings.general
+
+
+def _outlook(stage: Stage, plan: Board | None, is_open: bool) -> StageOutlook:
+    reused = list(plan.finished.values()).count(stage) if plan else 0
+    ready = sum(work.stage == stage for work in plan.wanted.values()) if plan else 0
+    return StageOutlook(stage=stage, reused=reused, ready=ready, later=is_open)

@@ -10,7 +10,6 @@ import pytest
 from mixclimb.api.load import parse_resource
 from mixclimb.errors import RunError
 from mixclimb.plan.setup import RoundRecord, record_path
-from mixclimb.preview.edits import effect_of
 from mixclimb.preview.preview import preview
 from mixclimb.run.local import LocalPlanner
 from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
@@ -47,9 +46,12 @@ def test_a_new_round_is_foreseen_whole_and_nothing_is_written(empty, first_run, 
 def test_an_edit_is_named_and_costs_no_more_than_was_said(inline, corpus, changes, field):
     seen = foreseen(inline, document := tiny_round(corpus, **changes))
     assert [edit.field for edit in seen.edits] == [field]
+    before = {path.name for path in Path(inline.store.root).glob("steps/*")}
     inline.run(document)
-    # A search may come to the same rows again, which no plan can know.
-    spared = 3 if "iterations" in field else 0
+    ran_in = {stage for step, stage in inline.plan(document).finished.items() if step not in before}
+    assert ran_in <= {each.stage for each in seen.stages if each.later}
+    # A search may come to the same rows again, and the baseline's runs are found only after it.
+    spared = 5 if "iterations" in field else 0
     assert runs_of(seen) - spared <= inline.ran["anneal"] + inline.ran["pretrain"] <= runs_of(seen)
 
 
@@ -61,9 +63,19 @@ def test_a_file_that_changed_is_named_too(empty, corpus, tmp_path):
     assert [edit.field for edit in foreseen(empty, tiny_round(data)).edits] == ["spec.general"]
 
 
-def test_every_section_has_a_known_effect():
-    for field in parse_resource(tiny_round("data")).spec.model_dump().keys() - {"redo"}:
-        assert effect_of(f"spec.{field}")[1] != "whatever depends on it"
+def test_a_new_target_budget_spares_the_search_and_may_change_all_that_follows_the_selection(inline, corpus):
+    inline.run(tiny_round(corpus, export={"tokens": 30_000}))
+    seen = foreseen(inline, tiny_round(corpus, export={"tokens": 30_000}, target={"tokens": "64K"}))
+    assert {each.what: each.runs - each.reused for each in seen.training if each.tokens} == {"target runs": 4}
+    assert seen.edits[0].runs_again.endswith("arms, export, report may run again")
+
+    seen = foreseen(inline, tiny_round(corpus, export={"tokens": 30_000}, redo={"arms": 1}))
+    assert seen.edits[0].runs_again == "arms will run; report may run again"
+
+
+def test_a_mixture_whose_decks_have_yet_to_be_dealt_is_foreseen_too(inline):
+    seen = foreseen(inline, resource("TargetArm", "mine", {"round": "tiny", "weights": {"c00": 0.5, "c01": 0.5}}))
+    assert seen.tokens == 2 * 12288
 
 
 def test_a_production_round_is_planned_without_its_data(shared, tmp_path):
