@@ -105,6 +105,8 @@ def cut_to(new, old):
 
 
 def assert_same_findings(found, released):
+    # An arm's protocol now covers the precision too, so it has another digest.
+    released = released | {"arms": [merged(arm, {"protocol": None}) for arm in released["arms"]]}
     for field in ("bases", "trials", "selection", "arms", "verdicts"):
         assert released[field]
         assert cut_to(found[field], released[field]) == released[field]
