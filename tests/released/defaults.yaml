@@ -18,7 +18,7 @@ Compute: {devices: null, nodes: 1, profile: null}
 Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
 Copied: {documents: (required), positions: (required)}
 Corpus: {inOrder: false, reading: (required), shards: (required)}
-Destination: {holds: (required), round: (required), uri: (required)}
+Destination: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 Draw: {blocks: (required), rows: (required), stream: (required)}
 Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, trustRemoteCode: false}
 EmbedderRef: {maxTokens: (required), mode: (required), model: (required), trustRemoteCode: (unkeyed)}
@@ -43,7 +43,7 @@ Method: {chunking: (required), languages: (required), model: (required), reading
 Model: {backend: builtin, base: (required), command: null, compute: {}, tokens: (required), training: {}}
 NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
 Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
-Outlet: {corpus: (required), holds: (required), owners: (required), stale: (required), uri: (required)}
+Outlet: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
 Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
 Part: {entries: (required), reading: (required), share: (required), texts: (required)}
@@ -97,7 +97,7 @@ deliver: {destination: (required), digest: (required), edition: 0, files: (requi
 domains: {clusters: (required), columns: (required), edition: 0, names: (required)}
 embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
 evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), precision: null, scoring: null, tokenizer: (required)}
-export: {edition: 0, format: (required), generalShare: (required), keywords: (required), portions: (required), ranks: (required), screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
+export: {copies: null, edition: 0, format: (required), generalShare: (required), keywords: (required), portions: (required), ranks: (required), remade: 0, screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
 fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
 gather: {edition: 0, pilots: (required)}
 grade: {accelerator: (unkeyed), edition: 0, labeller: (required), languages: (required), pilots: (required)}
@@ -126,3 +126,4 @@ split: {edition: 0, files: (required), harness: null, limit: (required), looked:
 tabulate: {edition: 0, history: (required)}
 tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}
 translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), share: (required)}
+verify: {edition: 0, export: (required), listing: (required)}

@@ -17,7 +17,7 @@ domains: {1: domains-57833fd31ff48c3198fce495b055454e}
 embed: {1: embed-3a193c1ab59d73cd6969b94f09c1070e}
 embed with a folder: {1: embed-7678f816a9d3c54da9736ed64b734f4e}
 evaluate: {1: evaluate-7aa255f1a7b4a294344003255ecfb817}
-export: {1: export-19562c62c2b7c96004e12e1e9a96eab9}
+export: {1: export-19562c62c2b7c96004e12e1e9a96eab9, 2: export-ea9384881a46b24c8371ca2001c14438}
 fit: {1: fit-f612c89ab4dc80bdea36eb008a73b478}
 gather: {1: gather-dffeea6a7c0a0a2079cf0ad9f10e9d60}
 grade: {1: grade-0275d190af21c00ba6504b0c3431bf5d}
@@ -55,3 +55,4 @@ tabulate: {1: tabulate-aed4903db8ac68a4df209d07fe9b8131}
 tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
 translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385}
 translate by sentence: {1: translate-1fb28ae99e440b314cdb3ba2510d105a}
+verify: {1: verify-ca56b810d0764b9a4eab86a83a924189}

@@ -83,6 +83,7 @@ steps:
     seed: 0
   deliver: {files: {README.md: *file}, digest: d1, destination: {uri: s3://out, round: tiny, holds: null}, looked: l1,
             round: tiny}
+  verify: {export: export-1, listing: l1}
 
   adopt: {model: *hub}
   adopt a folder: {model: [*listed]}

@@ -20,15 +20,21 @@ class Taken(Record):
     tokens: int
     documents: int
     distinct_documents: int
+    """Texts that differ in more than their spacing."""
 
 
 class Description(Record):
     weights: dict[str, float]
     """Shares of the tokens that come from the pool."""
     general_share: float
+    achieved_weights: dict[str, float] = {}
+    """The same shares in the training part, as whole documents made them."""
+    achieved_general_share: float | None = None
     keywords: dict[str, list[str]]
     taken: dict[str, Taken]
     seed: int
+    copies: int | None = None
+    """How many copies of other documents were left out of the pool and the general data. None if they were kept."""
 
 
 @dataclass(frozen=True)
@@ -41,23 +47,25 @@ class Written:
 
 def data_card(about: Description, written: Written | None, vocabulary: int, screened_words: int | None) -> str:
     lines = ["---", *_front_matter(written), "---", ""] if written else []
+    achieved = "" if about.achieved_general_share is None else f" ({about.achieved_general_share:.2%} achieved)"
     lines += [
         "# A data mixture found by mixclimb",
         "",
-        f"The weights are shares of the pool's tokens. General data makes up {about.general_share:.0%} of the whole.",
+        "The weights are shares of the pool's tokens.",
+        f"General data makes up {about.general_share:.0%} of the whole{achieved}.",
         "Whether this mixture beat any baseline is in its round's report. The licences of its sources apply to it.",
         "",
-        "| Cluster | Weight | Tokens wanted | Tokens | Documents | Distinct documents | Keywords |",
-        "|---|--:|--:|--:|--:|--:|---|",
+        "| Cluster | Weight | Achieved | Tokens wanted | Tokens | Documents | Distinct documents | Keywords |",
+        "|---|--:|--:|--:|--:|--:|--:|---|",
     ]
     for name in about.weights | about.taken:
         taken = about.taken.get(name)
         counts = [f"{count:,}" for count in dict(taken).values()] if taken else [""] * len(Taken.model_fields)
-        weight = f"{about.weights[name]:.2%}" if name in about.weights else ""
+        shares = [f"{of[name]:.2%}" if name in of else "" for of in (about.weights, about.achieved_weights)]
         keywords = markdown_text(", ".join(about.keywords.get(name, [])))
-        lines.append(f"| {' | '.join([markdown_text(name), weight, *counts, keywords])} |")
+        lines.append(f"| {' | '.join([markdown_text(name), *shares, *counts, keywords])} |")
     if written:
-        lines += ["", *_notes(about.seed, written, vocabulary, screened_words)]
+        lines += ["", *_notes(about, written, vocabulary, screened_words)]
     return "\n".join(lines) + "\n"
 
 
@@ -81,11 +89,18 @@ def _feature(kind: pa.DataType) -> dict[str, object]:
     return {"dtype": "float64" if pa.types.is_floating(kind) else str(kind)}
 
 
-def _notes(seed: int, written: Written, vocabulary: int, words: int | None) -> list[str]:
+def _copies(count: int | None) -> str:
+    if count is None:
+        return "Copies of a document were kept, and count once among a cluster's distinct documents."
+    return f"Copies of a document, spacing aside, were left out of the sources: {count:,}."
+
+
+def _notes(about: Description, written: Written, vocabulary: int, words: int | None) -> list[str]:
     files, as_text = written.files, written.columns_as_text
     notes = [
         f"- Tokens are those of the round's tokenizer, of {vocabulary:,} entries. Another one will count differently.",
-        f"- Documents are whole, and are shuffled with seed {seed}.",
+        f"- Documents are whole, and are shuffled with seed {about.seed}.",
+        f"- {_copies(about.copies)} Near-duplicates are not looked for.",
         "- `text` is the document and `cluster` its cluster. `id` is its own id or, without one, its file and row. "
         "The other columns are its source's.",
         f"- Documents that share a run of {words} words with an evaluation example were left out."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mixclimb.arrays import Integers
+from mixclimb.arrays import Floats, Integers
 from mixclimb.corpus.order import priorities
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.deal import Deck, Demand
@@ -14,7 +14,10 @@ PICK = np.dtype([("portion", "u1"), ("group", "<i4"), ("position", "<i8"), ("tok
 Picks = np.ndarray[tuple[int, ...], np.dtype[np.void]]
 
 _VALIDATION_SHARE, _MOST_VALIDATION_TOKENS = 0.01, 1_000_000
+_SHORTEST = 32
 _SHUFFLE_STREAM = 1 << 20
+NEAR, TOO_FAR = 0.01, 0.05
+"""How far a cluster's share of the tokens may be from its weight: before documents are passed over, and at all."""
 
 
 def validation_demand(seed: int, group: int, quota: int, total: int, fewest_documents: int) -> Demand:
@@ -32,6 +35,42 @@ def fill_quota(deck: Deck, quota: int, max_epochs: float, name: str) -> Deck:
     lengths = np.tile(deck.lengths, passes)
     count = int(np.searchsorted(np.cumsum(lengths), quota)) + 1
     return Deck(np.tile(deck.positions, passes)[:count], lengths[:count])
+
+
+def largest_gap(tokens: Sequence[int], quotas: Sequence[int]) -> tuple[float, int]:
+    """Returns the largest difference between a group's share of the tokens and of the quotas, and that group."""
+    gaps = np.abs(np.array(tokens) / max(1, sum(tokens)) - np.array(quotas) / sum(quotas))
+    return float(gaps.max()), int(gaps.argmax())
+
+
+def worth_counting(estimates: Floats, room: int) -> Integers:
+    """Returns the numbers of the next documents that may fit into `room` tokens, going by estimates of their tokens.
+
+    They are enough to fill it several times, and few enough that no library of books is tokenised in vain.
+    """
+    short = np.flatnonzero(estimates <= 3 * room)
+    count = int(np.searchsorted(np.cumsum(estimates[short]), 8 * room)) + 1
+    return np.union1d(short[:count], np.argsort(estimates, kind="stable")[:_SHORTEST])
+
+
+def fit_quota(filled: Deck, later: Deck, quota: int) -> Deck:
+    """Comes as near to the quota as whole documents allow, by passing over those that would go beyond it.
+
+    `filled` ends in the document that reaches the quota. `later` has that one and some of those that follow it.
+    """
+    room, chosen, passed = quota - int(filled.lengths[:-1].sum()), [], []
+    for number, length in enumerate(later.lengths.tolist()):
+        if length <= room:
+            chosen.append(number)
+            room -= length
+        else:
+            passed.append((length, number))
+    if passed and min(passed)[0] - room < room:
+        chosen.append(min(passed)[1])
+    return Deck(
+        np.concatenate([filled.positions[:-1], later.positions[chosen]]),
+        np.concatenate([filled.lengths[:-1], later.lengths[chosen]]),
+    )
 
 
 def as_picks(portion: int, group: int, deck: Deck) -> Picks:

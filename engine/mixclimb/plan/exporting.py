@@ -10,7 +10,8 @@ from mixclimb.plan.board import Board
 from mixclimb.plan.inventory import Inventory, plan_census
 from mixclimb.plan.reading import Material
 from mixclimb.plan.setup import Stock
-from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion
+from mixclimb.steps.base import Done
+from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion, Shipped, Verify, listing_digest
 from mixclimb.steps.refs import Artifact, ListedFile, ungrouped
 from mixclimb.steps.resolve import Resolved
 
@@ -78,8 +79,9 @@ class ExportPlanner:
             format=export.format,
             ranks=export.ranks if export.format == "nanochat" else None,
             seed=self.spec.seed,
+            copies=self._copies,
         )
-        if (done := self.board.need(step, "export")) is None:
+        if (done := self._plan_whole(step, inputs.exports)) is None:
             return None
         files, digest = done.files_under(DATA_SET), done.manifest.step
         stored = self.board.uri(f"{done.manifest.folder}/{DATA_SET}")
@@ -101,6 +103,22 @@ class ExportPlanner:
         delivered = destination.holds == digest or self.board.need(deliver, "export")
         return Exported(stored, training, destination.uri if delivered else None)
 
+    def _plan_whole(self, step: Export, listings: dict[str, str]) -> Done[Shipped] | None:
+        """Plans the export, and another in its place for as long as the stored one is damaged."""
+        if (done := self.board.need(step, "export")) is None:
+            return None
+        manifest = done.manifest
+        # One that is not listed was made after the store was looked at.
+        listing = listings.get(f"{manifest.step}/{manifest.attempt}")
+        if listing is None or listing == listing_digest(done.results.etags):
+            return done
+        if (verified := self.board.need(Verify(export=manifest.step, listing=listing), "export")) is None:
+            return None
+        if verified.results.whole:
+            return done
+        settings = {field: getattr(step, field) for field in Export.model_fields}
+        return self._plan_whole(Export(**settings | {"remade": step.remade + 1}), listings)
+
     def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
         stock = self.clusters.stock
         quotas = apportion([weights[name] for name in stock.names], split_rows(tokens, self._general_share)[0])
@@ -118,6 +136,12 @@ class ExportPlanner:
         return _portion(stock, quotas, self._max_epochs)
 
     @property
+    def _copies(self) -> int | None:
+        accounts = [corpus.account for corpus in (self.material.pool, self.material.general) if corpus]
+        counts = [account.duplicates for account in accounts if account.duplicates is not None]
+        return sum(counts) if len(counts) == len(accounts) else None
+
+    @property
     def _general_share(self) -> float:
         return self.spec.general.share if self.spec.general and self.spec.export and self.spec.export.general else 0.0
 
@@ -126,6 +150,22 @@ class ExportPlanner:
         assert self.spec.export is not None
         assert self.spec.search is not None
         return self.spec.export.max_epochs or self.spec.search.max_epochs
+
+
+def refuse_to_work_for_a_full_folder(board: Board, name: str, inputs: Resolved) -> None:
+    """Refuses costly work whose result could not be delivered, because its folder holds what may not be replaced."""
+    stages, destination = {work.stage for work in board.wanted.values()}, inputs.destination
+    trains = not stages.isdisjoint({"bases", "search"})
+    remedy = "the store does not hold it whole, so it could not be brought back; move it away or choose another folder"
+    # Under another name, the same export may stay where it is. A round that has to train will make another.
+    if trains and destination and destination.round not in (None, name):
+        raise BadInputError(
+            f"spec.export.uri: {destination.uri} holds the export of the round {destination.round}; choose another"
+        )
+    if trains and destination and destination.only_copy:
+        raise BadInputError(f"spec.export.uri: {destination.only_copy} is of an earlier export, and {remedy}")
+    if (trains or "translate" in stages) and inputs.translation and (file := inputs.translation.outlet.only_copy):
+        raise BadInputError(f"output.uri: {file} is of an earlier translation, and {remedy}")
 
 
 def _portion(stock: Stock, tokens: list[int], max_epochs: float, folder: str = "") -> Portion:

@@ -21,6 +21,8 @@ class Outlet(Record):
     """The parts that were there, whole, when it was looked at: each one's digest, and the step that wrote it."""
     stale: list[str]
     """The files of another number of shards, or of another state of the corpus."""
+    only_copy: str | None = None
+    """A file there whose translations the store has lost."""
 
 
 class Sink(Record):

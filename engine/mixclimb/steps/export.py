@@ -1,5 +1,8 @@
 """The steps that write the chosen mixture as a data set, and deliver it."""
 
+import hashlib
+import json
+
 from mixclimb.api.data import ExportFormat
 from mixclimb.api.fields import Record
 from mixclimb.steps.base import NoResults, Step
@@ -19,6 +22,8 @@ class Destination(Record):
     """Whose export is there."""
     holds: str | None
     """The export that was there, whole, when it was looked at."""
+    only_copy: str | None = None
+    """A file there that the store has lost."""
 
 
 class Portion(Record):
@@ -31,7 +36,14 @@ class Portion(Record):
     max_epochs: float
 
 
-class Export(Step[NoResults]):
+class Shipped(Record):
+    etags: dict[str, str]
+    """Of the data set's files in the store, just after they were written."""
+
+
+class Export(Step[Shipped]):
+    version = 2
+
     portions: list[Portion]
     weights: dict[str, float]
     general_share: float
@@ -41,6 +53,21 @@ class Export(Step[NoResults]):
     format: ExportFormat
     ranks: int | None
     seed: int
+    copies: int | None = None
+    """How many copies of other documents were left out of the pool and the general data. None if they were kept."""
+    remade: int = 0
+    """How often it was found damaged in the store."""
+
+
+class Verified(Record):
+    whole: bool
+
+
+class Verify(Step[Verified]):
+    """Tells whether a stored export whose listing has changed still has its content."""
+
+    export: str
+    listing: str
 
 
 class Deliver(Step[NoResults]):
@@ -52,3 +79,7 @@ class Deliver(Step[NoResults]):
     looked: str
     """So that an export that was deleted is delivered again."""
     round: str
+
+
+def listing_digest(etags: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(etags, sort_keys=True).encode()).hexdigest()

@@ -56,6 +56,8 @@ class Resolved(Record):
     embedder: EmbedderRef | None = None
     histories: list[History] = []
     destination: Destination | None = None
+    exports: dict[str, str] = {}
+    """The digest of the listing of each export in the store, by its step and attempt."""
     translation: TranslationInputs | None = None
 
 

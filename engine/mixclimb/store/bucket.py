@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import os
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,16 +60,16 @@ class BucketFiles:
             found = self._client.list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents", [])
         return _entry(uri, found[0]) if found and found[0]["Key"] == key else None
 
-    def list(self, folder: str) -> list[Entry]:
+    def list(self, folder: str, prefix: str = "") -> list[Entry]:
         folder = folder.rstrip("/") + "/"
-        bucket, prefix = _split(folder)
+        bucket, start = _split(folder)
         entries = []
         with _explained(folder):
-            for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix):
+            for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=start + prefix):
                 if page["IsTruncated"] and not page.get("NextContinuationToken"):
                     raise RunError(f"{folder}: the server cut the listing short and gave no way to go on")
                 for item in page.get("Contents", []):
-                    name = item["Key"].removeprefix(prefix)
+                    name = item["Key"].removeprefix(start)
                     if name and not name.endswith("/") and "/." not in f"/{name}":
                         entries.append(_entry(folder + name, item))
         return sorted(entries, key=lambda entry: entry.uri)
@@ -96,8 +97,25 @@ class BucketFiles:
         with _explained(uri, writing=True), source.open("rb") as file:
             self._client.upload_fileobj(file, *_split(uri))
 
-    def make_folder(self, uri: str) -> None:
-        """A bucket has none."""
+    def move(self, source: str, uri: str) -> None:
+        """The server makes the copy."""
+        bucket, key = _split(source)
+        with _explained(uri, writing=True):
+            self._client.copy({"Bucket": bucket, "Key": key}, *_split(uri))
+            self._client.delete_object(Bucket=bucket, Key=key)
+
+    @contextmanager
+    def drafting(self, folder: str) -> Iterator[str]:
+        """A bucket cannot tell a dead attempt from a slow one, so the others' drafts go once this one has succeeded."""
+        own = done_with = f"{folder}/{uuid.uuid4().hex}"
+        try:
+            yield own
+            done_with = folder
+        finally:
+            self.delete([entry.uri for entry in self.list(done_with)], folder)
+
+    def remove_abandoned_drafts(self, folder: str) -> None:
+        """A bucket shows no file before it is whole."""
 
     def delete(self, uris: Sequence[str], root: str) -> None:
         refused = []
@@ -152,7 +170,8 @@ def _split(uri: str) -> tuple[str, str]:
 
 
 def _entry(uri: str, item: Any) -> Entry:
-    return Entry(uri, item["Size"], item["ETag"].strip('"'), item["LastModified"].timestamp())
+    written = item["LastModified"].timestamp()
+    return Entry(uri, item["Size"], item["ETag"].strip('"'), written, written)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -14,14 +15,19 @@ class Entry:
     etag: str
     """Changes whenever the content does."""
     modified: float
+    touched: float = 0.0
+    """When it was last written, moved or copied into place. Unlike `modified`, no tool can set it."""
 
 
 class Files(Protocol):
     def stat(self, uri: str) -> Entry | None:
         """The file at exactly this URI, if there is one."""
 
-    def list(self, folder: str) -> list[Entry]:
-        """Every file at any depth, in order of URI. Names that start with a dot are hidden."""
+    def list(self, folder: str, prefix: str = "") -> list[Entry]:
+        """Every file at any depth under the folder's names that start with `prefix`, in order of URI.
+
+        Names that start with a dot are hidden.
+        """
 
     def read(self, uri: str) -> bytes: ...
 
@@ -37,8 +43,14 @@ class Files(Protocol):
     def upload(self, source: Path, uri: str) -> None:
         """May consume `source`."""
 
-    def make_folder(self, uri: str) -> None:
-        """Where there are such things, so that an empty result can be listed."""
+    def move(self, source: str, uri: str) -> None:
+        """Moves a file within one disk or bucket. Readers see all of it or none of it."""
+
+    def drafting(self, folder: str) -> AbstractContextManager[str]:
+        """Yields a new place in `folder`, and removes it afterwards, as well as those that killed attempts left."""
+
+    def remove_abandoned_drafts(self, folder: str) -> None:
+        """Removes, at any depth, the hidden files that killed processes were writing."""
 
     def delete(self, uris: Sequence[str], root: str) -> None:
         """Also removes the folders under `root` that this leaves empty."""

@@ -18,8 +18,9 @@ _PREFLIGHT = b"mixclimb can write here"
 
 
 class Store:
-    def __init__(self, uri: str) -> None:
-        self.root = uri.rstrip("/") if in_bucket(uri) else _folder_for(uri)
+    def __init__(self, uri: str, role: str = "the store") -> None:
+        """A user's own folders are opened this way too, and `role` is what an error calls the place."""
+        self.root = uri.rstrip("/") if in_bucket(uri) else _folder_for(uri, role)
         self.files = files_at(uri)
 
     def uri(self, path: str) -> str:
@@ -80,6 +81,7 @@ class Store:
         self.files.write(uri := self.uri("preflight"), _PREFLIGHT)
         if self.files.stat(uri) is None or self.files.read(uri) != _PREFLIGHT:
             raise BadInputError(f"the store {self.root} does not give back what was written to it")
+        self.files.remove_abandoned_drafts(self.root)
 
     def _parse(self, uri: str, kind: type[S]) -> S:
         content = self.files.read(uri)
@@ -92,13 +94,13 @@ class Store:
         raise BadInputError(f"{uri} has format {version}, but this mixclimb reads up to {FORMAT}; upgrade mixclimb")
 
 
-def _folder_for(uri: str) -> str:
+def _folder_for(uri: str, role: str) -> str:
     if "://" in uri:
-        raise BadInputError(f"the store, {uri}, must be a folder, s3://bucket/prefix or obs://bucket/prefix")
+        raise BadInputError(f"{role}, {uri}, must be a folder, s3://bucket/prefix or obs://bucket/prefix")
     folder = Path(uri).expanduser().resolve()
     for place in (folder, *folder.parents):
         if place.is_file():
-            raise BadInputError(f"the store, {uri}, must be a folder, but {place} is a file")
+            raise BadInputError(f"{role}, {uri}, must be a folder, but {place} is a file")
     return str(folder)
 
 

@@ -16,7 +16,9 @@ from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
 from mixclimb.export.card import Description, Written, data_card
 from mixclimb.export.layout import lay_out, write_file
+from mixclimb.export.picks import fill_quota, fit_quota
 from mixclimb.export.spool import Spool
+from mixclimb.mixture.deal import Deck
 from mixclimb.store.locate import files_at
 from tests.support.rounds import read_jsonl, tiny_round, write_jsonl
 
@@ -139,6 +141,22 @@ def test_a_budget_that_nothing_can_fill_is_refused_before_training(inline, corpu
     with pytest.raises(BadInputError, match=rf"spec\.export\.tokens needs [\d,]+ tokens of the {source}"):
         inline.run(tiny_round(corpus, seed=3, export=export))
     assert not inline.ran["pretrain"]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "quota", "expected"),
+    [
+        ([40, 900, 30, 800, 30, 30], 100, [0, 2, 4]),
+        ([40, 900, 70, 65], 100, [0, 3]),
+        ([900, 800], 100, []),
+        ([900, 150], 100, [1]),
+    ],
+)
+def test_a_quota_is_met_as_nearly_as_whole_documents_allow(lengths, quota, expected):
+    deck = Deck(np.arange(len(lengths)), np.array(lengths))
+    filled = fill_quota(deck, quota, 1, "books")
+    last = len(filled.positions) - 1
+    assert fit_quota(filled, Deck(deck.positions[last:], deck.lengths[last:]), quota).positions.tolist() == expected
 
 
 def test_weights_alone_need_no_supply(inline, corpus):

@@ -94,6 +94,8 @@ def test_every_writer_succeeds(store, proxy, tmp_path, size):
     store.files.fetch(store.uri("uploaded"), tmp_path / "fetched")
     assert (tmp_path / "fetched").read_bytes() == store.files.read(store.uri("written")) == content
     assert sum("partNumber" in request for request in proxy.seen) == (3 if size > 1000 else 0)
+    store.files.move(store.uri("uploaded"), store.uri("moved"))
+    assert (store.files.read(store.uri("moved")), store.files.stat(store.uri("uploaded"))) == (content, None)
 
 
 def test_the_wrong_addressing_fails_the_preflight_and_is_named(bucket, proxy):

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from itertools import chain, groupby
+from pathlib import Path
 
 from mixclimb.corpus.listing import PARQUET_FILE
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.errors import blaming
 from mixclimb.export.layout import write_file
 from mixclimb.export.spool import Spool
-from mixclimb.run.resolve.translation_folder import PartFiles, replacing_part
+from mixclimb.run.resolve.translation_folder import replace_part
 from mixclimb.run.runtime.corpus import open_shard
 from mixclimb.run.runtime.share import Found, translations
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.steps.assemble import Assemble, Contents, Sink
+from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
 from mixclimb.steps.base import NoResults
+from mixclimb.store.delivery import Replacement
 from mixclimb.translate.splits import kept_by
 from mixclimb.translate.writing import NumberedRow, with_text, write_parquet_rows
 
@@ -24,10 +26,14 @@ def assemble(step: Assemble, workspace: Workspace) -> NoResults:
     contents = step.contents
     in_parquet = {bool(PARQUET_FILE.search(each.shard.name)) for each in contents.part.share.shards}
     write = _file_by_file if in_parquet <= {contents.format == "parquet"} else _converted
-    part = replacing_part(step.outlet, workspace.store, contents.of, (step.digest, step.id))
-    with blaming("output.uri"), part as files:
+
+    def draft(files: Replacement) -> None:
         for sink in contents.sinks:
-            write(contents, sink, files, workspace)
+            for number, path in enumerate(write(contents, sink, workspace)):
+                files.add(f"{sink.folder}/part-{part_name(contents.of)}-{number:05}{path.suffix}".lstrip("/"), path)
+
+    with blaming("output.uri"):
+        replace_part(step, workspace.store, draft)
     return NoResults()
 
 
@@ -44,8 +50,8 @@ def _kept_rows(contents: Contents, sink: Sink, workspace: Workspace) -> Iterator
         yield first[0], rows
 
 
-def _file_by_file(contents: Contents, sink: Sink, files: PartFiles, workspace: Workspace) -> None:
-    for number, (first, rows) in enumerate(_kept_rows(contents, sink, workspace)):
+def _file_by_file(contents: Contents, sink: Sink, workspace: Workspace) -> Iterator[Path]:
+    for first, rows in _kept_rows(contents, sink, workspace):
         path = workspace.temporary().with_suffix(f".{contents.format}")
         if first.file.is_parquet:
             # A second copy, since the reader of the rows closes its own as soon as it has seen the last.
@@ -53,17 +59,17 @@ def _file_by_file(contents: Contents, sink: Sink, files: PartFiles, workspace: W
                 write_parquet_rows(source, rows, contents.part.reading.text_column, path)
         else:
             write_json_rows((row for _, row in rows), path)
-        files.add(sink.folder, number, path)
+        yield path
 
 
-def _converted(contents: Contents, sink: Sink, files: PartFiles, workspace: Workspace) -> None:
+def _converted(contents: Contents, sink: Sink, workspace: Workspace) -> Iterator[Path]:
     with workspace.temporary().open("w+b") as file:
         spool = Spool(file)
         for first, rows in _kept_rows(contents, sink, workspace):
             spool.add((row for _, row in rows), first.file.parquet.schema_arrow if first.file.is_parquet else None)
         spool.settle(for_json=contents.format == "jsonl")
         groups = [range(len(spool))[at : at + _GROUP_ROWS] for at in range(0, len(spool), _GROUP_ROWS)]
-        for number, start in enumerate(range(0, len(groups), _FILE_GROUPS)):
+        for start in range(0, len(groups), _FILE_GROUPS):
             path = workspace.temporary().with_suffix(f".{contents.format}")
             write_file(path, spool.schema, map(spool.table, groups[start : start + _FILE_GROUPS]))
-            files.add(sink.folder, number, path)
+            yield path

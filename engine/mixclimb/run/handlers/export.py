@@ -1,37 +1,91 @@
 """The steps that write the chosen mixture as a data set, and deliver it."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
 import numpy as np
 
 from mixclimb.arrays import Integers
+from mixclimb.corpus.duplicates import fingerprint
 from mixclimb.corpus.rows import Row
+from mixclimb.corpus.sampling import Wish
 from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.errors import blaming
+from mixclimb.errors import BadInputError, blaming
 from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
-from mixclimb.export.layout import Split, lay_out, write_file
-from mixclimb.export.picks import Picks, as_picks, fill_quota, shuffle, validation_demand
-from mixclimb.export.spool import Spool, exported_row
-from mixclimb.mixture.deal import Demand
+from mixclimb.export.layout import Layout, Split, lay_out, write_file
+from mixclimb.export.picks import (
+    NEAR,
+    TOO_FAR,
+    Picks,
+    as_picks,
+    fill_quota,
+    fit_quota,
+    largest_gap,
+    shuffle,
+    validation_demand,
+    worth_counting,
+)
+from mixclimb.export.spool import TEXT, Spool, exported_row
+from mixclimb.mixture.deal import Deck, Demand
 from mixclimb.run.resolve.export_folder import fill_destination
+from mixclimb.run.resolve.stored_exports import stored_copies
 from mixclimb.run.runtime.corpus import GroupedCorpus
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion
+from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion, Shipped, Verified, Verify
+from mixclimb.store.delivery import entries_in, is_intact
+
+_DOCUMENTS_AHEAD = 10_000
 
 
-def export(step: Export, workspace: Workspace) -> NoResults:
+@dataclass(frozen=True)
+class _Group:
+    """A cluster or the general data, and the documents that the export takes from it."""
+
+    portion: int
+    number: int
+    name: str
+    quota: int
+    train: Deck
+    validation: Deck
+    dealt: int
+    """The documents of one pass through it, or of as much as was needed."""
+
+    @property
+    def tokens(self) -> int:
+        return int(self.train.lengths.sum())
+
+
+def export(step: Export, workspace: Workspace) -> Shipped:
     encoder = Encoder(workspace.fetch(step.tokenizer))
-    groups, taken = _pick(step, workspace, encoder)
-    written = _write(step, workspace, groups) if step.portions else None
+    groups = _keep_near_the_weights(list(_pick(step, workspace, encoder)), step, workspace, encoder)
+    written, taken = _write(step, workspace, groups) if groups else (None, {})
+    pool = {group.name: group.tokens for group in groups if group.portion == 0}
+    pool_tokens, tokens = sum(pool.values()), sum(group.tokens for group in groups)
     about = Description(
-        weights=step.weights, general_share=step.general_share, keywords=step.keywords, taken=taken, seed=step.seed
+        weights=step.weights,
+        general_share=step.general_share,
+        achieved_weights={name: count / max(1, pool_tokens) for name, count in pool.items()},
+        achieved_general_share=(tokens - pool_tokens) / tokens if groups else None,
+        keywords=step.keywords,
+        taken=taken,
+        seed=step.seed,
+        copies=step.copies,
     )
     card = data_card(about, written, encoder.vocabulary, step.screened_words)
-    workspace.output(f"{DATA_SET}/{WEIGHTS_FILE}").write_bytes(about.model_dump_json(indent=1).encode())
-    workspace.output(f"{DATA_SET}/{CARD_FILE}").write_bytes(card.encode())
-    return NoResults()
+    for name, text in {WEIGHTS_FILE: about.model_dump_json(indent=1), CARD_FILE: card}.items():
+        workspace.output(f"{DATA_SET}/{name}").write_bytes(text.encode())
+        workspace.ship(f"{DATA_SET}/{name}")
+    entries = entries_in(workspace.store, workspace.store.uri(f"{workspace.folder}/{DATA_SET}"))
+    return Shipped(etags={name: entry.etag for name, entry in entries.items()})
+
+
+def verify(step: Verify, workspace: Workspace) -> Verified:
+    entries, copies = stored_copies(workspace.store, step.export)
+    same_names = entries.keys() == copies.keys()
+    return Verified(whole=same_names and all(is_intact(entries[name], copy) for name, copy in copies.items()))
 
 
 def deliver(step: Deliver, workspace: Workspace) -> NoResults:
@@ -40,9 +94,8 @@ def deliver(step: Deliver, workspace: Workspace) -> NoResults:
     return NoResults()
 
 
-def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> tuple[dict[Split, list[Picks]], dict[str, Taken]]:
-    picks: dict[Split, list[Picks]] = {"train": [], "validation": []}
-    taken, total = {}, sum(sum(portion.tokens) for portion in step.portions)
+def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> Iterator[_Group]:
+    total = sum(sum(portion.tokens) for portion in step.portions)
     for number, portion in enumerate(step.portions):
         count, quotas = len(portion.names), list(enumerate(portion.tokens))
         demands = [Demand(step.seed, group, quota) for group, quota in quotas]
@@ -51,41 +104,96 @@ def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> tuple[dict[Sp
         ]
         decks = GroupedCorpus(workspace, portion.grouping).dealer(encoder, keep_tokens=False).deal(demands)
         for (group, quota), name in zip(quotas, portion.names, strict=True):
-            deck = fill_quota(decks[group], quota, portion.max_epochs, name)
-            picks["train"].append(as_picks(number, group, deck))
-            picks["validation"].append(as_picks(number, group, decks[count + group]))
-            taken[name] = Taken(
-                wanted=quota,
-                tokens=int(deck.lengths.sum()),
-                documents=len(deck.positions),
-                distinct_documents=len(np.unique(deck.positions)),
-            )
-    return picks, taken
+            train = fill_quota(decks[group], quota, portion.max_epochs, name)
+            yield _Group(number, group, name, quota, train, decks[count + group], len(decks[group].positions))
 
 
-def _write(step: Export, workspace: Workspace, groups: dict[Split, list[Picks]]) -> Written:
-    splits = {split: shuffle(picks, step.seed) for split, picks in groups.items()}
-    train = lay_out("train", splits["train"]["tokens"], step.format, step.ranks, 0)
-    layouts = {
-        "train": train,
-        "validation": lay_out("validation", splits["validation"]["tokens"], step.format, step.ranks, len(train)),
-    }
+def _keep_near_the_weights(groups: list[_Group], step: Export, workspace: Workspace, encoder: Encoder) -> list[_Group]:
+    """Picks anew only if it must, since passing over long documents favours short ones."""
+    if not groups or _largest_gap(groups)[0] <= NEAR:
+        return groups
+    fitted = [group for group in groups if not group.quota]
+    for number, portion in enumerate(step.portions):
+        own = [group for group in groups if group.portion == number and group.quota]
+        fitted += _fit(own, GroupedCorpus(workspace, portion.grouping), encoder, step.seed)
+    fitted.sort(key=lambda group: (group.portion, group.number))
+    nearest = min(groups, fitted, key=lambda each: _largest_gap(each)[0])
+    gap, furthest = _largest_gap(nearest)
+    if gap > TOO_FAR:
+        budget = sum(group.quota for group in groups)
+        enough = math.ceil(sum(group.train.lengths.max(initial=0) for group in groups) / TOO_FAR)
+        raise BadInputError(
+            f"spec.export.tokens: the documents are too long to keep the weights in {budget:,} tokens, where the share "
+            f"of {furthest.name} would be off by {100 * gap:.0f} percentage points; raise it to about {enough:,}, or "
+            "split the documents"
+        )
+    return nearest
 
-    everything = np.concatenate(list(splits.values()))
+
+def _largest_gap(groups: list[_Group]) -> tuple[float, _Group]:
+    """Looks at the shares of the whole, and at the clusters' shares of the pool, which are what the weights are."""
+    gaps = []
+    for among in (groups, [group for group in groups if group.portion == 0]):
+        gap, number = largest_gap([group.tokens for group in among], [group.quota for group in among])
+        gaps.append((gap, among[number]))
+    return max(gaps, key=lambda each: each[0])
+
+
+def _fit(groups: list[_Group], corpus: GroupedCorpus, encoder: Encoder, seed: int) -> Iterator[_Group]:
+    wishes = [Wish(seed, group.number, 0, group.dealt + _DOCUMENTS_AHEAD) for group in groups]
+    candidates = []
+    for group, documents in zip(groups, corpus.first_documents(wishes), strict=True):
+        lengths = group.train.lengths
+        tokens_per_byte = lengths[: group.dealt].sum() / documents["size"][: group.dealt].sum(dtype=np.int64)
+        later = documents[(len(lengths) - 1) % group.dealt :]
+        room = group.quota - int(lengths[:-1].sum())
+        candidates.append(later["position"][worth_counting(later["size"] * tokens_per_byte, room)])
+    positions = np.unique(np.concatenate(candidates))
+    counts = np.array([len(tokens) for tokens in encoder.documents(corpus.texts_at(positions))], np.int64)
+    for group, own in zip(groups, candidates, strict=True):
+        deck = Deck(own, counts[np.searchsorted(positions, own)])
+        yield replace(group, train=fit_quota(group.train, deck, group.quota))
+
+
+def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Written, dict[str, Taken]]:
+    by_group = [as_picks(group.portion, group.number, group.train) for group in groups]
+    train = shuffle(by_group, step.seed)
+    validation = shuffle([as_picks(group.portion, group.number, group.validation) for group in groups], step.seed)
+    layouts: dict[Split, Layout] = {"train": lay_out("train", train["tokens"], step.format, step.ranks, 0)}
+
+    everything = np.concatenate([train, validation])
     places, firsts = np.unique(_places(everything), return_index=True)
+
+    def numbers_of(picks: Picks) -> Integers:
+        return np.searchsorted(places, _places(picks))
+
     with workspace.temporary().open("w+b") as file:
-        spool, distinct = Spool(file), everything[firsts]
+        spool, distinct, hashed = Spool(file), everything[firsts], bytearray()
         for number, portion in enumerate(step.portions):
-            _spool_portion(spool, workspace, portion, distinct[distinct["portion"] == number])
+            _spool_portion(spool, hashed, workspace, portion, distinct[distinct["portion"] == number])
         spool.settle(for_json=step.format == "jsonl")
-        for split, picks in splits.items():
-            numbers = np.searchsorted(places, _places(picks))
-            for name, spans in layouts[split].items():
+        texts = np.frombuffer(hashed, "S16")
+        # Where copies are kept, one with other spacing can be held out while another is trained on.
+        validation = validation[~np.isin(texts[numbers_of(validation)], texts[numbers_of(train)])]
+        files_before = len(layouts["train"])
+        layouts["validation"] = lay_out("validation", validation["tokens"], step.format, step.ranks, files_before)
+        for layout, picks in zip(layouts.values(), (train, validation), strict=True):
+            numbers = numbers_of(picks)
+            for name, spans in layout.items():
                 tables = (spool.table(numbers[span].tolist()) for span in spans)
                 write_file(workspace.output(f"{DATA_SET}/{name}"), spool.schema, tables)
                 workspace.ship(f"{DATA_SET}/{name}")
-    files = {split: list(layouts[split]) for split in splits}
-    return Written(files, spool.schema if step.format == "jsonl" else None, spool.columns_as_text)
+    taken = {
+        group.name: Taken(
+            wanted=group.quota,
+            tokens=group.tokens,
+            documents=len(picks),
+            distinct_documents=len(np.unique(texts[numbers_of(picks)])),
+        )
+        for group, picks in zip(groups, by_group, strict=True)
+    }
+    files = {split: list(layout) for split, layout in layouts.items()}
+    return Written(files, spool.schema if step.format == "jsonl" else None, spool.columns_as_text), taken
 
 
 def _places(picks: Picks) -> Integers:
@@ -93,7 +201,13 @@ def _places(picks: Picks) -> Integers:
     return np.asarray(picks["portion"].astype(np.int64) << 48 | picks["position"])
 
 
-def _spool_portion(spool: Spool, workspace: Workspace, portion: Portion, picks: Picks) -> None:
+def _spool_portion(spool: Spool, hashed: bytearray, workspace: Workspace, portion: Portion, picks: Picks) -> None:
+    """Adds the documents' rows to `spool`, and their fingerprints to `hashed`."""
+
+    def noted(row: Row) -> Row:
+        hashed.extend(fingerprint(row[TEXT]))
+        return row
+
     text_column, clusters = portion.grouping.corpus.reading.text_column, iter(picks["group"].tolist())
     found = GroupedCorpus(workspace, portion.grouping).documents_at(np.ascontiguousarray(picks["position"]), None)
     for shard, of_shard in groupby(found, key=lambda each: each[0]):
@@ -103,4 +217,4 @@ def _spool_portion(spool: Spool, workspace: Workspace, portion: Portion, picks: 
             exported_row(row, text_column, text, f"{portion.files[shard]}:{number}", portion.names[next(clusters)])
             for number, text, _, row in chain([first], (document for _, _, document in of_shard))
         )
-        spool.add(rows, declared)
+        spool.add(map(noted, rows), declared)

@@ -23,6 +23,7 @@ from mixclimb.run.resolve.export_folder import inspect_destination
 from mixclimb.run.resolve.installations import Nanochat
 from mixclimb.run.resolve.models import as_listed, is_folder, pin_hub_model, pin_small_model
 from mixclimb.run.resolve.precision import precisions_of
+from mixclimb.run.resolve.stored_exports import list_exports
 from mixclimb.run.warm_start import load_histories
 from mixclimb.steps.refs import EmbedderRef, HubModel, ListedFile
 from mixclimb.steps.resolve import ModelInputs, Resolved
@@ -61,7 +62,7 @@ def _resolve(spec: RoundSpec, store: Store, folder: Path | None) -> Resolved:
     with blaming("spec.export.uri"):
         occupied = places_in_use(spec, store, folder)
         destination = (
-            inspect_destination(spec.export.uri, folder, occupied) if spec.export and spec.export.uri else None
+            inspect_destination(spec.export.uri, folder, occupied, store) if spec.export and spec.export.uri else None
         )
     return Resolved(
         pool=files["spec.pool"],
@@ -73,6 +74,7 @@ def _resolve(spec: RoundSpec, store: Store, folder: Path | None) -> Resolved:
         embedder=embedder,
         histories=histories,
         destination=destination,
+        exports=list_exports(store) if spec.export else {},
     )
 
 

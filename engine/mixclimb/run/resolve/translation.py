@@ -60,7 +60,7 @@ def _outlet(
         owners.append(f"{absolute(source.uri, folder)}, from {pair} by {settings.translator.model}")
     corpus = hashlib.sha256(json.dumps([(file.name, file.size) for file in resolved.pool]).encode()).hexdigest()
     if settings.output.uri:
-        place, export = Store(absolute(settings.output.uri, folder)), resolved.destination
+        place, export = Store(absolute(settings.output.uri, folder), role="the output"), resolved.destination
         refuse_overlap(place, [*places_in_use(spec, store, folder), *([export.uri] if export else [])])
         return inspect_outlet(place, store, owners, corpus, count, only)
     # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.

@@ -2,14 +2,26 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import groupby
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
-from mixclimb.steps.assemble import Outlet, part_name
+from mixclimb.steps.assemble import Assemble, Outlet, part_name
+from mixclimb.store.delivery import (
+    Copies,
+    Copy,
+    Replacement,
+    changed,
+    entries_in,
+    has_drafts,
+    is_intact,
+    looks_untouched,
+    present_copies,
+    refuse_changed,
+    replacing,
+)
+from mixclimb.store.files import Entry
 from mixclimb.store.records import Stored
 from mixclimb.store.store import Store
 
@@ -20,78 +32,175 @@ class PartReceipt(Stored):
     owners: list[str]
     corpus: str
     written: tuple[str, str] | None
-    """Its digest and its step. None while its files are being written."""
+    """Its digest and its step. The oldest receipts have none while their files are being written."""
     sizes: dict[str, int]
+    files: Copies | None = None
+    """The oldest receipts have none, and only their own age tells whether a file has been written since."""
+    translations: Copies = {}
+    """The files in the store from which the part can be written again, by path."""
+
+
+@dataclass(frozen=True)
+class _Part:
+    """What one shard has written to the folder."""
+
+    entries: dict[str, Entry]
+    receipt: PartReceipt
+    saved: float
+    """When the receipt was."""
+
+    @property
+    def recorded(self) -> Copies:
+        return self.receipt.files or {}
+
+    @property
+    def is_whole(self) -> bool:
+        if self.receipt.files is not None:
+            return looks_untouched(self.entries, self.receipt.files)
+        sizes = {name: entry.size for name, entry in self.entries.items()}
+        return sizes == self.receipt.sizes and all(entry.touched <= self.saved for entry in self.entries.values())
+
+    def refuse_unrecorded(self) -> None:
+        """Refuses a file whose name or size the receipt does not have."""
+        for name, entry in self.entries.items():
+            if self.receipt.written and entry.size != self.receipt.sizes.get(name):
+                raise changed(entry.uri)
 
 
 def inspect_outlet(
     place: Store, store: Store, owners: list[str], corpus: str, count: int, only: ShardOf | None
 ) -> Outlet:
-    """A shard by itself may share the folder with the other shards of its corpus, wherever they ran."""
-    present, holds, stale = _parts_in(place), dict[str, tuple[str, str]](), list[str]()
-    for part, sizes in present.items():
-        receipt = store.load(_receipt_path(place, part), PartReceipt)
-        is_a_sibling = only is not None and part != part_name(only) and int(part[-5:]) == count
-        if is_a_sibling and receipt is None:
-            continue
-        if receipt is None or not set(receipt.owners) & set(owners):
-            writer = f"was written for {receipt.owners[0]}" if receipt else "was not written from this store"
-            raise BadInputError(f"{place.uri(next(iter(sizes)))} {writer}; choose an empty folder")
-        # A share of the corpus as it once was overlaps with the shares of today.
-        if int(part[-5:]) != count or (is_a_sibling and receipt.corpus != corpus):
-            stale += sizes
-        elif receipt.written and receipt.sizes == sizes:
-            holds[part] = receipt.written
+    """Says which parts the folder holds, and refuses one that the resource may not write to.
+
+    A shard by itself may share the folder with the other shards of its corpus, wherever they ran.
+    """
+    present, holds, stale, only_copy = _parts_in(place), dict[str, tuple[str, str]](), list[str](), None
+    own = {part_name(only)} if only else {part_name(ShardOf(index=index, count=count)) for index in range(count)}
     # A part that keeps nothing has a receipt and no file.
-    for part in (part_name(only or ShardOf(index=index, count=count)) for index in range(1 if only else count)):
-        receipt = None if part in present else store.load(_receipt_path(place, part), PartReceipt)
-        holds |= {part: receipt.written} if receipt and receipt.written and not receipt.sizes else {}
-    return Outlet(uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale)
+    for name in sorted(own | present.keys()):
+        entries = present.get(name, {})
+        part, is_a_sibling = _load_part(place, store, name, entries), name not in own and _count_of(name) == count
+        if entries and (part or not is_a_sibling):
+            _refuse_other_owners(entries, part, owners)
+        # A share of the corpus as it once was overlaps with the shares of today.
+        if part is None or (is_a_sibling and part.receipt.corpus == corpus):
+            continue
+        part.refuse_unrecorded()
+        refuse_changed(entries, part.recorded)
+        if entries and not _can_be_written_again(part, store, _has_its_size):
+            only_copy = place.uri(next(iter(entries)))
+        if name not in own:
+            stale += entries
+        elif part.receipt.written and part.is_whole and not has_drafts(place, _writer_of(name)):
+            holds[name] = part.receipt.written
+    return Outlet(uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale, only_copy=only_copy)
 
 
-class PartFiles:
-    def __init__(self, place: Store, part: str) -> None:
-        self._place, self._part, self.sizes = place, part, dict[str, int]()
+def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], None]) -> None:
+    """Has `write` draft a part's files, and puts them in place of the part's earlier ones and of the stale ones."""
+    place, name = Store(step.outlet.uri, role="the output"), part_name(step.contents.of)
+    parts = _parts_to_replace(step, place, store)
+    present: Copies = {}
+    for part in parts.values():
+        part.refuse_unrecorded()
+        present |= present_copies(part.entries, part.recorded)
+    translations = {}
+    for file in (step.contents.part.entries, step.contents.part.texts):
+        if entry := store.files.stat(store.uri(file.path)):
+            translations[file.path] = Copy(sha256=file.sha256, size=entry.size)
 
-    def add(self, folder: str, number: int, path: Path) -> None:
-        name = f"{folder}/part-{self._part}-{number:05}{path.suffix}".lstrip("/")
-        self.sizes[name] = path.stat().st_size
-        self._place.files.upload(path, self._place.uri(name))
-        path.unlink(missing_ok=True)
+    def save_receipt(files: Copies) -> None:
+        receipt = PartReceipt(
+            owners=step.outlet.owners,
+            corpus=step.outlet.corpus,
+            written=(step.digest, step.id),
+            sizes={file: copy.size for file, copy in files.items()},
+            files=files,
+            translations=translations,
+        )
+        store.save(_receipt_path(place, name), receipt)
+
+    with replacing(place, _writer_of(name), present) as replacement:
+        write(replacement)
+        lost = set(replacement.lost)
+        for part in parts.values():
+            _refuse_to_lose([file for file in part.entries if file in lost], part, step, store)
+        placed = replacement.swap(save_receipt)
+    save_receipt(placed)
 
 
-@contextmanager
-def replacing_part(outlet: Outlet, store: Store, of: ShardOf, written: tuple[str, str]) -> Iterator[PartFiles]:
-    place, part = Store(outlet.uri), part_name(of)
-    earlier, receipt = _parts_in(place).get(part, {}), store.load(path := _receipt_path(place, part), PartReceipt)
-    if earlier and (receipt is None or not set(receipt.owners) & set(outlet.owners)):
-        raise BadInputError(f"{place.uri(next(iter(earlier)))} was written by something else; choose an empty folder")
-    store.save(path, PartReceipt(owners=outlet.owners, corpus=outlet.corpus, written=None, sizes={}))
-    # First, so that no reader ever finds a document twice.
-    place.files.delete([place.uri(name) for name in (*earlier, *_still_stale(outlet, store, of))], place.root)
-    place.files.make_folder(place.root)
-    yield (files := PartFiles(place, part))
-    store.save(path, PartReceipt(owners=outlet.owners, corpus=outlet.corpus, written=written, sizes=files.sizes))
+def _parts_to_replace(step: Assemble, place: Store, store: Store) -> dict[str, _Part]:
+    outlet, of, parts = step.outlet, step.contents.of, {}
+    stale = set(outlet.stale)
+    for name, entries in _parts_in(place).items():
+        if name != part_name(of) and stale.isdisjoint(entries):
+            continue
+        part = _refuse_other_owners(entries, _load_part(place, store, name, entries), outlet.owners)
+        # Another shard may have written its part anew since the folder was looked at.
+        if name == part_name(of) or _count_of(name) != of.count or part.receipt.corpus != outlet.corpus:
+            parts[name] = part
+    return parts
 
 
-def _still_stale(outlet: Outlet, store: Store, of: ShardOf) -> Iterator[str]:
-    """Another shard may have written its part anew since the folder was looked at."""
-    for part, names in groupby(outlet.stale, key=lambda name: name.rpartition("part-")[2][: len(part_name(of))]):
-        receipt = store.load(_receipt_path(Store(outlet.uri), part), PartReceipt)
-        yield from names if int(part[-5:]) != of.count or receipt is None or receipt.corpus != outlet.corpus else ()
+def _refuse_other_owners(entries: dict[str, Entry], part: _Part | None, owners: list[str]) -> _Part:
+    if part is None or not set(part.receipt.owners) & set(owners):
+        writer = f"was written for {part.receipt.owners[0]}" if part else "was not written from this store"
+        raise BadInputError(f"{next(iter(entries.values())).uri} {writer}; choose an empty folder")
+    return part
 
 
-def _parts_in(place: Store) -> dict[str, dict[str, int]]:
+def _refuse_to_lose(lost: list[str], part: _Part, step: Assemble, store: Store) -> None:
+    # Without digests, the part that was just written again shows what the same settings gave.
+    is_same = part.receipt.written is not None and part.receipt.written[0] == step.digest
+    for entry in (part.entries[name] for name in lost):
+        if part.receipt.files is None and (entry.modified > part.saved or (is_same and entry.touched > part.saved)):
+            raise changed(entry.uri)
+    if lost and not _can_be_written_again(part, store, is_intact):
+        raise BadInputError(
+            f"{part.entries[lost[0]].uri} is of an earlier translation that the store {store.root} does not hold "
+            "whole, so it could not be brought back; move that output away or delete it, or choose another folder"
+        )
+
+
+def _can_be_written_again(part: _Part, store: Store, is_whole: Callable[[Entry | None, Copy], bool]) -> bool:
+    receipt = part.receipt
+    if receipt.files is None:
+        # `gc` takes the step that wrote a part no later than its translations.
+        return receipt.written is None or store.manifest(receipt.written[1]) is not None
+    return all(is_whole(store.files.stat(store.uri(path)), copy) for path, copy in receipt.translations.items())
+
+
+def _has_its_size(entry: Entry | None, copy: Copy) -> bool:
+    return entry is not None and entry.size == copy.size
+
+
+def _load_part(place: Store, store: Store, name: str, entries: dict[str, Entry]) -> _Part | None:
+    path = _receipt_path(place, name)
+    saved, receipt = store.files.stat(store.uri(path)), store.load(path, PartReceipt)
+    return _Part(entries, receipt, saved.modified) if saved and receipt else None
+
+
+def _parts_in(place: Store) -> dict[str, dict[str, Entry]]:
     if place.files.stat(place.root):
         raise BadInputError(f"{place.root} is a file, and the output needs a folder")
-    parts: dict[str, dict[str, int]] = {}
-    for entry in place.files.list(place.root):
-        if (found := _PART_FILE.fullmatch(name := entry.uri.removeprefix(f"{place.root}/"))) is None:
+    parts: dict[str, dict[str, Entry]] = {}
+    for name, entry in entries_in(place, place.root).items():
+        if (found := _PART_FILE.fullmatch(name)) is None:
             raise BadInputError(
-                f"{place.root} holds files that mixclimb did not write, such as {name}; choose an empty folder"
+                f"{place.root} holds files that mixclimb did not write, such as {name}; "
+                "move them away, or choose an empty folder"
             )
-        parts.setdefault(found[1], {})[name] = entry.size
+        parts.setdefault(found[1], {})[name] = entry
     return parts
+
+
+def _count_of(part: str) -> int:
+    return int(part.rpartition("-")[2])
+
+
+def _writer_of(part: str) -> str:
+    """Names a part's drafts by its index alone, so that a run with another number of shards clears them too."""
+    return part.partition("-")[0]
 
 
 def _receipt_path(place: Store, part: str) -> str:
