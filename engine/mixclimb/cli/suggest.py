@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mixclimb.api.fields import listed
 from mixclimb.errors import BadInputError
 from mixclimb.markup import escaped
 
@@ -104,6 +103,8 @@ def suggest(
 
 def _print_reading(table: "RunTable", metrics: list[str], maximize: bool, scored: int) -> None:
     """Says on standard error what each column was taken for."""
+    from mixclimb.api.fields import listed
+
     unused = sorted({*table.left_out, *table.metrics} - set(metrics))
     parts = [
         f"{'Raising' if maximize else 'Lowering'} the mean of {', '.join(metrics)}.",

@@ -19,7 +19,7 @@ _UNITS = {
     "loss": _any_of(r"loss(es)?|nll|cross entropy|xent"),
     "bits per byte": _any_of(r"bpb|bpc|bits per"),
     "perplexity": _any_of(r"ppl|perplexity"),
-    "accuracy": _any_of(r"acc|accuracy|f 1|em|exact match|pass|bleu|chrf|rouge|auc"),
+    "accuracy": _any_of(r"(?<!grad )(?<!gradient )acc|accuracy|f 1|em|exact match|pass|bleu|chrf|rouge|auc"),
 }
 _ABOUT_A_SCORE = _any_of(r"min|max|best|std|stdev|stddev|stderr|sem|var|scale|weight|coeff?|aux|z|smoothed|ema")
 _OF_TRAINING = _any_of("train|training")

@@ -58,7 +58,7 @@ def _doubt(scores: dict[str, Floats], own_file: bool, maximize: bool) -> str | N
     units = {unit_of(name) for name in scores}
     if len(units) > 1 or any(is_bare(name) or is_side_score(name) for name in scores) or (unknown and not own_file):
         return f"{listed(list(scores))} may not all be scores of one kind"
-    return _out_of_scale(scores, list(unknown))
+    return _out_of_scale(scores, list(scores))
 
 
 def _out_of_scale(scores: dict[str, Floats], suspects: list[str]) -> str | None:

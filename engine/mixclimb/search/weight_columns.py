@@ -40,7 +40,8 @@ def weight_columns(columns: Columns, benefit: Benefit) -> list[str]:
             chosen = _only_reading(groups, candidates, benefit)
             return [name for name in columns if name in chosen]
     # The caller then refuses the other rows, by their lines.
-    return list(plain) if len(plain) > 1 and (abs(sum(plain.values()) - 1) <= SUM_TOLERANCE).mean() > 0.5 else []
+    mixtures = np.abs(np.sum(list(plain.values()), axis=0) - 1) <= SUM_TOLERANCE
+    return list(plain) if len(plain) > 1 and mixtures.mean() > 0.5 else []
 
 
 def _only_reading(groups: list[Group], candidates: Columns, benefit: Benefit) -> Group:
