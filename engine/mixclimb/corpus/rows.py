@@ -132,8 +132,7 @@ class DataFile:
     def _text_rows(self, column: str) -> Iterator[Row | Damage]:
         characters = self._characters()
         text = characters.read(LARGEST_DOCUMENT_BYTES + 1)
-        first = _json_row(text.lstrip().partition("\n")[0])
-        if isinstance(first, dict) and value_at(first, column) is not None:
+        if all(isinstance(_json_row(line), dict) for line in text.strip().split("\n", 2)[:2]):
             raise BadInputError(f"{self.uri} holds JSON Lines, and would be read as one document; name it .jsonl")
         if len(text) > LARGEST_DOCUMENT_BYTES:
             yield Damage(f"a text file is one document, and the limit is {LARGEST_DOCUMENT_BYTES:,} bytes")

@@ -92,7 +92,7 @@ def test_a_damaged_text_file_is_named_or_on_request_counted(tmp_path, content, m
 
 def test_json_lines_under_the_name_of_a_text_file_are_not_one_document(tmp_path):
     with pytest.raises(BadInputError, match=r"a\.jsonl\.txt holds JSON Lines"):
-        inspect(write(tmp_path, {"a.jsonl.txt": CLEAN}))
+        inspect(write(tmp_path, {"a.jsonl.txt": CLEAN.replace("text", "body")}))
 
 
 def test_a_text_file_takes_its_label_from_its_folder_or_has_none(tmp_path):
