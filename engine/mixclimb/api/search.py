@@ -61,6 +61,11 @@ class SearchSettings(Section):
         own = self.bounds.get(cluster, Bounds())
         return self.floor if own.floor is None else own.floor, self.ceiling if own.ceiling is None else own.ceiling
 
+    def field_of(self, cluster: str, side: str) -> str:
+        """Returns the field that sets this cluster's floor or ceiling."""
+        own = getattr(self.bounds.get(cluster, Bounds()), side) is not None
+        return f"search.bounds.{cluster}" if own else f"search.{side}"
+
     def conflict(self, clusters: list[str]) -> str | None:
         """Why the limits leave nothing to search, on these clusters."""
         if unknown := sorted(self.bounds.keys() - set(clusters)):
@@ -68,9 +73,20 @@ class SearchSettings(Section):
         floors, ceilings = zip(*map(self.limits_of, clusters), strict=True)
         for name, floor, ceiling in zip(clusters, floors, ceilings, strict=True):
             if floor > ceiling:
-                return f"search.floor of {name}, {floor}, is above its ceiling, {ceiling}"
+                return (
+                    f"{self.field_of(name, 'floor')} gives {name} a floor of {floor}, "
+                    f"above the ceiling of {ceiling} from {self.field_of(name, 'ceiling')}"
+                )
         if round(sum(floors), 9) >= 1:
-            return f"search.floor adds up to {sum(floors):.4g} over the clusters; it must be less than 1"
+            fields = self._fields_of([name for name in clusters if self.limits_of(name)[0]], "floor")
+            return f"{fields} adds up to {sum(floors):.4g} over the clusters; the floors must come to less than 1"
         if round(sum(ceilings), 9) <= 1:
-            return f"search.ceiling adds up to {sum(ceilings):.4g} over the clusters; it must be more than 1"
+            fields = self._fields_of(clusters, "ceiling")
+            return f"{fields} adds up to {sum(ceilings):.4g} over the clusters; the ceilings must come to more than 1"
         return None
+
+    def _fields_of(self, clusters: list[str], side: str) -> str:
+        common = [self.field_of(name, side) == f"search.{side}" for name in clusters]
+        if all(common):
+            return f"search.{side}"
+        return f"search.bounds with search.{side}" if any(common) else "search.bounds"

@@ -4,6 +4,7 @@ from mixclimb.api.outcome import RoundOutcome
 from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.translation_findings import ShardOutcome, TranslationOutcome
 from mixclimb.cli.terminal import print_blocks
+from mixclimb.markup import printable
 from mixclimb.plan.board import Outcome
 from mixclimb.report.blocks import Text
 from mixclimb.report.clusters import side_by_side
@@ -31,7 +32,7 @@ def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
     else:
         lines = [steps, *_translation(outcome)]
     # Not through the console, which would wrap a path.
-    print("", *lines, sep="\n")
+    print("", *map(printable, lines), sep="\n")
 
 
 def _print_findings(outcome: RoundOutcome) -> None:

@@ -48,13 +48,7 @@ class ProposalLimits:
     def _field_of(self, name: str, side: str, limit: float) -> str:
         if side == "ceiling" and limit < self.search.limits_of(name)[1]:
             return self.supply_field
-        return _field_of(self.search, name, side)
-
-
-def _field_of(search: SearchSettings, name: str, side: str) -> str:
-    """Returns the field that sets this cluster's floor or ceiling."""
-    own = name in search.bounds and getattr(search.bounds[name], side) is not None
-    return f"search.bounds.{name}" if own else f"search.{side}"
+        return self.search.field_of(name, side)
 
 
 def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
@@ -66,7 +60,7 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
     floor, allowed = np.array([search.limits_of(name) for name in names]).T
     ceiling = np.minimum(allowed, supply / rows)
     if ceiling.sum() < 1:
-        binding = {_field_of(search, names[at], "ceiling") for at in np.flatnonzero(allowed < supply / rows)}
+        binding = {search.field_of(names[at], "ceiling") for at in np.flatnonzero(allowed < supply / rows)}
         within = f" under the ceilings of {listed([f'spec.{each}' for each in sorted(binding)])}" if binding else ""
         raise BadInputError(
             f"{field} needs {rows * context:,} tokens of the pool in one run, but the pool can be counted on for only "
@@ -75,7 +69,7 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
     if (short := np.flatnonzero(floor > ceiling)).size:
         group = short[0]
         raise BadInputError(
-            f"spec.{_field_of(search, names[group], 'floor')} sets a floor for {names[group]} that needs "
+            f"spec.{search.field_of(names[group], 'floor')} sets a floor for {names[group]} that needs "
             f"{floor[group] * rows * context:,.0f} tokens at {field}, "
             f"but {names[group]} can be counted on for only {supply[group] * context:,}; {_REMEDY}"
         )

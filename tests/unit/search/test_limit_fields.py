@@ -24,6 +24,10 @@ FEED = SimpleNamespace(
         ({"bounds": {"small": {"floor": 0.2}}}, "^spec.search.bounds.small sets a floor"),
         ({"floor": 0.2, "bounds": {"small": {"floor": 0.2}}}, "^spec.search.bounds.small sets a floor"),
         ({"floor": 0.2, "bounds": {"small": {"ceiling": 0.5}}}, "^spec.search.floor sets a floor"),
+        ({"ceiling": 0.5, "bounds": {"web": {"floor": 0.6}}}, "^spec.search.bounds.web gives .* from search.ceiling"),
+        ({"floor": 0.1, "bounds": {"web": {"ceiling": 0.05}}}, "^spec.search.floor gives .* from search.bounds.web"),
+        ({"bounds": {"web": {"floor": 0.6}, "code": {"floor": 0.6}}}, "^spec.search.bounds adds up to 1.2"),
+        ({"ceiling": 0.4, "bounds": {"web": {"ceiling": 0.1}}}, "^spec.search.bounds with search.ceiling adds up"),
         ({"ceiling": 0.4}, "under the ceilings of spec.search.ceiling;"),
         (
             {"bounds": {"web": {"ceiling": 0.4}, "code": {"ceiling": 0.4}}},
@@ -31,7 +35,7 @@ FEED = SimpleNamespace(
         ),
     ],
 )
-def test_a_limit_beyond_the_supply_names_its_field(search, message):
+def test_a_limit_that_cannot_be_met_names_its_field(search, message):
     with pytest.raises(BadInputError, match=message):
         proposal_limits(FEED, SearchSettings.model_validate(search))
 
