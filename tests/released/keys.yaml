@@ -8,7 +8,7 @@ assemble: {1: assemble-c7501fa5bbe0b8f3aff285bce8223860}
 assign: {1: assign-99624d6d37a679b7b46f891dfd9052e1}
 benchmark: {1: benchmark-9389aaef207a61cd5b6e9f907be1eb53}
 calibrate: {1: calibrate-4183aea40360a95d522de7927901b3a2}
-census: {1: census-89d262f7918d4ca2a34f59c817e4a462}
+census: {1: census-89d262f7918d4ca2a34f59c817e4a462, 2: census-e6a9b23bb00270b0457d9ece26ea0a29}
 convert: {1: convert-89470d1461ab6006aab9a19da5bf170c}
 decks: {1: decks-b96888af348ea4a68771588e318935d6}
 decks of general data: {1: decks-5a5c48845d58c435a046edcc9122eaae}
@@ -26,7 +26,7 @@ imitate: {1: imitate-cefab586f5a24a7902ee9b9344d02088}
 initialise: {1: initialise-0073fdf665daccbf398839fe05c3dfd8}
 initialise like a checkpoint: {1: initialise-9d64e5e860b5d17a883fea3fc3f13b7e}
 judge: {1: judge-53e0701af748f4cbef99a5070b85d391}
-kinship: {1: kinship-00025826aa7d09d9c9438d5b0cb27cea}
+kinship: {1: kinship-00025826aa7d09d9c9438d5b0cb27cea, 2: kinship-78768312717e6558561e252b051d0653}
 label: {1: label-2ed47b87f5cc6a064551ab5b3f5c7518}
 mark: {1: mark-db6c1d7d09dfa35eb2d75d3457d27a87}
 match: {1: match-d98c59d76a2888b807f5b9e40c408e9a}
@@ -45,12 +45,12 @@ scan: {1: scan-ca8a3371256cbe53f9bf086d2cc00f3d}
 scan with columns: {1: scan-9fb97b73a7456cf9d0bff601cd33d3f8}
 scatter: {1: scatter-7c6b4d461a892abcfa505b9464c3f2cb}
 score: {1: score-2a58a0da3d2cde406cddd505e5157c01}
-screen: {1: screen-6d77b09184f0e49a2f00d55bcb9fa7d8}
+screen: {1: screen-6d77b09184f0e49a2f00d55bcb9fa7d8, 2: screen-64f63096c7da58ff74df6e45d9c1b538}
 select: {1: select-c7ee991213dfb05bdc13e09eb543056d}
 shortlist: {1: shortlist-4a935cdc26f2bce4ed3a3e1a99ee48bb}
 sieve: {1: sieve-bcc9dae2ecd970ebc076b3211fb41af4}
-split: {1: split-891fd0ee6038a8f285436365fe810d57}
-split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94}
+split: {1: split-891fd0ee6038a8f285436365fe810d57, 2: split-425ad1eae3c7edae21535b865edf6e2f}
+split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94, 2: split-b49788de024fefb3d528c2a449b64f28}
 tabulate: {1: tabulate-aed4903db8ac68a4df209d07fe9b8131}
 tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
 translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385}

@@ -2,63 +2,127 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from mixclimb.arrays import Integers
-from mixclimb.corpus.overlap import words_of
+from mixclimb.cluster.terms import is_unspaced, overlap, terms_of
+from mixclimb.corpus.words import SOUTHEAST_ASIAN, words_of
 
 OPENING_CHARACTERS = 2000
 
 _KEYWORDS = 8
-_KEYWORD = re.compile(r"[^\W\d_]{3,24}")
+_CANDIDATES = 20_000
 _PASSAGES, _PASSAGE_CHARACTERS = 3, 300
 _PRIOR_SHARE = 0.2
 _MAP_WORDS = 3000
+_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
+_LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"
+_WRITTEN_WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_OR_POINTED = re.compile(f"[{SOUTHEAST_ASIAN}\u05b0-\u05bc\u064b-\u0652]")
 
 
-def keywords(samples: Sequence[Sequence[str]]) -> list[list[str]]:
-    """For each group, the words that are in many more of its documents than of the other groups'."""
-    counts = [Counter(word for text in texts for word in set(_KEYWORD.findall(text.lower()))) for texts in samples]
-    everywhere, documents = sum(counts, Counter[str]()), sum(map(len, samples))
+@dataclass(frozen=True)
+class Vocabulary:
+    """The commonest terms of a group."""
 
-    def telling(inside: Counter[str], size: int) -> list[str]:
-        def score(word: str) -> float:
-            share, elsewhere = inside[word] / size, (everywhere[word] - inside[word] + 1) / (documents - size + 1)
-            return math.sqrt(share) * math.log(share / elsewhere)
+    stretches: int
+    shares: dict[str, float]
+    """For each term, the share of the group's tokens that are in a stretch of text which has it."""
 
-        return sorted(inside, key=lambda word: (-score(word), word))[:_KEYWORDS]
+    @classmethod
+    def of(cls, stretches: Sequence[str], tokens: Sequence[float]) -> "Vocabulary":
+        """Counts the terms in stretches of text, each of which stands for some of the group's tokens."""
+        shares, total = defaultdict[str, float](float), sum(tokens)
+        for text, weight in zip(stretches, tokens, strict=True):
+            for term in set(terms_of(text)):
+                shares[term] += weight / total
+        return cls(len(stretches), {term: shares[term] for term in _commonest(shares, _CANDIDATES)})
 
-    return [telling(inside, len(texts)) for inside, texts in zip(counts, samples, strict=True)]
+
+def keywords(groups: Sequence[Vocabulary]) -> list[list[str]]:
+    """For each group, the terms that are in much more of its text than of the other groups'."""
+    everywhere, stretches = _pooled(groups), sum(group.stretches for group in groups)
+
+    def telling(group: Vocabulary) -> list[str]:
+        def score(term: str) -> float:
+            share = group.shares[term]
+            elsewhere = (everywhere[term] - share * group.stretches + 1) / (stretches - group.stretches + 1)
+            return round(math.sqrt(share) * math.log(share / elsewhere), 9)
+
+        chosen: list[str] = []
+        # A word ties with its own pieces, and goes before them.
+        for term in sorted(group.shares, key=lambda term: (-score(term), -len(term) if is_unspaced(term) else 0, term)):
+            if not any(overlap(term, other) for other in chosen):
+                chosen.append(term)
+            if len(chosen) == _KEYWORDS:
+                break
+        return chosen
+
+    return [telling(group) for group in groups]
 
 
-def passages(texts: Sequence[str]) -> list[str]:
-    return [text[:_PASSAGE_CHARACTERS] for text in texts[:_PASSAGES]]
+def passages(stretches: Sequence[str], tokens: Sequence[float]) -> list[str]:
+    """Returns the starts of the stretches that lie at even steps through the group's tokens."""
+    steps = (np.arange(_PASSAGES) + 0.5) / _PASSAGES * sum(tokens)
+    picks = dict.fromkeys([*np.searchsorted(np.cumsum(tokens), steps).tolist(), *range(_PASSAGES)])
+    return [stretches[at][:_PASSAGE_CHARACTERS] for at in picks if at < len(stretches)][:_PASSAGES]
 
 
 def likeliest_groups(samples: Sequence[Sequence[str]], texts: Iterable[str]) -> Integers:
-    """Naive Bayes. Each group's words are smoothed towards those of all, so a small sample is not favoured."""
-    counts = [Counter(word for text in sample for word in words_of(text)) for sample in samples]
-    numbers = {word: number for number, word in enumerate(sorted(set[str]().union(*counts)))}
-    rates = np.zeros((len(numbers), len(counts)), np.float32)
-    for group, count in enumerate(counts):
-        rates[[numbers[word] for word in count], group] = np.array(list(count.values())) / max(1, count.total())
+    """Returns the group whose words each text fits best.
+
+    A text goes by its words as they are written, unless it has vowel points, or a script in which they run together.
+    """
+    texts = list(texts)
+    groups, by_terms = np.zeros(len(texts), np.int64), np.array([bool(_UNSPACED_OR_POINTED.search(t)) for t in texts])
+    for split, chosen in ((_written_words, np.flatnonzero(~by_terms)), (terms_of, np.flatnonzero(by_terms))):
+        if len(chosen):
+            groups[chosen] = _naive_bayes(samples, [texts[at] for at in chosen], split)
+    return groups
+
+
+def places_on_a_map(groups: Sequence[Vocabulary]) -> list[tuple[float, float]]:
+    """Classical scaling of the Hellinger distances between the groups' terms."""
+    common, totals = _commonest(_pooled(groups), _MAP_WORDS), [sum(group.shares.values()) or 1 for group in groups]
+    roots = np.sqrt([[group.shares.get(term, 0) / totals[at] for term in common] for at, group in enumerate(groups)])
+    centred = roots - roots.mean(axis=0)
+    values, vectors = np.linalg.eigh(centred @ centred.T)
+    places = np.zeros((len(groups), 2))
+    places[:, : len(groups)] = (vectors * np.sqrt(values.clip(0)))[:, ::-1][:, :2]
+    return [(x, y) for x, y in (places / max(np.abs(places).max(), 1e-9)).round(3).tolist()]
+
+
+def _naive_bayes(samples: Sequence[Sequence[str]], texts: list[str], split: Callable[[str], Iterable[str]]) -> Integers:
+    """Each group's words are smoothed towards those of all, so a small sample is not favoured."""
+    numbers = {word: number for number, word in enumerate(sorted({word for text in texts for word in split(text)}))}
+    rates = np.zeros((len(numbers), len(samples)), np.float32)
+    for group, sample in enumerate(samples):
+        count = Counter(word for text in sample for word in split(text))
+        rates[:, group] = np.array([count[word] for word in numbers]) / max(1, count.total())
+    seen = rates.sum(axis=1) > 0
+    rates[~seen] = 1
     log_rates = np.log((1 - _PRIOR_SHARE) * rates + _PRIOR_SHARE * rates.mean(axis=1, keepdims=True))
-    known = ([numbers[word] for word in words_of(text) if word in numbers] for text in texts)
+    known = ([numbers[word] for word in split(text) if seen[numbers[word]]] for text in texts)
     return np.array([log_rates[words].sum(axis=0).argmax() for words in known])
 
 
-def places_on_a_map(samples: Sequence[Sequence[str]]) -> list[tuple[float, float]]:
-    """Classical scaling of the Hellinger distances between the groups' words, each counted once in a document."""
-    counts = [Counter(word for text in sample for word in set(words_of(text))) for sample in samples]
-    # Sorted, or the order of a set would decide between words that are equally common.
-    everywhere = sum((Counter(dict(sorted(each.items()))) for each in counts), Counter[str]())
-    common = [word for word, _ in everywhere.most_common(_MAP_WORDS)]
-    roots = np.sqrt([[count[word] / max(1, count.total()) for word in common] for count in counts])
-    centred = roots - roots.mean(axis=0)
-    values, vectors = np.linalg.eigh(centred @ centred.T)
-    places = np.zeros((len(counts), 2))
-    places[:, : len(counts)] = (vectors * np.sqrt(values.clip(0)))[:, ::-1][:, :2]
-    return [(x, y) for x, y in (places / max(np.abs(places).max(), 1e-9)).round(3).tolist()]
+def _written_words(text: str) -> list[str]:
+    return words_of(text) if text.isascii() else _WRITTEN_WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def _pooled(groups: Sequence[Vocabulary]) -> dict[str, float]:
+    """Returns how many stretches of all groups have each term."""
+    counts = defaultdict[str, float](float)
+    for group in groups:
+        for term, share in group.shares.items():
+            counts[term] += share * group.stretches
+    return counts
+
+
+def _commonest(amounts: dict[str, float], count: int) -> list[str]:
+    return sorted(amounts, key=lambda term: (-amounts[term], term))[:count]

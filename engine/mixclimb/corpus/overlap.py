@@ -1,35 +1,22 @@
 """Finds the documents that share a long run of words with an evaluation example."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from mixclimb.arrays import Integers
+from mixclimb.corpus.words import WHOLE_WORD, folded, size_of, split_words
 
 SHORTEST_RUN = 8
 """An example with fewer words than a run must be found whole, and one with fewer than this is not looked for."""
 
-# Chinese and Japanese have no spaces, so each character is a token, and counts as half a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-# Python's \w leaves out combining marks, which are the vowels of Indic scripts.
-_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
-_LETTER = rf"[^\W_{_UNSPACED}]"
-_TOKEN = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[{_UNSPACED}]")
-_HALF_WORD = re.compile(f"[{_UNSPACED}]")
-_ASCII_WORDS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
+_LONG_NUMBER = re.compile("[0-9][0-9]{3,}")
+_LAKHS = re.compile(r",(?<=[0-9],)[0-9]{2}(?:,[0-9]{2})*,[0-9]{3}\b")
 # Runs of numbers or of one repeated word are in many texts that have nothing to do with each other.
 _FEWEST_DISTINCT_WORDS = 4
 _BATCH_WORDS = 200_000
 _FILTER_BITS = 24
-
-
-def words_of(text: str) -> list[str]:
-    """Case, punctuation, spacing and Unicode's variant forms make no difference."""
-    if text.isascii():
-        return text.translate(_ASCII_WORDS).split()
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 class Overlaps:
@@ -38,14 +25,16 @@ class Overlaps:
         words: list[int] = []
         runs: list[tuple[int, int, int]] = []
         for task, texts in enumerate(tasks):
-            for example in map(words_of, texts):
-                runs += [(len(words) + start, len(words) + end, task) for start, end in _runs(example, run_words)]
+            for text in texts:
+                example, sizes = _pieces(text)
+                spans = _runs(example, sizes, run_words)
+                runs += [(len(words) + start, len(words) + end, task) for start, end in spans]
                 words += [self._numbers.setdefault(word, len(self._numbers) + 1) for word in example]
         self._words = np.array(words, np.uint64)
-        spans = np.array(runs, np.int64).reshape(-1, 3)
-        hashes = _opening_hashes(self._words)[spans[:, 0]]
+        table = np.array(runs, np.int64).reshape(-1, 3)
+        hashes = _opening_hashes(self._words)[table[:, 0]]
         order = np.argsort(hashes)
-        self._hashes, self._runs = hashes[order], spans[order]
+        self._hashes, self._runs = hashes[order], table[order]
         self._filter = np.zeros(1 << _FILTER_BITS, bool)
         self._filter[_top_bits(hashes)] = True
 
@@ -57,7 +46,7 @@ class Overlaps:
         for text in texts:
             starts.append(len(words))
             # No example has word 0, so no run reaches across an unknown word, or from one text into the next.
-            words += [self._numbers.get(word, 0) for word in words_of(text)]
+            words += [self._numbers.get(word, 0) for word in split_words(_in_thousands(_without_lakhs(folded(text))))]
             words.append(0)
             if len(words) > _BATCH_WORDS:
                 yield from self._find_in_batch(np.array(words, np.uint64), starts, first)
@@ -78,16 +67,40 @@ class Overlaps:
         return ((first + text, tasks) for text, tasks in found.items())
 
 
-def _runs(words: list[str], run_words: int) -> Iterator[tuple[int, int]]:
-    reach = np.cumsum([0, *(0.5 if _HALF_WORD.match(word) else 1 for word in words)])
-    if reach[-1] < SHORTEST_RUN:
+def _in_thousands(text: str) -> str:
+    """Parts 1200 where its separator would stand, so that it has the words of 1,200, 1.200 and 1 200."""
+
+    def parted(number: re.Match[str]) -> str:
+        digits, first = number[0], len(number[0]) % 3 or 3
+        return " ".join([digits[:first], *(digits[at : at + 3] for at in range(first, len(digits), 3))])
+
+    return _LONG_NUMBER.sub(parted, text)
+
+
+def _without_lakhs(text: str) -> str:
+    """India writes 1,20,000 for 120,000."""
+    return _LAKHS.sub(lambda digits: digits[0].replace(",", ""), text)
+
+
+def _pieces(example: str) -> tuple[list[str], list[int]]:
+    """Returns an example's words with long numbers parted, and their sizes. A number counts once, at its end."""
+    pieces, sizes = [], []
+    for word in split_words(_without_lakhs(folded(example))):
+        parts = _in_thousands(word).split()
+        pieces += parts
+        sizes += [0 for _ in parts[1:]] + [size_of(word)]
+    return pieces, sizes
+
+
+def _runs(words: list[str], sizes: list[int], run_words: int) -> Iterator[tuple[int, int]]:
+    reach = np.cumsum([0, *sizes])
+    if reach[-1] < SHORTEST_RUN * WHOLE_WORD:
         return
-    ends = np.searchsorted(reach, reach + min(run_words, reach[-1])).tolist()
+    ends = np.searchsorted(reach, reach + min(run_words * WHOLE_WORD, reach[-1])).tolist()
     for start, end in enumerate(ends):
-        if (
-            end <= len(words)
-            and len({word for word in words[start:end] if word[0].isalpha()}) >= _FEWEST_DISTINCT_WORDS
-        ):
+        if end > len(words) or (start and not sizes[start - 1]):
+            continue
+        if len({word for word in words[start:end] if word[0].isalpha()}) >= _FEWEST_DISTINCT_WORDS:
             yield start, end
 
 

@@ -3,7 +3,9 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+
+from pydantic import Field
 
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
@@ -11,6 +13,7 @@ from mixclimb.corpus.documents import Document, read_documents
 from mixclimb.corpus.reading import LeftOut, Reading
 from mixclimb.corpus.rows import DataFile
 from mixclimb.errors import BadInputError
+from mixclimb.evaluate.final_answers import marked_answer
 
 COLUMNS: dict[TaskType, tuple[str, ...]] = {
     "choice": ("question", "choices", "answer"),
@@ -34,11 +37,22 @@ class Example(Record):
     """The choices, or the one right answer. Without any, the text is the ending."""
     answer: int = 0
     generation: Generation | None = None
+    shares_stem: bool = False
+    """Other examples have the same text, so its id is of its endings too."""
+    bare_texts: list[str] = Field([], exclude=True)
+    """What a template put into the text. It changes no score, and so is not stored with the example."""
 
     @property
     def id(self) -> str:
-        """Copies of an example that differ only in case or spacing share it, and so fall on the same side."""
-        return hashlib.sha256(" ".join(self.text.casefold().split()).encode()).hexdigest()[:16]
+        """Copies of an example share it, and so fall on the same side."""
+        name = "\n".join(self.content) if self.shares_stem else _folded(self.text)
+        return hashlib.sha256(name.encode()).hexdigest()[:16]
+
+    @property
+    def content(self) -> tuple[str, ...]:
+        """What copies have in common. They may differ in case, spacing, the order of choices and a solution's steps."""
+        endings = [marked_answer(each) or each for each in self.endings] if self.generation else self.endings
+        return _folded(self.text), *sorted(map(_folded, endings))
 
     @property
     def chance(self) -> float | None:
@@ -47,6 +61,9 @@ class Example(Record):
 
     def solved(self) -> str:
         return self.text + (self.endings[self.answer] if self.endings else "")
+
+    def bare(self) -> list["Example"]:
+        return [Example(text=text, endings=[self.endings[self.answer]]) for text in self.bare_texts]
 
     def giveaways(self) -> set[str]:
         """The texts that training data must not share a run of words with."""
@@ -76,21 +93,53 @@ def read_examples(
         )
 
 
+def told_apart(examples: Sequence[Example], most: int = 1) -> list[Example]:
+    """Gives ids of their own to the examples of each stem that has more than `most` different ones."""
+    stems = Counter(content[0] for content in {example.content for example in examples})
+    return [
+        each.model_copy(update={"shares_stem": True}) if stems[_folded(each.text)] > most else each for each in examples
+    ]
+
+
+def most_kept_together(examples: int, limit: int | None) -> int:
+    """Returns how many examples of one stem can go to one side together, without tilting the split."""
+    return max(1, min(examples // 100, (limit or examples) // 10))
+
+
 def with_shots(examples: Iterable[Example], shots: int) -> list[Example]:
     """The first by hash are put, solved, in front of the others. They and their copies are not scored."""
     ordered = sorted(examples, key=_by_hash)
     shown = dict(list({example.id: example for example in ordered}.items())[:shots])
     preamble = "".join(f"{example.prompt}{example.endings[example.answer]}\n\n" for example in shown.values())
-    return [each.model_copy(update={"prompt": preamble + each.prompt}) for each in ordered if each.id not in shown]
+    given_away = {example.content for example in shown.values()}
+    scored = (each for each in ordered if each.content not in given_away)
+    return [each.model_copy(update={"prompt": preamble + each.prompt}) for each in scored]
 
 
 def split_examples(examples: Iterable[Example], use: TaskUse, limit: int | None) -> dict[Part, list[Example]]:
-    """An example's side depends on its text alone, so it keeps it when the task grows or is reordered."""
+    """An example's side depends on its id alone, so it keeps it when the task grows or is reordered."""
     parts: dict[Part, list[Example]] = {"search": [], "verdict": []}
     for example in sorted(examples, key=_by_hash):
         by_hash: Part = "verdict" if int(example.id, 16) % 2 else "search"
         parts[by_hash if use == "both" else use].append(example)
     return {part: members[:limit] for part, members in parts.items()}
+
+
+def scoring_version(examples: Sequence[Example]) -> int | None:
+    """Returns the last version of the scorer that changed the scores of such examples, if any after the first did.
+
+    Version 2 changed the marking of generated answers, and 3 the bits of an ending that can share a token with its
+    prompt. Tokenizers start a new token at a space.
+    """
+    for example in examples:
+        stem = example.prompt.rstrip()
+        if stem and not all((example.prompt + ending).startswith(" ", len(stem)) for ending in example.endings):
+            return 3
+    return 2 if any(example.generation for example in examples) else None
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _by_hash(example: Example) -> tuple[str, str, list[str]]:

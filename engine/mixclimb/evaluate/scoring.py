@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from transformers import PreTrainedModel
 
 from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.evaluate.examples import Example
+from mixclimb.evaluate.examples import Example, told_apart
 from mixclimb.evaluate.generation import generate
 from mixclimb.evaluate.likelihood import Question, bits_of_endings
 
@@ -16,7 +16,7 @@ from mixclimb.evaluate.likelihood import Question, bits_of_endings
 class ExampleScore:
     id: str
     bits: float
-    """Of the text, or of the right answer."""
+    """Of the text, or of the right answer and whatever end of the prompt shares a token with an answer."""
     bytes: int
     correct: bool | None
     choice_bits: list[float]
@@ -32,41 +32,51 @@ class Scorer:
     """Whether the model expects its start token in front of every text, as Llama does and GPT-2 does not."""
 
     def score(self, examples: Sequence[Example]) -> list[ExampleScore]:
-        questions = self._questions(examples)
-        outputs = self._outputs(examples, questions)
-        bits = bits_of_endings(self.model, questions, self.context)
-        return [
-            _score(example, costs, outputs.get(at))
-            for at, (example, costs) in enumerate(zip(examples, bits, strict=True))
-        ]
-
-    def _questions(self, examples: Sequence[Example]) -> list[Question]:
-        """An ending is tokenised behind its prompt, as it would stand in a document."""
-        prompts = self.encoder.encode(example.prompt.rstrip() for example in examples)
+        prompts = list(self.encoder.encode(example.prompt.rstrip() for example in examples))
+        # An ending is tokenised behind its prompt, as it would stand in a document.
         wholes = self.encoder.encode(
             each.prompt + ending for each in examples for ending in each.endings or [each.text]
         )
-        return [
-            Question(
-                [self.encoder.start, *prompt] if self.opens_prompts or not prompt else prompt,
-                [whole[len(prompt) :] for whole in islice(wholes, len(example.endings) or 1)],
-            )
+        asked = [
+            self._question(prompt, list(islice(wholes, len(example.endings) or 1)))
             for example, prompt in zip(examples, prompts, strict=True)
         ]
+        outputs = self._outputs(examples, prompts)
+        bits = bits_of_endings(self.model, [question for question, _ in asked], self.context)
+        return [
+            _score(example, bits[at], asked[at][1], outputs.get(at)) for at, example in enumerate(told_apart(examples))
+        ]
 
-    def _outputs(self, examples: Sequence[Example], questions: list[Question]) -> dict[int, str]:
+    def _question(self, prompt: list[int], wholes: list[list[int]]) -> tuple[Question, int]:
+        """Returns the question, and how many bytes of the prompt are scored with each ending.
+
+        Where a token spans the join, all endings are scored from the last character before it, so that they compare.
+        """
+        alike = takewhile(lambda tokens: len(set(tokens)) == 1, zip(prompt, *wholes, strict=False))
+        shared, moved = len(list(alike)), ""
+        if shared < len(prompt):
+            text = self.encoder.decode(prompt)
+            while not text.startswith(kept := self.encoder.decode(prompt[:shared])):
+                shared -= 1
+            moved = text.removeprefix(kept)
+        return Question(self._opened(prompt[:shared]), [whole[shared:] for whole in wholes]), len(moved.encode())
+
+    def _opened(self, prompt: list[int]) -> list[int]:
+        return [self.encoder.start, *prompt] if self.opens_prompts or not prompt else prompt
+
+    def _outputs(self, examples: Sequence[Example], prompts: list[list[int]]) -> dict[int, str]:
         outputs: dict[int, str] = {}
         for settings in {
             each.generation.model_dump_json(): each.generation for each in examples if each.generation
         }.values():
             alike = [at for at, example in enumerate(examples) if example.generation == settings]
-            prompts = [questions[at].prompt for at in alike]
-            outputs |= zip(alike, generate(self.model, self.encoder, prompts, settings, self.context), strict=True)
+            opened = [self._opened(prompts[at]) for at in alike]
+            outputs |= zip(alike, generate(self.model, self.encoder, opened, settings, self.context), strict=True)
         return outputs
 
 
-def _score(example: Example, bits: list[float], output: str | None) -> ExampleScore:
-    sizes, correct = [max(1, len(ending.encode())) for ending in example.endings or [example.text]], None
+def _score(example: Example, bits: list[float], prompt_bytes: int, output: str | None) -> ExampleScore:
+    sizes, correct = [max(1, prompt_bytes + len(ending.encode())) for ending in example.endings or [example.text]], None
     if output is not None:
         from mixclimb.evaluate.answers import is_right  # It imports sympy.
 

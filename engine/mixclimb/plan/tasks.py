@@ -12,17 +12,15 @@ from mixclimb.plan.board import Board, every
 from mixclimb.plan.setup import TaskPart
 from mixclimb.steps.refs import Artifact
 from mixclimb.steps.resolve import Resolved
-from mixclimb.steps.tasks import Split, examples_file
+from mixclimb.steps.tasks import BARE_EXAMPLES, Split, examples_file
 
 
 @dataclass(frozen=True)
 class SplitTask:
     parts: list[TaskPart]
     size: TaskSize
-
-    @property
-    def examples(self) -> list[Artifact]:
-        return [part.examples for part in self.parts]
+    examples: list[Artifact]
+    """All that training data must not overlap with."""
 
 
 def plan_tasks(board: Board, spec: RoundSpec, inputs: Resolved) -> list[SplitTask] | None:
@@ -61,7 +59,8 @@ def _plan_task(
             if not examples:
                 raise BadInputError(f"{field}: {task.name} has too few examples to leave a {part} part")
             scale = TaskScale(weight=task.weight, examples=examples, chance=counts.chance[part])
-            parts.append(TaskPart(name=task.name, part=part, examples=done.file(examples_file(part)), scale=scale))
+            file, scoring = done.file(examples_file(part)), counts.scoring.get(part)
+            parts.append(TaskPart(name=task.name, part=part, examples=file, scale=scale, scoring=scoring))
     if spec.objective != "loss" and not extra and not counts.has_accuracy:
         raise BadInputError(f"{field}: the objective is {spec.objective}, but {task.name} has no accuracy")
     size = TaskSize(
@@ -73,4 +72,5 @@ def _plan_task(
         leaked=0,
         extra=extra,
     )
-    return SplitTask(parts, size)
+    bare = [done.file(BARE_EXAMPLES)] if BARE_EXAMPLES in done.manifest.files else []
+    return SplitTask(parts, size, [part.examples for part in parts] + bare)

@@ -62,7 +62,7 @@ def clusters(findings: Findings) -> Iterator[Block]:
                 *map(Quote, cluster.samples),
             ],
         )
-    notes = ["Token counts of large clusters are estimated from a sample."]
+    notes = ["Shares and keywords go by tokens, which in large clusters are estimated from a sample."]
     if merge.cosines:
         notes.append(
             f"The clusters are a {merge.method} merge of {merge.fine_clusters:,} fine ones, whose cosine to their "

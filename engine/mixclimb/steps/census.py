@@ -1,5 +1,7 @@
 """The steps that count and describe groups of documents, from a sample of each."""
 
+from typing import ClassVar
+
 from mixclimb.api.corpus_findings import Cluster
 from mixclimb.api.fields import Record
 from mixclimb.steps.base import Step
@@ -14,6 +16,8 @@ class Counted(Record):
 
 
 class Census(Step[Counted]):
+    version: ClassVar[int] = 2
+
     grouping: Grouping
     names: list[str]
     domains: list[Artifact] | None
@@ -28,6 +32,8 @@ class TaskShares(Record):
 
 class Kinship(Step[TaskShares]):
     """Affinity by words, for clusters that have no centroids."""
+
+    version: ClassVar[int] = 2
 
     samples: Artifact
     examples: list[Artifact]

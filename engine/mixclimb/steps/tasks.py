@@ -1,5 +1,7 @@
 """The steps that read the tasks, and find the documents that overlap with them."""
 
+from typing import ClassVar
+
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
 from mixclimb.corpus.reading import Reading
@@ -7,6 +9,8 @@ from mixclimb.steps.base import Step
 from mixclimb.steps.refs import Artifact, ListedFile, Shard
 
 LEAKS = "leaks.npy"
+BARE_EXAMPLES = "bare.jsonl"
+"""A harness task's questions without their template, as examples that are looked for and never scored."""
 
 
 def examples_file(part: Part) -> str:
@@ -18,10 +22,14 @@ class TaskCounts(Record):
     chance: dict[Part, float]
     has_accuracy: bool
     left_out: int
+    scoring: dict[Part, int | None] = {}
+    """The version of the scorer that each part needs."""
 
 
 class Split(Step[TaskCounts]):
     """Divides a task's examples between the search and the verdicts."""
+
+    version: ClassVar[int] = 2
 
     files: list[ListedFile]
     type: TaskType
@@ -44,6 +52,8 @@ class Leaked(Record):
 
 class Screen(Step[Leaked]):
     """Finds the documents that overlap with the tasks."""
+
+    version: ClassVar[int] = 2
 
     shards: list[Shard]
     reading: Reading

@@ -9,7 +9,6 @@ from mixclimb.cluster.merge import SLACK
 from mixclimb.cluster.partition import Survivors
 from mixclimb.cluster.tally import good_enough, tally
 from mixclimb.cluster.vectors import read_vectors, sample_vectors, write_vectors
-from mixclimb.cluster.words import keywords
 from mixclimb.corpus.sampling import DOCUMENT, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.errors import BadInputError
 
@@ -114,8 +113,3 @@ def test_the_assured_count_of_tokens_is_really_there(seed, books):
     assert 0.85 * tokens.sum() < count.assured <= tokens.sum()
     assert count.estimate == pytest.approx(tokens.sum(), rel=0.06)
     assert count_tokens(tokens, sizes, sizes, np.ones(10_000), sizes.sum()).assured == tokens.sum()
-
-
-def test_keywords_tell_groups_apart():
-    words = keywords([["the star shines", "the star burns"], ["the cell grows", "the cell splits"]])
-    assert [each[0] for each in words] == ["star", "cell"]

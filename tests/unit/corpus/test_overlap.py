@@ -1,7 +1,10 @@
+import unicodedata
+
 import numpy as np
 import pytest
 
-from mixclimb.corpus.overlap import Overlaps, words_of
+from mixclimb.corpus.overlap import Overlaps
+from mixclimb.corpus.words import words_of
 
 LONG = "A baker sells 12 loaves each morning and twice as many each evening. How many loaves does she sell in a week?"
 SHORT = "Which gas do plants take in from the air?"
@@ -32,6 +35,56 @@ def test_what_counts_as_a_long_run_of_words(text, tasks):
 
 def test_a_vowel_sign_does_not_end_a_word():
     assert words_of("संयुक्त राज्य अमेरिका, के") == ["संयुक्त", "राज्य", "अमेरिका", "के"]
+
+
+UNSPACED = {
+    "thai": "แม่ค้าขายมะม่วงได้วันละสิบสองผลในตอนเช้าและขายได้อีกสองเท่าในตอนเย็นเธอขายได้ทั้งหมดกี่ผลในหนึ่งสัปดาห์",
+    "lao": "ແມ່ຄ້າຂາຍໝາກມ່ວງໄດ້ມື້ລະສິບສອງໜ່ວຍໃນຕອນເຊົ້າແລະຂາຍໄດ້ອີກສອງເທົ່າໃນຕອນແລງລາວຂາຍໄດ້ທັງໝົດຈັກໜ່ວຍ",
+    "khmer": "អ្នកលក់ម្នាក់លក់ស្វាយបានដប់ពីរផ្លែនៅពេលព្រឹកហើយលក់បានទ្វេដងនៅពេលល្ងាចតើគាត់លក់បានប៉ុន្មានផ្លែក្នុងមួយសប្តាហ៍",
+    "myanmar": "ဈေးသည်တစ်ယောက်သည်မနက်တိုင်းသရက်သီးဆယ့်နှစ်လုံးရောင်းပြီးညနေတိုင်းနှစ်ဆရောင်းသည်တစ်ပတ်လျှင်ဘယ်နှစ်လုံးရောင်းရသနည်း",
+    "tibetan": "ཚོང་པ་ཞིག་གིས་ཞོགས་པ་རེར་ཀུ་ཤུ་བཅུ་གཉིས་བཙོངས་ན་བདུན་ཕྲག་གཅིག་ལ་ག་ཚོད་བཙོངས་སམ་",
+    "japanese": "パン屋は毎朝十二個のパンを売り夕方にはその二倍を売ります一週間で何個売りますか",
+    "rare han": "".join(map(chr, range(0x20000, 0x20028))),
+}
+
+
+@pytest.mark.parametrize("script", UNSPACED)
+def test_a_script_without_spaces_is_found_inside_other_text_however_it_is_broken(script):
+    example = UNSPACED[script]
+    start, letters = example[:9], words_of(example)
+    broken = "\u200b".join(letters)
+    texts = [start + example + start, broken, start * 9, example[: len(example) // 4]]
+    assert dict(Overlaps([[example]], 13).find(texts)) == {0: {0}, 1: {0}}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("كَتَبَ الْوَلَدُ", "كتب الولـــد"),
+        ("שָׁלוֹם עוֹלָם", "שלום עולם"),
+        ("café Việt", unicodedata.normalize("NFD", "café Việt")),
+        ("\u0958ानून क्\u200dष", "क\u093cानून क्ष"),
+        ("Silben\u00adtrennung İstanbul", "Silbentrennung istanbul"),
+        ("замо\u0301к", "замок"),
+        ("1,200", "1200"),
+        ("1200 km", "1.200 km"),
+        ("$12,345,678.50", "12345678.50"),
+        ("1\u202f200", "1,200"),
+        ("1,20,000", "120000"),
+        ("\u0661\u0662\u0660\u0660", "1,200"),
+    ],
+)
+def test_the_ways_to_write_a_word_or_a_number_match_each_other(one, other):
+    question = "Which of the eight towns has {} on its sign?"
+    for example, text in ((one, other), (other, one)):
+        found = Overlaps([[question.format(example)]], 13).find(map(question.format, [text, "1,300"]))
+        assert dict(found) == {0: {0}}
+
+
+def test_a_long_number_counts_as_one_word():
+    example = "In 1990 some 2000000 people lived in the valley of the long river, far from any town"
+    texts = [" ".join(example.split()[:count]) for count in (12, 13)]
+    assert dict(Overlaps([[example]], 13).find(texts)) == {1: {0}}
 
 
 def test_a_run_does_not_reach_from_one_document_into_the_next():

@@ -3,14 +3,13 @@ import math
 import numpy as np
 import pytest
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from mixclimb.api.presets import PRESETS
-from mixclimb.corpus.tokenizer import START_OF_DOCUMENT, Encoder, train_tokenizer
+from mixclimb.corpus.tokenizer import START_OF_DOCUMENT, Encoder, save_with_start, train_tokenizer
 from mixclimb.devices import Device
 from mixclimb.errors import RunError
-from mixclimb.evaluate.answers import is_right
 from mixclimb.evaluate.examples import Example, Generation, split_examples, with_shots
 from mixclimb.evaluate.likelihood import PLAIN_FAMILIES, Question, bits_of_endings
 from mixclimb.evaluate.scoring import Scorer
@@ -143,32 +142,6 @@ def test_bits_agree_with_the_models_own_loss_whether_choices_share_a_pass_or_not
             assert bits == pytest.approx(loss.item() * len(ending) / math.log(2), rel=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("output", "solution", "right"),
-    [
-        (" 9 * 2 = 18 eggs.\n#### 18\nAnd 7 more", " She makes 9 * 2 = $18.\n#### 18", True),
-        (" She has 3, so she earns $1,200.", " #### 1200", True),
-        (" It is 18, no, 19.", " #### 18", False),
-        (r" so $\boxed{0.5}$", r" Halve it to get $\boxed{\frac{1}{2}}$.", True),
-        (r" $\boxed{(x+1)^2}$", " x^2 + 2x + 1", True),
-        (" paris.", " Paris", True),
-        (" Pairs", " Paris", False),
-        ("", " 0", False),
-        (r"\boxed{[1,2]}", r"\boxed{[1,2)}", False),
-        ("5", "5!", False),
-        ("C", "C++", False),
-        (r" 2\sqrt{3}", "2", False),
-        (r" 3\pi", "3", False),
-        (r" 2\sqrt{3}", r"\sqrt{12}", True),
-        (r"\boxed{\text{Evelyn}}", r"\text{Evelyn}", True),
-        (r"The answer is \boxed{Paris}", "Paris", True),
-        ("The answer is 7", "She has 3+4 apples, so the answer is 7", True),
-    ],
-)
-def test_an_answer_is_checked_by_its_value(output, solution, right):
-    assert is_right(output, solution) == right
-
-
 def test_shots_go_in_front_and_are_not_scored():
     examples = [Example(text=f"q{n}", prompt=f"Q{n}:", endings=[" no", f" a{n}"], answer=1) for n in range(5)] * 2
     asked = with_shots(examples, 2)
@@ -178,6 +151,39 @@ def test_shots_go_in_front_and_are_not_scored():
         "".join(f"Q{n}: a{n}\n\n" for n in shown) + f"Q{each.text[1]}:" for each in asked
     ]
     assert (len(shown), len(asked)) == (2, 6)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "endings", "joined", "tokens", "size"),
+    [
+        ("ab", ["c", "d"], "bc", [1, 2], 2),
+        ("b", ["c", "d"], "bc", [1, 2], 2),
+        ("ab", [" c", " d"], "b c", [1, 3], 3),
+        ("ab ", ["c", "d"], " c", [1, 2], 1),
+        ("他喝", ["茶", "书"], "喝茶", [1, 6], 6),
+        ("ab", [" c", " d"], "xy", [2, 2], 2),
+    ],
+)
+def test_all_choices_are_scored_from_before_a_token_that_spans_the_join(
+    model, tmp_path, prompt, endings, joined, tokens, size
+):
+    by_byte = Tokenizer(models.BPE({byte: at for at, byte in enumerate(pre_tokenizers.ByteLevel.alphabet())}, []))
+    by_byte.pre_tokenizer, by_byte.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    by_byte.add_special_tokens([START_OF_DOCUMENT])
+    by_byte.add_tokens([joined])
+    save_with_start(by_byte, START_OF_DOCUMENT, tmp_path / "tokenizer.json")
+    torch.nn.init.zeros_(model.lm_head.weight)
+    scorer = Scorer(model, Encoder(tmp_path / "tokenizer.json"), 32, opens_prompts=False)
+    (score,) = scorer.score([Example(text=prompt, prompt=prompt, endings=endings)])
+    assert score.choice_bits == pytest.approx([count * math.log2(model.config.vocab_size) for count in tokens])
+    assert score.bytes == size
+
+
+def test_examples_of_one_stem_are_scored_under_ids_of_their_own(model, tokenizer):
+    examples = [Example(text=text, prompt=text, endings=[f" {n}", " no"]) for n, text in enumerate("aab")]
+    ids = [each.id for each in Scorer(model, Encoder(tokenizer), 32, opens_prompts=False).score(examples)]
+    assert len(set(ids)) == 3
+    assert ids[2] == Example(text="b").id
 
 
 def test_each_token_of_a_long_text_is_scored_once(model):

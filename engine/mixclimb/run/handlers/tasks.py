@@ -8,12 +8,21 @@ import numpy as np
 from mixclimb.corpus.overlap import Overlaps
 from mixclimb.corpus.reading import LeftOut
 from mixclimb.corpus.rows import DataFile
-from mixclimb.evaluate.examples import Example, Generation, read_examples, split_examples, with_shots
+from mixclimb.evaluate.examples import (
+    Example,
+    Generation,
+    most_kept_together,
+    read_examples,
+    scoring_version,
+    split_examples,
+    told_apart,
+    with_shots,
+)
 from mixclimb.evaluate.harness import harness_examples
 from mixclimb.run.runtime.corpus import load_examples, texts_of
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.refs import shard_file
-from mixclimb.steps.tasks import LEAKS, Leaked, Screen, Split, TaskCounts, examples_file
+from mixclimb.steps.tasks import BARE_EXAMPLES, LEAKS, Leaked, Screen, Split, TaskCounts, examples_file
 
 
 def split(step: Split, workspace: Workspace) -> TaskCounts:
@@ -28,17 +37,27 @@ def split(step: Split, workspace: Workspace) -> TaskCounts:
                 examples += read_examples(
                     DataFile(stream, listed.uri, listed.name), step.type, step.reading, generation, left_out
                 )
+    examples = told_apart(examples, most_kept_together(len(examples), step.limit))
+    if not step.harness:
         examples = with_shots(examples, step.shots or 0)
     parts = split_examples(examples, step.use, step.limit)
     for part, members in parts.items():
-        lines = "".join(example.model_dump_json(exclude_defaults=True) + "\n" for example in members)
-        workspace.output(examples_file(part)).write_bytes(lines.encode())
+        _write_examples(workspace, examples_file(part), members)
+    if step.harness:
+        bare = [each for members in parts.values() for example in members for each in example.bare()]
+        _write_examples(workspace, BARE_EXAMPLES, bare)
     return TaskCounts(
         examples={part: len(members) for part, members in parts.items()},
         chance={part: fmean([each.chance or 0.0 for each in members] or [0.0]) for part, members in parts.items()},
         has_accuracy=all(example.chance is not None for example in examples),
         left_out=left_out.total(),
+        scoring={part: scoring_version(members) for part, members in parts.items()},
     )
+
+
+def _write_examples(workspace: Workspace, name: str, examples: list[Example]) -> None:
+    lines = "".join(example.model_dump_json(exclude_defaults=True) + "\n" for example in examples)
+    workspace.output(name).write_bytes(lines.encode())
 
 
 def screen(step: Screen, workspace: Workspace) -> Leaked:
