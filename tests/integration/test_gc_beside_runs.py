@@ -97,7 +97,10 @@ def test_a_gc_that_is_killed_leaves_whole_results_and_can_be_run_again(first_run
         notices.wait_for_deletions(store)
         if store.claims():
             forget_tiny(store.root)
-        assert [entry.uri for entry in store.files.list(store.root)] == [store.uri("preflight")]
+        assert [entry.uri for entry in store.files.list(store.root)] == [
+            store.uri("precision.json"),
+            store.uri("preflight"),
+        ]
 
 
 @pytest.mark.parametrize("kind", ["renamed", "warm start", "by hand"])

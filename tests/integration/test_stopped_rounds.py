@@ -11,7 +11,7 @@ import pytest
 from mixclimb.driver.report import load_report
 from mixclimb.errors import BadInputError
 from mixclimb.plan.setup import RoundRecord, record_path
-from tests.support.rounds import MIXCLIMB, tiny_round, write_resource
+from tests.support.rounds import MIXCLIMB, mixclimb, tiny_round, write_resource
 from tests.support.servers import eventually
 
 
@@ -38,6 +38,17 @@ def test_an_early_refusal_keeps_its_clusters_and_whatever_its_name_had_found(inl
     assert str(refusal.value) in report.problem
     assert report.findings.clusters == outcome.clusters
     assert report.findings.trials == (outcome.trials if name == "tiny" else [])
+
+
+def test_a_step_that_fails_leaves_a_report_of_all_before_it(inline, corpus, outcome, tmp_path):
+    for tokenizer in Path(inline.store.root).glob("steps/tokenizer-*/*/tokenizer.json"):
+        tokenizer.write_text("damaged")
+    file = write_resource(tmp_path, tiny_round(corpus, "new", export={"tokens": 30_000}))
+    result = mixclimb("run", file, "--store", inline.store.root, "--workers", "1")
+    report = load_report(inline.store, "new")
+    assert result.returncode
+    assert "tokenizer.json" in report.problem
+    assert report.findings.clusters == outcome.clusters
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGHUP, 129), (signal.SIGKILL, -9)])

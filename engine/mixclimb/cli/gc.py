@@ -26,14 +26,15 @@ def gc(
     garbage = find_garbage(opened, forget or [], time.time() - older_than * 3600)
     items = delete_garbage(opened, garbage) if delete else garbage.items
     sizes = {path: sum(entry.size for entry in entries) for path, entries in sorted(items.items())}
+    # A run that started meanwhile may have claimed some of what was listed.
+    kept = sorted({f"{claim.kind}/{claim.name}" for claim in opened.claims().values()}) if delete else garbage.kept
+    spared = sum(entry.size for entries in garbage.items.values() for entry in entries) - sum(sizes.values())
     if as_json:
-        print(
-            json.dumps({"kept": garbage.kept, "unreferenced": sizes, "bytes": sum(sizes.values()), "deleted": delete})
-        )
+        print(json.dumps({"kept": kept, "unreferenced": sizes, "bytes": sum(sizes.values()), "deleted": delete}))
         return
     for path, size in sizes.items():
         print(f"{decimal(size):>10}  {path}")
-    print(f"Kept: {decimal(garbage.kept_bytes)}, for {', '.join(garbage.kept) or 'no resource'}")
+    print(f"Kept: {decimal(garbage.kept_bytes + spared)}, for {', '.join(kept) or 'no resource'}")
     print(f"{'Deleted' if delete else 'Unreferenced'}: {decimal(sum(sizes.values()))} in {len(sizes)} items")
     if not delete:
         print(f"Nothing was deleted: that takes --delete. What is newer than {older_than:g} hours is not listed.")

@@ -33,8 +33,12 @@ def open_stages(plan: Board | None, reach: Collection[Stage]) -> list[Stage]:
         return stages
     wanted, found = {work.stage for work in plan.wanted.values()}, plan.findings or Findings()
     # What a stage ends in shows that it is over, even while an earlier one has work for the arms.
-    ends = {"search": found.selection, "export": found.export}
-    ends |= dict.fromkeys(["translate", "filter"], found.translation)
+    ends = {
+        "search": found.selection,
+        "export": found.export,
+        "translate": found.translation,
+        "filter": found.translation,
+    }
     # The arms' decks are dealt once the search has ended, and their verdicts come last.
     before_arms = wanted and "arms" in reach and "arms" not in plan.progress()
     late = {"decks": before_arms, "report": before_arms or "arms" in wanted}

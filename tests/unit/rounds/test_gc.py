@@ -122,4 +122,7 @@ def test_in_a_bucket_too(first_run, bucket, corpus):
     (inline := Inline(store)).run(tiny_round(corpus))
     assert not inline.ran
     gc(store, "--older-than", "0", "--forget", "tiny", "--delete")
-    assert [entry.uri for entry in store.files.list(store.root)] == [store.uri("preflight")]
+    assert [entry.uri for entry in store.files.list(store.root)] == [
+        store.uri("precision.json"),
+        store.uri("preflight"),
+    ]
