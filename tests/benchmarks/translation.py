@@ -1,4 +1,4 @@
-"""Translation on NTREX and MLQE-PE: `translation DATA engine|server|faults|quality`."""
+"""Translation on NTREX and MLQE-PE: `translation DATA engine|server|faults|numbers|quality`."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 from mixclimb.environment import thread_variables
 from tests.support.chat import Chat, serving
@@ -16,6 +17,7 @@ from tests.support.translations import (
     T5,
     injected_faults,
     ntrex_passages,
+    number_faults,
     read_ntrex,
     rows_in,
     shard,
@@ -105,6 +107,34 @@ def faults(data, folder):
         )
 
 
+def numbers(data, folder):
+    """For each language that DATA has, on the even documents, on which the check was tuned, and on the odd ones."""
+    from mixclimb.api.translation import Languages
+    from mixclimb.translate.checks import Checks
+    from mixclimb.translate.languages import weighed_length
+    from mixclimb.translate.numbers import number_fault
+    from mixclimb.translate.passages import Passage
+
+    for path in sorted(Path(data, "ntrex").glob("en-*.docs.jsonl")):
+        code = path.name.removeprefix("en-").removesuffix(".docs.jsonl")
+        documents, languages = read_ntrex(data, code), Languages(source="en", target=code)
+        for half, name in enumerate(("even", "odd")):
+            passages = [tuple(map(" ".join, each)) for each in ntrex_passages(documents[half::2], code)]
+            checks = Checks(languages, median(weighed_length(b) / weighed_length(a) for a, b in passages))
+            alarms = Counter(checks.fault([Passage(source)], [reply]) for source, reply in passages)
+            tried, caught, draw = Counter(), Counter(), random.Random(0)
+            for each in documents[half::2]:
+                for pair in zip(each["en"], each[code], strict=True):
+                    faults = {} if number_fault(*pair, languages) else number_faults(*pair, draw)
+                    tried.update(list(faults))
+                    caught.update(fault for fault, spoiled in faults.items() if number_fault(*spoiled, languages))
+            print(
+                f"{code}, {name}: {1 - alarms[None] / len(passages):.1%} of {len(passages)} clean passages refused,",
+                f"{(alarms['numbers'] + alarms['currency']) / len(passages):.1%} for numbers; caught",
+                ", ".join(f"{fault} {caught[fault]}/{count}" for fault, count in sorted(tried.items())),
+            )
+
+
 def quality(data, folder):
     import numpy as np
 
@@ -129,4 +159,6 @@ def quality(data, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {each.__name__: each for each in (engine, server, faults, quality)}[sys.argv[2]](sys.argv[1], Path(scratch))
+        {each.__name__: each for each in (engine, server, faults, numbers, quality)}[sys.argv[2]](
+            sys.argv[1], Path(scratch)
+        )

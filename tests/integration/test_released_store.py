@@ -18,7 +18,7 @@ from tests.support.released import Release
 from tests.support.rounds import merged, read_jsonl, resource, tiny_round, write_jsonl
 from tests.support.translations import news, rows_in, shard
 
-COSTLY = {"embed", "tokenizer", "decks", "pretrain", "anneal", "evaluate", "calibrate", "translate", "grade"}
+COSTLY = {"embed", "tokenizer", "decks", "pretrain", "anneal", "evaluate", "calibrate", "grade"}
 
 
 @dataclass

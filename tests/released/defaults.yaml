@@ -8,7 +8,7 @@ BaseFiles: {checkpoint: (required), optimiser: null}
 Bounds: {ceiling: null, floor: null}
 Budget: {deviceHours: (required)}
 Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
-ChatRef: {instructions: (required), name: (required), revision: (required), server: (unkeyed)}
+ChatRef: {instructions: (required), name: (required), revision: (required), server: (unkeyed), weights: null}
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
 Clusters: {files: (required), groupOfLabel: null, names: null}
@@ -32,7 +32,7 @@ Grouping: {corpus: (required), groupOfLabel: null, groups: (required), labels: n
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
 IndexedShard: {copies: null, index: (required), leaks: null, shard: (required)}
-JudgeRef: {name: (required), server: (unkeyed)}
+JudgeRef: {name: (required), server: (unkeyed), weights: null}
 Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
 Languages: {source: (required), target: (required)}
 ListedFile: {etag: (required), name: (required), sha256: null, size: (required), uri: (required)}
@@ -46,7 +46,7 @@ Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (requ
 Outlet: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
 Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
-Part: {entries: (required), reading: (required), share: (required), texts: (required)}
+Part: {entries: (required), partitions: [], reading: (required), share: (required), texts: (required)}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
 Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
@@ -68,6 +68,7 @@ ShardSetup: {compute: (required), format: 1, step: (required)}
 ShardSpec: {chunking: {}, clusterColumn: cluster, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, redo: {}, setup: null, shard: {}, source: (required), suspend: false, translator: (required)}
 Share: {end: (required), shards: (required), start: (required)}
 ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
+Sighting: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
 Sink: {folder: (required), lastLot: (required), threshold: (required)}
 Source: {skipDamaged: false, textColumn: text, uri: (required)}
 Stock: {assuredTokens: (required), grouping: (required), names: (required)}
@@ -114,16 +115,17 @@ pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edit
 propose: {count: (required), edition: 0, search: (required)}
 quantise: {edition: 0, languages: (required), model: (required)}
 receive: {edition: 0, files: (required)}
+remember: {edition: 0, sighting: (required)}
 resolve: {edition: 0, name: (required), request: (required), spec: (required)}
 scan: {domainColumn: null, edition: 0, files: (required), fingerprints: false, labelColumn: null, reading: (required), scoreColumns: []}
 scatter: {batch: (required), edition: 0, partitions: (required)}
 score: {edition: 0, language: (required), model: (required), part: (required), withSource: (required)}
 screen: {copies: null, edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
 select: {ceiling: (required), edition: 0, finalists: (required), search: (required)}
-shortlist: {clusters: (required), count: (required), edition: 0, labelled: (required), part: (required)}
+shortlist: {clusters: (required), count: (required), edition: 0, labelled: (required), names: null, part: (required)}
 sieve: {clusters: (required), edition: 0, parts: (required), scores: (required), splits: (required)}
 split: {edition: 0, files: (required), harness: null, limit: (required), looked: null, maxNewTokens: 0, reading: (required), shots: null, stop: [], type: (required), use: (required)}
 tabulate: {edition: 0, history: (required)}
 tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}
-translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), share: (required)}
+translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), names: null, share: (required)}
 verify: {edition: 0, export: (required), listing: (required)}

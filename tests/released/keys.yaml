@@ -39,6 +39,7 @@ pretrain qwen3: {1: pretrain-a73a791c082b6ce952785b2b44769d10}
 propose: {1: propose-b24042751dde4f19643d1d56b06d4dea}
 quantise: {1: quantise-33de96c4f9c29585ea68c94d3db92f0e}
 receive: {1: receive-91d5855552254acec11642db3587dd9f}
+remember: {1: remember-c881111098bedb8be4ef4ac4cd500da9}
 resolve: {1: resolve-c933cb1be5db46b6cda7ab21efa2238c}
 resolve an arm: {1: resolve-3615fc4c616746788cb2d3651497fba1}
 scan: {1: scan-ca8a3371256cbe53f9bf086d2cc00f3d}
@@ -53,6 +54,6 @@ split: {1: split-891fd0ee6038a8f285436365fe810d57, 2: split-425ad1eae3c7edae2153
 split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94, 2: split-b49788de024fefb3d528c2a449b64f28}
 tabulate: {1: tabulate-aed4903db8ac68a4df209d07fe9b8131}
 tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
-translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385}
-translate by sentence: {1: translate-1fb28ae99e440b314cdb3ba2510d105a}
+translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385, 2: translate-8c9895eb4bcb4c899fc4e5615e04fd98}
+translate by sentence: {1: translate-1fb28ae99e440b314cdb3ba2510d105a, 2: translate-7536adb2c0ace152d57834d99e03029c}
 verify: {1: verify-ca56b810d0764b9a4eab86a83a924189}

@@ -113,6 +113,7 @@ steps:
   tabulate: {history: {source: tiny, protocol: {base: b1}, clusters: [c00, c01], tasks: [algebra, quiz], runs: *runs}}
 
   quantise: {model: *hub, languages: *languages}
+  remember: {sighting: {use: u1, endpoint: "http://server/v1", weights: /models/a, inKeys: null, looked: l1}}
   calibrate: {method: *chat, shards: [*shard]}
   translate: {method: *chat, share: *share, calibration: *calibration, maxQuarantinedShare: 0.2}
   translate by sentence: {method: *sentences, share: *share, calibration: *calibration, maxQuarantinedShare: 0.2}

@@ -4,6 +4,8 @@ import asyncio
 import inspect
 import re
 import threading
+import time
+import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -24,10 +26,10 @@ def in_german(text):
     return re.sub(r"\b[a-z]+\b", word, text)
 
 
-def completion(text, finish="stop", prompt=""):
+def completion(text, finish="stop", prompt="", model=None):
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish}
     usage = {"prompt_tokens": len(prompt.encode()) // 4, "completion_tokens": len(text.encode()) // 3}
-    return web.json_response({"choices": [choice], "usage": usage})
+    return web.json_response({"model": model, "choices": [choice], "usage": usage})
 
 
 @dataclass
@@ -35,6 +37,10 @@ class Chat:
     reply: object = in_german
     """Given the last message, it gives a text or a whole response, and may be a coroutine."""
     latency: float = 0.0
+    pages: dict = field(default_factory=dict)
+    """What it answers to a GET, by path."""
+    named: str | None = None
+    """The model that its replies name."""
     endpoint: str = ""
     requests: list = field(default_factory=list)
     keys: set = field(default_factory=set)
@@ -48,6 +54,15 @@ class Chat:
     def translator(self, **changes):
         return {"backend": "openai", "endpoint": self.endpoint, "model": "translator"} | changes
 
+    def serve(self, weights, name="translator"):
+        """Lists a model as vLLM does, with a time and an id that are new at each start."""
+        fresh = {"created": time.time_ns(), "permission": [{"id": f"modelperm-{uuid.uuid4().hex}"}]}
+        self.pages["/v1/models"] = {"data": [{"id": name, "owned_by": "vllm", "root": weights, "parent": None} | fresh]}
+
+    async def show(self, request):
+        page = self.pages.get(request.path, 404)
+        return web.Response(status=page) if isinstance(page, int) else web.json_response(page)
+
     async def handle(self, request):
         self.requests.append(body := await request.json())
         self.keys.add(request.headers.get("Authorization"))
@@ -60,13 +75,14 @@ class Chat:
         finally:
             self.in_flight -= 1
         prompt = "".join(message["content"] for message in body["messages"])
-        return completion(reply, prompt=prompt) if isinstance(reply, str) else reply
+        return completion(reply, prompt=prompt, model=self.named) if isinstance(reply, str) else reply
 
 
 @contextmanager
 def serving(chat):
     app, loop, port = web.Application(), asyncio.new_event_loop(), free_port()
     app.router.add_post("/v1/chat/completions", chat.handle)
+    app.router.add_get("/{path:.*}", chat.show)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
     loop.run_until_complete(runner.setup())
     loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", port, backlog=1024).start())

@@ -42,8 +42,8 @@ def rows_in(folder):
     return rows
 
 
-def read_ntrex(data):
-    return [json.loads(line) for line in (Path(data) / "ntrex" / "en-de.docs.jsonl").read_bytes().splitlines()]
+def read_ntrex(data, language="de"):
+    return [json.loads(line) for line in (Path(data) / "ntrex" / f"en-{language}.docs.jsonl").read_bytes().splitlines()]
 
 
 def with_references(documents):
@@ -60,10 +60,10 @@ def with_references(documents):
     return lambda text: "\n".join(known.get(line, "") for line in text.split("\n"))
 
 
-def ntrex_passages(documents):
+def ntrex_passages(documents, language="de"):
     """Four sentences each, on both sides."""
     return [
-        (document["en"][first : first + 4], document["de"][first : first + 4])
+        (document["en"][first : first + 4], document[language][first : first + 4])
         for document in documents
         for first in range(0, len(document["en"]) - 3, 4)
     ]
@@ -82,6 +82,23 @@ def injected_faults(english, german, random, join=" "):
         "one sentence lost": join.join(german[:lost] + german[lost + 1 :]),
         "one sentence copied": join.join([*german[:lost], english[lost], *german[lost + 1 :]]),
     }
+
+
+def number_faults(english, reference, random):
+    """Spoils a number or a dollar sign that a sentence and its translation share, in each way that it allows."""
+    faults = {}
+    if shared := sorted(set(re.findall(r"\d+", english)) & set(re.findall(r"\d+", reference))):
+        number = random.choice(shared)
+        other = number[:-1] + random.choice([digit for digit in "23456789" if digit != number[-1]])
+        for name, instead in {"number lost": "", "digit changed": other, "zero added": f"{number}0"}.items():
+            faults[name] = re.sub(rf"(?<!\d){number}(?!\d)", instead, reference)
+    # The source is changed, which needs no word of the other language.
+    sources = dict.fromkeys(faults, english)
+    swaps = {"currency changed": (r"[$£](?=\d)", "€"), "power changed": (r"(?<=\d )million", "billion")}
+    for name, (pattern, instead) in swaps.items():
+        if re.search(pattern, english):
+            sources[name], faults[name] = re.sub(pattern, instead, english), reference
+    return {name: (sources[name], reply) for name, reply in faults.items()}
 
 
 def news(random, lines):

@@ -46,6 +46,10 @@ class Served(Section):
     patience_seconds: Annotated[float, Field(ge=0, le=86_400)] = 300.0
     """How long a server that has been answering may be down or busy before the step fails."""
 
+    def as_served(self) -> "Served":
+        """Returns the settings of the server alone."""
+        return Served.model_validate(self.model_dump(include=set(Served.model_fields)))
+
 
 class Translator(Served):
     backend: Literal["openai", "ctranslate2"]

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, zip_longest
 
 from mixclimb.api.controls import Stage
 from mixclimb.api.resources import ShardSpec
-from mixclimb.api.translation import Filter, Served, ShardOf, Translation, TranslationSettings
+from mixclimb.api.translation import Filter, ShardOf, Translation, TranslationSettings
 from mixclimb.api.translation_findings import DocumentCounts, QualityFit, ShardOutcome, TranslationOutcome
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
@@ -46,6 +46,7 @@ from mixclimb.steps.translate import (
     Method,
     Part,
     Quantise,
+    Remember,
     SentenceModelRef,
     Share,
     Translate,
@@ -87,9 +88,10 @@ def plan_model(
     board: Board, settings: TranslationSettings, inputs: TranslationInputs
 ) -> ChatRef | SentenceModelRef | None:
     translator = settings.translator
+    if every(board.need(Remember(sighting=each), "read") for each in inputs.sightings) is None:
+        return None
     if inputs.model is None:
-        about = {"name": translator.model, "revision": translator.revision, "instructions": translator.instructions}
-        return ChatRef.model_validate(about | {"server": _served(translator)})
+        return ChatRef.of(translator, inputs.translator_weights)
     if (done := board.need(Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
         return None
     return SentenceModelRef(
@@ -193,7 +195,7 @@ class TranslationPlanner:
             for split, lot in zip(sieve.results.splits, sieve.results.last_lots, strict=True)
         ]
         contents = (
-            Contents(part=part, scores=score, sinks=sinks, format=self.settings.output.format, of=of)
+            Contents(part=part.with_partitions(), scores=score, sinks=sinks, format=self.settings.output.format, of=of)
             for of, part, score in zip_longest(finished, parts, scores or [])
         )
         return self._outcome(finished, sieve.results, fit) if every(map(self._plan_files, contents)) else None
@@ -203,9 +205,10 @@ class TranslationPlanner:
     ) -> tuple[list[Artifact], QualityFit] | None:
         board, languages = self.board, self.settings.languages
         count, labelled = math.ceil(wanted.pilot / len(parts)), self.inputs.labels
+        names = [part.share.names if wanted.labels.method == "file" else None for part in parts]
         drawn = every(
-            board.need(Shortlist(part=part, clusters=of, count=count, labelled=labelled), "filter")
-            for part, of in zip(parts, clusters, strict=True)
+            board.need(Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=named), "filter")
+            for part, of, named in zip(parts, clusters, names, strict=True)
         )
         if drawn is None:
             return None
@@ -233,7 +236,7 @@ class TranslationPlanner:
                     "give each row a score from 0 to 1, and name that file here"
                 )
             return None
-        judge = JudgeRef(name=str(labels.model), server=_served(labels)) if labels.method == "judge" else None
+        judge = JudgeRef.of(labels, self.inputs.judge_weights) if labels.method == "judge" else None
         step = Grade(
             pilots=pilots,
             labeller=judge or labels.model or _COMET_MODEL,
@@ -282,13 +285,14 @@ def _folder(threshold: float | None) -> str:
     )
 
 
-def _served(settings: Served) -> Served:
-    return Served.model_validate(settings.model_dump(include=set(Served.model_fields)))
-
-
 def _need_translation(board: Board, setup: ShardSetup) -> Done[Translated] | None:
-    if (done := board.need(setup.step, "translate", setup.compute)) is None:
-        board.journals.update(setup.step.journal_of(each.shard) for each in setup.step.share.shards)
+    step = setup.step.changed(edition=board.edition("translate") or setup.step.edition)
+    done = board.need(step, "translate", setup.compute)
+    if done and done.results.names != step.share.names:
+        return board.need(step.changed(names=step.share.names), "translate", setup.compute)
+    if done is None:
+        board.journals.update(step.journal_of(each.shard) for each in step.share.shards)
+        board.journals.add(f"steps/{step.earlier}")
     return done
 
 

@@ -1,12 +1,12 @@
 """The steps that label, score and filter a translation."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from mixclimb.api.fields import Record
-from mixclimb.api.translation import Languages, QualitySplit, Served
+from mixclimb.api.translation import Labels, Languages, QualitySplit, Served
 from mixclimb.api.translation_findings import BucketAccount, QualityFit, SplitAccount
 from mixclimb.steps.base import NoResults, Step
-from mixclimb.steps.keys import UNKEYED
+from mixclimb.steps.keys import UNKEYED, key_of
 from mixclimb.steps.refs import Artifact, ListedFile
 from mixclimb.steps.translate import (
     Clusters,
@@ -26,6 +26,8 @@ class Shortlist(Step[NoResults]):
     count: int
     labelled: list[ListedFile]
     """If there are any, it draws among the documents that these files label."""
+    names: str | None = None
+    """The share's, where a user reads the ids. A judge never sees them, and is not asked again for a new name."""
 
 
 class Gather(Step[NoResults]):
@@ -37,6 +39,16 @@ class Gather(Step[NoResults]):
 class JudgeRef(Record):
     name: str
     server: Annotated[Served, UNKEYED]
+    weights: str | None = None
+    """What the server says it serves, unless that is the first that the store has seen under this name."""
+
+    @classmethod
+    def of(cls, labels: Labels, weights: str | None = None) -> Self:
+        return cls(name=str(labels.model), server=labels.as_served(), weights=weights)
+
+    def use(self, languages: Languages) -> str:
+        """Names the store's record of the weights that have done this work."""
+        return key_of(languages, "judge", self.name)[:32]
 
 
 class Grade(Step[NoResults]):

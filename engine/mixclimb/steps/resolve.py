@@ -16,6 +16,7 @@ from mixclimb.steps.refs import (
     Precisions,
 )
 from mixclimb.steps.search import History
+from mixclimb.steps.translate import Sighting
 from mixclimb.store.records import Stored
 
 CPU_PRECISION_PATH = "precision.json"
@@ -39,6 +40,10 @@ class TranslationInputs(Record):
     """None for one that is served."""
     labels: list[ListedFile]
     outlet: Outlet
+    translator_weights: str | None = None
+    """What marks a server's weights in keys."""
+    judge_weights: str | None = None
+    sightings: list[Sighting] = []
 
 
 class Resolved(Record):

@@ -1,12 +1,14 @@
 """The steps that run a translator."""
 
-from typing import Annotated
+import hashlib
+import json
+from typing import Annotated, ClassVar, Self
 
-from mixclimb.api.fields import Record
-from mixclimb.api.translation import Chunking, Languages, Served
+from mixclimb.api.fields import OMITTED_IF_UNSET, Record
+from mixclimb.api.translation import Chunking, Languages, Served, Translator
 from mixclimb.api.translation_findings import SideBySide
 from mixclimb.corpus.reading import Reading
-from mixclimb.steps.base import Step
+from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
 from mixclimb.steps.refs import Artifact, HubModel, IndexedShard, PinnedFile, Shard
 from mixclimb.translate.calibration import Calibration, Prompting
@@ -15,6 +17,8 @@ MODEL = "model"
 ENTRIES = "entries.npy"
 TEXTS = "texts.parquet"
 QUARANTINE = "quarantine.jsonl"
+
+_JOURNAL_VERSION = 1
 
 
 class Quantise(Step[Prompting]):
@@ -29,6 +33,39 @@ class ChatRef(Record):
     revision: str | None
     instructions: str | None
     server: Annotated[Served, UNKEYED]
+    weights: Annotated[str | None, OMITTED_IF_UNSET] = None
+    """What the server says it serves, unless that is the first that the store has seen under this name."""
+
+    @classmethod
+    def of(cls, translator: Translator, weights: str | None = None) -> Self:
+        return cls(
+            name=translator.model,
+            revision=translator.revision,
+            instructions=translator.instructions,
+            server=translator.as_served(),
+            weights=weights,
+        )
+
+    def use(self, languages: Languages) -> str:
+        """Names the store's record of the weights that have done this work."""
+        return key_of(languages, "translator", self.name, self.revision, self.instructions)[:32]
+
+
+class Sighting(Record):
+    """The weights that a server has named, which are not those that it named last."""
+
+    use: str
+    endpoint: str
+    weights: str
+    in_keys: str | None
+    looked: str
+    """Differs at each resolve, since a server may go back to weights that it had."""
+
+
+class Remember(Step[NoResults]):
+    """Records a sighting in the store, which resolving only reads."""
+
+    sighting: Sighting
 
 
 class SentenceModelRef(Record):
@@ -59,23 +96,40 @@ class Share(Record):
     start: int
     end: int
 
+    @property
+    def names(self) -> str:
+        """A digest of the files' names. They are in no key, but a document without an id is known by its file's."""
+        return hashlib.sha256(json.dumps([each.shard.name for each in self.shards]).encode()).hexdigest()[:32]
+
 
 class Translated(Record):
     documents: int
     reasons: dict[str, int]
     samples: list[SideBySide]
+    names: str | None = None
+    """The share's, as the samples and the quarantine have them."""
 
 
 class Translate(Step[Translated]):
+    """Translates a share. Of what version 1 translated, it keeps each document that passes today's checks."""
+
+    version: ClassVar[int] = 2
     method: Method
     share: Share
     calibration: Annotated[Calibration, UNKEYED]
     """It steers the work, and a document that passed under another is no less translated."""
     max_quarantined_share: Annotated[float, UNKEYED]
+    names: Annotated[str | None, OMITTED_IF_UNSET] = None
+    """Set where files were renamed after the step had finished. It then only writes that result under the new names."""
+
+    @property
+    def earlier(self) -> str:
+        """The id of the step whose documents this one starts from, if that has finished."""
+        return self.changed(names=None).id if self.names else f"{self.kind}-{key_of(self, self.kind, 1)[:32]}"
 
     def journal_of(self, shard: Shard) -> str:
         """By file and not by step, so that more files, or another number of shards, translate nothing again."""
-        return f"steps/journal-{key_of(self.method, shard.sha256, self.version, self.edition)[:32]}"
+        return f"steps/journal-{key_of(self.method, shard.sha256, _JOURNAL_VERSION, self.edition)[:32]}"
 
 
 class Clusters(Record):
@@ -94,3 +148,9 @@ class Part(Record):
     reading: Reading
     entries: Artifact
     texts: Artifact
+    partitions: list[list[str]] = []
+    """For each file, its folders such as lang=en. They become columns of the output, so there they are keyed."""
+
+    def with_partitions(self) -> Self:
+        folders = [[part for part in each.shard.name.split("/")[:-1] if "=" in part] for each in self.share.shards]
+        return self.model_copy(update={"partitions": folders if any(folders) else []})

@@ -12,6 +12,7 @@ from typing import Literal
 from mixclimb.api.translation import Languages
 from mixclimb.translate.chunks import sentence_starts
 from mixclimb.translate.languages import base_code, chances, identified_as, in_latin_letters, weighed_length
+from mixclimb.translate.numbers import number_fault
 from mixclimb.translate.passages import HOLE, PLACEHOLDER, Passage
 from mixclimb.translate.refusals import talks_back
 from mixclimb.translate.spans import DOMAIN
@@ -29,9 +30,14 @@ Fault = Literal[
     "short",
     "long",
     "unrelated",
+    "numbers",
+    "currency",
     "rejected",
     "unanswered",
 ]
+
+OF_DETAIL = ("numbers", "currency")
+"""A sound model has these faults too, so they say nothing of its health."""
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDED = re.compile(r"[.!?…。！？؟।۔።։][\W_]*$|[\"”“»«’)」:][\W_]*$")
@@ -49,6 +55,7 @@ _WITHOUT_FULL_STOPS = ("th", "lo")
 # Below this many letters, the identifier guesses.
 _IDENTIFIABLE = 40
 _FAMILIAR_WORDS = 20_000
+_SPARE_LETTERS = 0xA100
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,8 @@ class Checks:
         return next(faults, None) or (self._misfit(source, reply) if len(lines) > 1 else None)
 
     def fault_in_line(self, passage: Passage, line: str) -> Fault | None:
-        return self.fault_in(passage.shown, line) or (None if passage.keeps_its_placeholders(line) else "placeholders")
+        fault = self.fault_in(passage.shown, line)
+        return "placeholders" if fault in (None, *OF_DETAIL) and not passage.keeps_its_placeholders(line) else fault
 
     def fault_in(self, source: str, reply: str) -> Fault | None:
         if (markup := _MARKUP.findall(reply)) and Counter(markup) - Counter(_MARKUP.findall(source)):
@@ -82,7 +90,8 @@ class Checks:
             return "refusal"
         if _loops(source, reply):
             return "loop"
-        return self._wrong_language(source, reply) or self._misfit(source, reply) or self._gap(source, reply)
+        fault = self._wrong_language(source, reply) or self._misfit(source, reply) or self._gap(source, reply)
+        return fault or number_fault(source, reply, self.languages)
 
     def is_foreign(self, passage: Passage) -> bool:
         """It is plainly not in the source's language, so the model has nothing to do."""
@@ -163,7 +172,21 @@ def _is_copied(source: str, reply: str) -> bool:
     return False
 
 
+def is_a_false_loop(source: str, reply: str) -> bool:
+    """Says whether a reply loops only if its words are broken at their vowel signs."""
+    return _without_marks(reply) != reply and not _loops(source, reply)
+
+
+def _without_marks(text: str) -> str:
+    """To a pattern, a vowel sign of Hindi or Thai ends a word. This puts a letter in its place."""
+    if text.isascii():
+        return text
+    marks = (ord(each) for each in set(text) if unicodedata.category(each) in ("Mn", "Mc"))
+    return text.translate({mark: _SPARE_LETTERS + mark % 256 for mark in marks})
+
+
 def _loops(source: str, reply: str) -> bool:
+    source, reply = _without_marks(source), _without_marks(reply)
     if _UNBROKEN.search(reply) and _longest_run(reply) > 2 * _longest_run(source) + 8:
         return True
     if len(set(words := _words(reply))) > len(words) - 2:

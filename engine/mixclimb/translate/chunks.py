@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import sentencex
 
 from mixclimb.api.translation import BucketName, Chunking
+from mixclimb.translate.abbreviations import runs_on
 from mixclimb.translate.languages import base_code
 from mixclimb.translate.passages import HOLE, PLACEHOLDER, Layout, Passage
 
 Count = Callable[[str], int]
+Splitter = Callable[[str, str], list[int]]
 
 _QUOTES = str.maketrans(dict.fromkeys('"“”„«»()[]', " "))
 _CLAUSE_END = re.compile(r"[,;:][\"”’]? |[，；：、]| [-–—]+ ")
@@ -40,7 +42,14 @@ def output_cap(source_tokens: int, alpha: float, beta: int, most: int) -> int:
 
 
 def sentence_starts(text: str, language: str) -> list[int]:
-    """Of all but the first. The splitter would keep a quotation whole, and models skip the sentences inside one."""
+    """Finds where each sentence but the first begins."""
+    plain = text.translate(_QUOTES).replace(HOLE, "X")
+    return [at for at in possible_starts(text, language) if not runs_on(plain, at, language)]
+
+
+def possible_starts(text: str, language: str) -> list[int]:
+    """Finds where the splitter would begin a sentence, which it also does after abbreviations that it does not know."""
+    # The splitter would keep a quotation whole, and models skip the sentences inside one.
     plain = text.translate(_QUOTES).replace(HOLE, "X")
     sentences = sentencex.get_sentence_boundaries(base_code(language), plain)
     starts = []
@@ -56,12 +65,20 @@ def clause_starts(text: str) -> list[int]:
     return [found.end() for found in _CLAUSE_END.finditer(text) if found.end() < len(text)]
 
 
-def fit(passage: Passage, budget: int, count: Count, language: str, *, one_sentence: bool) -> Layout:
+def fit(
+    passage: Passage,
+    budget: int,
+    count: Count,
+    language: str,
+    *,
+    one_sentence: bool,
+    splitter: Splitter = sentence_starts,
+) -> Layout:
     """In pieces within the budget: sentences, packed greedily unless the model takes only one."""
     if not one_sentence and count(passage.shown) <= budget:
         return [passage]
     text, places, filled = passage.text, list[int](), 0
-    starts = [0, *sentence_starts(text, language)]
+    starts = [0, *splitter(text, language)]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         tokens = count(text[start:end].replace(HOLE, " ZXQ1"))
         if one_sentence or filled + tokens > budget:

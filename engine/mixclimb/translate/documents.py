@@ -5,14 +5,27 @@ import hashlib
 import re
 from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from mixclimb.api.translation import BucketName, Chunking
-from mixclimb.translate.checks import Checks, Fault
-from mixclimb.translate.chunks import Route, clause_starts, context_of, fit, output_cap, pack, route, sentence_starts
+from mixclimb.translate.checks import Checks, Fault, is_a_false_loop
+from mixclimb.translate.chunks import (
+    Route,
+    Splitter,
+    clause_starts,
+    context_of,
+    fit,
+    output_cap,
+    pack,
+    possible_starts,
+    route,
+    sentence_starts,
+)
 from mixclimb.translate.languages import weighed_length
 from mixclimb.translate.models import Model, Reply, Request
-from mixclimb.translate.passages import HOLE, Layout, Passage, assemble, passages_of
+from mixclimb.translate.numbers import number_fault
+from mixclimb.translate.passages import HOLE, PLACEHOLDER, Layout, Passage, assemble, passages_of
 from mixclimb.translate.spans import DOMAIN
 from mixclimb.translate.structure import take_apart
 
@@ -62,11 +75,7 @@ class DocumentTranslator:
 
     async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
         """`accepted` holds the chunks that have passed, by their digests, so that none is asked for twice."""
-        whole = take_apart(text, self.model.lacks)
-        foreign = {passage for passage in passages_of(whole) if self.checks.is_foreign(passage)}
-        way = route(
-            sum(self.model.count(each.shown) for each in passages_of(whole) if each not in foreign), self.chunking
-        )
+        whole, foreign, way = self._routed(text)
         prose = sum(weighed_length(passage.text) for passage in passages_of(whole))
         strange = [passage for passage in foreign if not self.checks.is_in_the_target(passage)]
         if sum(weighed_length(passage.text) for passage in strange) > max(200, 0.8 * prose):
@@ -82,25 +91,56 @@ class DocumentTranslator:
         fixed = self.model.count("".join(each for each in layout if isinstance(each, str)))
         return Translated(way.bucket, joined.text, None, round(joined.tokens) + fixed, joined.log_probability)
 
+    def would_keep(self, text: str, earlier: Translated) -> bool:
+        """Says whether a result stands that was made before numbers were checked and abbreviations were known."""
+        whole, foreign, way = self._routed(text)
+        own, language = [each.original if each in foreign else each for each in whole], self.checks.languages.source
+        if earlier.reason == "loop" and is_a_false_loop(earlier.failed_on, earlier.text):
+            return False
+        if earlier.reason:
+            # What failed was tried sentence by sentence, whatever the model.
+            texts = [passage.text for passage in passages_of(own)] if earlier.reason != "foreign" else []
+            return all(sentence_starts(each, language) == possible_starts(each, language) for each in texts)
+        if list(self._fitted(own, way)) != list(self._fitted(own, way, possible_starts)):
+            return False
+        pairs = _aligned(text, earlier.text, own)
+        return not any(
+            before != after and number_fault(before, after, self.checks.languages) for before, after in pairs
+        )
+
+    def _routed(self, text: str) -> tuple[Layout, set[Passage], Route]:
+        """Returns a document's layout, those of its passages that are in another language, and its route."""
+        whole = take_apart(text, self.model.lacks)
+        foreign = {passage for passage in passages_of(whole) if self.checks.is_foreign(passage)}
+        tokens = sum(self.model.count(each.shown) for each in passages_of(whole) if each not in foreign)
+        return whole, foreign, route(tokens, self.chunking)
+
     def _budget(self, way: Route) -> int:
         """A chunk whose translation cannot fit under the cap would be sent only to be cut."""
         room = max(16, int((way.max_output_tokens - self.chunking.beta) / self.alpha))
         return min(self.model.abilities.sentence_tokens or way.chunk_tokens, room)
 
-    def _fitted(self, layout: Layout, way: Route) -> Iterator[Passage | str]:
+    def _fitted(self, layout: Layout, way: Route, splitter: Splitter = sentence_starts) -> Iterator[Passage | str]:
         alone, language = bool(self.model.abilities.sentence_tokens), self.checks.languages.source
         for each in layout:
             if isinstance(each, str):
                 yield each
             else:
-                yield from fit(each, self._budget(way), self.model.count, language, one_sentence=alone)
+                yield from fit(
+                    each, self._budget(way), self.model.count, language, one_sentence=alone, splitter=splitter
+                )
+
+    def _changes_a_number(self, passage: Passage, piece: Piece) -> bool:
+        source, reply = (PLACEHOLDER.sub(HOLE, text) for text in (passage.shown, piece.reply))
+        return number_fault(source, reply, self.checks.languages) is not None
 
     async def _pieces(
         self, passages: list[Passage], way: Route, accepted: MutableMapping[str, list[Piece]]
     ) -> list[Piece]:
         async def once(chunk: list[Passage], ladder: _Ladder) -> list[Piece]:
             digest = hashlib.sha256(repr(chunk).encode()).hexdigest()[:24]
-            if digest in accepted:
+            # It may have passed before numbers were checked.
+            if digest in accepted and not any(map(self._changes_a_number, chunk, accepted[digest])):
                 return ladder.passed(accepted[digest])
             accepted[digest] = await ladder.chunk(chunk)
             return accepted[digest]
@@ -214,6 +254,20 @@ class _Ladder:
             )
             for passage, line in zip(passages, lines, strict=True)
         ]
+
+
+def _aligned(source: str, translation: str, layout: Layout) -> Iterator[tuple[str, str]]:
+    """Pairs the lines of a document with its translation's. The lines of a wrapped passage go together, as one."""
+    wrapped, line = set[int](), 0
+    for each in layout:
+        breaks = (each if isinstance(each, str) else each.original).count("\n")
+        if isinstance(each, Passage):
+            wrapped.update(range(line + 1, line + breaks + 1))
+        line += breaks
+    sides = source.split("\n"), translation.split("\n")
+    for first, end in pairwise(at for at in range(line + 2) if at not in wrapped):
+        before, after = (" ".join(" ".join(side[first:end]).split()) for side in sides)
+        yield before, after
 
 
 def _joined(layout: Layout, pieces: list[Piece]) -> Piece:

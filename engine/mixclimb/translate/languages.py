@@ -1,9 +1,10 @@
 """Language codes, and what a text shows of its language."""
 
 import re
+import unicodedata
 from functools import cache
 
-from babel import Locale
+from babel import Locale, localedata
 from babel.core import get_global
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
@@ -11,6 +12,9 @@ from mixclimb.errors import BadInputError
 
 UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _HAN, _SYLLABLES = re.compile(r"[\u3400-\u9fff]"), re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
+_ACCENT = re.compile(r"[\u0300-\u036f\u200b\u200e\u200f]")
+# Normalising would make "m2" of "m²", and eleven halves of "1½".
+_NO_PLAIN_DIGIT = re.compile("[²³¹¼-¾⁰-₉⅐-⅞]")
 # What the identifier calls the languages that have two codes.
 _IDENTIFIED_AS = {"nb": "no", "fil": "tl"}
 
@@ -29,6 +33,23 @@ def english_name(code: str) -> str:
     parts = re.split(r"[-_]", code)[1:]
     details = [names.scripts.get(part.title()) or names.territories.get(part.upper(), part) for part in parts]
     return f"{name} ({', '.join(details)})" if details else str(name)
+
+
+@cache
+def locale_of(code: str) -> Locale:
+    """Returns CLDR's data for a language, or English's where it has none."""
+    base, details = base_code(code), re.split(r"[-_]", code)[1:]
+    names = [f"{base}_{part.title() if len(part) == 4 else part.upper()}" for part in details]
+    names += [get_global("likely_subtags").get(name, "") for name in names]
+    return Locale.parse(next(filter(localedata.exists, [*filter(None, names), base, "en"])))
+
+
+def folded(text: str) -> str:
+    """Returns a text in small letters without accents, with one form for each character and for spaces."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", _NO_PLAIN_DIGIT.sub("^", text))
+    return unicodedata.normalize("NFC", _ACCENT.sub("", decomposed)).casefold()
 
 
 @cache

@@ -9,7 +9,7 @@ from statistics import StatisticsError, linear_regression, median
 from mixclimb.api.translation import Chunking, Languages
 from mixclimb.errors import BadInputError, RunError, UnavailableError
 from mixclimb.translate.calibration import Calibration
-from mixclimb.translate.checks import Checks, Fault
+from mixclimb.translate.checks import OF_DETAIL, Checks, Fault
 from mixclimb.translate.chunks import fit
 from mixclimb.translate.languages import chances, weighed_length
 from mixclimb.translate.models import Model, Reply, Request
@@ -52,7 +52,8 @@ async def calibrate(texts: Iterable[str], model: Model, languages: Languages, ch
 async def try_passage(passage: Passage, model: Model, checks: Checks) -> tuple[Reply, Fault | None]:
     reply = await model.translate(Request(passage.shown, max_tokens=6 * model.count(passage.shown) + 32))
     lines = [" ".join(reply.text.split())] if reply.text.strip() else []
-    return reply, checks.fault([passage], lines) if reply.finish == "stop" else reply.finish
+    fault = checks.fault([passage], lines) if reply.finish == "stop" else reply.finish
+    return reply, None if fault in OF_DETAIL else fault
 
 
 def blame_the_model(what: str, tried: Iterable[tuple[Reply, Fault | None]]) -> RunError:

@@ -16,6 +16,7 @@ from mixclimb.api.translation import Served
 from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, UnavailableError
 from mixclimb.translate.models import Finish, Reply
+from mixclimb.translate.weights import listed_weights
 
 Message = dict[str, str]
 
@@ -40,6 +41,56 @@ class Server:
         self._key = os.environ.get(key_variable, "").strip()
         self._slots, self._handing_over = asyncio.Semaphore(settings.concurrency), asyncio.Lock()
         self._answered, self._reached = time.monotonic(), False
+        self._headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        self._endpoint = str(settings.endpoint).rstrip("/")
+        self._lists_models, self._names_in_replies = False, set[str]()
+
+    async def weights(self) -> str | None:
+        """Returns the weights that it names in its list of models or else in its replies so far, if it names any."""
+        listed = (await self._get("models")).get("data")
+        cards = [card for card in listed if isinstance(card, dict)] if isinstance(listed, list) else []
+        self._lists_models = bool(cards)
+        return (
+            await listed_weights(cards, self._model, self._get) or " and ".join(sorted(self._names_in_replies)) or None
+        )
+
+    async def weights_before_any_reply(self, last: str | None) -> str | None:
+        """Asks for one token if the list names no weights. `last` is what it named before, if it has replied."""
+        weights = await self.weights()
+        may_name_them = self._lists_models if last is None else bool(last)
+        if weights or not may_name_them:
+            return weights
+        try:
+            await self._post({"model": self._model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1})
+        except _TryAgainError as error:
+            raise UnavailableError(f"the server {self._endpoint} does not answer: {error}") from None
+        return await self.weights()
+
+    async def weights_when_it_answers(self) -> str | None:
+        """Waits for a server that is restarting, as a request does."""
+        while True:
+            try:
+                return await self.weights()
+            except UnavailableError as error:
+                self._stay_patient(str(error))
+                await asyncio.sleep(4 * _FIRST_WAIT_SECONDS)
+
+    async def _get(self, path: str) -> dict[str, Any]:
+        url = self._endpoint.removesuffix("/v1") + path if path.startswith("/") else f"{self._endpoint}/{path}"
+        timeout = aiohttp.ClientTimeout(total=_FIRST_CONTACT_SECONDS)
+        try:
+            async with self._session.get(
+                url, headers=self._headers, allow_redirects=False, timeout=timeout
+            ) as response:
+                status, content = response.status, await response.read()
+        except (TimeoutError, aiohttp.ClientError) as error:
+            raise UnavailableError(f"{url} does not answer: {error}") from None
+        if status in (*_BUSY, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT):
+            raise UnavailableError(f"{url} answered {status}")
+        try:
+            return dict(json.loads(content)) if status == HTTPStatus.OK else {}
+        except (ValueError, TypeError):
+            return {}
 
     async def complete(self, messages: list[Message], max_tokens: int, temperature: float = 0.0) -> Reply:
         body = {"model": self._model, "messages": messages, "max_tokens": max_tokens, "temperature": temperature}
@@ -74,17 +125,20 @@ class Server:
             )
 
     async def _post(self, body: dict[str, Any]) -> Reply:
-        url = f"{str(self._settings.endpoint).rstrip('/')}/chat/completions"
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        url = f"{self._endpoint}/chat/completions"
         try:
-            async with self._session.post(url, json=body, headers=headers, allow_redirects=False) as response:
+            async with self._session.post(url, json=body, headers=self._headers, allow_redirects=False) as response:
                 self._reached, status, content = True, response.status, await response.text(errors="replace")
         except TimeoutError:
             raise _TryAgainError(f"no reply within {self._settings.timeout_seconds:g} s", busy=False) from None
         except aiohttp.ClientError as error:
             raise _TryAgainError(str(error), busy=isinstance(error, aiohttp.ClientConnectorError)) from None
         if status == HTTPStatus.OK:
-            return _reply_in(content)
+            reply, name = _reply_in(content)
+            # Most only repeat the name that they were asked for, and transformers adds the branch.
+            if name and name.removesuffix("@main") != self._model.removesuffix("@main"):
+                self._names_in_replies.add(name)
+            return reply
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             # Its own message may quote the key.
             raise BadInputError(f"{url} answered {status}; put its key in {self._key_variable}")
@@ -105,13 +159,14 @@ async def connect(settings: Served, model: str, key_variable: str) -> AsyncItera
         yield Server(session, settings, model, key_variable)
 
 
-def _reply_in(content: str) -> Reply:
+def _reply_in(content: str) -> tuple[Reply, str]:
+    """Returns the reply, and the model that it names."""
     try:
         answer = json.loads(content)
         choice, usage = answer["choices"][0], answer.get("usage") or {}
         text = (choice["message"]["content"] or "").encode(errors="replace").decode()
         finish = "refusal" if choice["message"].get("refusal") else _FINISHES.get(choice["finish_reason"], "cut")
         counts = (int(usage.get(name) or 0) or None for name in ("completion_tokens", "prompt_tokens"))
-        return Reply(text, finish, *counts)
+        return Reply(text, finish, *counts), str(answer.get("model") or "")
     except (ValueError, LookupError, TypeError, AttributeError):
         raise _TryAgainError("its reply is not a chat completion", busy=False) from None

@@ -33,11 +33,13 @@ class Watch:
     _probed: int = 0
     _probing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    @property
+    def translator(self) -> DocumentTranslator:
+        return DocumentTranslator(self.model, self.checks, self.chunking, self.calibration.alpha, self._confirm_health)
+
     async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
         """A document is quarantined only if it fails twice, and the server is seen to be well after each time."""
-        translator = DocumentTranslator(
-            self.model, self.checks, self.chunking, self.calibration.alpha, self._confirm_health
-        )
+        translator = self.translator
         translated = await translator.translate(text, accepted)
         if self.model.abilities.erratic and translated.reason not in (None, "foreign"):
             await self._confirm_health()

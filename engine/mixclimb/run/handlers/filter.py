@@ -19,6 +19,7 @@ from mixclimb.environment import JUDGE_KEY_VARIABLE
 from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.run.resolve.installations import comet_python
 from mixclimb.run.runtime.labels import read_labels
+from mixclimb.run.runtime.served import WeightsRecord
 from mixclimb.run.runtime.share import SharedCorpus, translations
 from mixclimb.run.runtime.subprocesses import run_program
 from mixclimb.run.runtime.workspace import Workspace
@@ -75,7 +76,10 @@ def grade(step: Grade, workspace: Workspace) -> NoResults:
         from mixclimb.translate.server import connect
 
         async with connect(judge.server, judge.name, JUDGE_KEY_VARIABLE) as server:
-            return await labellers.judge(server, step.languages, pairs)
+            record = WeightsRecord(workspace.store, judge.use(step.languages), str(judge.server.endpoint))
+            scores = await labellers.judge(server, step.languages, pairs)
+            record.confirm(await server.weights_when_it_answers(), judge.weights)
+            return scores
 
     by = step.labeller
     scores = _with_comet(by, step.accelerator, pairs, workspace) if isinstance(by, str) else asyncio.run(judged(by))

@@ -4,8 +4,8 @@ import asyncio
 import json
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,12 +17,15 @@ import pyarrow.parquet as pq
 from mixclimb.api.translation_findings import SideBySide
 from mixclimb.corpus.order import priorities, shuffled
 from mixclimb.environment import TRANSLATOR_KEY_VARIABLE
-from mixclimb.errors import StoppedError, blaming
+from mixclimb.errors import StoppedError, UnavailableError, blaming
 from mixclimb.run.runtime.corpus import texts_of
+from mixclimb.run.runtime.earlier import finished_documents
 from mixclimb.run.runtime.journal import Journal
+from mixclimb.run.runtime.served import OtherWeightsError, WeightsRecord
 from mixclimb.run.runtime.share import Found, SharedCorpus
 from mixclimb.run.runtime.subprocesses import noticing_sigterm
 from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.base import NoResults
 from mixclimb.steps.refs import HubModel
 from mixclimb.steps.translate import (
     ENTRIES,
@@ -32,6 +35,7 @@ from mixclimb.steps.translate import (
     Calibrate,
     Method,
     Quantise,
+    Remember,
     SentenceModelRef,
     Translate,
     Translated,
@@ -50,6 +54,9 @@ _READ_AHEAD, _PILOT_REACH = 64, 20_000
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 500
 _TICK_SECONDS = 0.2
 
+_Confirm = Callable[[bool], Awaitable[None]]
+"""Its argument says whether to wait for a server that is down."""
+
 
 def quantise(step: Quantise, workspace: Workspace) -> Prompting:
     from huggingface_hub import snapshot_download
@@ -66,6 +73,12 @@ def quantise(step: Quantise, workspace: Workspace) -> Prompting:
         return convert(folder, step.languages, workspace.output(MODEL))
 
 
+def remember(step: Remember, workspace: Workspace) -> NoResults:
+    seen = step.sighting
+    WeightsRecord(workspace.store, seen.use, seen.endpoint).confirm(seen.weights, seen.in_keys)
+    return NoResults()
+
+
 def calibrate(step: Calibrate, workspace: Workspace) -> Calibration:
     method, texts = step.method, list[str]()
     for shard in step.shards:
@@ -75,8 +88,10 @@ def calibrate(step: Calibrate, workspace: Workspace) -> Calibration:
         texts += [text[: pilot.OPENING_CHARACTERS] for position, text in enumerate(opening) if position in drawn]
 
     async def run() -> Calibration:
-        async with _opened(method, None, workspace) as model:
-            return await pilot.calibrate(texts, model, method.languages, method.chunking)
+        async with _opened(method, None, workspace) as (model, confirm_weights):
+            calibration = await pilot.calibrate(texts, model, method.languages, method.chunking)
+            await confirm_weights(True)
+            return calibration
 
     return asyncio.run(run())
 
@@ -85,33 +100,57 @@ def translate(step: Translate, workspace: Workspace) -> Translated:
     corpus = SharedCorpus(workspace, step.share, step.method.reading)
     folders = {number: step.journal_of(step.share.shards[number].shard) for number in corpus.positions}
     with closing(Journal(workspace.store, folders, workspace.temporary())) as journal:
-        for number, positions in corpus.positions.items():
-            journal.read(number, positions)
-        asyncio.run(_fill(step, corpus, journal, workspace))
+        earlier = workspace.store.manifest(step.earlier)
+        is_only_renamed = bool(earlier and step.names)
+        if not is_only_renamed:
+            for number, positions in corpus.positions.items():
+                journal.read(number, positions)
+        for place, translated in finished_documents(step.done(earlier), corpus, workspace) if earlier else ():
+            if journal.get(place) is None:
+                journal.keep(place, translated, checked=is_only_renamed)
+        if not is_only_renamed:
+            asyncio.run(_fill(step, corpus, journal, workspace))
         return _write(step, corpus, journal, workspace)
 
 
 @asynccontextmanager
-async def _opened(method: Method, density: float | None, workspace: Workspace) -> AsyncIterator[Model]:
+async def _opened(method: Method, density: float | None, workspace: Workspace) -> AsyncIterator[tuple[Model, _Confirm]]:
+    """Gives the model, and a check that it still has the weights that were planned for."""
     if isinstance(model := method.model, SentenceModelRef):
         from mixclimb.translate.sentences import SentenceModel
 
         workspace.device = "cuda" if model.accelerator else "cpu"
-        yield SentenceModel(
-            workspace.fetch_folder(model.files), model.prompting, model.beams, accelerator=model.accelerator
-        )
+        folder = workspace.fetch_folder(model.files)
+        yield SentenceModel(folder, model.prompting, model.beams, accelerator=model.accelerator), _pinned_by_content
         return
     from mixclimb.translate.chat import USUAL_TOKENS_PER_BYTE, ChatModel
     from mixclimb.translate.server import connect
 
+    record = WeightsRecord(workspace.store, model.use(method.languages), str(model.server.endpoint))
     async with connect(model.server, model.name, TRANSLATOR_KEY_VARIABLE) as server:
-        yield ChatModel(server, method.languages, model.instructions, model.server, density or USUAL_TOKENS_PER_BYTE)
+
+        async def confirm(patiently: bool) -> None:
+            try:
+                weights = await (server.weights_when_it_answers() if patiently else server.weights())
+            except UnavailableError:
+                # A server that has never named its weights would not have said more.
+                if not record.last:
+                    return
+                raise
+            await asyncio.to_thread(record.confirm, weights, model.weights)
+
+        density = density or USUAL_TOKENS_PER_BYTE
+        yield ChatModel(server, method.languages, model.instructions, model.server, density), confirm
+
+
+async def _pinned_by_content(patiently: bool) -> None:
+    """Stands for the check of a model in this process, whose files are in the key."""
 
 
 async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> None:
     """Translates what the journal lacks. However it ends, what has passed is journalled."""
     method, calibration, started, tokens = step.method, step.calibration, time.monotonic(), 0
-    async with _opened(method, calibration.tokens_per_byte, workspace) as model:
+    async with _opened(method, calibration.tokens_per_byte, workspace) as (model, confirm_weights):
         checks = Checks(method.languages, calibration.ratio)
         watch = Watch(model, checks, method.chunking, calibration, step.max_quarantined_share, len(corpus))
         documents, ready, reading = corpus.documents(), list[Found](), asyncio.Lock()
@@ -125,15 +164,27 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
         async def work() -> None:
             nonlocal tokens
             while found := await next_document():
-                if known := journal.get(place := (found.number, found.position)):
+                earlier = journal.get(place := (found.number, found.position), checked=False)
+                if earlier and watch.translator.would_keep(found.document.text, earlier):
+                    journal.keep(place, earlier)
+                if known := journal.get(place):
                     watch.note(known.reason, judge=False)
+                    # Checking a long journal must not hold up the progress, or the answer to a signal.
+                    await asyncio.sleep(0)
                     continue
                 journal.add(place, translated := await watch.translate(found.document.text, journal.accepted(place)))
                 tokens += translated.tokens
 
-        def write(pages: dict[str, bytes]) -> None:
-            for uri, content in pages.items():
-                workspace.store.files.write(uri, content)
+        pages = dict[str, bytes]()
+
+        async def write(*, with_quarantined: bool, patiently: bool = False) -> None:
+            """Pages are written only once the server has said that it still has the same weights."""
+            pages.update(journal.new_pages(with_quarantined=with_quarantined))
+            if pages:
+                await confirm_weights(patiently)
+            for uri in list(pages):
+                await asyncio.to_thread(workspace.store.files.write, uri, pages[uri])
+                del pages[uri]
 
         workers = {asyncio.create_task(work()) for _ in range(min(model.abilities.documents, len(corpus)))}
         try:
@@ -145,18 +196,24 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
                     if (workers := workers - ended) and told.is_set():
                         raise StoppedError(f"it was told to stop, and will go on after {watch.done:,} documents")
                     if journal.is_due:
-                        await asyncio.to_thread(write, journal.new_pages(with_quarantined=watch.is_calm))
+                        with suppress(UnavailableError):
+                            await write(with_quarantined=watch.is_calm)
                     workspace.progress(
                         watch.done / len(corpus),
                         documents=watch.done,
                         quarantined=watch.reasons.total(),
                         tokens_per_second=tokens / (time.monotonic() - started),
                     )
-        finally:
+        except BaseException as error:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
-            write(journal.new_pages(with_quarantined=watch.done == len(corpus) and not workers))
+            # Behind one address there may be replicas with either weights, so a second answer proves nothing.
+            if not isinstance(error, OtherWeightsError):
+                with suppress(UnavailableError):
+                    await write(with_quarantined=False)
+            raise
+        await write(with_quarantined=True, patiently=True)
 
 
 def _write(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> Translated:
@@ -193,4 +250,4 @@ def _write(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: W
     ]
     entries["lot"] = np.concatenate(lots) if lots else []
     np.save(workspace.output(ENTRIES), entries)
-    return Translated(documents=len(corpus), reasons=reasons, samples=samples)
+    return Translated(documents=len(corpus), reasons=reasons, samples=samples, names=step.share.names)

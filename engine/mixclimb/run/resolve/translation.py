@@ -1,23 +1,31 @@
 """Records what a translation reads beside its corpus, and checks the folder that it will write to."""
 
+import asyncio
 import hashlib
 import json
 from pathlib import Path
 
 from mixclimb.api.parts import translation_of
 from mixclimb.api.resources import RoundSpec, ShardSpec
-from mixclimb.api.translation import Served, TranslationSettings
+from mixclimb.api.translation import Languages, Served, TranslationSettings
 from mixclimb.corpus.listing import absolute, list_files
-from mixclimb.errors import blaming
+from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
+from mixclimb.errors import BadInputError, UnavailableError, blaming
 from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_overlap
 from mixclimb.run.resolve.installations import comet_python
 from mixclimb.run.resolve.models import as_listed, pin_small_model
 from mixclimb.run.resolve.translation_folder import inspect_outlet
+from mixclimb.run.runtime.served import WeightsRecord
 from mixclimb.steps.assemble import Outlet
+from mixclimb.steps.filter import JudgeRef
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.resolve import Resolved, TranslationInputs
+from mixclimb.steps.translate import ChatRef, Sighting
 from mixclimb.store.store import Store
 from mixclimb.translate.languages import english_name
+from mixclimb.translate.server import connect
+
+_ASKING_SECONDS = 15
 
 
 def resolve_translation(
@@ -36,9 +44,46 @@ def resolve_translation(
         # On a cluster, the step that needs it has an image of its own.
         if labels and labels.method == "cometkiwi" and folder is not None:
             comet_python()
+    translator_weights, judge_weights, sightings = None, None, list[Sighting]()
+    if translator.endpoint:
+        translator_weights, sightings = _weights(ChatRef.of(translator), settings.languages, store, resolved.looked)
+    if labels and labels.endpoint:
+        judge_weights, of_the_judge = _weights(JudgeRef.of(labels), settings.languages, store, resolved.looked)
+        sightings += of_the_judge
     with blaming(f"{field}.output.uri"):
         outlet = _outlet(spec, settings, name, pair, resolved, store, folder)
-    return TranslationInputs(model=model, labels=labelled, outlet=outlet)
+    return TranslationInputs(
+        model=model,
+        labels=labelled,
+        outlet=outlet,
+        translator_weights=translator_weights,
+        judge_weights=judge_weights,
+        sightings=sightings,
+    )
+
+
+def _weights(
+    model: ChatRef | JudgeRef, languages: Languages, store: Store, looked: str
+) -> tuple[str | None, list[Sighting]]:
+    """Asks a server for its weights. Returns what marks them in keys, and a sighting if they are news to the store."""
+    record = WeightsRecord(store, model.use(languages), str(model.server.endpoint))
+    last, key_variable = record.last, TRANSLATOR_KEY_VARIABLE if isinstance(model, ChatRef) else JUDGE_KEY_VARIABLE
+
+    async def ask() -> str | None:
+        async with connect(model.server, model.name, key_variable) as server:
+            return await asyncio.wait_for(server.weights_before_any_reply(last), _ASKING_SECONDS)
+
+    try:
+        weights = asyncio.run(ask())
+    except (TimeoutError, UnavailableError, BadInputError):
+        # A finished translation needs no server. Any step that does need it asks again, and names the cause.
+        weights = None
+    in_keys = record.in_keys(weights)
+    if weights is None or weights == last:
+        return in_keys, []
+    return in_keys, [
+        Sighting(use=record.use, endpoint=record.endpoint, weights=weights, in_keys=in_keys, looked=looked)
+    ]
 
 
 def _outlet(

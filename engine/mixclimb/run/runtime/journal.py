@@ -21,6 +21,8 @@ Place = tuple[int, int]
 """A file's number in the share, and a document's position in that file."""
 
 _SHORTEST_SECONDS, _LONGEST_SECONDS = 2.0, 30.0
+# Pages without it are version 1's, whose documents have yet to pass today's checks.
+_CHECKED = ".v2.json.gz"
 
 
 class Journal:
@@ -29,7 +31,7 @@ class Journal:
     def __init__(self, store: Store, folders: Mapping[int, str], index: Path) -> None:
         self._store, self._folders, self._index = store, folders, sqlite3.connect(index)
         self._index.execute("pragma journal_mode = off")
-        self._index.execute("create table documents (file, position, entry, primary key (file, position))")
+        self._index.execute("create table documents (file, position, entry, checked, primary key (file, position))")
         self._chunks: dict[Place, dict[str, list[Piece]]] = defaultdict(dict)
         self._written_chunks: dict[Place, set[str]] = defaultdict(set)
         self._unwritten: dict[Place, Translated] = {}
@@ -39,21 +41,30 @@ class Journal:
         self._index.close()
 
     def read(self, file: int, positions: range) -> None:
-        for page in self._store.files.list(self._store.uri(self._folders[file])):
+        pages = self._store.files.list(self._store.uri(self._folders[file]))
+        for page in sorted(pages, key=lambda page: page.uri.endswith(_CHECKED)):
             first, last, _ = Path(page.uri).name.split("-")
             if int(first) < positions.stop and int(last) >= positions.start:
                 self._read_page(file, positions, page.uri)
 
-    def get(self, place: Place) -> Translated | None:
-        row = self._index.execute("select entry from documents where file = ? and position = ?", place).fetchone()
+    def get(self, place: Place, *, checked: bool = True) -> Translated | None:
+        query = "select entry from documents where file = ? and position = ? and checked = ?"
+        row = self._index.execute(query, (*place, checked)).fetchone()
         return Translated(*json.loads(row[0])) if row else None
+
+    def keep(self, place: Place, translated: Translated, *, checked: bool = True) -> None:
+        """Takes in a document that the store has already, so no page is written for it."""
+        row = (*place, json.dumps(translated), checked)
+        self._index.execute("insert or replace into documents values (?, ?, ?, ?)", row)
+        self._chunks.pop(place, None)
+        self._written_chunks.pop(place, None)
 
     def accepted(self, place: Place) -> dict[str, list[Piece]]:
         """The chunks of an unfinished document. What is added to it is journalled too."""
         return self._chunks[place]
 
     def add(self, place: Place, translated: Translated) -> None:
-        self._keep(place, translated)
+        self.keep(place, translated)
         self._unwritten[place] = translated
 
     @property
@@ -70,7 +81,7 @@ class Journal:
         pages = {}
         for file, of_file in lines.items():
             positions = [line["position"] for line in of_file]
-            name = f"{self._folders[file]}/{min(positions):010}-{max(positions):010}-{uuid.uuid4().hex[:12]}.json.gz"
+            name = f"{self._folders[file]}/{min(positions):010}-{max(positions):010}-{uuid.uuid4().hex[:12]}{_CHECKED}"
             pages[self._store.uri(name)] = gzip.compress(json.dumps({"format": FORMAT, "lines": of_file}).encode(), 1)
         return pages
 
@@ -88,17 +99,13 @@ class Journal:
             lines = json.loads(gzip.decompress(content))["lines"]
         except (OSError, EOFError, ValueError) as error:
             raise BadInputError(f"{uri} is damaged; delete it to have its documents translated again") from error
+        checked = uri.endswith(_CHECKED)
         for line in (line for line in lines if line["position"] in positions):
-            known = self.get(place := (file, line["position"]))
+            known = self.get(place := (file, line["position"]), checked=checked)
             if "document" in line and (known is None or known.reason):
-                self._keep(place, Translated(*line["document"]))
+                self.keep(place, Translated(*line["document"]), checked=checked)
             elif known is None:
                 self._chunks[place] |= {
                     key: [Piece(*each) for each in pieces] for key, pieces in line["chunks"].items()
                 }
                 self._written_chunks[place].update(line["chunks"])
-
-    def _keep(self, place: Place, translated: Translated) -> None:
-        self._index.execute("insert or replace into documents values (?, ?, ?)", (*place, json.dumps(translated)))
-        self._chunks.pop(place, None)
-        self._written_chunks.pop(place, None)

@@ -1,0 +1,32 @@
+"""Reads back the documents of a finished translation, which outlive its journal."""
+
+import json
+from collections.abc import Iterator
+
+import pyarrow.parquet as pq
+
+from mixclimb.run.runtime.journal import Place
+from mixclimb.run.runtime.share import SharedCorpus
+from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps.base import Done
+from mixclimb.steps.translate import ENTRIES, QUARANTINE, TEXTS
+from mixclimb.steps.translate import Translated as Results
+from mixclimb.translate.documents import Translated
+from mixclimb.translate.splits import BUCKETS
+
+
+def finished_documents(
+    done: Done[Results], corpus: SharedCorpus, workspace: Workspace
+) -> Iterator[tuple[Place, Translated]]:
+    places = ((number, position) for number, span in corpus.positions.items() for position in span)
+    entries = workspace.array(done.file(ENTRIES))
+    with workspace.borrow(done.file(TEXTS)) as texts, workspace.borrow(done.file(QUARANTINE)) as quarantine:
+        batches = pq.ParquetFile(texts).iter_batches(256, use_threads=False)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for place, entry, row in zip(places, entries, rows, strict=True):
+            bucket = BUCKETS[entry["bucket"]]
+            if entry["quarantined"]:
+                record = json.loads(next(quarantine))
+                yield place, Translated(bucket, record["reply"], record["reason"], failed_on=record["passage"])
+            else:
+                yield place, Translated(bucket, row["text"], None, int(entry["tokens"]), row["log_probability"])
