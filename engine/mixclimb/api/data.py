@@ -12,7 +12,7 @@ ExportFormat = Literal["parquet", "jsonl", "nanochat", "weights"]
 
 class Source(Section):
     uri: Uri
-    """Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file."""
+    """Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file."""
     text_column: Text = "text"
     """The column that holds each document's text. A dot reaches into a nested column."""
     skip_damaged: bool = False
