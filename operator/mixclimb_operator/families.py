@@ -4,9 +4,8 @@ import threading
 import time
 from functools import lru_cache
 
-from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.store.records import Charge, Manifest, Stored
-from mixclimb.store.store import Store
+from mixclimb.store.store import Manifests, Store
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.objects import Custom, Key, account_of
 from mixclimb_operator.settings import Settings
@@ -32,11 +31,11 @@ class Family:
         """By its uid, why a Job could not be looked after."""
         self.load_setup = lru_cache(16)(store.load)
         self._renewing = threading.Lock()
-        self._request, self._manifests = "", ForgetfulManifests(store)
+        self._request, self._manifests = "", Manifests(store)
         self._charges: dict[str, Charge] | None = None
         self._remembered, self._remembered_at = 0, 0.0
 
-    def manifests(self, cache: Cache) -> ForgetfulManifests:
+    def manifests(self, cache: Cache) -> Manifests:
         """A new request reads the store anew, since the user may have mended it."""
         with self._renewing:
             if (root := cache.get(self.root, Custom)) and root.request != self._request:
@@ -44,7 +43,7 @@ class Family:
                 known = memory.manifests if memory and memory.request == root.request else []
                 self._request, self._manifests, self._remembered = (
                     root.request,
-                    ForgetfulManifests(self.store, known),
+                    Manifests(self.store, known),
                     len(known),
                 )
                 for job in (job for job in cache.jobs_paid_by(self.root) if job.live):

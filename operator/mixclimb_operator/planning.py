@@ -6,11 +6,11 @@ from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import WholeSpec, computes_of, models_of, whole_spec
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
-from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, load_setup
 from mixclimb.plan.board import Board
 from mixclimb.steps.resolve import Resolve, Resolved
+from mixclimb.store.store import Manifests
 from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom
 from mixclimb_operator.settings import Settings
@@ -49,7 +49,7 @@ class ClusterPlanner:
         publisher = self._planner.recorder.publisher if self._planner.recorder else None
         return _SECONDS_BETWEEN_REPORTS if publisher and publisher.is_behind else None
 
-    def plan(self, manifests: ForgetfulManifests, failures: Mapping[str, str]) -> Board:
+    def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Board:
         return self._planner.plan(manifests, self._inputs, failures)
 
     def _inputs(self, board: Board) -> Inputs | None:

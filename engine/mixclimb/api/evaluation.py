@@ -23,7 +23,7 @@ class Task(Section):
     name: TaskName
     """The task's name in reports and tables."""
     uri: Uri | None = None
-    """Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions."""
+    """Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions."""
     harness: Text | None = None
     """The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts."""
     type: TaskType = "text"

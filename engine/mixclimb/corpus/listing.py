@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 
 from mixclimb.api.fields import in_bucket, listed
 from mixclimb.corpus import formats
-from mixclimb.corpus.formats import PARQUET_FILE as PARQUET_FILE
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
@@ -54,7 +53,7 @@ def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
             continue
         if path.name != named and formats.is_note(path) and entry.size <= _LARGEST_IGNORED_BYTES:
             continue
-        is_data = PARQUET_FILE.search(name) or formats.JSON_FILE.search(name) or formats.TEXT_FILE.search(name)
+        is_data = formats.PARQUET_FILE.search(name) or formats.JSON_FILE.search(name) or formats.TEXT_FILE.search(name)
         (data if is_data else others)[name] = entry
     folders = {PurePosixPath(), *(PurePosixPath(name).parent for name in data)}
     if unread := [name for name, entry in others.items() if not _is_harmless(PurePosixPath(name), entry, folders)]:

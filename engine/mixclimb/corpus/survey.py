@@ -1,6 +1,5 @@
 """Looks at a corpus from outside a round: whether it has the columns that are named, and what it holds."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile, partition_of
 from mixclimb.corpus.scan import scan_file
 from mixclimb.errors import BadInputError, blaming
+from mixclimb.scratch import scratch_folder
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 
@@ -66,8 +66,8 @@ class Survey:
 
     def add(self, name: str, entry: Entry) -> None:
         columns = {"domain": (self.domain_column, as_label, pa.string())} if self.domain_column else {}
-        with tempfile.TemporaryDirectory(prefix="mixclimb-") as scratch:
-            files_at(entry.uri).fetch(entry.uri, path := Path(scratch, "file"))
+        with scratch_folder() as scratch:
+            files_at(entry.uri).fetch(entry.uri, path := scratch / "file")
             with path.open("rb") as stream:
                 found = scan_file(DataFile(stream, entry.uri, name), self.reading, columns)
             with path.open("rb") as stream:

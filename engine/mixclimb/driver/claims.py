@@ -10,17 +10,10 @@ from mixclimb.steps.keys import key_of
 from mixclimb.steps.resolve import Resolved
 from mixclimb.store.notices import StartNotice, wait_for_deletions
 from mixclimb.store.records import Claim
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 
 _CLAIM_DIGITS = 16
 _STEP_FOLDER = re.compile(r"(?:steps/[a-z]+-|translations/)[0-9a-f]{32}")
-
-
-class ForgetfulManifests(Manifests):
-    """Remembers the steps' results, until it is told that a gc has deleted them."""
-
-    def forget(self, steps: list[str]) -> None:
-        self._known.update(dict.fromkeys(steps))
 
 
 class Claimant:

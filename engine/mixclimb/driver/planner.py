@@ -6,14 +6,13 @@ from typing import Any
 
 from mixclimb.api.controls import Editions
 from mixclimb.api.resources import Resource
-from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.records import Recorder, abandoned_steps, editions_of
 from mixclimb.errors import BadInputError
 from mixclimb.plan.board import Board
 from mixclimb.plan.resources import plan_resource
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.steps.resolve import Resolved
-from mixclimb.store.store import Store
+from mixclimb.store.store import Manifests, Store
 
 Inputs = Resolved | Setup | ShardSetup
 
@@ -34,7 +33,7 @@ class Planner:
         return cls(resource, recorder, editions_of(store, resource), abandoned_steps(store, resource))
 
     def plan(
-        self, manifests: ForgetfulManifests, inputs_for: Callable[[Board], Inputs | None], failures: Mapping[str, str]
+        self, manifests: Manifests, inputs_for: Callable[[Board], Inputs | None], failures: Mapping[str, str]
     ) -> Board:
         """Plans, and saves what the plan refers to, even if it ends in a refusal.
 

@@ -11,7 +11,7 @@ from mixclimb.plan.board import Board, every
 from mixclimb.plan.clustering import Partition, plan_partition
 from mixclimb.plan.exporting import ExportPlanner
 from mixclimb.plan.history import protocol_of
-from mixclimb.plan.inventory import Inventory, plan_affinity, plan_census, plan_domains, refuse_a_dominant_cluster
+from mixclimb.plan.inventory import Inventory, plan_affinity, plan_census, plan_domains
 from mixclimb.plan.reading import Material, plan_reading
 from mixclimb.plan.runs import plan_feed, plan_general_decks
 from mixclimb.plan.setup import Feed, Setup
@@ -70,7 +70,6 @@ def plan_groundwork(board: Board, spec: RoundSpec, inputs: Resolved) -> Groundwo
     )
     if inventories is None:
         return None
-    refuse_a_dominant_cluster(spec.clustering, inventories[0])
     exporter = ExportPlanner(board, spec, material, inventories[-1], tokenizers[-1])
     return Groundwork(material, partition, trainees, inventories, exporter)
 

@@ -3,6 +3,7 @@
 from mixclimb.api.resources import MixtureRound, Resource, TargetArm, TranslationShard
 from mixclimb.plan.board import Board
 from mixclimb.plan.data_arm import plan_data_arm
+from mixclimb.plan.exporting import refuse_to_work_for_a_full_folder
 from mixclimb.plan.round import plan_round
 from mixclimb.plan.runs import plan_mixture
 from mixclimb.plan.setup import Setup, ShardSetup
@@ -26,3 +27,5 @@ def plan_resource(board: Board, resource: Resource, inputs: Resolved | Setup | S
     else:
         assert isinstance(resource, TargetArm)
         plan_data_arm(board, resource.spec, inputs)
+    if isinstance(inputs, Resolved):
+        refuse_to_work_for_a_full_folder(board, resource.metadata.name, inputs)

@@ -8,10 +8,10 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.api.run_findings import Selection
 from mixclimb.api.training import Target
 from mixclimb.corpus.reading import Reading
-from mixclimb.errors import BadInputError
 from mixclimb.plan.arms import baseline_entrant, finalist_entrants, plan_arms, plan_verdicts
 from mixclimb.plan.board import Board
 from mixclimb.plan.exporting import Exported
+from mixclimb.plan.inventory import refuse_a_dominant_cluster
 from mixclimb.plan.preparing import Groundwork, Prepared, plan_groundwork, plan_models
 from mixclimb.plan.scans import ScannedCorpus
 from mixclimb.plan.searching import SearchPlanner
@@ -30,10 +30,6 @@ def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> No
         board.findings = Findings(**planner.findings)
     if not board.wanted and not board.problem:
         board.outcome = RoundOutcome(**dict(board.findings), report=board.uri(f"{report_path(name)}/{REPORT_PAGE}"))
-    # Under another name, the same export may stay where it is. A round that has to train will make another.
-    taken = inputs.destination if inputs.destination and inputs.destination.round not in (None, name) else None
-    if taken and any(work.stage in ("bases", "search") for work in board.wanted.values()):
-        raise BadInputError(f"spec.export.uri: {taken.uri} holds the export of the round {taken.round}; choose another")
 
 
 @dataclass
@@ -66,6 +62,8 @@ class _RoundPlanner:
             "clusters": groundwork.clusters.groups,
             "tasks": material.task_sizes,
         }
+        assert self.spec.clustering is not None
+        refuse_a_dominant_cluster(self.spec.clustering, groundwork.clusters)
         if self.spec.proxy and (prepared := plan_models(self.board, self.spec, self.inputs, groundwork)):
             self._plan_experiments(groundwork, prepared)
         if self.spec.search is None:

@@ -11,7 +11,6 @@ from mixclimb.api.parts import stages_of, translation_of, whole_spec
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec
 from mixclimb.driver.budget import device_hours
-from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.report import find_report, spec_as_run
 from mixclimb.errors import BadInputError, RunError
@@ -20,7 +19,7 @@ from mixclimb.plan.board import Board
 from mixclimb.plan.setup import Setup
 from mixclimb.preview.edits import changes_since, open_stages, runs_again
 from mixclimb.preview.forecast import Forecaster, Training, forecast_mixture
-from mixclimb.store.store import Store
+from mixclimb.store.store import Manifests, Store
 
 
 class StageOutlook(Record):
@@ -61,7 +60,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
     planner = Planner.resuming(resource, store)
     planner.editions = raised(planner.editions, redo)
     inputs, unchecked = _inputs(resource, store, folder)
-    manifests = ForgetfulManifests(store)
+    manifests = Manifests(store)
     plan = planner.plan(manifests, lambda board: inputs, {}) if inputs else None
     if plan and plan.problem:
         raise RunError(plan.problem)
@@ -107,7 +106,7 @@ def _inputs(resource: Resource, store: Store, folder: Path) -> tuple[Inputs | No
 
 
 def _plans_of_parts(
-    planner: Planner, manifests: ForgetfulManifests, plan: Board, inputs: Inputs | None, earlier: RoundReport | None
+    planner: Planner, manifests: Manifests, plan: Board, inputs: Inputs | None, earlier: RoundReport | None
 ) -> list[Board]:
     """Plans the round up to its search, and with the seeds that it had. Their runs are among the whole round's.
 

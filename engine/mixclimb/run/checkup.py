@@ -1,12 +1,10 @@
 """What `mixclimb doctor` checks. Training goes the way that a round's does, torchrun included."""
 
 import platform
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from mixclimb.api.presets import PRESETS
 from mixclimb.api.training import Compute
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.extras import explain
+from mixclimb.scratch import scratch_folder
 from mixclimb.store.store import Store
 from mixclimb.train.schedule import annealing
 
@@ -77,8 +76,7 @@ def _training(devices: int | None, name: str | None) -> str:
     name = name or ("small" if count and device_kind() != "cpu" else "micro")
     preset = next(preset for known, preset in PRESETS.items() if known == name)
     batch = _ROWS_EACH * max(count, 1) * preset.context
-    with tempfile.TemporaryDirectory(prefix="mixclimb-") as folder:
-        scratch = Path(folder)
+    with scratch_folder() as scratch:
         train_tokenizer([], 257, tokenizer := scratch / "tokenizer.json")
         write_preset(preset.architecture, preset.context, tokenizer, 0, scratch / "base")
         np.save(scratch / "deck.npy", np.arange(_STEPS * batch + 1, dtype=np.uint32) % 50)
@@ -95,7 +93,7 @@ def _training(devices: int | None, name: str | None) -> str:
             keep_optimiser=False,
             scratch=scratch,
             outputs=scratch,
-            store=folder,
+            store=str(scratch),
             step="doctor",
         )
         trained = launch(run, lambda share, **gauges: times.append(time.monotonic()))

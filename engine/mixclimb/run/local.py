@@ -13,7 +13,6 @@ from mixclimb.api.controls import Redoable, raised
 from mixclimb.api.parts import WholeSpec, models_of, whole_spec
 from mixclimb.api.resources import MixtureRound, Resource
 from mixclimb.driver.budget import Allowance, Load
-from mixclimb.driver.claims import ForgetfulManifests
 from mixclimb.driver.planner import Planner
 from mixclimb.driver.records import Recorder
 from mixclimb.errors import BadInputError, RunError
@@ -27,7 +26,7 @@ from mixclimb.run.worker import Worker, accelerators_here
 from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order
 from mixclimb.store.records import Attempt
-from mixclimb.store.store import Store
+from mixclimb.store.store import Manifests, Store
 
 _WORK_PER_PLANNING = 20
 
@@ -55,7 +54,7 @@ class LocalPlanner:
         except BaseException:
             recorder.claimant.withdraw()
             raise
-        self.store, self.manifests, self.withdraw = store, ForgetfulManifests(store), self._planner.withdraw
+        self.store, self.manifests, self.withdraw = store, Manifests(store), self._planner.withdraw
         self.report_problem = self._planner.report_problem
         budget = resource.spec.budget if isinstance(resource, MixtureRound) else None
         self.device_hours = budget.device_hours if budget else None

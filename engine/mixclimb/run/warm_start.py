@@ -1,7 +1,6 @@
 """Proxy runs in and out of a round: from earlier rounds and tables, and to the round's own table."""
 
 import math
-import tempfile
 from itertools import groupby
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from mixclimb.corpus.listing import list_files
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.scratch import scratch_folder
 from mixclimb.steps.search import History, Observation
 from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
@@ -86,9 +86,9 @@ def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: 
     from mixclimb.search.tables import PROTOCOL, read_runs
 
     names = [task.name for task in tasks]
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         uris = [uri for uri in (table.uri, table.metrics) if uri]
-        paths = [_local_copy(uri, folder, Path(scratch, str(index))) for index, uri in enumerate(uris)]
+        paths = [_local_copy(uri, folder, scratch / str(index)) for index, uri in enumerate(uris)]
         metrics = names + [name + _ACCURACY for name in names if accuracy]
         read = read_runs(paths, None, metrics, sources=uris, checked_later=True)
     runs = {

@@ -129,3 +129,7 @@ class Manifests:
 
     def assume_absent(self, step: str) -> None:
         self._known.setdefault(step, None)
+
+    def forget(self, steps: list[str]) -> None:
+        """Drops results that `gc` has deleted."""
+        self._known.update(dict.fromkeys(steps))

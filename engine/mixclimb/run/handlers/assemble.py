@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, groupby
 from pathlib import Path
 
-from mixclimb.corpus.listing import PARQUET_FILE
+from mixclimb.corpus.formats import PARQUET_FILE
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.errors import blaming
 from mixclimb.export.layout import write_file

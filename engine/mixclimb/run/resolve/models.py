@@ -1,11 +1,11 @@
 """Fixes outside files and models as they are now, so that later steps can tell if they change."""
 
-import tempfile
 from pathlib import Path
 
 from mixclimb.api.fields import in_bucket
 from mixclimb.corpus.listing import list_files
 from mixclimb.errors import BadInputError, UnavailableError
+from mixclimb.scratch import scratch_folder
 from mixclimb.steps.refs import HubModel, ListedFile, PinnedFile
 from mixclimb.store.files import Entry, sha256_of
 from mixclimb.store.locate import files_at
@@ -29,8 +29,8 @@ def _pin_folder(uri: str, folder: Path | None) -> dict[str, PinnedFile]:
     """By content, so that copying or touching a model embeds nothing again."""
     files = {}
     for name, entry in list_files(uri, folder).items():
-        with tempfile.TemporaryDirectory() as scratch:
-            files_at(entry.uri).fetch(entry.uri, copy := Path(scratch, "file"))
+        with scratch_folder() as scratch:
+            files_at(entry.uri).fetch(entry.uri, copy := scratch / "file")
             files[name] = PinnedFile(uri=entry.uri, sha256=sha256_of(copy))
     if not files.keys() & set(_MODEL_MARKERS):
         raise BadInputError(f"{uri} is not a model's folder: it has no {' or '.join(_MODEL_MARKERS)}")
