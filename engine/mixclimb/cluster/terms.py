@@ -22,7 +22,7 @@ _UNSPACED = [
     (re.compile(run), re.compile(unit), joint, lengths)
     for run, unit, joint, lengths in (
         (f"[{HAN}]+", ".", "", range(2, 5)),
-        (f"[{SOUTHEAST_ASIAN}]+", _LETTER_CLUSTER, "", range(2, 6)),
+        (f"[{SOUTHEAST_ASIAN}]+", _LETTER_CLUSTER, "", range(2, 8)),
         (f"[{_TIBETAN}\u0f0b]+", f"[{_TIBETAN}]+", "\u0f0b", range(1, 4)),
     )
 ]

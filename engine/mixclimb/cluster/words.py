@@ -17,6 +17,7 @@ OPENING_CHARACTERS = 2000
 
 _KEYWORDS = 8
 _CANDIDATES = 20_000
+_WHOLE_WORD_SHARE = 0.8
 _PASSAGES, _PASSAGE_CHARACTERS = 3, 300
 _PRIOR_SHARE = 0.2
 _MAP_WORDS = 3000
@@ -43,6 +44,13 @@ class Vocabulary:
                 shares[term] += weight / total
         return cls(len(stretches), {term: shares[term] for term in _commonest(shares, _CANDIDATES)})
 
+    def whole(self, term: str) -> str:
+        """Returns the longest term that a piece of a word nearly always stands in."""
+        if not is_unspaced(term):
+            return term
+        least = _WHOLE_WORD_SHARE * self.shares[term]
+        return max((other for other, share in self.shares.items() if share >= least and term in other), key=len)
+
 
 def keywords(groups: Sequence[Vocabulary]) -> list[list[str]]:
     """For each group, the terms that are in much more of its text than of the other groups'."""
@@ -55,10 +63,9 @@ def keywords(groups: Sequence[Vocabulary]) -> list[list[str]]:
             return round(math.sqrt(share) * math.log(share / elsewhere), 9)
 
         chosen: list[str] = []
-        # A word ties with its own pieces, and goes before them.
-        for term in sorted(group.shares, key=lambda term: (-score(term), -len(term) if is_unspaced(term) else 0, term)):
+        for term in sorted(group.shares, key=lambda term: (-score(term), term)):
             if not any(overlap(term, other) for other in chosen):
-                chosen.append(term)
+                chosen.append(group.whole(term))
             if len(chosen) == _KEYWORDS:
                 break
         return chosen

@@ -59,7 +59,7 @@ def _conclusion(solution: str) -> str:
     is_worked = is_sentence or (_CALCULATION.search(whole) and WORD.search(whole))
     if not is_worked or (result := last_quantity(parts[-1])) is None:
         return whole
-    is_name = re.search(r" [A-Z]\w+ $", result.before)
+    is_name = re.search(r"\b(?!So|Only|About|Then)[A-Z]\w+ $", result.before) and "=" not in result.value
     stated = parts[-1].removeprefix(result.before).removesuffix(result.after)
     return whole if is_name else stated.rpartition("=")[2].strip()
 
@@ -73,6 +73,9 @@ def _statement(output: str, gold: str) -> str:
         return plain(output)
     if _is_formula(gold) and not _NUMBER.fullmatch(gold) and _FORMULA.search(output):
         return plain(_FORMULA.findall(output)[-1])
+    bold = [plain(each) for each in _BOLD.findall(output)]
+    if len(bold) == 1 and not _bare(gold) and _words(bold[0]) == _words(gold) and not _DOUBT.search(output):
+        return bold[0]
     opening = without_reasons(parts[0])
     if not re.search(r"\d", gold):
         return opening
@@ -82,7 +85,7 @@ def _statement(output: str, gold: str) -> str:
     if first and _NUMBER.fullmatch(first.value) and is_followed and not _bare(parts[-1]):
         return opening
     last = next((part for part in reversed(parts) if re.search(r"\d", part)), parts[0])
-    stressed = [each for each in map(plain, _BOLD.findall(output)) if _bare(each) and each in last]
+    stressed = [each for each in bold if _bare(each) and each in last]
     return stressed[0] if len(stressed) == 1 and not _DOUBT.search(last) else without_aside(last)
 
 
@@ -177,7 +180,10 @@ def _same_words(given: str, gold: str, any_order: bool) -> bool:
     before, after = said[: -len(wanted)], said[len(wanted) :]
     if said[-len(wanted) :] == wanted and before[-1] in _LEADS_TO_AN_ANSWER:
         return True
-    return said[: len(wanted)] == wanted and after[0] in _FOLLOWS_AN_ANSWER and "than" not in after
+    if said[: len(wanted)] != wanted or "than" in after:
+        return False
+    # A name that ends in a number, as in "Apollo 11 landed", cannot be the start of a longer one.
+    return after[0] in _FOLLOWS_AN_ANSWER or (wanted[-1].isdigit() and all(map(str.isalpha, after)))
 
 
 def _words(text: str) -> list[str]:

@@ -13,6 +13,7 @@ _DATES = [
 ]
 _SYMBOLS = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | {chr(0x2080 + digit): str(digit) for digit in range(10)}
     | dict.fromkeys("\u2212\u2013\u2011", "-")
     | dict.fromkeys('"`\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d', "")
     | {"\u2018": "'", "\u2019": "'", "\u3002": ". ", "\u3001": ", ", "\u2014": " ; "}
@@ -36,6 +37,7 @@ _REWRITES = [
         (r"(?<=\d) ?pi\b", r"\\pi"),
         (r"(?i)\b(?:minus|negative) (?=\$?\d)", "-"),
         (r"(?i)\b([ap])\.m\b", r"\1m"),
+        (r"(?i):00(?= ?[ap]m\b)", ""),
         (r"(?<![\w./^])(\d+) +(\d+)/(\d+)\b", r"\1\\frac{\2}{\3}"),
         (r"(?<!\w)'(.+?)'(?!\w)", r"\1"),
         (r"\s+", " "),

@@ -92,8 +92,10 @@ def units_agree(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     if not one or not other:
         return True
     first, second = _measure(one), _measure(other)
-    if not first and not second:
-        return bool(set(one) & set(other))
+    # "5 apples" may be "5 red apples", but "5 km north" is not "5 km south".
+    words, other_words = set(one[len(first) :]), set(other[len(second) :])
+    if not (words <= other_words or other_words <= words):
+        return False
     if first and second and ("per" in first) != ("per" in second) and first[0] in _MONEY:
         return first[0] == second[0]
     if ["degree"] in (first, second):

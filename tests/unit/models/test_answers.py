@@ -130,6 +130,10 @@ RIGHT = [
     ("It is 72Mb.", "72"),
     ("Paris\nQuestion: And Italy's?\nAnswer: Rome", "Paris"),
     ("*", "*"),
+    ("Apollo 11 landed first.", "Apollo 11"),
+    ("I think **Paris** would fit.", "Paris"),
+    ("H2O", "H\u2082O"),
+    ("10 am", "10:00 AM"),
 ]
 WRONG = [
     ("Gemini 11", "Apollo 11"),
@@ -192,6 +196,11 @@ WRONG = [
     ("sqrt(2)", "2"),
     ("2x", "2"),
     ("2m", "2x"),
+    ("5 km north", "5 km south"),
+    ("5 red apples", "5 green apples"),
+    ("Gemini 11 landed.", "Apollo 11 landed there first."),
+    ("Apollo 11 and Apollo 12", "Apollo 11"),
+    ("It is not **Paris**.", "Paris"),
     ("2", "2bc"),
     ("It is 7 or 8.", "8"),
     ("It is between 7 and 8.", "8"),
