@@ -227,7 +227,7 @@ spec:
                           - generate
                           type: string
                         uri:
-                          description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
+                          description: Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
                           pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
@@ -337,7 +337,7 @@ spec:
                           - generate
                           type: string
                         uri:
-                          description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
+                          description: Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
                           pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
@@ -465,7 +465,7 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
@@ -521,7 +521,7 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$

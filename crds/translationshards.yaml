@@ -403,7 +403,7 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$

@@ -9,9 +9,10 @@ _SCRATCH, _MODEL_CACHE = "/scratch", "/models"
 # Ascend's device nodes belong to this user and group.
 _USER = 1000
 _KEYS = {
-    "calibrate": environment.TRANSLATOR_KEY_VARIABLE,
-    "translate": environment.TRANSLATOR_KEY_VARIABLE,
-    "grade": environment.JUDGE_KEY_VARIABLE,
+    "resolve": (environment.TRANSLATOR_KEY_VARIABLE, environment.JUDGE_KEY_VARIABLE),
+    "calibrate": (environment.TRANSLATOR_KEY_VARIABLE,),
+    "translate": (environment.TRANSLATOR_KEY_VARIABLE,),
+    "grade": (environment.JUDGE_KEY_VARIABLE,),
 }
 
 
@@ -107,7 +108,7 @@ def _variables(work: Work, profile: Profile, settings: Settings) -> list[Body]:
     variables: list[Body] = [{"name": name, "value": value} for name, value in plain.items() if value]
     if _on_the_hosts_network(work, profile):
         variables.append(from_field("HCCL_IF_IP", "status.hostIP"))
-    if (key := _KEYS.get(work.step.kind)) and settings.translation_secret_name:
+    for key in _KEYS.get(work.step.kind, ()) if settings.translation_secret_name else ():
         secret = {"name": settings.translation_secret_name, "key": key, "optional": True}
         variables.append({"name": key, "valueFrom": {"secretKeyRef": secret}})
     return list({each["name"]: each for each in (*variables, *settings.env, *profile.env)}.values())

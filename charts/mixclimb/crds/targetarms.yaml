@@ -167,7 +167,7 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet or JSON Lines: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
@@ -236,7 +236,7 @@ spec:
                           - generate
                           type: string
                         uri:
-                          description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
+                          description: Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
                           pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
@@ -346,7 +346,7 @@ spec:
                           - generate
                           type: string
                         uri:
-                          description: Its examples, as parquet or JSON Lines. With harness, a folder of more task definitions.
+                          description: Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
                           pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$

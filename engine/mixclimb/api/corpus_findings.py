@@ -11,7 +11,7 @@ class Cluster(Record):
     tokens: int
     keywords: list[str]
     domains: dict[str, float]
-    """The commonest domain labels, with their shares of the tokens."""
+    """The largest domains, with their shares of the tokens."""
     samples: list[str]
     leaked: int
     """Documents that overlap with an evaluation example, and are never trained on."""

@@ -51,7 +51,8 @@ def resolve_translation(
         judge_weights, of_the_judge = _weights(JudgeRef.of(labels), settings.languages, store, resolved.looked)
         sightings += of_the_judge
     with blaming(f"{field}.output.uri"):
-        outlet = _outlet(spec, settings, name, pair, resolved, store, folder)
+        weights = [each for each in (translator_weights, judge_weights) if each]
+        outlet = _outlet(spec, settings, name, pair, weights, resolved, store, folder)
     return TranslationInputs(
         model=model,
         labels=labelled,
@@ -91,6 +92,7 @@ def _outlet(
     settings: TranslationSettings,
     name: str,
     pair: str,
+    weights: list[str],
     resolved: Resolved,
     store: Store,
     folder: Path | None,
@@ -111,6 +113,7 @@ def _outlet(
     # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.
     ways = settings.model_dump(mode="json", include={"languages", "chunking", "filter", "output", "shard", "shards"})
     model = settings.translator.model_dump(exclude=set(Served.model_fields))
-    identity = json.dumps([owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool)], sort_keys=True)
+    parts = [owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool), *weights]
+    identity = json.dumps(parts, sort_keys=True)
     place = Store(store.uri(f"translations/{hashlib.sha256(identity.encode()).hexdigest()[:32]}"))
     return inspect_outlet(place, store, owners, corpus, count, only)
