@@ -1,4 +1,4 @@
-"""Translation on NTREX and MLQE-PE: `translation DATA engine|server|faults|numbers|quality`."""
+"""Translation on NTREX and MLQE-PE: `translation DATA engine|server|faults|alarms|numbers|quality`."""
 
 import json
 import os
@@ -107,32 +107,56 @@ def faults(data, folder):
         )
 
 
-def numbers(data, folder):
-    """For each language that DATA has, on the even documents, on which the check was tuned, and on the odd ones."""
+def halves(data):
+    """Yields each language that DATA has with its even documents, on which the checks were tuned, then its odd ones."""
+    for path in sorted(Path(data, "ntrex").glob("en-*.docs.jsonl")):
+        code = path.name.removeprefix("en-").removesuffix(".docs.jsonl")
+        for half, name in enumerate(("even", "odd")):
+            yield code, name, read_ntrex(data, code)[half::2]
+
+
+def alarms(data, folder):
+    """Prints how many clean passages all checks together refuse, and why, and how many spoiled ones they catch."""
     from mixclimb.api.translation import Languages
     from mixclimb.translate.checks import Checks
     from mixclimb.translate.languages import weighed_length
-    from mixclimb.translate.numbers import number_fault
     from mixclimb.translate.passages import Passage
 
-    for path in sorted(Path(data, "ntrex").glob("en-*.docs.jsonl")):
-        code = path.name.removeprefix("en-").removesuffix(".docs.jsonl")
-        documents, languages = read_ntrex(data, code), Languages(source="en", target=code)
-        for half, name in enumerate(("even", "odd")):
-            passages = [tuple(map(" ".join, each)) for each in ntrex_passages(documents[half::2], code)]
-            checks = Checks(languages, median(weighed_length(b) / weighed_length(a) for a, b in passages))
-            alarms = Counter(checks.fault([Passage(source)], [reply]) for source, reply in passages)
-            tried, caught, draw = Counter(), Counter(), random.Random(0)
-            for each in documents[half::2]:
-                for pair in zip(each["en"], each[code], strict=True):
-                    faults = {} if number_fault(*pair, languages) else number_faults(*pair, draw)
-                    tried.update(list(faults))
-                    caught.update(fault for fault, spoiled in faults.items() if number_fault(*spoiled, languages))
-            print(
-                f"{code}, {name}: {1 - alarms[None] / len(passages):.1%} of {len(passages)} clean passages refused,",
-                f"{(alarms['numbers'] + alarms['currency']) / len(passages):.1%} for numbers; caught",
-                ", ".join(f"{fault} {caught[fault]}/{count}" for fault, count in sorted(tried.items())),
-            )
+    for code, name, documents in halves(data):
+        passages = ntrex_passages(documents, code)
+        ratio = median(weighed_length(" ".join(b)) / weighed_length(" ".join(a)) for a, b in passages)
+        checks, reasons, caught = Checks(Languages(source="en", target=code), ratio), Counter(), Counter()
+        draw = random.Random(0)
+        for english, reference in passages:
+            whole, lost = " ".join(reference), draw.randrange(4)
+            source = [Passage(" ".join(english))]
+            reasons.update(filter(None, [checks.fault(source, [whole])]))
+            spoiled = {
+                "cut": whole[: int(len(whole) * draw.uniform(0.2, 0.9))],
+                "one sentence lost": " ".join(reference[:lost] + reference[lost + 1 :]),
+            }
+            caught.update(fault for fault, reply in spoiled.items() if checks.fault(source, [reply]))
+        print(
+            f"{code}, {name}: {reasons.total() / len(passages):.1%} of {len(passages)} refused {dict(reasons)}; caught",
+            ", ".join(f"{fault} {count / len(passages):.1%}" for fault, count in sorted(caught.items())),
+        )
+
+
+def numbers(data, folder):
+    """Prints how many spoiled numbers and currencies are caught."""
+    from mixclimb.api.translation import Languages
+    from mixclimb.translate.numbers import number_fault
+
+    for code, name, documents in halves(data):
+        languages = Languages(source="en", target=code)
+        tried, caught, draw = Counter(), Counter(), random.Random(0)
+        for each in documents:
+            for pair in zip(each["en"], each[code], strict=True):
+                faults = {} if number_fault(*pair, languages) else number_faults(*pair, draw)
+                tried.update(list(faults))
+                caught.update(fault for fault, spoiled in faults.items() if number_fault(*spoiled, languages))
+        shares = (f"{fault} {caught[fault]}/{count}" for fault, count in sorted(tried.items()))
+        print(f"{code}, {name}: caught", ", ".join(shares))
 
 
 def quality(data, folder):
@@ -159,6 +183,6 @@ def quality(data, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {each.__name__: each for each in (engine, server, faults, numbers, quality)}[sys.argv[2]](
+        {each.__name__: each for each in (engine, server, faults, alarms, numbers, quality)}[sys.argv[2]](
             sys.argv[1], Path(scratch)
         )

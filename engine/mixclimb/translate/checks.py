@@ -81,7 +81,7 @@ class Checks:
     def fault_in(self, source: str, reply: str) -> Fault | None:
         if (markup := _MARKUP.findall(reply)) and Counter(markup) - Counter(_MARKUP.findall(source)):
             return "markup"
-        if _DOTTED.search(source) and any(name not in reply for name in re.findall(DOMAIN, source)):
+        if _DOTTED.search(source) and any(name not in reply.lower() for name in re.findall(DOMAIN, source)):
             return "placeholders"
         source, reply = PLACEHOLDER.sub(HOLE, source), PLACEHOLDER.sub(HOLE, reply)
         if not _WORD.search(reply):
@@ -144,13 +144,23 @@ class Checks:
         excess, size = self._excess(source, reply), weighed_length(source)
         if size > 30 and identified_as(self.languages.target) not in _WITHOUT_FULL_STOPS:
             unended = _FULL_STOP.search(source) and not _ENDED.search(reply[-12:])
-            if unended and (excess < -0.05 or sentence_starts(source, self.languages.source)):
+            if unended and (excess < -0.05 or self._ends_early(source, reply)):
                 return "cut"
-            if self.ratio and excess < -0.04 - 1.5 / math.sqrt(size):
-                sides = (source, self.languages.source), (reply, self.languages.target)
-                if len(sentence_starts(*sides[1])) < len(sentence_starts(*sides[0])):
-                    return "short"
+            is_short = self.ratio and excess < -0.04 - 1.5 / math.sqrt(size)
+            if is_short and len(self._starts_in(reply)) < len(sentence_starts(source, self.languages.source)):
+                return "short"
         return "unrelated" if _shares_nothing(source, reply) else None
+
+    def _ends_early(self, source: str, reply: str) -> bool:
+        """Tells a reply to several sentences that was cut from one that lacks only its last full stop."""
+        if not (starts := sentence_starts(source, self.languages.source)):
+            return False
+        last = reply[max(self._starts_in(reply), default=0) :]
+        return self._excess(source, reply) < 0 or self._excess(source[starts[-1] :], last) < -0.05
+
+    def _starts_in(self, reply: str) -> list[int]:
+        """Finds the sentences of a reply, also within corner brackets, which the splitter would keep whole."""
+        return sentence_starts(re.sub("[「」『』]", " ", reply), self.languages.target)
 
 
 def _plainly_not(odds: dict[str, float], language: str) -> bool:
@@ -197,7 +207,9 @@ def _loops(source: str, reply: str) -> bool:
     if (found := repetition(reply))[0] < 2:
         return False
     most, share = repetition(source)
-    return found[0] >= 2 * most + 2 or found[1] > share + 0.3
+    # A name of one word, such as "EU", may become a phrase.
+    names = Counter(word for word in _WORD.findall(source) if word[0].isupper() and len(word) > 1)
+    return found[0] >= max([2 * most, *names.values()]) + 2 or found[1] > share + 0.3
 
 
 def _longest_run(text: str) -> int:

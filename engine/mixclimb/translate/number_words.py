@@ -19,7 +19,8 @@ _BEGINNINGS = {
     "quatre-vingt|huitant quatre-vingt|nonant cent|siècle",
     "es": "cero un|primer dos|segund|amb|doble tres|terc|triple cuatro|cuart cinco|quint seis|sext siete|séptim "
     "ocho|octav nueve|noven diez|décim|década once|undécim doce|duodécim trece catorce quince dieciséis diecisiete "
-    "dieciocho diecinueve veint|vigésim treint cuarent cincuent sesent setent ochent novent cien|siglo",
+    "dieciocho diecinueve veint|vigésim treint|trigésim cuarent|cuadragésim cincuent|quincuagésim sesent|sexagésim "
+    "setent|septuagésim ochent|octogésim novent|nonagésim cien|centésim|siglo",
     "pt": "zero um|primeir dois|duas|segund|amb|dobro três|terç|terceir quatro|quart cinco|quint seis|sext sete|sétim "
     "oit nove|non dez|décim|década onze doze|dúzia treze catorze|quatorze quinze dezesseis|dezasseis "
     "dezessete|dezassete dezoito dezenove|dezanove vinte trinta quarenta cinquenta sessenta setenta oitenta noventa "

@@ -126,6 +126,9 @@ def _has_or_may_spell(value: Decimal, source: _Text, reply: _Text) -> bool:
         if is_a_word and reply.has_word_for(power) and _has_or_may_spell(count, source, reply):
             return True
     often_spelled = value == int(value) and (value <= 20 or (value <= 100 and value % 10 == 0))
+    if base_code(reply.language) == "ar" and value < 100:
+        # Arabic spells its ordinals.
+        often_spelled |= bool(re.search(rf"\b{value}(?:st|nd|rd|th)\b", source.text))
     # One is often an article, or no word at all, and zero is "no".
     if not (value in (0, 1) or (often_spelled and not has_number_words(reply.language))):
         return False

@@ -14,7 +14,7 @@ _DECLINING = _any_of(
     r"je suis désolé|\bje ne (?:peux|suis) pas|lo siento|\bno puedo\b|mi dispiace|\bnon posso\b|desculpe|\bnão posso\b",
     r"извините|\bне могу\b|抱歉|对不起|我(?:无法|不能)|申し訳",
 )
-_TRANSLATING = _any_of(r"translat|übersetz|tradu[icçz]|перев[ое]|翻译|翻訳|language model|Sprachmodell")
+_TRANSLATING = _any_of(r"translat|übersetz|tradu[icçz]|перев(?:од|е[дл]|ест)|翻译|翻訳|language model|Sprachmodell")
 _TRANSLATING_IN_OTHER_WORDS = _any_of(_TRANSLATING.pattern, r"interpret|\brender|\bdubb")
 _HELPING = _any_of(
     r"\b(?:help|assist|comply|request|(?:weiter)?helfen|behilflich|Anfrage)",

@@ -82,6 +82,49 @@ def test_sound_translations_pass(source, reply, languages):
     assert Checks(languages, None).fault([Passage(source)], [reply]) is None
 
 
+STAYS = " Buses will take the long way through the town."
+BLEIBT = " Die Busse werden den langen Weg durch die Stadt nehmen."
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "target", "fault"),
+    [
+        (SOURCE + STAYS, GERMAN + BLEIBT[:-1], "de", None),
+        (SOURCE + STAYS, GERMAN + BLEIBT[:-14], "de", "cut"),
+        (SOURCE + STAYS, f"{GERMAN[:-1]}, wie es am Abend hieß.{BLEIBT[:-20]}", "de", "cut"),
+        ("The storm is near, says weather.com.", "Weather.com zufolge naht der Sturm.", "de", None),
+        ("The storm is near, says weather.com.", "Wetter.com zufolge naht der Sturm.", "de", "placeholders"),
+        ("They won by far: five goals to one.", "Они победили с перевесом: пять голов против одного.", "ru", None),
+        (
+            "They won by far, with five goals to one.",
+            "Вот перевод: они забили пять голов против одного.",
+            "ru",
+            "refusal",
+        ),
+        ("It was her 36th meeting.", "Fue su trigésima sexta reunión.", "es", None),
+        ("It was her 36th meeting.", "Fue su trigésima quinta reunión.", "es", "numbers"),
+        ("It was her 36th meeting.", "كان اجتماعها السادس والثلاثين.", "ar", None),
+        ("It was her 36th meeting.", "كان اجتماعها رقم 37.", "ar", "numbers"),
+        (
+            "Goods from the EU, loans from an EU bank, students with EU grants and most EU rules will all remain.",
+            "Se mantendrán los bienes de la UE, los préstamos de un banco de la UE, los alumnos con becas de la UE y "
+            "casi todas las normas de la UE.",
+            "es",
+            None,
+        ),
+        (
+            'He spoke to the reporters who were waiting outside. "We have lost the match today. We will certainly win '
+            'the next one. Please do not give up on us," the manager of the team said.',
+            "彼は外の記者に話した。「今日は試合に負けた。次は必ず勝つ。どうか私たちを見捨てないでほしい」と監督は言った。",
+            "ja",
+            None,
+        ),
+    ],
+)
+def test_a_way_of_writing_is_told_from_the_fault_that_it_resembles(source, reply, target, fault):
+    assert Checks(pair(target=target), 1.05).fault([Passage(source)], [reply]) == fault
+
+
 def test_faults_injected_into_human_translations_are_caught(shared):
     checks, passages = Checks(pair(), 1.17), ntrex_passages(read_ntrex(shared / "data"))
     caught, draw = Counter(), random.Random(1)
