@@ -30,6 +30,10 @@ class UnavailableError(RunError):
     """A server that the work needs did not answer."""
 
 
+class DeviceMemoryError(RunError):
+    """An accelerator ran out of memory."""
+
+
 class DivergedError(RunError):
     """A model's loss is no number, and the same run would give the same again."""
 
@@ -44,3 +48,13 @@ def blaming(where: str | None) -> Iterator[None]:
         raise BadInputError(f"{prefix}{error}") from error
     except PermissionError as error:
         raise BadInputError(f"{prefix}{error.filename}: {error.strerror}") from error
+
+
+def error_for(class_name: str, message: str) -> RunError | None:
+    """Gives our own type for an exception of torch's that has a known cause, in this process or in another."""
+    if class_name in ("DistStoreError", "DistNetworkError"):
+        return UnavailableError(f"the nodes did not find each other: {message}")
+    # torch_npu raises a plain RuntimeError, so there only the message tells.
+    if class_name == "OutOfMemoryError" or (class_name == "RuntimeError" and "out of memory" in message):
+        return DeviceMemoryError("the device ran out of memory; in training, lower training.microBatchTokens")
+    return None

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.store.records import Attempt, Charge
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import Cluster, OutdatedError
+from mixclimb_operator.cluster import ApiServer, OutdatedError
 from mixclimb_operator.events import Note, post
 from mixclimb_operator.families import Families, Family
 from mixclimb_operator.jobs import companions_of
@@ -47,14 +47,14 @@ def _has_begun(job: Job) -> bool:
 
 @dataclass
 class Bookkeeper:
-    cluster: Cluster
+    cluster: ApiServer
     cache: Cache
     families: Families
     queue: WorkQueue
     settings: Settings
     _accompanied: set[str] = field(default_factory=set)
 
-    def look_after(self, key: Key) -> None:
+    def reconcile_job(self, key: Key) -> None:
         if (job := self.cache.get(key, Job)) is None:
             return
         family = self.families.of(job.payer)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mixclimb.api.controls import STAGE_OF_CHILD
 from mixclimb.api.resources import API_VERSION
-from mixclimb.plan.board import Board, Child
+from mixclimb.plan.plan import Child, Plan
 from mixclimb_operator.objects import MANAGED, REQUEST_ANNOTATION, ROUND_LABEL, Body, Custom, child_name
 from mixclimb_operator.retries import Problem
 
@@ -33,7 +33,7 @@ def failed_proxies(owner: Custom, existing: list[Custom]) -> dict[str, str]:
     }
 
 
-def child_changes(owner: Custom, plan: Board, existing: list[Custom]) -> ChildChanges:
+def child_changes(owner: Custom, plan: Plan, existing: list[Custom]) -> ChildChanges:
     unclaimed, changes = {(child.key.kind, child.name): child for child in existing}, ChildChanges()
     for child in plan.children:
         present = unclaimed.pop((child.kind, child_name(owner.name, child.role)), None)

@@ -13,13 +13,13 @@ from urllib.parse import urlencode
 import urllib3
 from kubernetes.client import ApiClient
 
-from mixclimb.api.resources import API_VERSION, KINDS, plural
+from mixclimb.api.resources import API_VERSION, RESOURCE_KINDS, plural
 from mixclimb.errors import RunError
 from mixclimb_operator.objects import MANAGED, RECORDED_LABEL, STEP_LABEL, Body, Key, Object, wrap
 
 _OURS = ",".join(map("=".join, MANAGED.items()))
 WATCHED: dict[str, dict[str, str]] = {
-    **{kind: {} for kind in KINDS},
+    **{kind: {} for kind in RESOURCE_KINDS},
     "Job": {"labelSelector": f"{_OURS},{STEP_LABEL},!{RECORDED_LABEL}"},
     # Only to say why a pod does not start.
     "Pod": {"labelSelector": f"{_OURS},{STEP_LABEL}", "fieldSelector": "status.phase=Pending"},
@@ -28,7 +28,7 @@ _API_VERSIONS = {
     "Job": "batch/v1",
     "PodGroup": "scheduling.volcano.sh/v1beta1",
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
-} | dict.fromkeys(KINDS, API_VERSION)
+} | dict.fromkeys(RESOURCE_KINDS, API_VERSION)
 _TIMEOUT = urllib3.Timeout(connect=5, read=60)
 PAGE = 100
 """Objects in one answer to a listing. A larger page would set the peak of memory."""
@@ -46,7 +46,7 @@ def api_version(kind: str) -> str:
     return _API_VERSIONS.get(kind, "v1")
 
 
-class Cluster:
+class ApiServer:
     """Plain JSON over the official client's connection. Its typed models would cost more than all the rest."""
 
     def __init__(self, client: ApiClient) -> None:

@@ -10,12 +10,13 @@ from mixclimb.driver.budget import Allowance
 from mixclimb.driver.records import NotReadyError
 from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.plan.board import Board, Work
-from mixclimb.steps.base import Order, order_path
+from mixclimb.plan.plan import Plan, Work
+from mixclimb.steps.base import Order
+from mixclimb.store import paths
 from mixclimb.store.store import Manifests
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.children import ChildChanges, failed_proxies
-from mixclimb_operator.cluster import Cluster, OutdatedError
+from mixclimb_operator.cluster import ApiServer, OutdatedError
 from mixclimb_operator.events import notes_on, post
 from mixclimb_operator.families import Families, Family, is_settled
 from mixclimb_operator.jobs import build_job
@@ -34,7 +35,7 @@ _OUTDATED = "the CRDs are older or newer than this operator, and would drop fiel
 
 @dataclass
 class Controller:
-    cluster: Cluster
+    cluster: ApiServer
     cache: Cache
     families: Families
     settings: Settings
@@ -93,7 +94,7 @@ class Controller:
             "Suspended", "Suspended", f"spec.suspend is true{'' if resource.suspended else ' in its round'}{left}"
         )
 
-    def _advance(self, resource: Custom, root: Custom, family: Family) -> tuple[Standing, Board, float | None]:
+    def _advance(self, resource: Custom, root: Custom, family: Family) -> tuple[Standing, Plan, float | None]:
         planner = self._planners.get(resource.key)
         if planner is None or planner.request != resource.request:
             is_at_work = partial(self._is_at_work, resource.key.namespace)
@@ -123,8 +124,8 @@ class Controller:
             raise OutdatedError
         waits = [(when - now).total_seconds() for when, _ in decision.retrying]
         waits += [min(_LINGERING_SECONDS, self.settings.retry_seconds)] * decision.lingering
-        obstacle, look_again = find_obstacle(self.cluster, self.cache, resource, family, self.settings, now)
-        later = [look_again, planner.report_is_due_in]
+        obstacle, check_again = find_obstacle(self.cluster, self.cache, resource, family, self.settings, now)
+        later = [check_again, planner.report_is_due_in]
         if resource.key == root.key:
             later.append(family.remember(finished=plan.outcome is not None))
         if plan.outcome and resource.key == root.key and (decision.children.delete or self._is_stopping_jobs(root)):
@@ -166,7 +167,7 @@ class Controller:
             owners = [*(owner for owner in job.owner_references if owner["uid"] != resource.uid), resource.reference]
             self.cache.put(self.cluster.patch(job, {"metadata": {"ownerReferences": owners}}))
         for work, number in decision.start:
-            family.store.save(order_path(work.step.id), Order.of(work.step, work.devices))
+            family.store.save(paths.ORDER.format(step=work.step.id), Order.of(work.step, work.devices))
             while not self._create(build_job(resource, work, number, self.settings), family):
                 number += 1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from mixclimb_operator.cluster import ApiError, Cluster, OutdatedError
+from mixclimb_operator.cluster import ApiError, ApiServer, OutdatedError
 from mixclimb_operator.objects import Custom, timestamp
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def notes_on(before: Custom, after: Custom) -> Iterator[Note]:
             yield Note("Normal", after.reason, after.message)
 
 
-def post(cluster: Cluster, about: Custom, note: Note) -> None:
+def post(cluster: ApiServer, about: Custom, note: Note) -> None:
     """The status has the same facts, so an event that is lost holds nothing up."""
     now = timestamp(datetime.now(UTC))
     event = {

@@ -4,6 +4,7 @@ import threading
 import time
 from functools import lru_cache
 
+from mixclimb.store import paths
 from mixclimb.store.records import Charge, Manifest, Stored
 from mixclimb.store.store import Manifests, Store
 from mixclimb_operator.cache import Cache
@@ -77,7 +78,7 @@ class Family:
 
     @property
     def _memory_path(self) -> str:
-        return f"memories/{self.account}.json"
+        return paths.MEMORY.format(account=self.account)
 
 
 class Families:

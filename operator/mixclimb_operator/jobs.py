@@ -1,7 +1,7 @@
 """Builds the Job that runs one step. The step itself travels through the bucket, so no user's text is in a pod."""
 
 from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE
-from mixclimb.plan.board import Work
+from mixclimb.plan.plan import Work
 from mixclimb_operator import objects
 from mixclimb_operator.objects import MANAGED, STEP_LABEL, VOLCANO_ANNOTATION, Body, Custom, Job, account_of, job_name
 from mixclimb_operator.pod_specs import from_field, pod_spec

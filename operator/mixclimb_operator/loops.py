@@ -1,4 +1,4 @@
-"""The threads that drive the operator: workers, a resync that makes up for missed events, and a reader of pulses."""
+"""The threads that drive the operator: workers, a resync that makes up for missed events, and a heartbeat reader."""
 
 import logging
 import threading
@@ -7,13 +7,15 @@ from collections.abc import Callable
 from functools import cache
 
 from mixclimb.api.crds import DIGEST_ANNOTATION, definition
-from mixclimb.api.resources import KINDS
-from mixclimb.environment import PULSE_SECONDS
+from mixclimb.api.resources import RESOURCE_KINDS
+from mixclimb.environment import HEARTBEAT_SECONDS
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.steps.base import Pulse, pulse_path
+from mixclimb.steps.base import Heartbeat
+from mixclimb.steps.kinds import kind_of
+from mixclimb.store import paths
 from mixclimb_operator.bookkeeping import Bookkeeper, needs_bookkeeping
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import WATCHED, Cluster, OutdatedError
+from mixclimb_operator.cluster import WATCHED, ApiServer, OutdatedError
 from mixclimb_operator.controller import Controller
 from mixclimb_operator.families import Families, is_settled
 from mixclimb_operator.metrics import Metrics
@@ -25,13 +27,13 @@ from mixclimb_operator.work_queue import WorkQueue
 log = logging.getLogger(__name__)
 
 _OUTDATED_SECONDS = 0.1
-_PULSES_AT_ONCE = 200
+_HEARTBEATS_AT_ONCE = 200
 # Well within the five minutes for which the API server keeps the next page of a listing.
 _LISTING_PATIENCE_SECONDS = 30
 
 
 class Loops:
-    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+    def __init__(self, cluster: ApiServer, settings: Settings) -> None:
         self._cluster, self._settings, self._queue = cluster, settings, WorkQueue()
         self.cache, self._families = Cache(self._wake), Families(settings)
         self._controller = Controller(cluster, self.cache, self._families, settings)
@@ -41,7 +43,7 @@ class Loops:
         self._resynced = time.monotonic()
 
     def start(self) -> None:
-        for loop in (self._resync, self._read_pulses, *[self._work] * self._settings.workers):
+        for loop in (self._resync, self._read_heartbeats, *[self._work] * self._settings.workers):
             threading.Thread(target=loop, daemon=True).start()
 
     def stuck(self) -> bool:
@@ -59,7 +61,7 @@ class Loops:
         while True:
             with self._queue.take() as key, self.metrics.reconcile_seconds.labels(key.kind).time():
                 look: Callable[[Key], float | None] = (
-                    self._bookkeeper.look_after if key.kind == "Job" else self._controller.reconcile
+                    self._bookkeeper.reconcile_job if key.kind == "Job" else self._controller.reconcile
                 )
                 try:
                     again = look(key)
@@ -85,7 +87,7 @@ class Loops:
 
     def _list_everything(self) -> None:
         if self._settings.check_definitions:
-            self._controller.definitions_outdated = not all(map(self._is_defined_as_here, KINDS))
+            self._controller.definitions_outdated = not all(map(self._is_defined_as_here, RESOURCE_KINDS))
             self.metrics.definitions_outdated.set(self._controller.definitions_outdated)
         patient_until = time.monotonic() + min(_LISTING_PATIENCE_SECONDS, self._settings.resync_seconds)
         for namespace in self._settings.namespaces or [""]:
@@ -111,29 +113,27 @@ class Loops:
         installed = self._cluster.get(Key("CustomResourceDefinition", "", name))
         return installed is not None and Object(installed).annotation(DIGEST_ANNOTATION) == digest
 
-    def _read_pulses(self) -> None:
+    def _read_heartbeats(self) -> None:
         read_at: dict[str, float] = {}
         while True:
-            time.sleep(pause := min(PULSE_SECONDS, self._settings.resync_seconds))
+            time.sleep(pause := min(HEARTBEAT_SECONDS, self._settings.resync_seconds))
             patient_until = time.monotonic() + pause
-            jobs = [
-                job
-                for job in self.cache.all(Job)
-                if job.running and (job.load.tokens or job.step.startswith("translate-"))
-            ]
+            jobs = [job for job in self.cache.all(Job) if job.running and kind_of(job.step).reports_progress]
             read_at = {job.uid: read_at.get(job.uid, 0.0) for job in jobs}
-            pulses = {uid: pulse for uid, pulse in self.metrics.pulses.items() if uid in read_at}
-            for job in sorted(jobs, key=lambda each: read_at[each.uid])[:_PULSES_AT_ONCE]:
+            heartbeats = {uid: heartbeat for uid, heartbeat in self.metrics.heartbeats.items() if uid in read_at}
+            for job in sorted(jobs, key=lambda each: read_at[each.uid])[:_HEARTBEATS_AT_ONCE]:
                 self._queue.give_way(patient_until)
                 read_at[job.uid] = time.monotonic()
                 try:
-                    pulse = self._families.of(job.payer).store.load(pulse_path(job.step), Pulse)
+                    heartbeat = self._families.of(job.payer).store.load(
+                        paths.HEARTBEAT.format(step=job.step), Heartbeat
+                    )
                 except Exception as error:
                     _complain(error, job.key._asdict())
                     continue
                 # An older one is of an earlier attempt.
-                pulses |= {job.uid: pulse} if pulse and pulse.written >= job.created else {}
-            self.metrics.pulses = pulses
+                heartbeats |= {job.uid: heartbeat} if heartbeat and heartbeat.written >= job.created else {}
+            self.metrics.heartbeats = heartbeats
 
 
 @cache

@@ -10,7 +10,7 @@ import kubernetes
 
 from mixclimb.api.resources import plural
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import PAGE, WATCHED, Cluster, api_version
+from mixclimb_operator.cluster import PAGE, WATCHED, ApiServer, api_version
 from mixclimb_operator.logs import log_as_json
 from mixclimb_operator.loops import Loops
 from mixclimb_operator.objects import Object
@@ -32,7 +32,7 @@ def main() -> None:
     kubernetes.config.load_config()
     configuration = kubernetes.client.Configuration.get_default_copy()
     configuration.connection_pool_maxsize = settings.workers + 2
-    loops = Loops(Cluster(kubernetes.client.ApiClient(configuration)), settings)
+    loops = Loops(ApiServer(kubernetes.client.ApiClient(configuration)), settings)
     if arguments.listen:
         host, _, port = arguments.listen.rpartition(":")
         serve(loops, host, int(port))

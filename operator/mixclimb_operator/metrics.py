@@ -8,8 +8,8 @@ import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from mixclimb.api.resources import KINDS
-from mixclimb.steps.base import Pulse
+from mixclimb.api.resources import RESOURCE_KINDS
+from mixclimb.steps.base import Heartbeat
 from mixclimb.store.records import Result
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.objects import Custom, Job
@@ -34,7 +34,7 @@ _Sample = tuple[str, float | None, *tuple[str, ...]]
 
 class Metrics(Collector):
     def __init__(self, cache: Cache, queue: WorkQueue) -> None:
-        self._cache, self.pulses = cache, dict[str, Pulse]()
+        self._cache, self.heartbeats = cache, dict[str, Heartbeat]()
         self.registry = registry = prometheus.CollectorRegistry()
         self.reconcile_seconds = prometheus.Histogram(
             "mixclimb_reconcile_seconds", "The time of one look at an object.", ["kind"], registry=registry
@@ -50,7 +50,7 @@ class Metrics(Collector):
         )
         prometheus.Gauge("mixclimb_queue_length", "Objects due a look.", registry=registry).set_function(queue.__len__)
         prometheus.ProcessCollector(registry=registry)
-        for kind in (*KINDS, "Job"):
+        for kind in (*RESOURCE_KINDS, "Job"):
             self.reconcile_errors.labels(kind)
         registry.register(self)
 
@@ -84,18 +84,20 @@ class Metrics(Collector):
             yield "steps", len(alike), state
             yield "devices", sum(job.load.devices for job in alike), state
         live = Counter[str]()
-        for job, pulse in self._beating(jobs):
+        for job, heartbeat in self._beating(jobs):
             run = job.load.stage, job.step[: job.step.index("-") + 9]
-            yield "training_loss", pulse.loss, *run
-            yield "tokens_per_second", pulse.tokens_per_second, *run
-            yield "run_progress_ratio", pulse.share, *run
-            if pulse.documents is not None:
-                live.update({"shards": pulse.share, "read": pulse.documents, "quarantined": pulse.quarantined})
+            yield "training_loss", heartbeat.loss, *run
+            yield "tokens_per_second", heartbeat.tokens_per_second, *run
+            yield "run_progress_ratio", heartbeat.share, *run
+            if heartbeat.documents is not None:
+                live.update(
+                    {"shards": heartbeat.share, "read": heartbeat.documents, "quarantined": heartbeat.quarantined}
+                )
         if done := status.get("translation"):
             yield "translation_progress_ratio", min(1.0, (done["finishedShards"] + live["shards"]) / done["shards"])
             for state in ("read", "filtered", "quarantined"):
                 yield "translation_documents", done[state] + live[state], state
 
-    def _beating(self, jobs: list[Job]) -> list[tuple[Job, Pulse]]:
-        pulses = self.pulses
-        return [(job, pulses[job.uid]) for job in jobs if job.running and job.uid in pulses]
+    def _beating(self, jobs: list[Job]) -> list[tuple[Job, Heartbeat]]:
+        heartbeats = self.heartbeats
+        return [(job, heartbeats[job.uid]) for job in jobs if job.running and job.uid in heartbeats]

@@ -157,12 +157,12 @@ class Job(Object):
         return int(self.name.rpartition("-")[2])
 
     @property
-    def ending(self) -> Body | None:
+    def final_condition(self) -> Body | None:
         return self.condition("Complete") or self.condition("Failed")
 
     @property
     def live(self) -> bool:
-        return self.ending is None and not self.deleting
+        return self.final_condition is None and not self.deleting
 
     @property
     def running(self) -> bool:

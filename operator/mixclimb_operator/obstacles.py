@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import Cluster
+from mixclimb_operator.cluster import ApiServer
 from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom, Job, Object
 from mixclimb_operator.pods import obstacle_of
@@ -12,7 +12,7 @@ from mixclimb_operator.status import Standing
 
 
 def find_obstacle(
-    cluster: Cluster, cache: Cache, resource: Custom, family: Family, settings: Settings, now: datetime
+    cluster: ApiServer, cache: Cache, resource: Custom, family: Family, settings: Settings, now: datetime
 ) -> tuple[Standing | None, float | None]:
     """With the seconds after which a Job that is too young to tell should be looked at again."""
     jobs = cache.owned_by(resource, Job)

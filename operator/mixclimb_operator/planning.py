@@ -8,7 +8,7 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
 from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, load_setup
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.steps.resolve import Resolve, Resolved
 from mixclimb.store.store import Manifests
 from mixclimb_operator.families import Family
@@ -49,21 +49,21 @@ class ClusterPlanner:
         publisher = self._planner.recorder.publisher if self._planner.recorder else None
         return _SECONDS_BETWEEN_REPORTS if publisher and publisher.is_behind else None
 
-    def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Board:
+    def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Plan:
         return self._planner.plan(manifests, self._inputs, failures)
 
-    def _inputs(self, board: Board) -> Inputs | None:
+    def _inputs(self, plan: Plan) -> Inputs | None:
         if whole_spec(self._resource):
-            return self._resolve(board)
+            return self._resolve(plan)
         setup = load_setup(self._store, self._resource, self._family.load_setup)
         self._settings.profile_for(setup.compute, "the round's compute")
         return setup
 
-    def _resolve(self, board: Board) -> Resolved | None:
+    def _resolve(self, plan: Plan) -> Resolved | None:
         step, compute = self._resolving
         if self._resolved:
-            board.finished[step.id] = "resolve"
-        elif done := board.need(step, "resolve", compute):
+            plan.finished[step.id] = "resolve"
+        elif done := plan.need(step, "resolve", compute):
             self._resolved = done.results
         else:
             self._wait_for_bases(step.spec)

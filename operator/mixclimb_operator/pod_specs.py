@@ -1,19 +1,13 @@
 """The pod of a step, from its compute profile. By default it meets Pod Security's restricted level."""
 
 from mixclimb import environment
-from mixclimb.plan.board import Work
+from mixclimb.plan.plan import Work
 from mixclimb_operator.objects import Body
 from mixclimb_operator.settings import Profile, Settings
 
 _SCRATCH, _MODEL_CACHE = "/scratch", "/models"
 # Ascend's device nodes belong to this user and group.
 _USER = 1000
-_KEYS = {
-    "resolve": (environment.TRANSLATOR_KEY_VARIABLE, environment.JUDGE_KEY_VARIABLE),
-    "calibrate": (environment.TRANSLATOR_KEY_VARIABLE,),
-    "translate": (environment.TRANSLATOR_KEY_VARIABLE,),
-    "grade": (environment.JUDGE_KEY_VARIABLE,),
-}
 
 
 def pod_spec(work: Work, namespace: str, profile: Profile, settings: Settings) -> Body:
@@ -108,7 +102,7 @@ def _variables(work: Work, profile: Profile, settings: Settings) -> list[Body]:
     variables: list[Body] = [{"name": name, "value": value} for name, value in plain.items() if value]
     if _on_the_hosts_network(work, profile):
         variables.append(from_field("HCCL_IF_IP", "status.hostIP"))
-    for key in _KEYS.get(work.step.kind, ()) if settings.translation_secret_name else ():
+    for key in work.step.secrets if settings.translation_secret_name else ():
         secret = {"name": settings.translation_secret_name, "key": key, "optional": True}
         variables.append({"name": key, "valueFrom": {"secretKeyRef": secret}})
     return list({each["name"]: each for each in (*variables, *settings.env, *profile.env)}.values())

@@ -20,11 +20,11 @@ _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result, str]:
     if published:
         return "succeeded", ""
-    if job.ending is None:
+    if job.final_condition is None:
         return "interrupted", "its Job was deleted"
-    if job.ending["type"] == "Complete":
+    if job.final_condition["type"] == "Complete":
         return "failed", "it ended well, but the store does not show its manifest"
-    cause = job.ending.get("message", "")
+    cause = job.final_condition.get("message", "")
     # A step that fills its node would do so again, so this kind of eviction is not retried for ever.
     if pressed := [pod for pod in pods if pod.status.get("reason") == "Evicted" and pod.condition(DISRUPTION)]:
         return "infrastructure", f"Evicted: {pressed[0].status.get('message', '')}"
@@ -55,8 +55,8 @@ def running_time(job: Job, pods: list[Object], now: datetime) -> tuple[datetime 
         [start for start in starts if start.year > 1970] + ([job.started] if job.started else []), default=None
     )
     ends = [datetime.fromisoformat(state["finishedAt"]) for state in states if state.get("finishedAt")]
-    ending = datetime.fromisoformat(job.ending["lastTransitionTime"]) if job.ending else now
-    finished = max(ends) if len(ends) == job.nodes else ending
+    ended_at = datetime.fromisoformat(job.final_condition["lastTransitionTime"]) if job.final_condition else now
+    finished = max(ends) if len(ends) == job.nodes else ended_at
     return started, max(finished, started or finished)
 
 

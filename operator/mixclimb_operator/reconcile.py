@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from mixclimb.driver.budget import Allowance, Load
-from mixclimb.plan.board import Board, Work
+from mixclimb.plan.plan import Plan, Work
+from mixclimb.steps.kinds import kind_of
 from mixclimb.store.records import Attempt
 from mixclimb_operator.children import ChildChanges, child_changes
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Custom, Job
@@ -28,7 +29,7 @@ class Candidate:
 class Observed:
     resource: Custom
     root: Custom
-    plan: Board
+    plan: Plan
     jobs: list[Job]
     children: list[Custom]
     candidates: list[Candidate]
@@ -53,7 +54,7 @@ class Decision:
     """Why its round lets it start nothing."""
 
 
-def next_in_line(plan: Board, jobs: list[Job], settings: Settings) -> list[Work]:
+def next_in_line(plan: Plan, jobs: list[Job], settings: Settings) -> list[Work]:
     taken = {job.step for job in jobs}
     own = [work for work in plan.wanted.values() if not work.delegated]
     return [work for work in own[: settings.max_jobs] if work.step.id not in taken]
@@ -90,8 +91,8 @@ def decide(observed: Observed, settings: Settings) -> Decision:
 
 
 def jobs_to_pause(jobs: list[Job]) -> list[Job]:
-    """Another trainer cannot save its state, so a run of its that has begun may finish."""
-    return [job for job in jobs if job.live and not (job.running and job.step.startswith("outsource-"))]
+    """Lists the Jobs that a suspension stops. One that is running and cannot save its state may finish."""
+    return [job for job in jobs if job.live and not (job.running and kind_of(job.step).finishes_when_suspended)]
 
 
 def _keep_to_the_budget(decision: Decision, allowance: Allowance) -> None:
@@ -111,5 +112,5 @@ def _pause(resource: Custom, root: Custom) -> str | None:
     return None if resource.annotation(REQUEST_ANNOTATION) == root.request else f"the round {root.name} has been edited"
 
 
-def _unwanted(job: Job, plan: Board) -> bool:
+def _unwanted(job: Job, plan: Plan) -> bool:
     return job.step not in plan.wanted and job.step not in plan.finished and not plan.may_yet_want(job.load.stage)

@@ -10,8 +10,10 @@ from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.status import STATUS_OF, ArmStatus, Phase, RunStatus, SelectionStatus, VerdictStatus
 from mixclimb.api.translation_findings import TranslationOutcome
 from mixclimb.driver.budget import device_hours
-from mixclimb.plan.board import Board, Outcome
-from mixclimb.plan.setup import REPORT_PAGE, report_path
+from mixclimb.plan.plan import Outcome, Plan
+from mixclimb.steps.kinds import kind_of
+from mixclimb.steps.translate import Translate
+from mixclimb.store import paths
 from mixclimb.store.records import Charge
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Custom, timestamp
 from mixclimb_operator.reconcile import Decision
@@ -28,7 +30,7 @@ class Standing:
     failed_step: str | None = None
 
 
-def standing_of(plan: Board, decision: Decision, obstacle: Standing | None) -> Standing:
+def standing_of(plan: Plan, decision: Decision, obstacle: Standing | None) -> Standing:
     if problem := decision.problem:
         return Standing("Failed", problem.reason, problem.message, problem.step)
     if plan.outcome is not None:
@@ -52,7 +54,7 @@ def standing_of(plan: Board, decision: Decision, obstacle: Standing | None) -> S
 
 
 def status_of(
-    resource: Custom, standing: Standing, plan: Board | None, charges: list[Charge] | None, now: datetime
+    resource: Custom, standing: Standing, plan: Plan | None, charges: list[Charge] | None, now: datetime
 ) -> Body:
     """Without a plan, the figures stay as they were."""
     conditions = [_condition(resource, "Ready", standing.phase == "Succeeded", standing, now)]
@@ -88,11 +90,11 @@ def _condition(resource: Custom, kind: str, holds: bool, standing: Standing, now
     }
 
 
-def _stages(plan: Board) -> list[str]:
+def _stages(plan: Plan) -> list[str]:
     return list(dict.fromkeys(work.stage for work in plan.wanted.values()))
 
 
-def _results(resource: Custom, plan: Board) -> Body:
+def _results(resource: Custom, plan: Plan) -> Body:
     steps = {"finished": sum(stage != "resolve" for stage in plan.finished.values()), "wanted": len(plan.wanted)}
     going = [f"{stage} {done}/{total}" for stage, (done, total) in plan.progress().items() if done < total]
     results: Body = {"steps": steps, "stages": _stages(plan) or None, "progress": going[0] if going else "done"}
@@ -108,7 +110,7 @@ def _results(resource: Custom, plan: Board) -> Body:
         "selection": found.selection and found.selection.model_dump(include=set(SelectionStatus.model_fields)),
         "arms": [arm.model_dump(include=set(ArmStatus.model_fields)) for arm in found.arms] or None,
         "verdicts": [each.model_dump(include=set(VerdictStatus.model_fields)) for each in found.verdicts] or None,
-        "report": plan.uri(f"{report_path(resource.name)}/{REPORT_PAGE}"),
+        "report": plan.uri(f"{paths.REPORT.format(name=resource.name)}/{paths.REPORT_PAGE}"),
         "export": found.export,
     }
 
@@ -118,13 +120,11 @@ def _shown(loss: float) -> float:
     return round(loss, 4)
 
 
-def _translation(resource: Custom, plan: Board) -> Body | None:
+def _translation(resource: Custom, plan: Plan) -> Body | None:
     shards = resource.body["spec"].get("translation", {}).get("shards") or resource.key.kind == "TranslationShard"
     if not shards:
         return None
-    done = [
-        each.results for step in plan.finished if step.startswith("translate-") and (each := plan.manifest_of(step))
-    ]
+    done = [each.results for step in plan.finished if kind_of(step) is Translate and (each := plan.manifest_of(step))]
     read, quarantined = sum(each["documents"] for each in done), sum(sum(each["reasons"].values()) for each in done)
     counts = {"read": read, "kept": read - quarantined, "filtered": 0, "quarantined": quarantined}
     outcome = plan.findings.translation if plan.findings else plan.outcome

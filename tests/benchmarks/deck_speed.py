@@ -14,8 +14,8 @@ from tokenizers import Tokenizer
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.mixture.deal import Demand
 from mixclimb.mixture.quotas import tokens_for
-from mixclimb.plan.board import Board
-from mixclimb.plan.runs import plan_mixture, quotas
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.train import plan_mixture, quotas
 from mixclimb.run.handlers.train import fetch_draws
 from mixclimb.run.runtime.corpus import GroupedCorpus
 from mixclimb.run.runtime.training import batches_of
@@ -52,8 +52,8 @@ def measure(pool, tokens, context, scratch):
     weights = {
         name: count / sum(stock.assured_tokens) for name, count in zip(stock.names, stock.assured_tokens, strict=True)
     }
-    plan_mixture(board := Board(store.manifest, store.root), "ProxyExperiment", setup, weights)
-    (anneal,) = (work.step for work in board.wanted.values())
+    plan_mixture(plan := Plan(store.manifest, store.root), "ProxyExperiment", setup, weights)
+    (anneal,) = (work.step for work in plan.wanted.values())
 
     def from_decks():
         assert (
@@ -76,7 +76,7 @@ def measure(pool, tokens, context, scratch):
         count += sum(len(each.ids) + 1 for each in plain.encode_batch_fast(texts, add_special_tokens=False))
     baseline = time.perf_counter() - started
     assert feed.schedule.tokens < count < 1.02 * feed.schedule.tokens
-    dealing = sum(store.manifest(step).seconds for step in board.finished)
+    dealing = sum(store.manifest(step).seconds for step in plan.finished)
     return np.median(timeit.repeat(from_decks, number=1, repeat=7)), baseline, dealing
 
 

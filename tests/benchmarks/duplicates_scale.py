@@ -15,9 +15,9 @@ from mixclimb.corpus.duplicates import FINGERPRINT
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
 from mixclimb.corpus.scan import scan_file
-from mixclimb.plan.board import Board
 from mixclimb.plan.duplicates import plan_duplicates
-from mixclimb.plan.scans import ScannedCorpus
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.read import ScannedCorpus
 from mixclimb.run.execute import execute
 from mixclimb.run.runtime.corpus import INDEX_ROW
 from mixclimb.steps.base import Done, Order
@@ -64,8 +64,8 @@ def main():
         store, seconds = Store(folder), defaultdict(list)
         scans = [made_up_scan(store, number) for number in range(arguments.documents // SHARD_DOCUMENTS)]
         pool = ScannedCorpus(scans, READING, len(scans))
-        while (found := plan_duplicates(board := Board(Manifests(store).get, store.root), [pool], [True])) is None:
-            for work in board.wanted.values():
+        while (found := plan_duplicates(plan := Plan(Manifests(store).get, store.root), [pool], [True])) is None:
+            for work in plan.wanted.values():
                 started = time.process_time()
                 execute(Order.of(work.step), store, lambda share, **gauges: None)
                 seconds[work.step.kind].append(time.process_time() - started)

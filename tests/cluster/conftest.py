@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mixclimb.api.resources import KINDS, plural
+from mixclimb.api.resources import RESOURCE_KINDS, plural
 from mixclimb.store.store import Store
 from tests.cluster.node import Node
 from tests.support import servers
@@ -68,7 +68,7 @@ def node(new_node):
     """Serves a namespace of the test's own."""
     node = new_node()
     yield node
-    for kind in KINDS:
+    for kind in RESOURCE_KINDS:
         path = f"/apis/mixclimb.dev/v1alpha1/namespaces/{node.kube.namespace}/{plural(kind)}"
         node.kube.api._call("DELETE", path)
 

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from mixclimb.api.crds import definition
 from mixclimb.api.load import load_resources, parse_resource
-from mixclimb.api.resources import KINDS
+from mixclimb.api.resources import RESOURCE_KINDS
 from tests.support.kube import CHART, Kube
 from tests.support.refused import BEYOND_A_SCHEMA, REFUSED
 from tests.support.servers import eventually
@@ -60,7 +60,7 @@ def test_every_field_is_explained(kube):
             yield from [] if "description" in field else [f"{path}.{name}"]
             yield from unexplained(field.get("items") or field.get("additionalProperties") or field, f"{path}.{name}")
 
-    for kind in KINDS:
+    for kind in RESOURCE_KINDS:
         fields = definition(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
         assert not [*unexplained({"properties": {part: fields[part] for part in ("spec", "status")}}, kind)]
     assert "Proposes only mixtures" in kube.run("kubectl", "explain", "mixtureround.spec.search.supplyTokens")
@@ -104,7 +104,7 @@ def test_argo_cds_health_checks(status, health):
 
     checks, lua = YAML(typ="safe").load(ROOT / "docs/examples/gitops/argocd-cm.yaml")["data"], LuaRuntime()
     lua.globals().obj = lua.table_from({"metadata": {"generation": 2}, "status": status}, recursive=True)
-    for kind in KINDS:
+    for kind in RESOURCE_KINDS:
         answer = lua.execute(checks[f"resource.customizations.health.mixclimb.dev_{kind}"])
         assert (answer.status, answer.message == "why") == (health, health == "Degraded")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 from ruamel.yaml import YAML
 
-from mixclimb.api.resources import KINDS
+from mixclimb.api.resources import RESOURCE_KINDS
 from mixclimb.store.store import Store
 from tests.cluster.node import Node, exited
 from tests.support import servers
@@ -73,7 +73,7 @@ def operating(system, chart, bucket, folder, environment=None):
 
 
 def resources_in(kube):
-    return [body for kind in KINDS for body in kube.list(kind)]
+    return [body for kind in RESOURCE_KINDS for body in kube.list(kind)]
 
 
 def apply_the_crds_with_a_new_default(kube):
@@ -123,7 +123,7 @@ def test_finished_resources_stay_as_they_are(release, own_cluster, documents, bu
         eventually(lambda: all(condition(body, "Ready") for body in resources_in(kube)))
         eventually(lambda: not kube.list("Job", labelSelector="!mixclimb.dev/recorded"))
         eventually(lambda: len(kube.list("Event", fieldSelector="reason=Succeeded")) == len(documents))
-        assert {body["kind"] for body in resources_in(kube)} == set(KINDS)
+        assert {body["kind"] for body in resources_in(kube)} == set(RESOURCE_KINDS)
         before = state_of(kube, store)
         assert all(before.values())
         # As the manual has it: the CRDs first, under the old operator.

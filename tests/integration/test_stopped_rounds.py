@@ -10,7 +10,8 @@ import pytest
 
 from mixclimb.driver.report import load_report
 from mixclimb.errors import BadInputError
-from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.plan.setup import RoundRecord
+from mixclimb.store import paths
 from tests.support.rounds import MIXCLIMB, mixclimb, tiny_round, write_resource
 from tests.support.servers import eventually
 
@@ -22,7 +23,7 @@ def test_a_late_refusal_keeps_the_findings_the_record_and_the_claim(inline, corp
     report = load_report(inline.store, "new")
     assert (report.problem, report.finished) == (str(refusal.value), False)
     assert (report.findings.selection, report.findings.verdicts) == (outcome.selection, outcome.verdicts)
-    assert len(inline.store.load(record_path("new"), RoundRecord).history.runs) == len(outcome.trials)
+    assert len(inline.store.load(paths.ROUND.format(name="new"), RoundRecord).history.runs) == len(outcome.trials)
     claims = {claim.name: claim for claim in inline.store.claims().values()}
     assert {path for path in claims["tiny"].paths if path.startswith("steps/")} <= set(claims["new"].paths)
 

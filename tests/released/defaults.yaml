@@ -12,18 +12,18 @@ ChatRef: {instructions: (required), name: (required), revision: (required), serv
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
 Clusters: {files: (required), groupOfLabel: null, names: null}
-Code: {changed: (unkeyed), digest: (required), files: (unkeyed)}
+TrainerCode: {changed: (unkeyed), digest: (required), files: (unkeyed)}
 CommandRef: {arguments: (required), code: null, folder: (unkeyed)}
 Compute: {devices: null, nodes: 1, profile: null}
 Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
 Copied: {documents: (required), positions: (required)}
 Corpus: {inOrder: false, reading: (required), shards: (required)}
-Destination: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
+ExportFolder: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 Draw: {blocks: (required), rows: (required), stream: (required)}
 Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, trustRemoteCode: false}
 EmbedderRef: {maxTokens: (required), mode: (required), model: (required), trustRemoteCode: (unkeyed)}
 Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suite: null, suiteUri: null, tasks: []}
-Export: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
+ExportSettings: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
 Feed: {deckRows: (required), general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
 Filter: {features: target, labels: (required), pilot: 2000, splits: (required)}
 Fingerprints: {corpus: (required), files: (required), firstShard: (required)}
@@ -43,10 +43,10 @@ Method: {chunking: (required), languages: (required), model: (required), reading
 Model: {backend: builtin, base: (required), command: null, compute: {}, tokens: (required), training: {}}
 NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
 Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
-Outlet: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
+TranslationFolder: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
 Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
-Part: {entries: (required), partitions: [], reading: (required), share: (required), texts: (required)}
+TranslatedShare: {entries: (required), partitions: [], reading: (required), share: (required), texts: (required)}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
 Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
@@ -71,13 +71,13 @@ ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
 Sighting: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
 Sink: {folder: (required), lastLot: (required), threshold: (required)}
 Source: {skipDamaged: false, textColumn: text, uri: (required)}
-Stock: {assuredTokens: (required), grouping: (required), names: (required)}
-Table: {metrics: null, uri: (required)}
+GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}
+WarmStartTable: {metrics: null, uri: (required)}
 Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, seeds: 3, tokens: (required), topK: 1, training: {}}
 Task: {harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
 TaskPart: {examples: (required), name: (required), part: (required), scale: (required), scoring: null}
 TaskScale: {chance: (required), examples: (required), weight: (required)}
-Tokenizer: {vocabulary: 8192}
+TokenizerSettings: {vocabulary: 8192}
 Training: {batchTokens: null, context: null, finalRateShare: 0.05, learningRate: null, microBatchTokens: null, precision: null, warmUpShare: null}
 TrainingData: {duplicates: null, skipDamaged: false, textColumn: text, uri: (required)}
 Translation: {chunking: {}, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, parallelism: 16, shards: 1, translator: (required)}

@@ -22,10 +22,10 @@ class Inline:
         """Returns the outcome, or the first wanted step of the kind `until`. `ran` counts the steps by kind."""
         self.ran, planner = Counter(), LocalPlanner(parse_resource(document), self.store, Path(), redo)
         while True:
-            board = planner.plan()
-            if not board.wanted:
-                return board.outcome
-            for work in board.wanted.values():
+            plan = planner.plan()
+            if not plan.wanted:
+                return plan.outcome
+            for work in plan.wanted.values():
                 if work.step.kind == until:
                     return work.step
                 execute(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from mixclimb_operator.cluster import Cluster
+from mixclimb_operator.cluster import ApiServer
 from mixclimb_operator.objects import Key
 from tests.support.tools import ROOT, tool
 
@@ -69,7 +69,7 @@ def api_of(kubeconfig):
     """For tests that make too many calls to start kubectl for each."""
     from kubernetes.config import new_client_from_config
 
-    return Cluster(new_client_from_config(str(kubeconfig)))
+    return ApiServer(new_client_from_config(str(kubeconfig)))
 
 
 def condition(body, kind):

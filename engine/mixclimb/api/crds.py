@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from mixclimb.api.resources import GROUP, KINDS, VERSION, plural
+from mixclimb.api.resources import GROUP, RESOURCE_KINDS, VERSION, plural
 from mixclimb.api.rules import RULES
 from mixclimb.api.schema import Schema, structural_schema
 from mixclimb.api.status import STATUS_OF
@@ -29,7 +29,7 @@ DIGEST_ANNOTATION = f"{GROUP}/schema"
 
 
 def definition(kind: str) -> Schema:
-    schema = structural_schema(KINDS[kind], RULES)
+    schema = structural_schema(RESOURCE_KINDS[kind], RULES)
     name = schema["properties"]["metadata"]["properties"]["name"]
     schema["required"] = ["spec"]
     schema["properties"] |= {
@@ -73,7 +73,7 @@ def render() -> dict[str, str]:
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style, yaml.width = False, 1000
     files = {}
-    for kind in KINDS:
+    for kind in RESOURCE_KINDS:
         text = io.StringIO()
         # The trip through JSON unshares objects, which YAML would write as anchors.
         yaml.dump(json.loads(json.dumps(definition(kind))), text)

@@ -98,12 +98,12 @@ class Clustering(Section):
 _UNSET_CLUSTERING = Clustering.model_construct().model_dump()
 
 
-class Tokenizer(Section):
+class TokenizerSettings(Section):
     vocabulary: Annotated[int, Field(ge=260, le=262_144)] = 8192
     """The size of the byte-level BPE tokenizer that is trained on the pool, for preset models."""
 
 
-class Export(Section):
+class ExportSettings(Section):
     uri: Uri | None = None
     """A folder of its own, to which the data set is copied. Without it, the data set stays in the store."""
     tokens: Tokens

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from mixclimb.api.resources import KINDS, Resource
+from mixclimb.api.resources import RESOURCE_KINDS, Resource
 from mixclimb.api.schema import structural_schema
 from mixclimb.api.yaml_limits import refuse_oversized
 from mixclimb.environment import without_secrets
@@ -61,12 +61,12 @@ def place_of(resource: Resource, path: Path, resources: Sequence[Resource]) -> s
 
 def parse_resource(document: object) -> Resource:
     kind = document.get("kind") if isinstance(document, dict) else None
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise BadInputError(f"kind: must be one of {', '.join(KINDS)}")
+    if not isinstance(kind, str) or kind not in RESOURCE_KINDS:
+        raise BadInputError(f"kind: must be one of {', '.join(RESOURCE_KINDS)}")
     try:
-        return KINDS[kind].model_validate(document)
+        return RESOURCE_KINDS[kind].model_validate(document)
     except ValidationError as error:
-        lines = [_explain(KINDS[kind], problem) for problem in error.errors()[:_PROBLEMS_SHOWN]]
+        lines = [_explain(RESOURCE_KINDS[kind], problem) for problem in error.errors()[:_PROBLEMS_SHOWN]]
         if error.error_count() > len(lines):
             lines.append(f"and {error.error_count() - len(lines):,} more")
         raise BadInputError("\n".join(lines)) from None

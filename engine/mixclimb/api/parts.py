@@ -1,8 +1,5 @@
 """Finds the parts of a spec, whichever kind it is of."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from mixclimb.api.controls import STAGE_OF_CHILD, Stage
 from mixclimb.api.data import Clustering, Source
 from mixclimb.api.evaluation import Evaluation, Task
@@ -10,7 +7,6 @@ from mixclimb.api.fields import Section
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Compute, Model
 from mixclimb.api.translation import Labels, TranslationSettings
-from mixclimb.errors import BadInputError
 
 
 def named_sources(spec: Section) -> dict[str, Source | Task]:
@@ -41,7 +37,7 @@ def models_of(spec: WholeSpec) -> dict[str, Model]:
     """By field."""
     if isinstance(spec, RoundSpec):
         return {f"spec.{section}": model for section, model in spec.models.items()}
-    return {"spec": spec.as_round().models["target"]} if isinstance(spec, ArmSpec) else {}
+    return {"spec": spec.models["target"]} if isinstance(spec, ArmSpec) else {}
 
 
 def translation_of(spec: WholeSpec) -> tuple[str, TranslationSettings] | None:
@@ -62,20 +58,6 @@ def computes_of(spec: WholeSpec) -> dict[str, Compute]:
     return {f"{field}.compute": section.compute for field, section in sections.items() if section}
 
 
-@contextmanager
-def in_the_words_of(spec: WholeSpec) -> Iterator[None]:
-    """A complaint about an arm that is run as a round names the arm's own fields."""
-    try:
-        yield
-    except BadInputError as error:
-        if not isinstance(spec, ArmSpec):
-            raise
-        message = (
-            str(error).replace("spec.pool", "spec.data").replace("spec.target", "spec").replace("the pool", "the data")
-        )
-        raise type(error)(message.replace(", or allow repetition with search.maxEpochs", "")) from error
-
-
 def stages_of(resource: Resource) -> set[Stage]:
     """Those that it will come to."""
     spec = whole_spec(resource)
@@ -83,7 +65,9 @@ def stages_of(resource: Resource) -> set[Stage]:
         stage = STAGE_OF_CHILD[resource.kind]
         return {stage} if stage == "translate" else {"decks", stage}
     sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
-    if isinstance(whole := spec.as_round() if isinstance(spec, ArmSpec) else spec, RoundSpec):
-        sections |= {"cluster": whole.clustering or whole.target, "decks": whole.models, "bases": whole.models}
-        sections |= {"search": whole.search, "arms": whole.target, "export": whole.export, "report": whole.search}
+    if isinstance(spec, ArmSpec):
+        return {"read", "cluster", "decks", "bases", "arms"}
+    if isinstance(spec, RoundSpec):
+        sections |= {"cluster": spec.clustering, "decks": spec.models, "bases": spec.models, "search": spec.search}
+        sections |= {"arms": spec.target, "export": spec.export, "report": spec.search}
     return {stage for stage, section in sections.items() if section}

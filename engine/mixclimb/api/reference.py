@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from mixclimb.api.resources import KINDS, Resource
+from mixclimb.api.resources import RESOURCE_KINDS, Resource
 from mixclimb.api.schema import VALIDATIONS, Schema
 
 _OPENING = """\
@@ -45,7 +45,7 @@ def json_schema() -> Schema:
 
 def reference_page() -> str:
     sections, lines = json_schema()["$defs"], [_OPENING]
-    titles = {sections[kind]["properties"]["spec"]["$ref"].rpartition("/")[2]: kind for kind in KINDS}
+    titles = {sections[kind]["properties"]["spec"]["$ref"].rpartition("/")[2]: kind for kind in RESOURCE_KINDS}
     order = list(titles)
     for name in order:
         lines += [f"## {titles.get(name, name)}", "", "| Field | Takes | Default | Meaning |", "|---|---|---|---|"]

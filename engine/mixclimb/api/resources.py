@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from mixclimb.api.controls import Controls
-from mixclimb.api.data import Clustering, Export, General, Pool, Source, Tokenizer, TrainingData
+from mixclimb.api.data import Clustering, ExportSettings, General, Pool, Source, TokenizerSettings, TrainingData
 from mixclimb.api.evaluation import Evaluation, Part
 from mixclimb.api.fields import ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
 from mixclimb.api.search import Objective, SearchSettings
@@ -26,6 +26,11 @@ SECTION_NEEDS = {
 }
 
 
+def usual_objective(models: dict[str, Model]) -> Objective:
+    """nanochat gives no loss for some of its tasks, so with it the default blends loss and accuracy."""
+    return "blend" if any(model.backend == "nanochat" for model in models.values()) else "loss"
+
+
 class Budget(Section):
     device_hours: Annotated[float, Field(gt=0)]
     """Accelerators times the hours for which they run, failed attempts included. No step starts that would pass it."""
@@ -40,7 +45,7 @@ class RoundSpec(Controls):
     """How the pool is cut into the clusters that a mixture weighs."""
     evaluation: Evaluation | None = None
     """What models are scored on."""
-    tokenizer: Tokenizer = Field(default_factory=Tokenizer)
+    tokenizer: TokenizerSettings = Field(default_factory=TokenizerSettings)
     """The tokenizer of preset models."""
     proxy: Model | None = None
     """The small model that tries mixtures."""
@@ -48,7 +53,7 @@ class RoundSpec(Controls):
     """How mixtures are tried."""
     target: Target | None = None
     """The larger model on which the chosen mixture meets its baselines."""
-    export: Export | None = None
+    export: ExportSettings | None = None
     """Writes the chosen mixture as a data set."""
     translation: Translation | None = None
     """Translates the export, or the pool if there is no search."""
@@ -63,9 +68,8 @@ class RoundSpec(Controls):
 
     @property
     def objective(self) -> Objective:
-        # nanochat gives no loss for some of its tasks.
-        usual: Objective = "blend" if any(model.backend == "nanochat" for model in self.models.values()) else "loss"
-        return self.search.objective or usual if self.search else usual
+        chosen = self.search.objective if self.search else None
+        return chosen or usual_objective(self.models)
 
     @model_validator(mode="after")
     def _sections_reach(self) -> Self:
@@ -162,21 +166,19 @@ class ArmSpec(Controls):
             raise ValueError(f"{surplus[0]} does not go with {mode}")
         if self.round and self.backend != "builtin":
             raise ValueError("backend does not go with round")
-        if self.data:
-            self.as_round()
+        for model in self.models.values():
+            model.checked()
         return self
 
-    def as_round(self) -> RoundSpec:
-        """An arm on a data set reads and trains as a round's target does. With no search, every example is scored."""
-        assert self.data is not None
-        assert self.evaluation is not None
-        fields = self.model_dump(include=set(Target.model_fields), exclude_none=True)
-        try:
-            target = Target.model_validate(fields)
-        except ValidationError as error:
-            raise error.errors()[0]["ctx"]["error"] from None
-        pool = Pool.model_validate(self.data.model_dump())
-        return RoundSpec.model_construct(pool=pool, target=target, evaluation=self.evaluation)
+    @property
+    def models(self) -> dict[str, Model]:
+        """The model of an arm on a data set, under the name that a round's target has."""
+        fields = {name: value for name, value in self if name in Model.model_fields and value is not None}
+        return {"target": Model.model_construct(**fields)} if self.data else {}
+
+    @property
+    def seed_count(self) -> int:
+        return self.seeds or int(Target.model_fields["seeds"].default)
 
 
 class ShardSpec(TranslationSettings, Controls):
@@ -245,7 +247,7 @@ class TranslationShard(_Resource):
 
 
 Resource = MixtureRound | ProxyExperiment | TargetArm | TranslationShard
-KINDS: dict[str, type[Resource]] = {
+RESOURCE_KINDS: dict[str, type[Resource]] = {
     kind.__name__: kind for kind in (MixtureRound, ProxyExperiment, TargetArm, TranslationShard)
 }
 

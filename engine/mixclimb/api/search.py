@@ -17,7 +17,7 @@ class Bounds(Section):
     """The cluster's largest weight."""
 
 
-class Table(Section):
+class WarmStartTable(Section):
     uri: Uri
     """A CSV file with one run in each row, and a column for each cluster."""
     metrics: Uri | None = None
@@ -27,7 +27,7 @@ class Table(Section):
 class WarmStart(Section):
     rounds: Annotated[list[ResourceName], Field(max_length=32)] = []
     """Earlier rounds in the same store."""
-    tables: Annotated[list[Table], Field(max_length=32)] = []
+    tables: Annotated[list[WarmStartTable], Field(max_length=32)] = []
     """Tables of runs, with columns named after this round's clusters and tasks."""
 
 

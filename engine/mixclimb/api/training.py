@@ -116,7 +116,11 @@ class Model(Section):
         return context, batch
 
     @model_validator(mode="after")
-    def _suits_the_backend(self) -> Self:
+    def _is_consistent(self) -> Self:
+        return self.checked()
+
+    def checked(self) -> Self:
+        """Refuses settings that do not suit the backend or the preset."""
         if (self.backend == "command") != (self.command is not None):
             raise ValueError("command goes with backend: command; give both or neither")
         if self.backend == "nanochat":

@@ -76,7 +76,7 @@ def _training_flags(schedule: Schedule, rows: int, data: str, device: str) -> li
 
 
 @dataclass(frozen=True)
-class Progress:
+class LoggedStep:
     share: float
     loss: float
 
@@ -89,14 +89,14 @@ def end_in_sight(schedule: Schedule, tokens: int, documents: int, ranks: int) ->
     return tokens * (1 - _BUFFERED_DOCUMENTS * ranks / documents) / schedule.tokens
 
 
-def read_progress(line: str, second_epoch_from: float) -> Progress | None:
+def read_progress(line: str, second_epoch_from: float) -> LoggedStep | None:
     if not (step := _STEP.match(line)):
         return None
     if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1 and int(step[1]) / int(step[2]) < second_epoch_from:
         raise BadInputError(f"nanochat ran out of data at step {int(step[1])} of {int(step[2])}, and began it again")
     if not math.isfinite(loss := float(step[3])):
         raise DivergedError(f"training diverged at step {int(step[1])} of {int(step[2])}, with a loss of {loss}")
-    return Progress(int(step[1]) / int(step[2]), loss)
+    return LoggedStep(int(step[1]) / int(step[2]), loss)
 
 
 def read_scores(table: str, tasks: Sequence[str]) -> list[Measurement]:

@@ -12,6 +12,7 @@ from mixclimb.arrays import Integers
 from mixclimb.corpus.order import priorities
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
+from mixclimb.export.formats import row_groups_for, shard_name
 
 _FILE_TOKENS, _GROUP_TOKENS = 64_000_000, 250_000
 _SCHEMA = pa.schema([("text", pa.string())])
@@ -23,23 +24,19 @@ Stream = tuple[int, Sequence[Integers], int]
 def write_shards(
     train: Sequence[Stream], validation: Sequence[Stream], encoder: Encoder, ranks: int, seed: int, folder: Path
 ) -> list[Path]:
-    """The last file is for validation.
-
-    Ranks take row groups in turn. One that gets none waits for ever, and one that gets less wraps before the others.
-    So every file has at least two groups for each rank, all of one size, and a document may be cut between two.
-    """
+    """Writes the shards, of which the last is for validation. Row groups are of one size, so documents may be cut."""
     folder.mkdir(parents=True)
     paths: list[Path] = []
     for name, streams in (("training", train), ("validation", validation)):
         total = sum(tokens for _, _, tokens in streams)
         files = math.ceil(total / _FILE_TOKENS) if name == "training" else 1
-        groups = ranks * max(2, math.ceil(total / max(1, files) / _GROUP_TOKENS / ranks))
+        groups = row_groups_for(ranks, total / max(1, files) / _GROUP_TOKENS)
         if total < 2 * groups:
             raise BadInputError(f"{ranks} ranks need {groups} row groups of {name} data, which has only {total} tokens")
         cuts = np.diff(np.linspace(0, total, files * groups + 1).astype(np.int64)).tolist()
         row_groups = _row_groups(_documents(streams, encoder.start, seed), cuts)
         for _ in range(files):
-            paths.append(folder / f"shard_{len(paths):05}.parquet")
+            paths.append(folder / shard_name(len(paths)))
             with pq.ParquetWriter(paths[-1], _SCHEMA, compression="zstd") as writer:
                 for _, pieces in zip(range(groups), row_groups, strict=False):
                     # A cut can fall inside a character.

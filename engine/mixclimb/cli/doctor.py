@@ -17,7 +17,7 @@ def doctor(
     ] = None,
 ) -> None:
     """Checks the versions, the devices and the store, and times a few steps of training."""
-    from mixclimb.run.checkup import checkup
+    from mixclimb.cli.checkup import checkup
 
     healthy = True
     for name, passed, finding in checkup(store, devices, preset):

@@ -23,8 +23,8 @@ def init(
     skip_damaged: Annotated[bool, typer.Option("--skip-damaged", help="Sets the pool's skipDamaged.")] = False,
 ) -> None:
     """Writes a commented round for your corpus, sized to run on this machine in minutes."""
+    from mixclimb.cli.starter import write_starter
     from mixclimb.markup import one_line
-    from mixclimb.run.starter import write_starter
 
     written, remarks = write_starter(
         corpus, goal or [], text_column, output, skip_damaged, goal_type or [], domain_column

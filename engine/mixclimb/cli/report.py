@@ -49,9 +49,9 @@ def report(
 
 def _write(folder: Path, files: dict[str, str]) -> Path:
     """Returns the page."""
-    from mixclimb.plan.setup import REPORT_PAGE
+    from mixclimb.store import paths
 
-    page = folder / REPORT_PAGE
+    page = folder / paths.REPORT_PAGE
     is_ours = page.is_file() and " · mixclimb</title>".encode() in page.read_bytes()
     if folder.is_file() or (not is_ours and any((folder / name).exists() for name in files)):
         raise BadInputError(f"--output: {folder} has a file of its own that the report would replace; choose another")

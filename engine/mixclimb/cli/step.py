@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mixclimb.environment import NODE_RANK_VARIABLE, PULSE_SECONDS
+from mixclimb.environment import HEARTBEAT_SECONDS, NODE_RANK_VARIABLE
 from mixclimb.errors import EXIT_CODES, BadInputError, RunError
 
 if TYPE_CHECKING:
@@ -31,31 +31,33 @@ def step(
 ) -> None:
     """Runs one step that the operator has put in the store."""
     from mixclimb.run.execute import execute
-    from mixclimb.run.results import ending_of
-    from mixclimb.steps.base import Order, order_path
+    from mixclimb.run.results import result_of
+    from mixclimb.steps.base import Order
+    from mixclimb.store import paths
     from mixclimb.store.store import Store
 
     # A container's first process ignores the signals that it has no handler for.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         opened = Store(store)
-        if (order := opened.load(order_path(step_id), Order)) is None:
+        if (order := opened.load(paths.ORDER.format(step=step_id), Order)) is None:
             raise RunError(f"the store {store} has no order for step {step_id}")
-        with _pulsing(opened, step_id) as progress:
+        with _heartbeats(opened, step_id) as progress:
             manifest = opened.manifest(step_id) or execute(order, opened, progress)
     except Exception as error:
-        ending = ending_of(error)
-        message_file.write_bytes(ending.message.encode(errors="replace")[:_MESSAGE_BYTES])
-        _log(step_id, "error", ending.message, result=ending.result)
-        raise typer.Exit(EXIT_CODES.get(ending.result, 1)) from None
+        result = result_of(error)
+        message_file.write_bytes(result.message.encode(errors="replace")[:_MESSAGE_BYTES])
+        _log(step_id, "error", result.message, result=result.kind)
+        raise typer.Exit(EXIT_CODES.get(result.kind, 1)) from None
     if manifest:
         _log(step_id, "info", "finished", seconds=round(manifest.seconds, 1), files=opened.uri(manifest.folder))
 
 
 @contextmanager
-def _pulsing(store: "Store", step_id: str) -> Iterator["Progress"]:
+def _heartbeats(store: "Store", step_id: str) -> Iterator["Progress"]:
     """Tells the log and the operator how far the step is, from a thread, so that a slow bucket holds up no device."""
-    from mixclimb.steps.base import Pulse, pulse_path
+    from mixclimb.steps.base import Heartbeat
+    from mixclimb.store import paths
 
     latest, begun, ended = dict[str, float](), threading.Event(), threading.Event()
 
@@ -68,8 +70,11 @@ def _pulsing(store: "Store", step_id: str) -> Iterator["Progress"]:
             _log(step_id, "info", f"{latest['share']:.0%} done", **latest)
             if latest.keys() - {"share"} and os.environ.get(NODE_RANK_VARIABLE, "0") == "0":
                 with suppress(RunError, BadInputError):  # The step itself will meet a bucket that is really gone.
-                    store.save(pulse_path(step_id), Pulse.model_validate(latest | {"written": datetime.now(UTC)}))
-            ended.wait(PULSE_SECONDS)
+                    store.save(
+                        paths.HEARTBEAT.format(step=step_id),
+                        Heartbeat.model_validate(latest | {"written": datetime.now(UTC)}),
+                    )
+            ended.wait(HEARTBEAT_SECONDS)
 
     threading.Thread(target=beat, daemon=True).start()
     try:

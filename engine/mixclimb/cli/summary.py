@@ -5,7 +5,7 @@ from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.api.translation_findings import ShardOutcome, TranslationOutcome
 from mixclimb.cli.terminal import print_blocks
 from mixclimb.markup import printable
-from mixclimb.plan.board import Outcome
+from mixclimb.plan.plan import Outcome
 from mixclimb.report.blocks import Text
 from mixclimb.report.clusters import side_by_side
 from mixclimb.report.wording import (

@@ -12,14 +12,14 @@ _RESTARTS = 8
 
 
 @dataclass(frozen=True)
-class Merge:
+class BalancedMerge:
     groups: Integers
     """The cluster of each fine cluster."""
     overflows: int
     """Fine clusters that fitted nowhere, and so took a cluster past its capacity."""
 
 
-def balanced_merge(centroids: Floats, sizes: Floats, count: int, seed: int) -> Merge:
+def balanced_merge(centroids: Floats, sizes: Floats, count: int, seed: int) -> BalancedMerge:
     """Gives exactly `count` groups. Without overflow, none has more than (1 + SLACK) / count of the total."""
     points, generator = _unit(centroids), np.random.default_rng(seed)
     tries = [_settle(points, sizes, _spread_anchors(points, count, generator)) for _ in range(_RESTARTS)]
@@ -48,7 +48,7 @@ def _spread_anchors(points: Floats, count: int, generator: np.random.Generator) 
     return points[chosen]
 
 
-def _settle(points: Floats, sizes: Floats, anchors: Floats) -> Merge:
+def _settle(points: Floats, sizes: Floats, anchors: Floats) -> BalancedMerge:
     groups: Integers = np.full(len(points), -1)
     for _ in range(_PASSES):
         previous = groups
@@ -56,7 +56,7 @@ def _settle(points: Floats, sizes: Floats, anchors: Floats) -> Merge:
         anchors = _centres(points, sizes, groups)
         if (groups == previous).all():
             break
-    return Merge(groups, overflows)
+    return BalancedMerge(groups, overflows)
 
 
 def _assign(nearness: Floats, sizes: Floats) -> tuple[Integers, int]:

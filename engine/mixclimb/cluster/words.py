@@ -28,7 +28,7 @@ _UNSPACED_OR_POINTED = re.compile(f"[{SOUTHEAST_ASIAN}\u05b0-\u05bc\u064b-\u0652
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class WordTable:
     """The commonest terms of a group."""
 
     stretches: int
@@ -36,7 +36,7 @@ class Vocabulary:
     """For each term, the share of the group's tokens that are in a stretch of text which has it."""
 
     @classmethod
-    def of(cls, stretches: Sequence[str], tokens: Sequence[float]) -> "Vocabulary":
+    def of(cls, stretches: Sequence[str], tokens: Sequence[float]) -> "WordTable":
         """Counts the terms in stretches of text, each of which stands for some of the group's tokens."""
         shares, total = defaultdict[str, float](float), sum(tokens)
         for text, weight in zip(stretches, tokens, strict=True):
@@ -52,11 +52,11 @@ class Vocabulary:
         return max((other for other, share in self.shares.items() if share >= least and term in other), key=len)
 
 
-def keywords(groups: Sequence[Vocabulary]) -> list[list[str]]:
+def keywords(groups: Sequence[WordTable]) -> list[list[str]]:
     """For each group, the terms that are in much more of its text than of the other groups'."""
     everywhere, stretches = _pooled(groups), sum(group.stretches for group in groups)
 
-    def telling(group: Vocabulary) -> list[str]:
+    def telling(group: WordTable) -> list[str]:
         def score(term: str) -> float:
             share = group.shares[term]
             elsewhere = (everywhere[term] - share * group.stretches + 1) / (stretches - group.stretches + 1)
@@ -93,7 +93,7 @@ def likeliest_groups(samples: Sequence[Sequence[str]], texts: Iterable[str]) -> 
     return groups
 
 
-def places_on_a_map(groups: Sequence[Vocabulary]) -> list[tuple[float, float]]:
+def places_on_a_map(groups: Sequence[WordTable]) -> list[tuple[float, float]]:
     """Classical scaling of the Hellinger distances between the groups' terms."""
     common, totals = _commonest(_pooled(groups), _MAP_WORDS), [sum(group.shares.values()) or 1 for group in groups]
     roots = np.sqrt([[group.shares.get(term, 0) / totals[at] for term in common] for at, group in enumerate(groups)])
@@ -122,7 +122,7 @@ def _written_words(text: str) -> list[str]:
     return words_of(text) if text.isascii() else _WRITTEN_WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
-def _pooled(groups: Sequence[Vocabulary]) -> dict[str, float]:
+def _pooled(groups: Sequence[WordTable]) -> dict[str, float]:
     """Returns how many stretches of all groups have each term."""
     counts = defaultdict[str, float](float)
     for group in groups:

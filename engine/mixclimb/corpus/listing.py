@@ -69,7 +69,7 @@ def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
     return data
 
 
-def reach_of(uri: str, folder: Path | None) -> str:
+def root_of_pattern(uri: str, folder: Path | None) -> str:
     """The place in which a new file could become a part of it."""
     pattern = Path(uri).expanduser()
     start = _fixed_start(pattern)

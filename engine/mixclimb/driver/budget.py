@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from mixclimb.plan.board import Work
+from mixclimb.plan.plan import Work
+from mixclimb.steps.kinds import kind_of
 from mixclimb.store.records import Charge
 
 HOUR = 3600
 # A larger model is slower for each token than any that has run.
 _LARGER_MODEL = 4
-_RESUMING = ("pretrain", "anneal", "translate")
 
 
 class Load(NamedTuple):
@@ -36,9 +36,9 @@ class Allowance:
         self._hours, self._spent = hours, device_hours(charges)
         self._rates = rates_of([charge for charge in charges if charge.devices])
         self._kept = defaultdict[str, float](float)
-        # Another trainer starts again from its base.
-        for charge in (each for each in charges if each.result == "interrupted" and _kind(each)[0] in _RESUMING):
-            self._kept[charge.step] += device_hours([charge])
+        for charge in charges:
+            if charge.result == "interrupted" and kind_of(charge.step).resumes:
+                self._kept[charge.step] += device_hours([charge])
         self._reserved = [
             max(self._expected(load), load.devices * seconds / HOUR) for load, seconds in running if load.devices
         ]

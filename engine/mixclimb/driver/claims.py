@@ -1,19 +1,17 @@
 """Claims what a resource's plans refer to, so that `gc` spares it."""
 
-import re
-
 from mixclimb.api.parts import models_of, whole_spec
 from mixclimb.api.resources import MixtureRound, Resource, TranslationShard
-from mixclimb.plan.board import Board
-from mixclimb.plan.setup import Pinned, arm_path, record_path, report_path, setup_path
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.setup import Pinned
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.resolve import Resolved
+from mixclimb.store import paths
 from mixclimb.store.notices import StartNotice, wait_for_deletions
 from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
 
 _CLAIM_DIGITS = 16
-_STEP_FOLDER = re.compile(r"(?:steps/[a-z]+-|translations/)[0-9a-f]{32}")
 
 
 class Claimant:
@@ -21,7 +19,7 @@ class Claimant:
 
     def __init__(self, store: Store, resource: Resource) -> None:
         self._store, self._resource, name = store, resource, resource.metadata.name
-        self._path = f"claims/{resource.kind}/{name}/{key_of(resource.spec)[:_CLAIM_DIGITS]}.json"
+        self._path = paths.CLAIM.format(kind=resource.kind, name=name, key=key_of(resource.spec)[:_CLAIM_DIGITS])
         self._notice = StartNotice(store, resource.kind, name)
         self._claim: Claim | None = None
         self._inputs: Resolved | Pinned | None = None
@@ -36,7 +34,7 @@ class Claimant:
         """Says that the resource will not start after all."""
         self._notice.withdraw()
 
-    def claim(self, plan: Board, inputs: Resolved | Pinned | None) -> list[str]:
+    def claim(self, plan: Plan, inputs: Resolved | Pinned | None) -> list[str]:
         """Saves the plan's claim. Returns the finished steps that a gc deleted before the claim was there."""
         if inputs and inputs is not self._inputs:
             self._inputs, self._borrowed = inputs, _borrowed_paths(inputs)
@@ -46,46 +44,62 @@ class Claimant:
             new = set(claim.paths).difference(self._claim.paths if self._claim else ())
             if new and not self._notice.holds:
                 wait_for_deletions(self._store)
-                lost = [step for step in plan.finished if f"steps/{step}" in new and self._is_gone(plan, step)]
+                lost = [
+                    step for step in plan.finished if paths.STEP.format(step=step) in new and self._is_gone(plan, step)
+                ]
             self._claim = claim
         if inputs:
             self._notice.withdraw()
         return lost
 
-    def _claim_of(self, plan: Board) -> Claim:
-        paths = {f"steps/{step}" for step in (*plan.finished, *plan.wanted)} | plan.journals
-        paths |= {setup_path(setup.digest) for setup in plan.setups} | self._borrowed | _named_paths(self._resource)
+    def _claim_of(self, plan: Plan) -> Claim:
+        claimed = {paths.STEP.format(step=step) for step in (*plan.finished, *plan.wanted)} | plan.journals
+        claimed |= (
+            {paths.SETUP.format(digest=setup.digest) for setup in plan.setups}
+            | self._borrowed
+            | _named_paths(self._resource)
+        )
         finished = plan.outcome is not None
         # A plan that is not finished has not yet come to all that it will reuse.
         if not finished and (earlier := self._claim or self._store.load(self._path, Claim)):
-            paths.update(earlier.paths)
+            claimed.update(earlier.paths)
         return Claim(
             kind=self._resource.kind,
             name=self._resource.metadata.name,
             finished=finished,
             reading=plan.problem is None and any(work.stage == "read" for work in plan.wanted.values()),
-            paths=sorted(paths),
+            paths=sorted(claimed),
         )
 
-    def _is_gone(self, plan: Board, step: str) -> bool:
+    def _is_gone(self, plan: Plan, step: str) -> bool:
         if (manifest := plan.manifest_of(step)) is None:
             return False
-        return self._store.files.stat(self._store.uri(f"steps/{step}/manifests/{manifest.attempt}.json")) is None
+        return (
+            self._store.files.stat(self._store.uri(paths.MANIFEST.format(step=step, attempt=manifest.attempt))) is None
+        )
 
 
 def _borrowed_paths(inputs: Resolved | Pinned) -> set[str]:
     """Finds what a resource takes from the store without planning it: a setup, a checkpoint, an export."""
-    paths = set(_STEP_FOLDER.findall(inputs.model_dump_json()))
-    return paths | {setup_path(inputs.digest)} if isinstance(inputs, Pinned) else paths
+    claimed = set(paths.RESULT_FOLDER.findall(inputs.model_dump_json()))
+    return claimed | {paths.SETUP.format(digest=inputs.digest)} if isinstance(inputs, Pinned) else claimed
 
 
 def _named_paths(resource: Resource) -> set[str]:
     """Gives a resource's own records, and those of the rounds and arms that it names."""
     name, whole = resource.metadata.name, whole_spec(resource)
-    paths = {arm_path(model.base.arm) for model in models_of(whole).values() if model.base.arm} if whole else set()
+    claimed = (
+        {paths.ARM.format(name=model.base.arm) for model in models_of(whole).values() if model.base.arm}
+        if whole
+        else set()
+    )
     if isinstance(resource, MixtureRound):
         earlier = resource.spec.search.warm_start.rounds if resource.spec.search else []
-        return paths | {record_path(name), report_path(name), *map(record_path, earlier)}
+        return claimed | {
+            paths.ROUND.format(name=name),
+            paths.REPORT.format(name=name),
+            *(paths.ROUND.format(name=each) for each in earlier),
+        }
     if not isinstance(resource, TranslationShard) and resource.spec.round and not resource.spec.setup:
-        paths.add(record_path(resource.spec.round))
-    return paths | {arm_path(name)} if resource.kind == "TargetArm" else paths
+        claimed.add(paths.ROUND.format(name=resource.spec.round))
+    return claimed | {paths.ARM.format(name=name)} if resource.kind == "TargetArm" else claimed

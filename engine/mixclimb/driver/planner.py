@@ -8,8 +8,8 @@ from mixclimb.api.controls import Editions
 from mixclimb.api.resources import Resource
 from mixclimb.driver.records import Recorder, abandoned_steps, editions_of
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board
-from mixclimb.plan.resources import plan_resource
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.resource import plan_resource
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.steps.resolve import Resolved
 from mixclimb.store.store import Manifests, Store
@@ -25,7 +25,7 @@ class Planner:
     recorder: Recorder | None = None
     editions: Editions = field(default_factory=dict)
     abandoned: dict[str, str] = field(default_factory=dict)
-    _memo: dict[Hashable, tuple[Board, Any]] = field(default_factory=dict)
+    _memo: dict[Hashable, tuple[Plan, Any]] = field(default_factory=dict)
 
     @classmethod
     def resuming(cls, resource: Resource, store: Store, recorder: Recorder | None = None) -> "Planner":
@@ -33,36 +33,36 @@ class Planner:
         return cls(resource, recorder, editions_of(store, resource), abandoned_steps(store, resource))
 
     def plan(
-        self, manifests: Manifests, inputs_for: Callable[[Board], Inputs | None], failures: Mapping[str, str]
-    ) -> Board:
+        self, manifests: Manifests, inputs_for: Callable[[Plan], Inputs | None], failures: Mapping[str, str]
+    ) -> Plan:
         """Plans, and saves what the plan refers to, even if it ends in a refusal.
 
         `inputs_for` gives None while a step has yet to find the inputs.
         """
         if self.recorder:
             self.recorder.claimant.announce()
-        board = Board(manifests.get, manifests.store.root, {**failures, **self.abandoned}, self._memo, self.editions)
+        plan = Plan(manifests.get, manifests.store.root, {**failures, **self.abandoned}, self._memo, self.editions)
         inputs, refusal = None, None
         try:
-            if inputs := inputs_for(board):
-                plan_resource(board, self.resource, inputs)
+            if inputs := inputs_for(plan):
+                plan_resource(plan, self.resource, inputs)
         except BadInputError as error:
             if inputs is None:
                 self.withdraw()
                 raise
-            refusal, board.problem = error, str(error)
-        if self.recorder and (lost := self.recorder.claimant.claim(board, inputs)):
+            refusal, plan.problem = error, str(error)
+        if self.recorder and (lost := self.recorder.claimant.claim(plan, inputs)):
             manifests.forget(lost)
             self._memo.clear()
             return self.plan(manifests, inputs_for, failures)
-        if board.record:
-            self.abandoned |= board.record.abandoned
-            board.record = board.record.model_copy(update={"abandoned": dict(self.abandoned)})
+        if plan.record:
+            self.abandoned |= plan.record.abandoned
+            plan.record = plan.record.model_copy(update={"abandoned": dict(self.abandoned)})
         if self.recorder:
-            self.recorder.save(board, inputs)
+            self.recorder.save(plan, inputs)
         if refusal:
             raise refusal
-        return board
+        return plan
 
     def withdraw(self) -> None:
         """Stops holding `gc` up, if the resource had yet to make its first plan."""

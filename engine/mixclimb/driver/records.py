@@ -9,22 +9,17 @@ from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.driver.claims import Claimant
 from mixclimb.driver.report import Publisher
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import (
-    ArmRecord,
-    EditionsRecord,
     Pinned,
     RoundRecord,
     Setup,
     ShardSetup,
-    arm_path,
-    editions_path,
-    record_path,
-    setup_path,
+    arm_seeds,
 )
-from mixclimb.plan.setups import arm_seeds
 from mixclimb.steps.resolve import Resolved
-from mixclimb.store.records import Charge
+from mixclimb.store import paths
+from mixclimb.store.records import Charge, Stored
 from mixclimb.store.store import Store
 
 Loader = Callable[[str, Any], Any]
@@ -40,14 +35,14 @@ def load_setup(store: Store, resource: Resource, load: Loader | None = None) -> 
     spec, section = resource.spec, "proxy" if isinstance(resource, ProxyExperiment) else "target"
     digest = spec.setup
     if digest is None and not isinstance(spec, ShardSpec):
-        record = store.load(record_path(str(spec.round)), RoundRecord) or RoundRecord()
+        record = store.load(paths.ROUND.format(name=str(spec.round)), RoundRecord) or RoundRecord()
         if (digest := record.proxy_setup if section == "proxy" else record.target_setup) is None:
             raise NotReadyError(
                 f"spec.round: the store {store.root} has no round named {spec.round} with a {section} model; "
                 "run it first"
             )
     kind: Any = ShardSetup if isinstance(spec, ShardSpec) else Setup
-    setup: Setup | ShardSetup | None = (load or store.load)(setup_path(str(digest)), kind)
+    setup: Setup | ShardSetup | None = (load or store.load)(paths.SETUP.format(digest=str(digest)), kind)
     if setup is None:
         raise BadInputError(f"spec.setup: the store {store.root} has no setup {digest}")
     if isinstance(spec, ArmSpec) and isinstance(setup, Setup) and spec.seeds:
@@ -60,21 +55,26 @@ def load_setup(store: Store, resource: Resource, load: Loader | None = None) -> 
 
 
 def arm_checkpoints(store: Store, name: str) -> list[str]:
-    if (record := store.load(arm_path(name), ArmRecord)) is None:
+    if (record := store.load(paths.ARM.format(name=name), ArmRecord)) is None:
         raise NotReadyError(f"the store {store.root} has no finished TargetArm named {name}; run it first")
     return [store.uri(path) for path in record.checkpoints]
 
 
 def editions_of(store: Store, resource: Resource) -> Editions:
     """The spec's, and those that were asked for on the command line."""
-    stored = store.load(editions_path(resource.kind, resource.metadata.name), EditionsRecord) or EditionsRecord()
+    stored = (
+        store.load(paths.EDITIONS.format(kind=resource.kind, name=resource.metadata.name), EditionsRecord)
+        or EditionsRecord()
+    )
     own = resource.spec.redo
     return {stage: own.get(stage, 0) + stored.editions.get(stage, 0) for stage in sorted(own | stored.editions)}
 
 
 def abandoned_steps(store: Store, resource: Resource) -> dict[str, str]:
     record = (
-        store.load(record_path(resource.metadata.name), RoundRecord) if isinstance(resource, MixtureRound) else None
+        store.load(paths.ROUND.format(name=resource.metadata.name), RoundRecord)
+        if isinstance(resource, MixtureRound)
+        else None
     )
     return dict(record.abandoned) if record else {}
 
@@ -93,20 +93,33 @@ class Recorder:
             Publisher(store, resource, seconds_between_reports, charges) if isinstance(resource, MixtureRound) else None
         )
 
-    def save(self, plan: Board, inputs: Resolved | Pinned | None) -> None:
+    def save(self, plan: Plan, inputs: Resolved | Pinned | None) -> None:
         """Call it once the plan has been claimed."""
         for setup in plan.setups:
             if setup.digest not in self._setups:
-                self._store.save(setup_path(setup.digest), setup)
+                self._store.save(paths.SETUP.format(digest=setup.digest), setup)
                 self._setups.add(setup.digest)
         if plan.record is not None and plan.record != self._record:
-            self._store.save(record_path(self._name), plan.record)
+            self._store.save(paths.ROUND.format(name=self._name), plan.record)
             self._record = plan.record
         if self.publisher and isinstance(inputs, Resolved):
             self.publisher.publish(plan, inputs)
         if self._kind == "TargetArm" and isinstance(plan.outcome, MixtureOutcome):
-            paths = [run.checkpoint.removeprefix(f"{self._store.root}/") for run in plan.outcome.runs]
-            self._store.save(arm_path(self._name), ArmRecord(checkpoints=paths))
+            checkpoints = [run.checkpoint.removeprefix(f"{self._store.root}/") for run in plan.outcome.runs]
+            self._store.save(paths.ARM.format(name=self._name), ArmRecord(checkpoints=checkpoints))
         elif self._kind == "TargetArm" and plan.problem is None:
             # While an edit trains, no other arm may start from the checkpoints of before.
-            self._store.files.delete([self._store.uri(arm_path(self._name))], self._store.root)
+            self._store.files.delete([self._store.uri(paths.ARM.format(name=self._name))], self._store.root)
+
+
+class EditionsRecord(Stored):
+    """The stages that a name has been told to do again, on the command line."""
+
+    editions: Editions = {}
+
+
+class ArmRecord(Stored):
+    """What a finished TargetArm's name stands for."""
+
+    checkpoints: list[str]
+    """Paths in the store."""

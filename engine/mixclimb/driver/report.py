@@ -13,15 +13,15 @@ from mixclimb.api.report import Origins, RoundReport, StageCost
 from mixclimb.api.resources import MixtureRound
 from mixclimb.driver.budget import HOUR, device_hours
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board
-from mixclimb.plan.setup import REPORT_DATA, REPORT_PAGE, REPORT_TEXT, report_path
-from mixclimb.report.blocks import Section
+from mixclimb.plan.plan import Plan
+from mixclimb.report.blocks import ReportSection
 from mixclimb.report.render import render_html, render_markdown
 from mixclimb.report.sections import sections_of
 from mixclimb.report.wording import counted
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.refs import HubModel, ListedFile, PinnedFile
 from mixclimb.steps.resolve import Resolved
+from mixclimb.store import paths
 from mixclimb.store.records import Charge
 from mixclimb.store.store import Store
 
@@ -35,11 +35,11 @@ class Publisher:
         self._charges = charges
         self._store, self._resource, self._seconds_apart = store, resource, seconds_apart
         self._next, self._shown = 0.0, ""
-        self._latest: tuple[Board, Resolved] | None = None
+        self._latest: tuple[Plan, Resolved] | None = None
         self._problem: str | None = None
         self.is_behind = False
 
-    def publish(self, plan: Board, inputs: Resolved) -> None:
+    def publish(self, plan: Plan, inputs: Resolved) -> None:
         """A running round's is written only so often, and at once when it ends or cannot go on."""
         is_new_problem = plan.problem not in (None, self._problem)
         if plan.problem and plan.record is None and self._latest is None and self._keep_earlier(plan.problem):
@@ -62,7 +62,7 @@ class Publisher:
         self._save(earlier.model_copy(update={"problem": f"{problem}. What follows was found before that edit."}))
         return True
 
-    def _write(self, plan: Board, inputs: Resolved, problem: str | None) -> None:
+    def _write(self, plan: Plan, inputs: Resolved, problem: str | None) -> None:
         started = time.monotonic()
         name, manifests = self._resource.metadata.name, list(filter(None, map(plan.manifest_of, plan.finished)))
         report = RoundReport(
@@ -89,22 +89,28 @@ class Publisher:
         data = report.model_dump_json(indent=1)
         if (digest := hashlib.sha256(data.encode()).hexdigest()) != self._shown:
             for file, content in report_files(report.name, sections_of(report), data).items():
-                self._store.files.write(self._store.uri(f"{report_path(report.name)}/{file}"), content.encode())
+                self._store.files.write(
+                    self._store.uri(f"{paths.REPORT.format(name=report.name)}/{file}"), content.encode()
+                )
         self._shown = digest
 
 
-def report_files(title: str, sections: list[Section], data: str) -> dict[str, str]:
-    return {REPORT_DATA: data, REPORT_TEXT: render_markdown(title, sections), REPORT_PAGE: render_html(title, sections)}
+def report_files(title: str, sections: list[ReportSection], data: str) -> dict[str, str]:
+    return {
+        paths.REPORT_DATA: data,
+        paths.REPORT_TEXT: render_markdown(title, sections),
+        paths.REPORT_PAGE: render_html(title, sections),
+    }
 
 
 def find_report(store: Store, name: str) -> RoundReport | None:
-    return store.load(f"{report_path(name)}/{REPORT_DATA}", RoundReport)
+    return store.load(f"{paths.REPORT.format(name=name)}/{paths.REPORT_DATA}", RoundReport)
 
 
 def load_report(store: Store, name: str) -> RoundReport:
     if report := find_report(store, name):
         return report
-    names = sorted({entry.uri.split("/")[-2] for entry in store.files.list(store.uri(report_path("")))})
+    names = sorted({entry.uri.split("/")[-2] for entry in store.files.list(store.uri(paths.REPORT.format(name="")))})
     remedy = f"it has {listed(names)}" if names else "check --store and, for a cluster, --namespace"
     raise BadInputError(f"the store {store.root} has no report of a round named {name}; {remedy}")
 
@@ -114,7 +120,7 @@ def spec_as_run(spec: Controls, editions: Editions) -> dict[str, Any]:
     return spec.model_dump(mode="json", exclude_none=True) | {"redo": editions}
 
 
-def stage_costs(plan: Board, charges: list[Charge]) -> list[StageCost]:
+def stage_costs(plan: Plan, charges: list[Charge]) -> list[StageCost]:
     """A finished step that this name was never charged for was reused."""
     paid, by_stage = {charge.step for charge in charges}, defaultdict[str, list[Charge]](list)
     for charge in charges:

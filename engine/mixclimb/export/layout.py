@@ -9,10 +9,10 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mixclimb.api.data import ExportFormat
 from mixclimb.arrays import Integers
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.errors import BadInputError
+from mixclimb.export.formats import Format, row_groups_for
 from mixclimb.export.picks import even_cuts
 
 Split = Literal["train", "validation"]
@@ -22,27 +22,20 @@ Layout = dict[str, list[slice]]
 _FILE_TOKENS, _GROUP_TOKENS = 64_000_000, 1_000_000
 
 
-def lay_out(split: Split, tokens: Integers, kind: ExportFormat, ranks: int | None, files_before: int) -> Layout:
-    """Files and row groups are all of a size, so there is no small last one.
-
-    nanochat's ranks take a file's row groups in turn, and one that gets none waits for ever. So there each file has
-    a whole number of groups for each rank, and at least two. Its validation data is its last file.
-    """
+def lay_out(split: Split, tokens: Integers, kind: Format, ranks: int | None, files_before: int) -> Layout:
+    """Divides documents into files and row groups that are all of a size, so that there is no small last one."""
     if not len(tokens) and not ranks:
         return {}
     files = 1 if split == "validation" else max(1, min(len(tokens), math.ceil(tokens.sum() / _FILE_TOKENS)))
     groups = math.ceil(tokens.sum() / files / _GROUP_TOKENS)
-    groups = ranks * max(2, math.ceil(groups / ranks)) if ranks else min(groups, len(tokens) // files)
+    groups = row_groups_for(ranks, groups) if ranks else min(groups, len(tokens) // files)
     if len(tokens) < files * groups:
         raise BadInputError(
             f"spec.export.ranks: {ranks} ranks need {files * groups} {split} documents, but there are only "
             f"{len(tokens)}; lower the ranks"
         )
     spans = [slice(*span) for span in pairwise(even_cuts(tokens, files * groups).tolist())]
-    names = (
-        f"shard_{files_before + at:05}.parquet" if ranks else f"{split}-{at:05}-of-{files:05}.{kind}"
-        for at in range(files)
-    )
+    names = (kind.file_name(split, at, files, files_before) for at in range(files))
     return {name: spans[at * groups : (at + 1) * groups] for at, name in enumerate(names)}
 
 

@@ -9,60 +9,62 @@ from mixclimb.api.fields import Mixture
 from mixclimb.api.run_findings import Arm, Verdict
 from mixclimb.evaluate.scores import Measurement, task_loss
 from mixclimb.mixture.quotas import rows_in
-from mixclimb.plan.board import Board, Child, ChildState
-from mixclimb.plan.runs import plan_apart, plan_feed, quotas
+from mixclimb.plan.limits import supply_limits
+from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.setup import Feed, Setup
-from mixclimb.plan.supply import supply_limits
+from mixclimb.plan.train import plan_apart, plan_feed, quotas
 from mixclimb.steps.search import Judge
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ArmMixture:
     name: str
     weights: Mixture
     notes: tuple[str, ...] = ()
 
-    def noting(self, notes: list[str]) -> "Entrant":
-        return Entrant(self.name, self.weights, (*notes, *self.notes))
+    def noting(self, notes: list[str]) -> "ArmMixture":
+        return ArmMixture(self.name, self.weights, (*notes, *self.notes))
 
 
-def finalist_entrants(finalists: list[Mixture]) -> list[Entrant]:
-    return [Entrant("found" if rank == 1 else f"found-{rank}", weights) for rank, weights in enumerate(finalists, 1)]
+def finalist_mixtures(finalists: list[Mixture]) -> list[ArmMixture]:
+    return [ArmMixture("found" if rank == 1 else f"found-{rank}", weights) for rank, weights in enumerate(finalists, 1)]
 
 
-def baseline_entrant(name: str, weights: list[float], feed: Feed) -> Entrant:
+def baseline_mixture(name: str, weights: list[float], feed: Feed) -> ArmMixture:
     """A group that is too small for its weight gives all that it has, and the others make up the rest."""
     limits, wanted = supply_limits(feed, "spec.target.tokens"), np.array(weights) / sum(weights)
     short = [feed.stock.names[group] for group in np.flatnonzero(wanted > limits.ceiling)]
     notes = (f"{', '.join(short)} cannot supply the full weight at this budget; the others make up the rest.",)
-    return Entrant(name, dict(zip(feed.stock.names, limits.fit(wanted).tolist(), strict=True)), notes if short else ())
+    return ArmMixture(
+        name, dict(zip(feed.stock.names, limits.fit(wanted).tolist(), strict=True)), notes if short else ()
+    )
 
 
-def plan_arms(board: Board, setup: Setup, entrants: list[Entrant]) -> list[Arm]:
+def plan_arms(plan: Plan, setup: Setup, mixtures: list[ArmMixture]) -> list[Arm]:
     """Those that are finished."""
-    own_rows = [quotas(setup.feed, each.weights) for each in entrants]
+    own_rows = [quotas(setup.feed, each.weights) for each in mixtures]
     rows = [max(column) for column in zip(*own_rows, strict=True)]
     shared = setup.with_feed(setup.feed.model_copy(update={"deck_rows": rows}))
-    if plan_feed(board, shared.feed, rows) is None:
+    if plan_feed(plan, shared.feed, rows) is None:
         return []
-    board.setups.append(shared)
+    plan.setups.append(shared)
     arms = []
-    for entrant, own in zip(entrants, own_rows, strict=True):
-        first = entrants[own_rows.index(own)]
-        notes = [] if first is entrant else [f"It comes to the same data as {first.name}, and shares its runs."]
-        if arm := _plan_arm(board, shared, entrant.noting(notes)):
+    for mixture, own in zip(mixtures, own_rows, strict=True):
+        first = mixtures[own_rows.index(own)]
+        notes = [] if first is mixture else [f"It comes to the same data as {first.name}, and shares its runs."]
+        if arm := _plan_arm(plan, shared, mixture.noting(notes)):
             arms.append(arm)
     return arms
 
 
 def plan_verdicts(
-    board: Board, setup: Setup, finalists: list[Arm], baselines: list[Arm], *, shares_examples: bool
+    plan: Plan, setup: Setup, finalists: list[Arm], baselines: list[Arm], *, shares_examples: bool
 ) -> list[Verdict] | None:
     if not baselines:
         return []
     arms = {arm.name: arm for arm in (*finalists, *baselines)}
     losses = [(name, [run.loss for run in arm.runs]) for name, arm in arms.items()]
-    if (done := board.need(Judge(losses=losses, baselines=[arm.name for arm in baselines]), "report")) is None:
+    if (done := plan.need(Judge(losses=losses, baselines=[arm.name for arm in baselines]), "report")) is None:
         return None
     return [
         verdict.model_copy(
@@ -75,16 +77,18 @@ def plan_verdicts(
     ]
 
 
-def _plan_arm(board: Board, setup: Setup, entrant: Entrant) -> Arm | None:
-    plan, outcome = plan_apart(board, "TargetArm", setup, entrant.weights)
+def _plan_arm(plan: Plan, setup: Setup, mixture: ArmMixture) -> Arm | None:
+    child_plan, outcome = plan_apart(plan, "TargetArm", setup, mixture.weights)
     state: ChildState = "finished" if outcome else "running"
-    board.adopt(Child("TargetArm", entrant.name, setup, {"weights": entrant.weights}, state, (*plan.wanted,)), plan)
+    plan.adopt(
+        Child("TargetArm", mixture.name, setup, {"weights": mixture.weights}, state, (*child_plan.wanted,)), child_plan
+    )
     if outcome is None:
         return None
-    notes = [*entrant.notes, *_repetition_notes(setup.feed, entrant.weights)]
+    notes = [*mixture.notes, *_repetition_notes(setup.feed, mixture.weights)]
     return Arm(
-        name=entrant.name,
-        weights=entrant.weights,
+        name=mixture.name,
+        weights=mixture.weights,
         loss=outcome.loss,
         runs=outcome.runs,
         protocol=outcome.protocol,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mixclimb.mixture.blocks import block_path, block_spans, whole_blocks
 from mixclimb.mixture.quotas import rows_in, tokens_for
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.steps.base import Done
 from mixclimb.steps.decks import Decks, DeckSizes, Draw
 from mixclimb.steps.refs import Artifact, Grouping
@@ -34,8 +34,8 @@ class Dealt:
 
 
 def plan_decks(
-    board: Board, grouping: Grouping, rows: list[int], context: int, seeds: list[int], tokenizer: Artifact
+    plan: Plan, grouping: Grouping, rows: list[int], context: int, seeds: list[int], tokenizer: Artifact
 ) -> Dealt | None:
     depths = [whole_blocks(tokens_for(count, context)) for count in rows]
-    done = board.need(Decks(grouping=grouping, depths=depths, seeds=seeds, tokenizer=tokenizer), "decks")
+    done = plan.need(Decks(grouping=grouping, depths=depths, seeds=seeds, tokenizer=tokenizer), "decks")
     return Dealt(done, seeds, context) if done else None

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mixclimb.plan.board import Board, every
-from mixclimb.plan.scans import Copies, ScannedCorpus, files_of
+from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.read import ScannedCorpus, ShardCopies, files_of
 from mixclimb.steps.duplicates import COPIES, OCCURRENCES, Fingerprints, Mark, Match, Scatter
 from mixclimb.steps.read import FINGERPRINTS, INDEX
 from mixclimb.steps.refs import Artifact, shard_file
@@ -14,7 +14,7 @@ from mixclimb.steps.refs import Artifact, shard_file
 _STEP_DOCUMENTS, _STEP_SHARDS = 4_000_000, 2000
 
 
-def plan_duplicates(board: Board, corpora: list[ScannedCorpus], dropping: list[bool]) -> list[ScannedCorpus] | None:
+def plan_duplicates(plan: Plan, corpora: list[ScannedCorpus], dropping: list[bool]) -> list[ScannedCorpus] | None:
     """Returns the corpora, of which the pool is the first. Those that are `dropping` have their copies marked."""
     if not any(dropping):
         return corpora
@@ -22,27 +22,27 @@ def plan_duplicates(board: Board, corpora: list[ScannedCorpus], dropping: list[b
     batches = [batch for number in searched for batch in _batches(number, corpora[number])]
     if not batches:
         return corpora
-    if (found := _plan_matches(board, batches, sum(corpora[at].account.documents for at in searched))) is None:
+    if (found := _plan_matches(plan, batches, sum(corpora[at].account.documents for at in searched))) is None:
         return None
     marked = []
     for number, corpus in enumerate(corpora):
         own = [(batch, files) for batch, files in zip(batches, found, strict=True) if batch.corpus == number]
-        marked.append(_plan_marks(board, corpus, own) if dropping[number] else corpus)
+        marked.append(_plan_marks(plan, corpus, own) if dropping[number] else corpus)
     return every(marked)
 
 
-def _plan_matches(board: Board, batches: list[Fingerprints], documents: int) -> list[list[Artifact]] | None:
+def _plan_matches(plan: Plan, batches: list[Fingerprints], documents: int) -> list[list[Artifact]] | None:
     """Returns, for each batch, the files that list its copies."""
     if documents <= _STEP_DOCUMENTS and sum(len(batch.files) for batch in batches) <= _STEP_SHARDS:
         steps = [Match(batches=[*batches])]
     else:
         partitions = math.ceil(documents / _STEP_DOCUMENTS)
-        scattered = every(board.need(Scatter(batch=batch, partitions=partitions), "read") for batch in batches)
+        scattered = every(plan.need(Scatter(batch=batch, partitions=partitions), "read") for batch in batches)
         if scattered is None:
             return None
         names = [shard_file(number, OCCURRENCES) for number in range(partitions)]
         steps = [Match(batches=[done.file(name) for done in scattered]) for name in names]
-    if (matched := every(board.need(step, "read") for step in steps)) is None:
+    if (matched := every(plan.need(step, "read") for step in steps)) is None:
         return None
     return [
         [done.file(shard_file(number, COPIES)) for done in matched if done.results.copies[number]]
@@ -51,7 +51,7 @@ def _plan_matches(board: Board, batches: list[Fingerprints], documents: int) -> 
 
 
 def _plan_marks(
-    board: Board, corpus: ScannedCorpus, batches: list[tuple[Fingerprints, list[Artifact]]]
+    plan: Plan, corpus: ScannedCorpus, batches: list[tuple[Fingerprints, list[Artifact]]]
 ) -> ScannedCorpus | None:
     indexes = [file for bundle in corpus.bundles for file in files_of(bundle, INDEX)]
     steps = [
@@ -59,7 +59,7 @@ def _plan_marks(
         for batch, files in batches
         if files
     ]
-    if (marked := every(board.need(step, "read") for step in steps)) is None:
+    if (marked := every(plan.need(step, "read") for step in steps)) is None:
         return None
     copies = {}
     for step, done in zip(steps, marked, strict=True):
@@ -67,7 +67,7 @@ def _plan_marks(
         for number, (documents, size, held_out) in enumerate(counts):
             if documents:
                 file = done.file(shard_file(number, COPIES))
-                copies[step.first_shard + number] = Copies(file, documents, size, held_out)
+                copies[step.first_shard + number] = ShardCopies(file, documents, size, held_out)
     return replace(corpus, copies=copies)
 
 

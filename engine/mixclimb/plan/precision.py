@@ -4,16 +4,16 @@ from typing import Any, cast
 
 from mixclimb.api.controls import Stage
 from mixclimb.api.training import Compute, Precision
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.steps.base import Done, R, Step
 from mixclimb.steps.external import Benchmark, Outsource
-from mixclimb.steps.refs import CommandRef, Precisions
-from mixclimb.steps.train import Anneal, Evaluate, Pretrain
+from mixclimb.steps.refs import CommandRef, NanochatRef, Precisions
+from mixclimb.steps.train import Evaluate, TrainingStep
 from mixclimb.store.records import Manifest
 
 
 def need_in_precision(
-    board: Board, step: Step[R], stage: Stage, compute: Compute, precisions: Precisions | None
+    plan: Plan, step: Step[R], stage: Stage, compute: Compute, precisions: Precisions | None
 ) -> Done[R] | None:
     """Asks for the step in its model's precision.
 
@@ -21,24 +21,25 @@ def need_in_precision(
     version is taken if its manifest shows that both were as they are now.
     """
     if precisions is None:
-        return board.need(step, stage, compute)
+        return plan.need(step, stage, compute)
     wanted = precisions.scoring if isinstance(step, Evaluate | Benchmark) else precisions.training
     old, code_changed = step, 0.0
     if isinstance(step, Outsource) and isinstance(step.backend, CommandRef) and step.backend.code:
         code_changed = step.backend.code.changed
         old = cast(Step[R], step.changed(backend=step.backend.model_copy(update={"code": None})))
-    old_id = board.in_edition(old, stage).id
-    manifest = board.manifest_of(old_id)
+    old_id = plan.in_edition(old, stage).id
+    manifest = plan.manifest_of(old_id)
     holds = (
         manifest and _precision_of(old, manifest, precisions) == wanted and manifest.started.timestamp() > code_changed
     )
-    if holds or old_id in board.failures:
-        return board.need(old, stage, compute)
-    return board.need(step.changed(precision=wanted), stage, compute)
+    if holds or old_id in plan.failures:
+        return plan.need(old, stage, compute)
+    return plan.need(step.changed(precision=wanted), stage, compute)
 
 
 def _precision_of(step: Step[Any], manifest: Manifest, precisions: Precisions) -> Precision:
     """Tells what a step that was not keyed on it computed in."""
     if "cpu" not in manifest.device.split():
         return "bfloat16"
-    return precisions.on_cpus if isinstance(step, Pretrain | Anneal) else "float32"
+    by_nanochat = isinstance(step, Outsource) and isinstance(step.backend, NanochatRef)
+    return precisions.on_cpus if isinstance(step, TrainingStep) and not by_nanochat else "float32"

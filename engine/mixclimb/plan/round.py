@@ -8,89 +8,92 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.api.run_findings import Selection
 from mixclimb.api.training import Target
 from mixclimb.corpus.reading import Reading
-from mixclimb.plan.arms import baseline_entrant, finalist_entrants, plan_arms, plan_verdicts
-from mixclimb.plan.board import Board
-from mixclimb.plan.exporting import Exported
-from mixclimb.plan.inventory import refuse_a_dominant_cluster
-from mixclimb.plan.preparing import Groundwork, Prepared, plan_groundwork, plan_models
-from mixclimb.plan.scans import ScannedCorpus
-from mixclimb.plan.searching import SearchPlanner
-from mixclimb.plan.setup import REPORT_PAGE, RoundRecord, Setup, report_path
-from mixclimb.plan.translating import CLUSTER_COLUMN, TranslationPlanner, plan_model, plan_source
+from mixclimb.plan.arms import baseline_mixture, finalist_mixtures, plan_arms, plan_verdicts
+from mixclimb.plan.census import refuse_a_dominant_cluster
+from mixclimb.plan.export import Exported
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_clustered_pool, plan_models
+from mixclimb.plan.read import ScannedCorpus
+from mixclimb.plan.search import SearchPlanner
+from mixclimb.plan.setup import RoundRecord, Setup
+from mixclimb.plan.translate import CLUSTER_COLUMN, TranslationPlanner, plan_source, plan_translator
 from mixclimb.steps.resolve import Resolved
 from mixclimb.steps.search import RUNS_TABLE, History, Tabulate
 from mixclimb.steps.translate import Clusters
+from mixclimb.store import paths
 
 
-def plan_round(board: Board, name: str, spec: RoundSpec, inputs: Resolved) -> None:
-    planner = _RoundPlanner(board, spec, inputs, name)
+def plan_round(plan: Plan, name: str, spec: RoundSpec, inputs: Resolved) -> None:
+    planner = _RoundPlanner(plan, spec, inputs, name)
     try:
-        planner.plan()
+        planner.plan_sections()
     finally:  # A refusal keeps what was found before it.
-        board.findings = Findings(**planner.findings)
-    if not board.wanted and not board.problem:
-        board.outcome = RoundOutcome(**dict(board.findings), report=board.uri(f"{report_path(name)}/{REPORT_PAGE}"))
+        plan.findings = Findings(**planner.findings)
+    if not plan.wanted and not plan.problem:
+        plan.outcome = RoundOutcome(
+            **dict(plan.findings), report=plan.uri(f"{paths.REPORT.format(name=name)}/{paths.REPORT_PAGE}")
+        )
 
 
 @dataclass
 class _RoundPlanner:
-    board: Board
+    plan: Plan
     spec: RoundSpec
     inputs: Resolved
     name: str
     findings: dict[str, Any] = field(default_factory=dict)
 
-    def plan(self) -> None:
+    def plan_sections(self) -> None:
         """A round runs as far as its sections reach."""
         # A translator that cannot serve is found out before any model trains.
         translation, about = self.spec.translation, self.inputs.translation
-        translatable = not translation or not about or plan_model(self.board, translation, about)
+        translatable = not translation or not about or plan_translator(self.plan, translation, about)
         if self.spec.clustering is None:
             column = self.spec.pool.domain_column or CLUSTER_COLUMN
-            if pool := plan_source(self.board, self.inputs.pool, Reading.of(self.spec.pool), column):
+            if pool := plan_source(self.plan, self.inputs.pool, Reading.of(self.spec.pool), column):
                 self.findings |= {"pool": pool.account}
                 self._plan_translation(pool, self.spec.pool.uri)
-        elif (groundwork := plan_groundwork(self.board, self.spec, self.inputs)) and translatable:
-            self._plan_with_clusters(groundwork)
+        elif (clustered := plan_clustered_pool(self.plan, self.spec, self.inputs)) and translatable:
+            self._plan_with_clusters(clustered)
 
-    def _plan_with_clusters(self, groundwork: Groundwork) -> None:
-        material, partition = groundwork.material, groundwork.partition
+    def _plan_with_clusters(self, clustered: ClusteredPool) -> None:
+        scanned, partition = clustered.scanned, clustered.partition
         self.findings |= {
-            "pool": material.pool.account,
-            "general": material.general.account if material.general else None,
+            "pool": scanned.pool.account,
+            "general": scanned.general.account if scanned.general else None,
             "merge": partition.audit,
-            "clusters": groundwork.clusters.groups,
-            "tasks": material.task_sizes,
+            "clusters": clustered.clusters.groups,
+            "tasks": scanned.task_sizes,
         }
         assert self.spec.clustering is not None
-        refuse_a_dominant_cluster(self.spec.clustering, groundwork.clusters)
-        if self.spec.proxy and (prepared := plan_models(self.board, self.spec, self.inputs, groundwork)):
-            self._plan_experiments(groundwork, prepared)
+        refuse_a_dominant_cluster(self.spec.clustering, clustered.clusters)
+        if self.spec.proxy and (prepared := plan_models(self.plan, self.spec, self.inputs, clustered)):
+            self._plan_experiments(clustered, prepared)
         if self.spec.search is None:
             labels, groups = partition.grouping.labels or [], partition.grouping.group_of_label
             clusters = Clusters(files=labels, names=partition.names, group_of_label=groups)
-            self._plan_translation(replace(material.pool, copies=None), self.spec.pool.uri, clusters)
+            self._plan_translation(replace(scanned.pool, copies=None), self.spec.pool.uri, clusters)
 
-    def _plan_experiments(self, groundwork: Groundwork, prepared: Prepared) -> None:
+    def _plan_experiments(self, clustered: ClusteredPool, prepared: Prepared) -> None:
         if (proxy := prepared.setups.get("proxy")) is None:
             return
         target = prepared.setups.get("target")
-        self.board.setups += prepared.setups.values()
+        self.plan.setups += prepared.setups.values()
         self._record(proxy_setup=proxy.digest, target_setup=target and target.digest)
         self.findings |= {"objective": proxy.objective, "bases": prepared.anchors}
-        if self.spec.search is None or (selection := self._plan_search(groundwork, prepared, proxy)) is None:
+        if self.spec.search is None or (selection := self._plan_search(clustered, prepared, proxy)) is None:
             return
         if self.spec.target and target:
-            self._plan_arms(groundwork, self.spec.target, prepared, target, selection)
-        exporter, general = groundwork.exporter, prepared.general_export
-        if self.spec.export and (exported := exporter.plan(self.name, selection.weights, general, self.inputs)):
+            self._plan_arms(clustered, self.spec.target, prepared, target, selection)
+        exporter, general = clustered.exporter, prepared.general_export
+        if self.spec.export and (exported := exporter.plan_export(self.name, selection.weights, general, self.inputs)):
             self.findings |= {"export": exported.uri}
             self._plan_translated_export(exported)
 
-    def _plan_search(self, groundwork: Groundwork, prepared: Prepared, setup: Setup) -> Selection | None:
+    def _plan_search(self, clustered: ClusteredPool, prepared: Prepared, setup: Setup) -> Selection | None:
         assert self.spec.search is not None
-        shares = groundwork.clusters.shares
-        search = SearchPlanner(self.board, self.spec.search, setup, shares, prepared.affinity, prepared.proposal_limits)
+        shares = clustered.clusters.shares
+        search = SearchPlanner(self.plan, self.spec.search, setup, shares, prepared.affinity, prepared.proposal_limits)
         for run in prepared.earlier_runs:
             search.learn(run, iteration=0)
         try:
@@ -107,45 +110,45 @@ class _RoundPlanner:
             self.findings |= {"trials": search.trials, "failed_trials": search.failed}
         if not finished:
             return None
-        if table := self.board.need(Tabulate(history=history), "report"):
-            self.findings |= {"table": self.board.uri(table.file(RUNS_TABLE).path)}
+        if table := self.plan.need(Tabulate(history=history), "report"):
+            self.findings |= {"table": self.plan.uri(table.file(RUNS_TABLE).path)}
         selection = search.plan_selection(prepared.target_limits, self.spec.target.top_k if self.spec.target else 1)
         self.findings |= {"selection": selection}
         return selection
 
     def _plan_arms(
-        self, groundwork: Groundwork, target: Target, prepared: Prepared, setup: Setup, selection: Selection
+        self, clustered: ClusteredPool, target: Target, prepared: Prepared, setup: Setup, selection: Selection
     ) -> None:
-        shares = groundwork.inventories[-1].shares
+        shares = clustered.censuses[-1].shares
         weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
-        finalists = finalist_entrants(selection.finalists[: target.top_k])
-        baselines = [baseline_entrant(name, weights[name], setup.feed) for name in target.baselines]
+        finalists = finalist_mixtures(selection.finalists[: target.top_k])
+        baselines = [baseline_mixture(name, weights[name], setup.feed) for name in target.baselines]
         baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
-        entrants = len(finalists) + len(baselines) + len(prepared.by_domain)
-        self.board.foreseen["arms"] = 2 * target.seeds * entrants
-        self.findings["arms"] = arms = plan_arms(self.board, setup, finalists + baselines)
-        for feed, entrant in prepared.by_domain:
-            arms += plan_arms(self.board, setup.with_feed(feed), [entrant])
-        if len(arms) < entrants:
+        mixtures = len(finalists) + len(baselines) + len(prepared.by_domain)
+        self.plan.foreseen["arms"] = 2 * target.seeds * mixtures
+        self.findings["arms"] = arms = plan_arms(self.plan, setup, finalists + baselines)
+        for feed, mixture in prepared.by_domain:
+            arms += plan_arms(self.plan, setup.with_feed(feed), [mixture])
+        if len(arms) < mixtures:
             return
         unsplit = not all(model.scores_each_example for model in self.spec.models.values())
-        shared = unsplit and any(task.search and task.verdict for task in groundwork.material.task_sizes)
+        shared = unsplit and any(task.search and task.verdict for task in clustered.scanned.task_sizes)
         verdicts = plan_verdicts(
-            self.board, setup, arms[: len(finalists)], arms[len(finalists) :], shares_examples=shared
+            self.plan, setup, arms[: len(finalists)], arms[len(finalists) :], shares_examples=shared
         )
         self.findings |= {"verdicts": verdicts or []}
 
     def _plan_translated_export(self, exported: Exported) -> None:
         reading = Reading(text_column="text")
-        if self.spec.translation and (source := plan_source(self.board, exported.training, reading, CLUSTER_COLUMN)):
+        if self.spec.translation and (source := plan_source(self.plan, exported.training, reading, CLUSTER_COLUMN)):
             self._plan_translation(source, exported.stored)
 
     def _plan_translation(self, source: ScannedCorpus, uri: str, clusters: Clusters | None = None) -> None:
         if (translation := self.spec.translation) and (about := self.inputs.translation):
             planner = TranslationPlanner(
-                self.board, "spec.translation", translation, about, self.inputs.looked, source, self.spec.seed, clusters
+                self.plan, "spec.translation", translation, about, self.inputs.looked, source, self.spec.seed, clusters
             )
             self.findings |= {"translation": planner.plan_children(translation, uri)}
 
     def _record(self, **fields: object) -> None:
-        self.board.record = (self.board.record or RoundRecord()).model_copy(update=fields)
+        self.plan.record = (self.plan.record or RoundRecord()).model_copy(update=fields)

@@ -17,7 +17,9 @@ from mixclimb.steps.translate import Translate
 from mixclimb.store.records import Stored
 from mixclimb.train.schedule import Schedule
 
-REPORT_PAGE, REPORT_TEXT, REPORT_DATA = "index.html", "report.md", "report.json"
+
+def arm_seeds(first: int, count: int) -> list[int]:
+    return list(range(first, first + count))
 
 
 def rows_handed(schedule: Schedule, *, outsourced: bool) -> int:
@@ -25,7 +27,7 @@ def rows_handed(schedule: Schedule, *, outsourced: bool) -> int:
     return schedule.rows + (max(schedule.rows // 20, 2 * schedule.batch_rows) if outsourced else 0)
 
 
-class Stock(Record):
+class GroupSupply(Record):
     """The groups that a mixture weighs, and the tokens that each can be counted on for."""
 
     grouping: Grouping
@@ -36,7 +38,7 @@ class Stock(Record):
 class Feed(Record):
     """Where the runs of one model get their tokens."""
 
-    stock: Stock
+    stock: GroupSupply
     general: Corpus | None
     general_share: float
     tokenizer: Artifact
@@ -123,36 +125,3 @@ class RoundRecord(Stored):
     history: History | None = None
     abandoned: dict[str, str] = {}
     """The failed steps that the search has gone on without. Trying one again would change all that followed it."""
-
-
-class EditionsRecord(Stored):
-    """The stages that a name has been told to do again, on the command line."""
-
-    editions: Editions = {}
-
-
-class ArmRecord(Stored):
-    """What a finished TargetArm's name stands for."""
-
-    checkpoints: list[str]
-    """Paths in the store."""
-
-
-def arm_path(arm_name: str) -> str:
-    return f"arms/{arm_name}.json"
-
-
-def setup_path(digest: str) -> str:
-    return f"setups/{digest}.json"
-
-
-def record_path(round_name: str) -> str:
-    return f"rounds/{round_name}.json"
-
-
-def report_path(round_name: str) -> str:
-    return f"reports/{round_name}"
-
-
-def editions_path(kind: str, name: str) -> str:
-    return f"editions/{kind}/{name}.json"

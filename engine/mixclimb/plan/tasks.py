@@ -1,18 +1,22 @@
-"""Plans the reading of the tasks, and their split between the search and the verdicts."""
+"""Plans the reading of the tasks, their split between the search and the verdicts, and the search for overlaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mixclimb.api.corpus_findings import TaskSize
-from mixclimb.api.evaluation import Task
-from mixclimb.api.resources import RoundSpec
+from mixclimb.api.evaluation import Evaluation, Task
+from mixclimb.api.search import Objective
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import TaskScale
-from mixclimb.plan.board import Board, every
+from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.read import (
+    ScannedCorpus,
+    copies_of,
+)
 from mixclimb.plan.setup import TaskPart
 from mixclimb.steps.refs import Artifact
 from mixclimb.steps.resolve import Resolved
-from mixclimb.steps.tasks import BARE_EXAMPLES, Split, examples_file
+from mixclimb.steps.tasks import BARE_EXAMPLES, Screen, Split, examples_file
 
 
 @dataclass(frozen=True)
@@ -23,35 +27,34 @@ class SplitTask:
     """All that training data must not overlap with."""
 
 
-def plan_tasks(board: Board, spec: RoundSpec, inputs: Resolved) -> list[SplitTask] | None:
-    if spec.evaluation is None:
-        return []
-    scored, reported = spec.evaluation.scored, spec.evaluation.reported
-    if spec.clustering is None:
-        # An arm by itself has no search to keep examples from.
+def plan_tasks(
+    plan: Plan, evaluation: Evaluation, objective: Objective, inputs: Resolved, *, searches: bool
+) -> list[SplitTask] | None:
+    """Without a search to keep examples from, all of them serve the verdicts."""
+    scored, reported = evaluation.scored, evaluation.reported
+    if not searches:
         scored = {field: task.model_copy(update={"use": "verdict"}) for field, task in scored.items()}
-    return every(
-        _plan_task(board, spec, inputs, field, task, field in reported) for field, task in (scored | reported).items()
-    )
+    tasks = scored | reported
+    return every(_plan_task(plan, evaluation, objective, inputs, field, task) for field, task in tasks.items())
 
 
 def _plan_task(
-    board: Board, spec: RoundSpec, inputs: Resolved, field: str, task: Task, extra: bool
+    plan: Plan, evaluation: Evaluation, objective: Objective, inputs: Resolved, field: str, task: Task
 ) -> SplitTask | None:
-    assert spec.evaluation is not None
+    extra = field in evaluation.reported
     step = Split(
         files=inputs.tasks[task.name],
         type=task.type,
         reading=Reading(text_column=task.text_column, skip_damaged=task.skip_damaged),
         use=task.use,
-        limit=spec.evaluation.limit,
+        limit=evaluation.limit,
         shots=task.shots,
         stop=task.stop if task.type == "generate" else [],
         max_new_tokens=task.max_new_tokens if task.type == "generate" or task.harness else 0,
         harness=(task.harness, str(inputs.harness)) if task.harness else None,
         looked=inputs.looked if task.harness and task.uri else None,
     )
-    if (done := board.need(step, "read")) is None:
+    if (done := plan.need(step, "read")) is None:
         return None
     counts, parts = done.results, []
     for part, examples in counts.examples.items():
@@ -61,8 +64,8 @@ def _plan_task(
             scale = TaskScale(weight=task.weight, examples=examples, chance=counts.chance[part])
             file, scoring = done.file(examples_file(part)), counts.scoring.get(part)
             parts.append(TaskPart(name=task.name, part=part, examples=file, scale=scale, scoring=scoring))
-    if spec.objective != "loss" and not extra and not counts.has_accuracy:
-        raise BadInputError(f"{field}: the objective is {spec.objective}, but {task.name} has no accuracy")
+    if objective != "loss" and not extra and not counts.has_accuracy:
+        raise BadInputError(f"{field}: the objective is {objective}, but {task.name} has no accuracy")
     size = TaskSize(
         name=task.name,
         weight=task.weight,
@@ -74,3 +77,12 @@ def _plan_task(
     )
     bare = [done.file(BARE_EXAMPLES)] if BARE_EXAMPLES in done.manifest.files else []
     return SplitTask(parts, size, [part.examples for part in parts] + bare)
+
+
+def plan_screens(plan: Plan, scanned: ScannedCorpus, tasks: list[list[Artifact]], words: int) -> ScannedCorpus | None:
+    steps = []
+    for bundle in scanned.shard_bundles:
+        shards = [each.indexed.shard for each in bundle]
+        steps.append(Screen(shards=shards, reading=scanned.reading, tasks=tasks, words=words, copies=copies_of(bundle)))
+    screens = every(plan.need(step, "read") for step in steps)
+    return None if screens is None else replace(scanned, screens=screens)

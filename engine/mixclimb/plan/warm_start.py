@@ -1,8 +1,16 @@
-"""Decides whether earlier proxy runs measured the same thing as this round's."""
+"""Says what a round's proxy runs measure, and decides whether earlier runs measured the same."""
 
+import hashlib
+
+from mixclimb.api.evaluation import Evaluation
 from mixclimb.api.fields import listed
 from mixclimb.errors import BadInputError
+from mixclimb.plan.backends import PROTOCOL_DIGITS, backend_of
+from mixclimb.plan.bases import BasePlan, ModelPlanner
+from mixclimb.plan.evaluate import scorer_of
+from mixclimb.plan.setup import Feed
 from mixclimb.steps.keys import key_of
+from mixclimb.steps.refs import Artifact, IndexedShard
 from mixclimb.steps.search import History, Observation
 
 
@@ -51,3 +59,43 @@ def _named_apart(runs: list[Observation]) -> list[Observation]:
             name = f"{run.name}-{copies}"
         named[name] = run.model_copy(update={"name": name})
     return list(named.values())
+
+
+def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Evaluation) -> dict[str, str]:
+    """Says what a proxy run's scores depend on, besides its weights and its seed, by the field that sets it."""
+    backend, grouping, schedule = backend_of(proxy.inputs.backend), feed.stock.grouping, feed.schedule
+    trainer, further = backend.trainer_protocol()
+    if precisions := proxy.inputs.precisions:
+        further["proxy.training.precision"] = f"{precisions.training} scored in {precisions.scoring}"
+    for task in proxy.common.scanned.tasks_for("search"):
+        scorer = scorer_of(task, proxy.common.objective) if proxy.model.scores_each_example else ""
+        examples, evaluator = task.examples.sha256[:PROTOCOL_DIGITS], backend.evaluator_protocol(evaluation.limit)
+        further[f"evaluation.{task.name}"] = f"examples {examples} with {evaluator}{scorer}"
+    assert grouping.labels is not None
+    assert grouping.group_of_label is not None
+    labels = _digest([*grouping.labels, grouping.group_of_label, *_copies(grouping.corpus.shards)])
+    general = "none"
+    if feed.general:
+        # How far such data is read depends on the target's budget too.
+        shards = feed.general.shards[:1] if feed.general.in_order else feed.general.shards
+        general = f"share {feed.general_share} of data {_digest([each.index for each in shards] + _copies(shards))}"
+    return {
+        "clustering": f"{len(feed.stock.names)} clusters with labels {labels}",
+        "general": general,
+        "evaluation.overlapWords": str(evaluation.overlap_words) if evaluation.decontaminate else "off",
+        "proxy.base": f"{proxy.model.base.preset or 'checkpoint'} {key_of(base.bases[0])[:PROTOCOL_DIGITS]}",
+        "proxy.tokens": f"{schedule.tokens} tokens",
+        "proxy.training": (
+            f"batches of {schedule.batch_rows} x {schedule.context} at rate {schedule.learning_rate} "
+            f"after {schedule.warm_up_steps} steps down to {schedule.final_rate_share} of it with {trainer}"
+        ),
+        **further,
+    }
+
+
+def _copies(shards: list[IndexedShard]) -> list[Artifact]:
+    return [shard.copies for shard in shards if shard.copies]
+
+
+def _digest(files: list[Artifact]) -> str:
+    return hashlib.sha256("".join(file.sha256 for file in files).encode()).hexdigest()[:PROTOCOL_DIGITS]

@@ -8,7 +8,7 @@ from mixclimb.api.controls import Stage
 from mixclimb.api.outcome import Findings
 from mixclimb.api.report import RoundReport
 from mixclimb.driver.report import identities
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.steps.resolve import Resolved
 
 
@@ -26,7 +26,7 @@ def changes_since(earlier: RoundReport, spec: dict[str, object], inputs: object)
     ]
 
 
-def open_stages(plan: Board | None, reach: Collection[Stage]) -> list[Stage]:
+def open_stages(plan: Plan | None, reach: Collection[Stage]) -> list[Stage]:
     """Lists the stages that have a step to run, or may have once the steps before them have results."""
     stages = [stage for stage in get_args(Stage) if stage in reach]
     if plan is None:
@@ -49,7 +49,7 @@ def open_stages(plan: Board | None, reach: Collection[Stage]) -> list[Stage]:
     ]
 
 
-def runs_again(plan: Board | None, stages: list[Stage]) -> str:
+def runs_again(plan: Plan | None, stages: list[Stage]) -> str:
     """Says which of the open stages will run, and which may."""
     wanted = {work.stage for work in plan.wanted.values()} if plan else set()
     certain = ", ".join(stage for stage in stages if stage in wanted)

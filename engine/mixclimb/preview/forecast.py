@@ -5,25 +5,25 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from mixclimb.api.controls import Stage
+from mixclimb.api.data import TokenizerSettings
 from mixclimb.api.fields import Record
 from mixclimb.api.presets import PRESETS, Architecture
 from mixclimb.api.report import RoundReport
-from mixclimb.api.resources import RoundSpec
+from mixclimb.api.resources import ArmSpec, RoundSpec
 from mixclimb.api.training import Model
 from mixclimb.driver.budget import HOUR, rates_of
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Setup
-from mixclimb.steps.external import Outsource
-from mixclimb.steps.train import Anneal, Pretrain
+from mixclimb.steps.kinds import kind_of
+from mixclimb.steps.train import TrainingStep
 from mixclimb.store.records import Charge
 
 # About a third of what an Ascend 910B or an A100 peaks at in bfloat16, and what one core gives the presets.
 _DEVICE_FLOPS, _CORE_FLOPS = 100e12, 40e9
 _NANOCHAT_VOCABULARY = 32_768
-_TRAINING = tuple(f"{kind.__name__.lower()}-" for kind in (Pretrain, Anneal, Outsource))
 
 
-class Training(Record):
+class TrainingForecast(Record):
     what: str
     runs: int
     reused: int
@@ -37,11 +37,11 @@ class Training(Record):
     basis: str
 
 
-def forecast_mixture(plan: Board, setup: Setup, stage: Stage, charges: list[Charge]) -> Training:
+def forecast_mixture(plan: Plan, setup: Setup, stage: Stage, charges: list[Charge]) -> TrainingForecast:
     """Forecasts a resource that leans on a round, whose charges these are."""
     runs, reused, on_devices = len(setup.feed.seeds), _trained(plan, stage), bool(setup.compute.devices)
     tokens, rate = (runs - reused) * setup.feed.schedule.tokens, _rate(charges, stage, on_devices)
-    return Training(
+    return TrainingForecast(
         what="runs",
         runs=runs,
         reused=reused,
@@ -55,24 +55,26 @@ def forecast_mixture(plan: Board, setup: Setup, stage: Stage, charges: list[Char
 
 @dataclass(frozen=True)
 class Forecaster:
-    spec: RoundSpec
-    plans: list[Board]
+    spec: RoundSpec | ArmSpec
+    plans: list[Plan]
     """The round's own, and then those of parts of it, which may see further. There is none without its inputs."""
     open_stages: Collection[Stage]
     earlier: RoundReport | None
     charges: list[Charge]
 
-    def forecast(self) -> list[Training]:
+    def forecast(self) -> list[TrainingForecast]:
         spec = self.spec
         found = [self._base(section) for section, model in spec.models.items() if model.base.pretrain_tokens]
+        if isinstance(spec, ArmSpec):
+            return [*found, self._runs("target", "arms", spec.seed_count)]
         if spec.search and spec.proxy:
             found.append(self._runs("proxy", "search", sum(spec.search.iterations)))
         if target := spec.target:
-            arms = target.top_k + len(target.baselines) + len(target.domain_mixtures) if spec.search else 1
+            arms = target.top_k + len(target.baselines) + len(target.domain_mixtures)
             found.append(self._runs("target", "arms", arms * target.seeds))
         return found
 
-    def _runs(self, section: str, stage: Stage, runs: int) -> Training:
+    def _runs(self, section: str, stage: Stage, runs: int) -> TrainingForecast:
         reused = max((_trained(plan, stage) for plan in self.plans), default=0)
         ready = _to_train(self.plans[0], stage) if self.plans else 0
         # Once every arm is planned, those that come to the same data are known to share their runs.
@@ -80,7 +82,7 @@ class Forecaster:
             reused = runs - ready
         return self._training(f"{section} runs", stage, section, runs, reused, exact=reused + ready == runs)
 
-    def _base(self, section: str) -> Training:
+    def _base(self, section: str) -> TrainingForecast:
         model = self.spec.models[section]
         assert model.base.preset is not None
         shape, tokens = PRESETS[model.base.preset].architecture, _whole_batches(model, model.base.pretrain_tokens or 0)
@@ -94,15 +96,18 @@ class Forecaster:
             if work.stage == "bases"
         )
         # Two sections with one base share its run.
-        if section == "target" and self.spec.proxy:
-            reused |= _pretraining(self.spec.proxy) == _pretraining(model)
+        if section == "target" and "proxy" in self.spec.models:
+            reused |= _pretraining(self.spec.models["proxy"]) == _pretraining(model)
         return self._training(f"{section} base", "bases", section, 1, reused, exact=reused or bool(plans))
 
-    def _training(self, what: str, stage: Stage, section: str, runs: int, reused: int, *, exact: bool) -> Training:
+    def _training(
+        self, what: str, stage: Stage, section: str, runs: int, reused: int, *, exact: bool
+    ) -> TrainingForecast:
         model, reused = self.spec.models[section], min(reused, runs)
         each = (model.base.pretrain_tokens or 0) if stage == "bases" else model.tokens
         tokens, on_devices = (runs - reused) * _whole_batches(model, each), bool(model.compute.devices)
-        size, hours = _parameters(model, self.spec.tokenizer.vocabulary), None
+        tokenizer = self.spec.tokenizer if isinstance(self.spec, RoundSpec) else TokenizerSettings()
+        size, hours = _parameters(model, tokenizer.vocabulary), None
         if stage != "bases" and self._is_as_before(section) and (rate := _rate(self.charges, stage, on_devices)):
             hours, basis = rate * tokens, "this round's earlier runs"
         elif size:
@@ -112,7 +117,7 @@ class Forecaster:
             basis = f"6 x {size[0] / 1e6:,.1f}M parameters{size[1]} x tokens, at an assumed {speed}"
         else:
             basis = "the size of its base is unknown until it has run"
-        return Training(
+        return TrainingForecast(
             what=what,
             runs=runs,
             reused=reused,
@@ -130,12 +135,12 @@ class Forecaster:
         return all(before.get(field) == now.get(field) for field in ("base", "backend", "training"))
 
 
-def _trained(plan: Board, stage: Stage) -> int:
-    return sum(step.startswith(_TRAINING) and of == stage for step, of in plan.finished.items())
+def _trained(plan: Plan, stage: Stage) -> int:
+    return sum(issubclass(kind_of(step), TrainingStep) and of == stage for step, of in plan.finished.items())
 
 
-def _to_train(plan: Board, stage: Stage) -> int:
-    return sum(step.startswith(_TRAINING) and work.stage == stage for step, work in plan.wanted.items())
+def _to_train(plan: Plan, stage: Stage) -> int:
+    return sum(isinstance(work.step, TrainingStep) and work.stage == stage for work in plan.wanted.values())
 
 
 def _rate(charges: list[Charge], stage: Stage, on_devices: bool) -> float:

@@ -15,10 +15,12 @@ from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.report import find_report, spec_as_run
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.extras import explain
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Setup
 from mixclimb.preview.edits import changes_since, open_stages, runs_again
-from mixclimb.preview.forecast import Forecaster, Training, forecast_mixture
+from mixclimb.preview.forecast import Forecaster, TrainingForecast, forecast_mixture
+from mixclimb.steps.kinds import kind_of
+from mixclimb.steps.read import Scan
 from mixclimb.store.store import Manifests, Store
 
 
@@ -44,7 +46,7 @@ class Preview(Record):
     name: str
     finished: bool
     stages: list[StageOutlook]
-    training: list[Training]
+    training: list[TrainingForecast]
     tokens: int
     device_hours: float
     """Of the training whose size is known."""
@@ -56,12 +58,11 @@ class Preview(Record):
 
 def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]) -> Preview:
     spec, name = whole_spec(resource), resource.metadata.name
-    whole = spec.as_round() if isinstance(spec, ArmSpec) else spec
     planner = Planner.resuming(resource, store)
     planner.editions = raised(planner.editions, redo)
     inputs, unchecked = _inputs(resource, store, folder)
     manifests = Manifests(store)
-    plan = planner.plan(manifests, lambda board: inputs, {}) if inputs else None
+    plan = planner.plan(manifests, lambda plan: inputs, {}) if inputs else None
     if plan and plan.problem:
         raise RunError(plan.problem)
     earlier = find_report(store, name) if isinstance(resource, MixtureRound) else None
@@ -72,9 +73,9 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
     progress = plan.progress() if plan else {}
     reach = stages_of(resource) | progress.keys()
     still_open, training = open_stages(plan, reach), []
-    if isinstance(whole, RoundSpec):
+    if isinstance(spec, RoundSpec | ArmSpec):
         plans = [plan, *_plans_of_parts(planner, manifests, plan, inputs, earlier)] if plan else []
-        training = Forecaster(whole, plans, still_open, earlier, charges).forecast()
+        training = Forecaster(spec, plans, still_open, earlier, charges).forecast()
     elif plan and isinstance(inputs, Setup):
         training = [forecast_mixture(plan, inputs, STAGE_OF_CHILD[resource.kind], charges)]
     if plan and spec and training and not progress.keys() & {"bases", "search", "arms"}:
@@ -106,8 +107,8 @@ def _inputs(resource: Resource, store: Store, folder: Path) -> tuple[Inputs | No
 
 
 def _plans_of_parts(
-    planner: Planner, manifests: Manifests, plan: Board, inputs: Inputs | None, earlier: RoundReport | None
-) -> list[Board]:
+    planner: Planner, manifests: Manifests, plan: Plan, inputs: Inputs | None, earlier: RoundReport | None
+) -> list[Plan]:
     """Plans the round up to its search, and with the seeds that it had. Their runs are among the whole round's.
 
     The whole round waits for the target's decks before it looks at any run, so these plans often see further.
@@ -123,17 +124,17 @@ def _plans_of_parts(
     for part in parts:
         with suppress(BadInputError):  # A part that cannot be planned tells nothing.
             of_part = replace(planner, resource=resource.model_copy(update={"spec": part}))
-            plans.append(of_part.plan(manifests, lambda board: inputs, {}))
+            plans.append(of_part.plan(manifests, lambda plan: inputs, {}))
     # How far general data is read from its end depends on the target and the export too.
     return [each for each in plans if not (spec.general and spec.general.from_end) or _read(each) == _read(plan)]
 
 
-def _read(plan: Board) -> tuple[object, ...]:
-    scans = {step for step, stage in plan.finished.items() if stage == "read" and step.startswith("scan-")}
+def _read(plan: Plan) -> tuple[object, ...]:
+    scans = {step for step, stage in plan.finished.items() if stage == "read" and kind_of(step) is Scan}
     return scans, plan.findings and plan.findings.general
 
 
-def _outlook(stage: Stage, plan: Board | None, is_open: bool) -> StageOutlook:
+def _outlook(stage: Stage, plan: Plan | None, is_open: bool) -> StageOutlook:
     reused = list(plan.finished.values()).count(stage) if plan else 0
     ready = sum(work.stage == stage for work in plan.wanted.values()) if plan else 0
     return StageOutlook(stage=stage, reused=reused, ready=ready, later=is_open)

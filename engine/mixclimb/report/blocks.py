@@ -112,6 +112,6 @@ Block = Text | Quote | Code | Table | Chart | Folded
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
     blocks: list[Block] = field(default_factory=list)

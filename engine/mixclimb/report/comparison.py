@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from mixclimb.api.changes import changed_fields
 from mixclimb.api.outcome import Findings
 from mixclimb.api.report import RoundReport
-from mixclimb.report.blocks import Block, Section, Table, Text
+from mixclimb.report.blocks import Block, ReportSection, Table, Text
 from mixclimb.report.clusters import side_by_side
 from mixclimb.report.wording import duration, explain_verdict
 
 
-def comparison(first: RoundReport, second: RoundReport) -> list[Section]:
+def comparison(first: RoundReport, second: RoundReport) -> list[ReportSection]:
     parts = {
         "What differs": _differences(first, second),
         "The mixtures": _mixtures(first, second),
         "Arms": _arms(first, second),
         "Cost": _costs(first, second),
     }
-    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    return [ReportSection(title, blocks) for title, part in parts.items() if (blocks := list(part))]
 
 
 def _differences(first: RoundReport, second: RoundReport) -> Iterator[Block]:

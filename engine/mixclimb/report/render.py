@@ -7,14 +7,14 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from mixclimb.markup import markdown_text, printable
-from mixclimb.report.blocks import Bars, Block, Code, Folded, Quote, Section, Shaded, Table, Text
+from mixclimb.report.blocks import Bars, Block, Code, Folded, Quote, ReportSection, Shaded, Table, Text
 
 
-def render_html(title: str, sections: Sequence[Section]) -> str:
+def render_html(title: str, sections: Sequence[ReportSection]) -> str:
     return _template().render(title=title, sections=sections)
 
 
-def render_markdown(title: str, sections: Sequence[Section]) -> str:
+def render_markdown(title: str, sections: Sequence[ReportSection]) -> str:
     """It has no charts."""
     parts = [f"# {markdown_text(title)}"]
     for section in sections:

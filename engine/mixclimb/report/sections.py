@@ -2,10 +2,10 @@
 
 from mixclimb.api.report import RoundReport
 from mixclimb.report import answer, arms, clusters, costs, search, translation
-from mixclimb.report.blocks import Section
+from mixclimb.report.blocks import ReportSection
 
 
-def sections_of(report: RoundReport) -> list[Section]:
+def sections_of(report: RoundReport) -> list[ReportSection]:
     findings = report.findings
     parts = {
         "The answer": answer.answer(report),
@@ -22,4 +22,4 @@ def sections_of(report: RoundReport) -> list[Section]:
         "Translation": translation.translation(findings.translation) if findings.translation else iter(()),
         "To reproduce it": costs.origins(report),
     }
-    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    return [ReportSection(title, blocks) for title, part in parts.items() if (blocks := list(part))]

@@ -13,7 +13,8 @@ from mixclimb.run.runtime.workspace import Progress, Workspace
 from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order, Step
 from mixclimb.steps.kinds import KINDS
-from mixclimb.store.records import Manifest, attempt_folder
+from mixclimb.store import paths
+from mixclimb.store.records import Manifest
 from mixclimb.store.store import Store
 
 
@@ -32,7 +33,7 @@ def execute(order: Order, store: Store, progress: Progress) -> Manifest | None:
     attempt = uuid.uuid4().hex[:12]
     started, clock = datetime.now(UTC), time.monotonic()
     with scratch_folder() as scratch:
-        workspace = Workspace(store, attempt_folder(step.id, attempt), scratch, progress)
+        workspace = Workspace(store, paths.ATTEMPT.format(step=step.id, attempt=attempt), scratch, progress)
         if (results := handler(step, workspace)) is None:
             return None
         for path in sorted(path for path in workspace.outputs.rglob("*") if path.is_file()):

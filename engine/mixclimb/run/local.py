@@ -14,17 +14,17 @@ from mixclimb.api.parts import WholeSpec, models_of, whole_spec
 from mixclimb.api.resources import MixtureRound, Resource
 from mixclimb.driver.budget import Allowance, Load
 from mixclimb.driver.planner import Planner
-from mixclimb.driver.records import Recorder
+from mixclimb.driver.records import EditionsRecord, Recorder
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.plan.board import Board, Work
-from mixclimb.plan.setup import EditionsRecord, editions_path
+from mixclimb.plan.plan import Plan, Work
 from mixclimb.run.meter import Meter
 from mixclimb.run.resolve.inputs import inputs_of
 from mixclimb.run.resolve.precision import record_cpu_precision
-from mixclimb.run.results import Ending
+from mixclimb.run.results import AttemptResult
 from mixclimb.run.worker import Worker, accelerators_here
 from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order
+from mixclimb.store import paths
 from mixclimb.store.records import Attempt
 from mixclimb.store.store import Manifests, Store
 
@@ -47,7 +47,10 @@ class LocalPlanner:
             store.check()
             record_cpu_precision(store)
             if redo:
-                before = store.load(path := editions_path(resource.kind, name), EditionsRecord) or EditionsRecord()
+                before = (
+                    store.load(path := paths.EDITIONS.format(kind=resource.kind, name=name), EditionsRecord)
+                    or EditionsRecord()
+                )
                 store.save(path, EditionsRecord(editions=raised(before.editions, redo)))
             self.meter: Meter = Meter(store, f"{resource.kind}/{name}")
             self._planner = Planner.resuming(resource, store, recorder)
@@ -59,12 +62,12 @@ class LocalPlanner:
         budget = resource.spec.budget if isinstance(resource, MixtureRound) else None
         self.device_hours = budget.device_hours if budget else None
 
-    def plan(self, failures: Mapping[str, str] | None = None) -> Board:
-        board = self._planner.plan(self.manifests, lambda board: self._inputs, failures or {})
-        stages = {work.stage for work in board.wanted.values()}
+    def plan(self, failures: Mapping[str, str] | None = None) -> Plan:
+        plan = self._planner.plan(self.manifests, lambda plan: self._inputs, failures or {})
+        stages = {work.stage for work in plan.wanted.values()}
         if self._spec and stages & {"cluster", "decks", "bases", "search", "arms"}:
             _refuse_too_few_devices(self._spec)
-        return board
+        return plan
 
 
 @dataclass
@@ -77,7 +80,7 @@ class Running:
 
 @dataclass(frozen=True)
 class Situation:
-    plan: Board
+    plan: Plan
     running: list[Running]
     stopping: bool
     """Something failed. Nothing new starts, but what is running may finish, so that its work is kept."""
@@ -100,7 +103,7 @@ class LocalExecutor:
         self._busy: dict[Worker, Running] = {}
         self._failure: Exception | None = None
 
-    def run(self) -> Board:
+    def run(self) -> Plan:
         """The last plan, in which nothing is wanted."""
         with scratch_folder() as scratch, self.planner.meter.ticking(), ExitStack() as waits:
             try:
@@ -112,7 +115,7 @@ class LocalExecutor:
                     worker.ask_to_stop()
                     waits.callback(worker.wait)
 
-    def _run(self, scratch: Path) -> Board:
+    def _run(self, scratch: Path) -> Plan:
         plan, stale_at = self._plan()
         while True:
             if self._failure is None and self._start_wanted(plan, scratch):
@@ -131,9 +134,9 @@ class LocalExecutor:
             if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers or not self._busy:
                 plan, stale_at = self._plan()
 
-    def _plan(self) -> tuple[Board, float]:
+    def _plan(self) -> tuple[Plan, float]:
         """The plan, and until when it serves. With thousands of shards, planning after each would be the main cost."""
-        plan, started = Board(self._manifests.get, self._store.root), time.monotonic()
+        plan, started = Plan(self._manifests.get, self._store.root), time.monotonic()
         try:
             plan = self.planner.plan(self._diverged)
             if plan.problem:
@@ -142,7 +145,7 @@ class LocalExecutor:
             self._failure = self._failure or error
         return plan, started + _WORK_PER_PLANNING * (time.monotonic() - started)
 
-    def _waiting(self, plan: Board) -> list[Work]:
+    def _waiting(self, plan: Plan) -> list[Work]:
         in_flight = {running.work.step.id for running in self._busy.values()}
         return [
             work
@@ -172,7 +175,7 @@ class LocalExecutor:
         self._refusal = allowance.explain(_load(work))
         return allowance.admit(_load(work)) == "start"
 
-    def _start_wanted(self, plan: Board, scratch: Path) -> bool:
+    def _start_wanted(self, plan: Plan, scratch: Path) -> bool:
         """Returns True if the plan is stale, because another process has finished one of its steps."""
         for work in self._waiting(plan):
             if len(self._busy) == self.workers or (devices := self._free_devices(work)) is None:
@@ -203,38 +206,38 @@ class LocalExecutor:
         ready, ended = wait([worker.connection for worker in self._busy]), False
         for worker in [worker for worker in self._busy if worker.connection in ready]:
             news = worker.receive()
-            if isinstance(news, Ending):
+            if isinstance(news, AttemptResult):
                 self._finish(self._busy.pop(worker), news)
                 ended = True
             else:
                 self._busy[worker].share_done = news
         return ended
 
-    def _finish(self, running: Running, ending: Ending) -> None:
+    def _finish(self, running: Running, result: AttemptResult) -> None:
         attempt = running.attempt
-        if ending.result == "succeeded" and self._manifests.refresh(attempt.step) is None:
-            ending = Ending("failed", "it ended well, but the store does not show its manifest")
-        self._record(running, ending)
-        if ending.result == "succeeded":
+        if result.kind == "succeeded" and self._manifests.refresh(attempt.step) is None:
+            result = AttemptResult("failed", "it ended well, but the store does not show its manifest")
+        self._record(running, result)
+        if result.kind == "succeeded":
             self.ran.add(attempt.step)
-        elif ending.result == "diverged" and running.work.delegated and running.work.stage == "search":
-            self._diverged[attempt.step] = ending.message
+        elif result.kind == "diverged" and running.work.delegated and running.work.stage == "search":
+            self._diverged[attempt.step] = result.message
         elif self._failure is None:
-            bad_input = ending.result == "bad-input"
+            bad_input = result.kind == "bad-input"
             self._failure = (
-                BadInputError(ending.message) if bad_input else RunError(f"step {attempt.step}: {ending.message}")
+                BadInputError(result.message) if bad_input else RunError(f"step {attempt.step}: {result.message}")
             )
 
-    def _record(self, running: Running, ending: Ending) -> None:
-        self.planner.meter.stop(running.attempt.id, ending.result)
-        ended = {"finished": datetime.now(UTC), "result": ending.result, "message": ending.message}
+    def _record(self, running: Running, result: AttemptResult) -> None:
+        self.planner.meter.stop(running.attempt.id, result.kind)
+        ended = {"finished": datetime.now(UTC), "result": result.kind, "message": result.message}
         self._store.record(running.attempt.model_copy(update=ended))
 
     def _charge_the_interrupted(self) -> None:
         for running in self._busy.values():
-            self._record(running, Ending("interrupted"))
+            self._record(running, AttemptResult("interrupted"))
 
-    def _show(self, plan: Board) -> None:
+    def _show(self, plan: Plan) -> None:
         self.observe(Situation(plan, list(self._busy.values()), stopping=self._failure is not None))
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from mixclimb.environment import FIRST_DEVICE_VARIABLE, STOPPING_SECONDS, thread_variables
 from mixclimb.errors import RunError
-from mixclimb.run.results import Ending, ending_of
+from mixclimb.run.results import AttemptResult, result_of
 from mixclimb.steps.base import Order
 from mixclimb.store.store import Store
 
@@ -37,20 +37,22 @@ class Worker:
                 env=os.environ | settings,
                 process_group=0,  # Ctrl-C goes to the executor alone, which then stops the workers.
             )
-        self.connection: Connection[tuple[Order, int], float | Ending] = Connection(ours.detach())
+        self.connection: Connection[tuple[Order, int], float | AttemptResult] = Connection(ours.detach())
 
     def start(self, order: Order, first_device: int) -> None:
         with suppress(ConnectionError):  # It died while it was idle, and `receive` says how.
             self.connection.send((order, first_device))
 
-    def receive(self) -> float | Ending:
+    def receive(self) -> float | AttemptResult:
         """The share of its step that the worker has done, or how the step ended."""
         try:
             return self.connection.recv()
         except (EOFError, ConnectionError):
             if (code := self._process.wait()) == -signal.SIGKILL:
-                return Ending("out-of-memory", "its worker was killed, most likely for memory; try fewer --workers")
-            return Ending("failed", f"its worker ended with exit status {code}")
+                return AttemptResult(
+                    "out-of-memory", "its worker was killed, most likely for memory; try fewer --workers"
+                )
+            return AttemptResult("failed", f"its worker ended with exit status {code}")
 
     def ask_to_stop(self) -> None:
         """A run first saves a snapshot."""
@@ -80,7 +82,7 @@ def serve(handle: int, store_root: str) -> None:
     threading.Thread(target=_end_with_the_executor, daemon=True).start()
     from mixclimb.run.execute import execute
 
-    connection: Connection[float | Ending, tuple[Order, int]] = Connection(handle)
+    connection: Connection[float | AttemptResult, tuple[Order, int]] = Connection(handle)
     store, last_report = Store(store_root), 0.0
 
     def progress(share: float, **gauges: float) -> None:
@@ -96,10 +98,10 @@ def serve(handle: int, store_root: str) -> None:
             os.environ[FIRST_DEVICE_VARIABLE] = str(first_device)
             try:
                 execute(order, store, progress)
-                ending = Ending("succeeded")
+                result = AttemptResult("succeeded")
             except Exception as error:
-                ending = ending_of(error)
-            connection.send(ending)
+                result = result_of(error)
+            connection.send(result)
 
 
 def _end_with_the_executor() -> None:

@@ -12,7 +12,7 @@ from mixclimb.arrays import Floats
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.limits import Limits
 from mixclimb.search.choice import Choice, finalists
-from mixclimb.search.history import History
+from mixclimb.search.history import SearchHistory
 from mixclimb.search.inputs import as_count, as_mixtures, as_numbers, as_proportions, normalised, sorted_rows
 from mixclimb.search.space import Space
 from mixclimb.search.strategies import STRATEGIES
@@ -124,7 +124,7 @@ class Search:
     def _strategy(self) -> Strategy:
         if self._fitted is None:
             weights = np.ones(self._losses.shape[1]) if self._task_weights is None else self._task_weights
-            history = History.of(self._told, self._losses, weights)
+            history = SearchHistory.of(self._told, self._losses, weights)
             self._fitted = self._strategy_type(self._space, history, self._seed, self._start)
         return self._fitted
 

@@ -10,7 +10,7 @@ from mixclimb.search.inputs import sorted_rows
 
 
 @dataclass(frozen=True)
-class History:
+class SearchHistory:
     """Only runs and tasks that have a score. In `losses`, NaN is a task that the run lacks."""
 
     mixtures: Floats
@@ -18,7 +18,7 @@ class History:
     task_weights: Floats
 
     @classmethod
-    def of(cls, mixtures: Floats, losses: Floats, task_weights: Floats) -> "History":
+    def of(cls, mixtures: Floats, losses: Floats, task_weights: Floats) -> "SearchHistory":
         scored = np.isfinite(losses) & (task_weights > 0)
         runs, tasks = scored.any(axis=1), scored.any(axis=0)
         rows = sorted_rows(np.hstack([mixtures, np.where(scored, losses, np.nan)[:, tasks]])[runs])

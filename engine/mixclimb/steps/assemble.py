@@ -6,10 +6,10 @@ from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.refs import (
     Artifact,
 )
-from mixclimb.steps.translate import Part
+from mixclimb.steps.translate import TranslatedShare
 
 
-class Outlet(Record):
+class TranslationFolder(Record):
     """The folder for a translation."""
 
     uri: str
@@ -34,7 +34,7 @@ class Sink(Record):
 class Contents(Record):
     """What one part puts in the output."""
 
-    part: Part
+    part: TranslatedShare
     scores: Artifact | None
     sinks: list[Sink]
     format: OutputFormat
@@ -46,7 +46,7 @@ class Assemble(Step[NoResults]):
 
     contents: Contents
     digest: str
-    outlet: Outlet
+    outlet: TranslationFolder
     looked: str
     """So that an output that was deleted is written again."""
 

@@ -43,6 +43,14 @@ class Step(Record, Generic[R]):
     model_config = ConfigDict(use_attribute_docstrings=False)
 
     version: ClassVar[int] = 1
+    resumes: ClassVar[bool] = False
+    """Whether an attempt goes on from what an interrupted one saved."""
+    reports_progress: ClassVar[bool] = False
+    """Whether the operator reads its heartbeats."""
+    finishes_when_suspended: ClassVar[bool] = False
+    secrets: ClassVar[tuple[str, ...]] = ()
+    """The variables with servers' keys that its pod is given."""
+
     edition: int = 0
     """Raised when a user has the stage done again. Other resources keep the result that they have."""
 
@@ -54,8 +62,7 @@ class Step(Record, Generic[R]):
 
     @property
     def trained_tokens(self) -> int:
-        schedule = getattr(self, "schedule", None)
-        return int(schedule.tokens) if schedule else 0
+        return 0
 
     @property
     def kind(self) -> str:
@@ -66,7 +73,7 @@ class Step(Record, Generic[R]):
         return f"{self.kind}-{key_of(self, self.kind, self.version)[:_KEY_DIGITS]}"
 
     def done(self, manifest: Manifest) -> Done[R]:
-        generic: Any = type(self).__base__
+        generic: Any = next(base for base in type(self).__mro__ if base.__base__ is Step)
         (results,) = generic.__pydantic_generic_metadata__["args"]
         return Done(results.model_validate(manifest.results), manifest)
 
@@ -89,11 +96,7 @@ class Order(Stored):
         raise BadInputError(f"step {self.id} was planned by another version of mixclimb; use images of one version")
 
 
-def order_path(step: str) -> str:
-    return f"steps/{step}/order.json"
-
-
-class Pulse(Stored):
+class Heartbeat(Stored):
     """What a running Job last said of itself."""
 
     written: datetime
@@ -102,7 +105,3 @@ class Pulse(Stored):
     tokens_per_second: float | None = None
     documents: float | None = None
     quarantined: float | None = None
-
-
-def pulse_path(step: str) -> str:
-    return f"steps/{step}/pulse.json"

@@ -14,7 +14,7 @@ from mixclimb.steps.refs import (
 DATA_SET = "data"
 
 
-class Destination(Record):
+class ExportFolder(Record):
     """The user's folder for the export."""
 
     uri: str
@@ -75,7 +75,7 @@ class Deliver(Step[NoResults]):
 
     files: dict[str, Artifact]
     digest: str
-    destination: Destination
+    destination: ExportFolder
     looked: str
     """So that an export that was deleted is delivered again."""
     round: str

@@ -7,8 +7,7 @@ from mixclimb.api.training import Precision
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.decks import Draw
 from mixclimb.steps.refs import Artifact, CommandRef, ListedFile, NanochatRef
-from mixclimb.steps.train import Measured, MicroBatch, Placement, Trained
-from mixclimb.train.schedule import Schedule
+from mixclimb.steps.train import Measured, Placement, TrainingStep
 
 
 class Convert(Step[NoResults]):
@@ -35,21 +34,19 @@ class CommandResult(Record):
     losses: list[float] = []
 
 
-class Outsource(Step[Trained]):
-    """Training by nanochat or by the user's command. Neither resumes midway."""
+class Outsource(TrainingStep):
+    """Trains a model with nanochat or with the user's command."""
+
+    # Neither can save its state midway.
+    resumes = False
+    finishes_when_suspended = True
 
     backend: NanochatRef | CommandRef
     checkpoint: dict[str, Artifact] = {}
     depth: int | None = None
     """In place of a checkpoint: nanochat pretrains a base of this depth."""
     tokenizer: Artifact
-    draws: list[Draw]
     validation: list[Draw]
-    schedule: Schedule
-    seed: int
-    compute: Placement
-    micro_batch_tokens: MicroBatch
-    precision: Precision | None = None
 
 
 class Benchmark(Step[Measured]):

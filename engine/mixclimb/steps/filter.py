@@ -5,12 +5,13 @@ from typing import Annotated, Self
 from mixclimb.api.fields import Record
 from mixclimb.api.translation import Labels, Languages, QualitySplit, Served
 from mixclimb.api.translation_findings import BucketAccount, QualityFit, SplitAccount
+from mixclimb.environment import JUDGE_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
 from mixclimb.steps.refs import Artifact, ListedFile
 from mixclimb.steps.translate import (
     Clusters,
-    Part,
+    TranslatedShare,
 )
 
 PILOT = "pilot.jsonl"
@@ -21,7 +22,7 @@ SCORES = "scores.npy"
 class Shortlist(Step[NoResults]):
     """Draws one part's documents for the quality pilot."""
 
-    part: Part
+    part: TranslatedShare
     clusters: Clusters
     count: int
     labelled: list[ListedFile]
@@ -54,6 +55,8 @@ class JudgeRef(Record):
 class Grade(Step[NoResults]):
     """Labels the pilot, with a judge or with the COMET model of this name."""
 
+    secrets = (JUDGE_KEY_VARIABLE,)
+
     pilots: list[Artifact]
     labeller: JudgeRef | str
     languages: Languages
@@ -70,7 +73,7 @@ class Imitate(Step[QualityFit]):
 
 
 class Score(Step[NoResults]):
-    part: Part
+    part: TranslatedShare
     model: Artifact
     language: str
     with_source: bool
@@ -85,7 +88,7 @@ class Sieved(Record):
 class Sieve(Step[Sieved]):
     """Settles which documents each split keeps, and counts them."""
 
-    parts: list[Part]
+    parts: list[TranslatedShare]
     clusters: list[Clusters]
     scores: list[Artifact] | None
     splits: list[QualitySplit]

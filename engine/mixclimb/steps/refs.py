@@ -102,7 +102,7 @@ class Argument(Record):
     digest: str | None
 
 
-class Code(Record):
+class TrainerCode(Record):
     """The files that a command runs or imports, beside those that its arguments name."""
 
     digest: str
@@ -114,7 +114,7 @@ class Code(Record):
 class CommandRef(Record):
     arguments: list[Argument]
     folder: UnkeyedText
-    code: Annotated[Code | None, OMITTED_IF_UNSET] = None
+    code: Annotated[TrainerCode | None, OMITTED_IF_UNSET] = None
 
 
 def ungrouped(corpus: Corpus) -> Grouping:
@@ -132,4 +132,4 @@ class Precisions(Record):
     training: Precision
     scoring: Precision
     on_cpus: Precision
-    """The default of the built-in trainer on CPUs, in this store."""
+    """The default on CPUs in this store, for every trainer but nanochat."""

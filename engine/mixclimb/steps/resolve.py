@@ -3,9 +3,10 @@
 from mixclimb.api.fields import Record
 from mixclimb.api.parts import WholeSpec
 from mixclimb.api.training import Precision
-from mixclimb.steps.assemble import Outlet
+from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
+from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.base import Step
-from mixclimb.steps.export import Destination
+from mixclimb.steps.export import ExportFolder
 from mixclimb.steps.refs import (
     CommandRef,
     EmbedderRef,
@@ -18,8 +19,6 @@ from mixclimb.steps.refs import (
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import Sighting
 from mixclimb.store.records import Stored
-
-CPU_PRECISION_PATH = "precision.json"
 
 
 class CpuPrecision(Stored):
@@ -39,7 +38,7 @@ class TranslationInputs(Record):
     model: HubModel | dict[str, PinnedFile] | None
     """None for one that is served."""
     labels: list[ListedFile]
-    outlet: Outlet
+    outlet: TranslationFolder
     translator_weights: str | None = None
     """What marks a server's weights in keys."""
     judge_weights: str | None = None
@@ -60,7 +59,7 @@ class Resolved(Record):
     models: dict[str, ModelInputs] = {}
     embedder: EmbedderRef | None = None
     histories: list[History] = []
-    destination: Destination | None = None
+    destination: ExportFolder | None = None
     exports: dict[str, str] = {}
     """The digest of the listing of each export in the store, by its step and attempt."""
     translation: TranslationInputs | None = None
@@ -68,6 +67,8 @@ class Resolved(Record):
 
 class Resolve(Step[Resolved]):
     """Lists and checks what a round reads. The outside may have changed, so each request resolves anew."""
+
+    secrets = (TRANSLATOR_KEY_VARIABLE, JUDGE_KEY_VARIABLE)
 
     request: str
     name: str

@@ -16,7 +16,6 @@ CHECKPOINT = "checkpoint"
 OPTIMISER = "optimiser.safetensors"
 
 Placement = Annotated[Compute, UNKEYED]
-MicroBatch = Annotated[int | None, UNKEYED]
 
 
 class Adopted(Record):
@@ -46,26 +45,36 @@ class Trained(Record):
     curve: list[float]
 
 
-class Pretrain(Step[Trained]):
+class TrainingStep(Step[Trained]):
+    """Holds what all the steps that train a model have in common."""
+
+    resumes = True
+    reports_progress = True
+
+    draws: list[Draw]
+    schedule: Schedule
+    seed: int
+    compute: Placement
+    micro_batch_tokens: Annotated[int | None, UNKEYED]
+    precision: Precision | None = None
+
+    @property
+    def trained_tokens(self) -> int:
+        return self.schedule.tokens
+
+
+class Pretrain(TrainingStep):
+    """Trains a preset from random weights, to be the base of other runs."""
+
     architecture: Architecture
     tokenizer: Artifact
-    draws: list[Draw]
-    schedule: Schedule
-    seed: int
-    compute: Placement
-    micro_batch_tokens: MicroBatch
-    precision: Precision | None = None
 
 
-class Anneal(Step[Trained]):
+class Anneal(TrainingStep):
+    """Trains a base further on one mixture, at a falling learning rate."""
+
     checkpoint: dict[str, Artifact]
     optimiser: Artifact | None
-    draws: list[Draw]
-    schedule: Schedule
-    seed: int
-    compute: Placement
-    micro_batch_tokens: MicroBatch
-    precision: Precision | None = None
 
 
 class Measured(Record):

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from mixclimb.api.fields import OMITTED_IF_UNSET, Record
 from mixclimb.api.translation import Chunking, Languages, Served, Translator
 from mixclimb.api.translation_findings import SideBySide
 from mixclimb.corpus.reading import Reading
+from mixclimb.environment import TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
 from mixclimb.steps.refs import Artifact, HubModel, IndexedShard, PinnedFile, Shard
+from mixclimb.store import paths
 from mixclimb.translate.calibration import Calibration, Prompting
 
 MODEL = "model"
@@ -85,6 +87,10 @@ class Method(Record):
 
 
 class Calibrate(Step[Calibration]):
+    """Translates a small sample, to learn how long translations are and to show that the translator works."""
+
+    secrets = (TRANSLATOR_KEY_VARIABLE,)
+
     method: Method
     shards: list[Shard]
 
@@ -113,7 +119,11 @@ class Translated(Record):
 class Translate(Step[Translated]):
     """Translates a share. Of what version 1 translated, it keeps each document that passes today's checks."""
 
-    version: ClassVar[int] = 2
+    version = 2
+    resumes = True
+    reports_progress = True
+    secrets = (TRANSLATOR_KEY_VARIABLE,)
+
     method: Method
     share: Share
     calibration: Annotated[Calibration, UNKEYED]
@@ -129,7 +139,7 @@ class Translate(Step[Translated]):
 
     def journal_of(self, shard: Shard) -> str:
         """By file and not by step, so that more files, or another number of shards, translate nothing again."""
-        return f"steps/journal-{key_of(self.method, shard.sha256, _JOURNAL_VERSION, self.edition)[:32]}"
+        return paths.JOURNAL.format(key=key_of(self.method, shard.sha256, _JOURNAL_VERSION, self.edition)[:32])
 
 
 class Clusters(Record):
@@ -141,7 +151,7 @@ class Clusters(Record):
     group_of_label: Artifact | None = None
 
 
-class Part(Record):
+class TranslatedShare(Record):
     """A share that has been translated."""
 
     share: Share

@@ -1,6 +1,5 @@
 """Finds what no kept resource refers to, and deletes it."""
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 
 from mixclimb.api.fields import listed
 from mixclimb.errors import BadInputError, RunError
+from mixclimb.store import paths
 from mixclimb.store.files import Entry
 from mixclimb.store.listing import list_changing
 from mixclimb.store.notices import STARTING_SECONDS, deletion_notice, starting_runs
@@ -18,10 +18,6 @@ from mixclimb.store.store import Store
 _HEAD_START_SECONDS = 3.0
 _PATIENCE_SECONDS = 60.0
 _FILES_AT_ONCE = 1000
-_OURS = re.compile(
-    r"(steps/[a-z]+-|translations/)[0-9a-f]{32}/.+|setups/[0-9a-f]{64}\.json|(rounds|arms)/[-a-z0-9.]+\.json"
-    r"|reports/[-a-z0-9.]+/(index\.html|report\.(md|json))"
-)
 
 
 @dataclass(frozen=True)
@@ -39,9 +35,8 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
     if not store.checked:
         raise BadInputError(f"--store: {store.root} is not a store in which mixclimb has run")
     # Files first: whatever is claimed after they were listed is then still seen to be claimed.
-    folders = ("steps", "setups", "rounds", "arms", "reports", "translations")
-    entries = [entry for folder in folders for entry in list_changing(store.files, store.uri(folder))]
-    files = {path: entry for entry in entries if _OURS.fullmatch(path := _path(store, entry))}
+    entries = [entry for folder in paths.COLLECTED_FOLDERS for entry in list_changing(store.files, store.uri(folder))]
+    files = {path: entry for entry in entries if paths.COLLECTED.fullmatch(path := _path(store, entry))}
     claims = store.claims()
     if unknown := sorted(set(forget) - (names := {claim.name for claim in claims.values()})):
         raise BadInputError(f"--forget: the store has no resource named {unknown[0]}; it has {listed(sorted(names))}")
@@ -76,14 +71,19 @@ def kept_claims(claims: dict[Entry, Claim], forget: Collection[str], written_bef
 
 def unclaimed(files: dict[str, Entry], claims: Collection[Claim], written_before: float) -> dict[str, list[Entry]]:
     claimed = {path for claim in claims for path in claim.paths}
-    published = {tuple(path.removesuffix(".json").split("/")[1::2]) for path in files if "/manifests/" in path}
+    published = {tuple(path.removesuffix(".json").split("/")[1::2]) for path in files if paths.is_manifest(path)}
     finished, items = {step for step, _ in published}, defaultdict(list)
     for path, entry in files.items():
         parts = path.split("/")
         if (item := "/".join(parts[:2])) not in claimed:
             items[item].append(entry)
         # An attempt that never published is of no use once another has.
-        elif len(parts) > 3 and parts[2] != "manifests" and parts[1] in finished and tuple(parts[1:3]) not in published:
+        elif (
+            len(parts) > 3
+            and not paths.is_manifest(path)
+            and parts[1] in finished
+            and tuple(parts[1:3]) not in published
+        ):
             items["/".join(parts[:3])].append(entry)
     return {item: entries for item, entries in items.items() if max(e.modified for e in entries) < written_before}
 
@@ -133,11 +133,11 @@ def _batches(store: Store, entries: Collection[Entry]) -> Iterator[list[Entry]]:
     references, files, claims = list[Entry](), list[Entry](), list[Entry]()
     for entry in entries:
         path = _path(store, entry)
-        if path.startswith(("rounds/", "arms/", "setups/")) or "/manifests/" in path:
+        if paths.refers_to_files(path):
             references.append(entry)
         else:
             # The claims go last, so that the same --forget can finish the work.
-            (claims if path.startswith("claims/") else files).append(entry)
+            (claims if path.startswith(paths.CLAIMS) else files).append(entry)
     for group in (references, files, claims):
         yield from (group[at : at + _FILES_AT_ONCE] for at in range(0, len(group), _FILES_AT_ONCE))
 

@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mixclimb.store import paths
 from mixclimb.store.files import Entry
 from mixclimb.store.listing import list_changing
 from mixclimb.store.store import Store
@@ -18,7 +19,6 @@ from mixclimb.store.store import Store
 STARTING_SECONDS = 3600
 """How long the notice of a starting run holds, since one that is killed leaves it behind."""
 
-_STARTING, _DELETING = "starting", "deleting"
 # A notice covers one request to delete, so one that stays this long is of a gc that was killed.
 _DELETING_SECONDS = 20.0
 _POLL_SECONDS = 0.2
@@ -28,7 +28,7 @@ class StartNotice:
     """Says that a resource may reuse anything, since it has yet to write its claim."""
 
     def __init__(self, store: Store, kind: str, name: str) -> None:
-        self._store, self._uri = store, store.uri(f"{_STARTING}/{kind}.{name}")
+        self._store, self._uri = store, store.uri(f"{paths.STARTING}/{kind}.{name}")
         self._posted: float | None = None
 
     @property
@@ -51,13 +51,13 @@ class StartNotice:
 
 def starting_runs(store: Store) -> dict[Entry, str]:
     """Gives the notice of each run that is starting, with the name of its resource."""
-    notices = list_changing(store.files, store.uri(_STARTING))
+    notices = list_changing(store.files, store.uri(paths.STARTING))
     return {notice: notice.uri.rpartition("/")[2].partition(".")[2] for notice in notices}
 
 
 @contextmanager
 def deletion_notice(store: Store) -> Iterator[None]:
-    store.files.write(uri := store.uri(f"{_DELETING}/{uuid.uuid4().hex}"), b"")
+    store.files.write(uri := store.uri(f"{paths.DELETING}/{uuid.uuid4().hex}"), b"")
     try:
         yield
     finally:
@@ -68,7 +68,7 @@ def wait_for_deletions(store: Store) -> None:
     """Waits for the deletions that have begun. Any later one sees what the caller has written."""
 
     def notices() -> set[str]:
-        return {notice.uri for notice in list_changing(store.files, store.uri(_DELETING))}
+        return {notice.uri for notice in list_changing(store.files, store.uri(paths.DELETING))}
 
     pending, deadline = notices(), time.monotonic() + _DELETING_SECONDS
     while pending and time.monotonic() < deadline:

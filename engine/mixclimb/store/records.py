@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from mixclimb.api.fields import Record
+from mixclimb.store import paths
 
 FORMAT = 1
 
@@ -39,7 +40,7 @@ class Manifest(Stored):
 
     @property
     def folder(self) -> str:
-        return attempt_folder(self.step, self.attempt)
+        return paths.ATTEMPT.format(step=self.step, attempt=self.attempt)
 
 
 class Attempt(Stored):
@@ -78,7 +79,3 @@ class Claim(Stored):
     reading: bool = False
     """It is still reading its inputs, and so cannot yet tell which results of other resources it will reuse."""
     paths: list[str]
-
-
-def attempt_folder(step: str, attempt: str) -> str:
-    return f"steps/{step}/{attempt}"

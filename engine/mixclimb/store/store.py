@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from mixclimb.api.fields import Record, in_bucket
 from mixclimb.errors import BadInputError
+from mixclimb.store import paths
 from mixclimb.store.files import Entry
 from mixclimb.store.listing import list_changing
 from mixclimb.store.locate import files_at
@@ -33,24 +34,24 @@ class Store:
         return self._parse(self.uri(path), kind) if self.files.stat(self.uri(path)) else None
 
     def publish(self, manifest: Manifest) -> None:
-        self.save(f"steps/{manifest.step}/manifests/{manifest.attempt}.json", manifest)
+        self.save(paths.MANIFEST.format(step=manifest.step, attempt=manifest.attempt), manifest)
 
     def manifest(self, step: str) -> Manifest | None:
         """The result of the attempt that published first. There are no locks, so a step may have run twice."""
-        published = self.files.list(self.uri(f"steps/{step}/manifests"))
+        published = self.files.list(self.uri(paths.MANIFESTS.format(step=step)))
         if not published:
             return None
         return self._parse(min(published, key=lambda entry: (entry.modified, entry.uri)).uri, Manifest)
 
     def record(self, attempt: Attempt) -> None:
-        self.save(f"ledger/{attempt.step}/{attempt.id}.json", attempt)
+        self.save(f"{paths.LEDGER.format(step=attempt.step)}/{attempt.id}.json", attempt)
 
     def attempts(self, step: str) -> list[Attempt]:
-        entries = self.files.list(self.uri(f"ledger/{step}"))
+        entries = self.files.list(self.uri(paths.LEDGER.format(step=step)))
         return sorted((self._parse(entry.uri, Attempt) for entry in entries), key=lambda attempt: attempt.started)
 
     def charge(self, account: str, charge: Charge, replacing: Charge | None = None) -> None:
-        folder = self.uri(f"accounts/{account}")
+        folder = self.uri(paths.ACCOUNT.format(account=account))
         self.files.write(f"{folder}/{charge.file_name}", b"")
         if replacing and replacing.file_name != charge.file_name:
             self.files.delete([f"{folder}/{replacing.file_name}"], folder)
@@ -58,7 +59,7 @@ class Store:
     def charges(self, account: str) -> list[Charge]:
         """Gives the last charge of each attempt. A run that was killed may have left the one before as well."""
         found = []
-        for entry in list_changing(self.files, self.uri(f"accounts/{account}")):
+        for entry in list_changing(self.files, self.uri(paths.ACCOUNT.format(account=account))):
             try:
                 step, attempt, result, stage, tokens, devices, seconds = entry.uri.rpartition("/")[2].split("_")
                 found.append(Charge(step, attempt, result, stage, int(tokens), int(devices), float(seconds)))
@@ -69,16 +70,16 @@ class Store:
 
     def claims(self, known: Mapping[Entry, Claim] = {}) -> dict[Entry, Claim]:
         """Reads the claims, but for those in `known` that have not changed."""
-        entries = list_changing(self.files, self.uri("claims"))
+        entries = list_changing(self.files, self.uri(paths.CLAIMS))
         return {entry: known.get(entry) or self._parse(entry.uri, Claim) for entry in entries}
 
     @property
     def checked(self) -> bool:
-        return self.files.stat(self.uri("preflight")) is not None
+        return self.files.stat(self.uri(paths.PREFLIGHT)) is not None
 
     def check(self) -> None:
         """A real write, since a server that answers for the bucket may still refuse every upload."""
-        self.files.write(uri := self.uri("preflight"), _PREFLIGHT)
+        self.files.write(uri := self.uri(paths.PREFLIGHT), _PREFLIGHT)
         if self.files.stat(uri) is None or self.files.read(uri) != _PREFLIGHT:
             raise BadInputError(f"the store {self.root} does not give back what was written to it")
         self.files.remove_abandoned_drafts(self.root)

@@ -23,7 +23,7 @@ from mixclimb.translate.chunks import (
     sentence_starts,
 )
 from mixclimb.translate.languages import weighed_length
-from mixclimb.translate.models import Model, Reply, Request
+from mixclimb.translate.models import Reply, Request, TranslationModel
 from mixclimb.translate.numbers import number_fault
 from mixclimb.translate.passages import HOLE, PLACEHOLDER, Layout, Passage, assemble, passages_of
 from mixclimb.translate.spans import DOMAIN
@@ -49,7 +49,7 @@ class Piece(NamedTuple):
     """Characters that stay in the source's language."""
 
 
-class Translated(NamedTuple):
+class TranslatedDocument(NamedTuple):
     bucket: BucketName
     text: str
     """For a document that is quarantined, the reply that failed."""
@@ -66,32 +66,34 @@ class _FailedError(Exception):
 
 @dataclass(frozen=True)
 class DocumentTranslator:
-    model: Model
+    model: TranslationModel
     checks: Checks
     chunking: Chunking
     alpha: float
     confirm_health: Callable[[], Awaitable[None]]
     """It raises if the server is at fault."""
 
-    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
+    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> TranslatedDocument:
         """`accepted` holds the chunks that have passed, by their digests, so that none is asked for twice."""
         whole, foreign, way = self._routed(text)
         prose = sum(weighed_length(passage.text) for passage in passages_of(whole))
         strange = [passage for passage in foreign if not self.checks.is_in_the_target(passage)]
         if sum(weighed_length(passage.text) for passage in strange) > max(200, 0.8 * prose):
-            return Translated(way.bucket, "", "foreign", failed_on=min(passage.text for passage in strange))
+            return TranslatedDocument(way.bucket, "", "foreign", failed_on=min(passage.text for passage in strange))
         layout = list(self._fitted([each.original if each in foreign else each for each in whole], way))
         try:
             pieces = await self._pieces(passages_of(layout), way, accepted)
         except _FailedError as failure:
-            return Translated(way.bucket, failure.reply.text, failure.fault, failed_on=failure.source)
+            return TranslatedDocument(way.bucket, failure.reply.text, failure.fault, failed_on=failure.source)
         if sum(piece.left for piece in pieces) > prose / 2:
-            return Translated(way.bucket, "", "untranslated", failed_on=next(each.text for each in pieces if each.left))
+            return TranslatedDocument(
+                way.bucket, "", "untranslated", failed_on=next(each.text for each in pieces if each.left)
+            )
         joined = _joined(layout, pieces)
         fixed = self.model.count("".join(each for each in layout if isinstance(each, str)))
-        return Translated(way.bucket, joined.text, None, round(joined.tokens) + fixed, joined.log_probability)
+        return TranslatedDocument(way.bucket, joined.text, None, round(joined.tokens) + fixed, joined.log_probability)
 
-    def would_keep(self, text: str, earlier: Translated) -> bool:
+    def would_keep(self, text: str, earlier: TranslatedDocument) -> bool:
         """Says whether a result stands that was made before numbers were checked and abbreviations were known."""
         whole, foreign, way = self._routed(text)
         own, language = [each.original if each in foreign else each for each in whole], self.checks.languages.source

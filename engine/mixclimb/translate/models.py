@@ -38,7 +38,7 @@ class Abilities:
     """How long it may give no answers before it is given up."""
 
 
-class Model(Protocol):
+class TranslationModel(Protocol):
     abilities: Abilities
 
     def count(self, text: str) -> int:

@@ -12,7 +12,7 @@ from mixclimb.translate.calibration import Calibration
 from mixclimb.translate.checks import OF_DETAIL, Checks, Fault
 from mixclimb.translate.chunks import fit
 from mixclimb.translate.languages import chances, weighed_length
-from mixclimb.translate.models import Model, Reply, Request
+from mixclimb.translate.models import Reply, Request, TranslationModel
 from mixclimb.translate.passages import Passage, passages_of
 from mixclimb.translate.structure import take_apart
 
@@ -23,7 +23,9 @@ _SHORTEST_PASSAGE, _FEWEST_PASSAGES, _PROBES = 30, 8, 5
 _UNMEASURED_ALPHA, _ALPHA_MARGIN = 3.0, 1.1
 
 
-async def calibrate(texts: Iterable[str], model: Model, languages: Languages, chunking: Chunking) -> Calibration:
+async def calibrate(
+    texts: Iterable[str], model: TranslationModel, languages: Languages, chunking: Chunking
+) -> Calibration:
     checks = Checks(languages, ratio=None)
     drawn = [passage for text in texts if (passage := _typical_passage(text, model, languages))]
     passages = [passage for passage in drawn if not checks.is_foreign(passage)]
@@ -49,7 +51,7 @@ async def calibrate(texts: Iterable[str], model: Model, languages: Languages, ch
     )
 
 
-async def try_passage(passage: Passage, model: Model, checks: Checks) -> tuple[Reply, Fault | None]:
+async def try_passage(passage: Passage, model: TranslationModel, checks: Checks) -> tuple[Reply, Fault | None]:
     reply = await model.translate(Request(passage.shown, max_tokens=6 * model.count(passage.shown) + 32))
     lines = [" ".join(reply.text.split())] if reply.text.strip() else []
     fault = checks.fault([passage], lines) if reply.finish == "stop" else reply.finish
@@ -65,7 +67,7 @@ def blame_the_model(what: str, tried: Iterable[tuple[Reply, Fault | None]]) -> R
     )
 
 
-def _typical_passage(text: str, model: Model, languages: Languages) -> Passage | None:
+def _typical_passage(text: str, model: TranslationModel, languages: Languages) -> Passage | None:
     """Plain prose, since the ways around a lost placeholder are not on trial."""
     limit = model.abilities.sentence_tokens
     pieces = [

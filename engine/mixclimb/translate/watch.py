@@ -10,8 +10,8 @@ from mixclimb.api.translation import Chunking
 from mixclimb.errors import RunError
 from mixclimb.translate.calibration import Calibration
 from mixclimb.translate.checks import Checks
-from mixclimb.translate.documents import DocumentTranslator, Piece, Reason, Translated
-from mixclimb.translate.models import Model
+from mixclimb.translate.documents import DocumentTranslator, Piece, Reason, TranslatedDocument
+from mixclimb.translate.models import TranslationModel
 from mixclimb.translate.passages import Passage
 from mixclimb.translate.pilot import blame_the_model, try_passage
 
@@ -22,7 +22,7 @@ _SETTLING_DOCUMENTS = 200
 
 @dataclass
 class Watch:
-    model: Model
+    model: TranslationModel
     checks: Checks
     chunking: Chunking
     calibration: Calibration
@@ -37,7 +37,7 @@ class Watch:
     def translator(self) -> DocumentTranslator:
         return DocumentTranslator(self.model, self.checks, self.chunking, self.calibration.alpha, self._confirm_health)
 
-    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> Translated:
+    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> TranslatedDocument:
         """A document is quarantined only if it fails twice, and the server is seen to be well after each time."""
         translator = self.translator
         translated = await translator.translate(text, accepted)

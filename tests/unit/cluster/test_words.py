@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mixclimb.cluster.census import domain_shares, stretches_of
-from mixclimb.cluster.words import Vocabulary, keywords, likeliest_groups, passages
+from mixclimb.cluster.words import WordTable, keywords, likeliest_groups, passages
 
 # For each script: two subjects, and three phrases that are said of both.
 SUBJECTS = {
@@ -23,7 +23,7 @@ SUBJECTS = {
 
 
 def keywords_of(*groups):
-    return keywords([Vocabulary.of(texts, [1] * len(texts)) for texts in groups])
+    return keywords([WordTable.of(texts, [1] * len(texts)) for texts in groups])
 
 
 @pytest.mark.parametrize("script", SUBJECTS)
@@ -47,7 +47,7 @@ def test_a_word_is_the_same_with_its_marks_written_out(marked, word):
 
 def test_keywords_and_passages_go_by_tokens():
     texts, tokens = ["the whale dives"] * 3 + ["the cookie banner"] * 40, [2000] * 3 + [30] * 40
-    found = keywords([Vocabulary.of(texts, tokens), Vocabulary.of(["the cell grows"] * 40, [1] * 40)])
+    found = keywords([WordTable.of(texts, tokens), WordTable.of(["the cell grows"] * 40, [1] * 40)])
     assert found[0][:2] == ["dives", "whale"]
     assert passages(texts[::-1], tokens[::-1]).count("the whale dives") >= 2
     assert passages(["one"], [1]) == ["one"]

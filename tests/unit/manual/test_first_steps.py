@@ -15,8 +15,8 @@ from ruamel.yaml import YAML
 from mixclimb.api.load import load_resources
 from mixclimb.api.reference import json_schema, reference_page
 from mixclimb.cli.demo import write_demo
+from mixclimb.cli.starter import write_starter
 from mixclimb.errors import BadInputError
-from mixclimb.run.starter import write_starter
 from mixclimb.store.store import Store
 from tests.support.inline import Inline
 from tests.support.rounds import mixclimb, read_jsonl, run_json, tiny_round, write_jsonl

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from mixclimb.api.load import load_resources
+from mixclimb.cli.starter import write_starter
 from mixclimb.errors import BadInputError
-from mixclimb.run.starter import write_starter
 from tests.support.rounds import write_jsonl
 
 PROSE = "Wrap the bread in a cloth to keep it fresh. " * 60

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from mixclimb.driver.budget import Allowance, Load
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.steps.search import Judge
 from mixclimb.store.records import Attempt, Charge
 from mixclimb_operator import work_queue
@@ -34,7 +34,7 @@ def job(step, stage, number=1):
 
 
 def wanting(*stages):
-    plan = Board(lambda step: None, "")
+    plan = Plan(lambda step: None, "")
     for number, stage in enumerate(stages):
         plan.need(Judge(losses=[], baselines=[str(number)]), stage)
     return plan

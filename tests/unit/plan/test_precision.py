@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from mixclimb.api.training import Compute
-from mixclimb.plan.board import Board
+from mixclimb.plan.plan import Plan
 from mixclimb.plan.precision import need_in_precision
-from mixclimb.steps.refs import Code, Precisions
+from mixclimb.steps.refs import Precisions, TrainerCode
 from mixclimb.store.records import Manifest
 from tests.support.released import pinned_steps
 
@@ -20,9 +20,9 @@ def is_reused(step, old, device, training, scoring="float32", on_cpus="float32")
     manifest = Manifest(
         step=old.id, attempt="a", files={}, results=results, started=STARTED, seconds=1, device=device, engine="0.1.0"
     )
-    board = Board({old.id: manifest}.get, "store")
+    plan = Plan({old.id: manifest}.get, "store")
     precisions = Precisions(training=training, scoring=scoring, on_cpus=on_cpus)
-    return need_in_precision(board, step, "search", Compute(), precisions) is not None
+    return need_in_precision(plan, step, "search", Compute(), precisions) is not None
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,6 @@ def test_by_the_device_in_its_manifest(name, device, precisions, reused):
 @pytest.mark.parametrize(("seconds_later", "reused"), [(-60, True), (60, False)])
 def test_by_the_age_of_the_code(seconds_later, reused):
     old = pinned_steps()["outsource to a command"]
-    code = Code(digest="d", files=[], changed=STARTED.timestamp() + seconds_later)
+    code = TrainerCode(digest="d", files=[], changed=STARTED.timestamp() + seconds_later)
     step = old.changed(backend=old.backend.model_copy(update={"code": code}))
     assert is_reused(step, old, "cpu (x86_64)", "float32") == reused

@@ -17,7 +17,8 @@ from mixclimb.api.training import Compute
 from mixclimb.errors import BadInputError, RunError, StoppedError
 from mixclimb.run.execute import execute
 from mixclimb.run.runtime.snapshots import Snapshots
-from mixclimb.steps.base import Order, order_path
+from mixclimb.steps.base import Order
+from mixclimb.store import paths
 from mixclimb.store.store import Store
 from tests.support.rounds import MIXCLIMB, mixclimb, tiny_arm, write_jsonl
 from tests.support.servers import eventually, free_port
@@ -161,7 +162,7 @@ def unbroken(step, store, tmp_path):
 
 
 def as_job(step, store, tmp_path, **environment):
-    store.save(order_path(step.id), Order.of(step))
+    store.save(paths.ORDER.format(step=step.id), Order.of(step))
     command = [MIXCLIMB, "step", step.id, "--store", store.root, "--message-file", tmp_path / "message"]
     return subprocess.Popen(
         command, env=os.environ | {"MIXCLIMB_DEVICE": "cpu"} | environment, stderr=subprocess.PIPE, text=True
@@ -238,7 +239,7 @@ def test_eight_npus_that_cannot_be_seen_fail_at_once_and_the_doctor_says_so(empt
 
 
 def test_the_doctor_trains_a_few_steps(tmp_path):
-    from mixclimb.run.checkup import checkup
+    from mixclimb.cli.checkup import checkup
 
     found = {name: (passed, finding) for name, passed, finding in checkup(str(tmp_path), 0, "nano")}
     assert [passed for passed, _ in found.values()] == [True] * 4, found

@@ -9,9 +9,10 @@ import pytest
 
 from mixclimb.api.load import parse_resource
 from mixclimb.errors import RunError
-from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.plan.setup import RoundRecord
 from mixclimb.preview.preview import preview
 from mixclimb.run.local import LocalPlanner
+from mixclimb.store import paths
 from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
 
 
@@ -131,7 +132,7 @@ def test_the_search_goes_on_without_a_run_that_diverges(inline, corpus, tmp_path
 def test_a_plan_says_so_if_too_many_runs_have_failed_to_go_on(inline, corpus):
     document = tiny_round(corpus, proxy={"training": {"finalRateShare": 0.5}}, target=None)
     failed = inline.run(document, until="anneal").id
-    inline.store.save(record_path("tiny"), RoundRecord(abandoned={failed: "it diverged"}))
+    inline.store.save(paths.ROUND.format(name="tiny"), RoundRecord(abandoned={failed: "it diverged"}))
     document["spec"]["search"]["maxFailures"] = 0
     with pytest.raises(RunError, match="maxFailures is 0"):
         foreseen(inline, document)

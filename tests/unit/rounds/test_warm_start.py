@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from mixclimb.errors import BadInputError
-from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.plan.setup import RoundRecord
+from mixclimb.store import paths
 from tests.support.rounds import tiny_round
 
 
@@ -107,9 +108,9 @@ def test_each_row_of_a_table_is_judged_by_what_it_states(inline, corpus, partly_
 
 def test_a_record_that_does_not_say_what_imported_runs_stated_vouches_for_none(inline, corpus, outcome):
     inline.run(warm(corpus, sources_of("table", outcome)))
-    record = inline.store.load(record_path("warm"), RoundRecord)
+    record = inline.store.load(paths.ROUND.format(name="warm"), RoundRecord)
     bare = record.model_dump(exclude={"history": {"runs": {"__all__": {"unstated"}}}})
-    inline.store.save(record_path("warm"), RoundRecord.model_validate(bare))
+    inline.store.save(paths.ROUND.format(name="warm"), RoundRecord.model_validate(bare))
     search = {"iterations": [1], "warmStart": {"rounds": ["warm"]}}
     later = inline.run(tiny_round(corpus, "later", search=search, target=None))
     assert [bool(each) for each in protocols(rows_of(later.table))] == [False] * 4 + [True] * 3

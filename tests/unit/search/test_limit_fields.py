@@ -6,7 +6,7 @@ import pytest
 
 from mixclimb.api.search import SearchSettings
 from mixclimb.errors import BadInputError
-from mixclimb.plan.supply import proposal_limits
+from mixclimb.plan.limits import proposal_limits
 
 # A run takes 1,000 tokens, of which `small` can supply a tenth.
 FEED = SimpleNamespace(

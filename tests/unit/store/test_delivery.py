@@ -13,17 +13,17 @@ import pytest
 
 from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board, Work
-from mixclimb.plan.exporting import refuse_to_work_for_a_full_folder
-from mixclimb.run.resolve.export_folder import fill_destination, inspect_destination
-from mixclimb.run.resolve.translation_folder import inspect_outlet, replace_part
+from mixclimb.plan.export import refuse_to_work_for_a_full_folder
+from mixclimb.plan.plan import Plan, Work
+from mixclimb.run.resolve.export_folder import fill_export_folder, inspect_export_folder
+from mixclimb.run.resolve.translation_folder import inspect_translation_folder, replace_part
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.scratch import hold
 from mixclimb.steps.assemble import Assemble, Contents
 from mixclimb.steps.export import Deliver
 from mixclimb.steps.refs import Artifact
 from mixclimb.steps.resolve import Resolved, TranslationInputs
-from mixclimb.steps.translate import Part
+from mixclimb.steps.translate import TranslatedShare
 from mixclimb.store import delivery
 from mixclimb.store.records import Manifest, StoredFile
 from mixclimb.store.store import Store
@@ -73,7 +73,7 @@ class Exporting(Delivering):
         return {name: f"{letter} {name}".encode() for name in names}
 
     def look(self):
-        return inspect_destination(self.place.root, self.scratch, [], self.store)
+        return inspect_export_folder(self.place.root, self.scratch, [], self.store)
 
     def holds(self, letter):
         return self.look().holds == f"export-{letter}"
@@ -87,7 +87,7 @@ class Exporting(Delivering):
         step = Deliver(
             files=self.made[letter], digest=f"export-{letter}", destination=self.look(), looked="", round="r"
         )
-        fill_destination(step, Workspace(self.store, "", self.scratch, lambda share: None))
+        fill_export_folder(step, Workspace(self.store, "", self.scratch, lambda share: None))
 
     def as_released(self, letter):
         sizes = {name: len(content) for name, content in self.files(letter).items()}
@@ -103,7 +103,7 @@ class Translating(Delivering):
         return {name: f"{letter} {name}".encode() for name in names}
 
     def look(self):
-        return inspect_outlet(self.place, self.store, ["me"], "corpus", 1, None)
+        return inspect_translation_folder(self.place, self.store, ["me"], "corpus", 1, None)
 
     def holds(self, letter):
         return self.look().holds.get("00000-of-00001", [None])[0] == letter
@@ -116,7 +116,7 @@ class Translating(Delivering):
         if letter not in self.made:
             self.made[letter] = publish(self.store, f"translate-{letter}", {"entries": b"1", "texts": letter.encode()})
         contents = Contents.model_construct(
-            part=Part.model_construct(**self.made[letter]), of=ShardOf(index=0, count=1)
+            part=TranslatedShare.model_construct(**self.made[letter]), of=ShardOf(index=0, count=1)
         )
         step = Assemble.model_construct(contents=contents, digest=letter, outlet=self.look(), looked="")
 
@@ -196,11 +196,11 @@ def test_the_only_whole_copy_is_not_replaced(out, content):
 
 
 def test_nothing_trains_for_a_folder_that_holds_the_only_copy(out):
-    board = Board(lambda step: None, out.store.root, wanted={"anneal-1": Work(None, "search", None)})
-    refuse_to_work_for_a_full_folder(board, "r", out.inputs())
+    plan = Plan(lambda step: None, out.store.root, wanted={"anneal-1": Work(None, "search", None)})
+    refuse_to_work_for_a_full_folder(plan, "r", out.inputs())
     out.stored("a", out.source).unlink()
     with pytest.raises(BadInputError, match=f"{out.shard} is of an earlier"):
-        refuse_to_work_for_a_full_folder(board, "r", out.inputs())
+        refuse_to_work_for_a_full_folder(plan, "r", out.inputs())
 
 
 def test_another_store_is_refused_at_once(out, tmp_path):

@@ -10,7 +10,7 @@ import pyarrow as pa
 from mixclimb.api.corpus_findings import Cluster
 from mixclimb.arrays import Integers
 from mixclimb.cluster.census import SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, domain_shares, excerpt, stretches_of
-from mixclimb.cluster.words import OPENING_CHARACTERS, Vocabulary, keywords, likeliest_groups, passages, places_on_a_map
+from mixclimb.cluster.words import OPENING_CHARACTERS, WordTable, keywords, likeliest_groups, passages, places_on_a_map
 from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, chances_of, first_documents, large_ones_sooner
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.run.runtime.corpus import DOMAIN, GroupedCorpus, load_columns, load_examples
@@ -88,7 +88,7 @@ def census(step: Census, workspace: Workspace) -> Counted:
         by_size = of_group[np.argsort(sample["size"], kind="stable")[::-1]]
         texts = [text for place in by_size for text in stretches[place]]
         amounts = [weights[place] / len(stretches[place]) for place in by_size for _ in stretches[place]]
-        vocabularies.append(Vocabulary.of(texts, amounts))
+        vocabularies.append(WordTable.of(texts, amounts))
         quoted.append(passages(texts, amounts))
 
     groups, assured, on_the_map = [], [], places_on_a_map(vocabularies)

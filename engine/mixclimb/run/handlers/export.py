@@ -14,6 +14,7 @@ from mixclimb.corpus.sampling import Wish
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
+from mixclimb.export.formats import format_of, row_groups_for
 from mixclimb.export.layout import Layout, Split, lay_out, write_file
 from mixclimb.export.picks import (
     NEAR,
@@ -29,7 +30,7 @@ from mixclimb.export.picks import (
 )
 from mixclimb.export.spool import TEXT, Spool, exported_row
 from mixclimb.mixture.deal import Deck, Demand
-from mixclimb.run.resolve.export_folder import fill_destination
+from mixclimb.run.resolve.export_folder import fill_export_folder
 from mixclimb.run.resolve.stored_exports import stored_copies
 from mixclimb.run.runtime.corpus import GroupedCorpus
 from mixclimb.run.runtime.workspace import Workspace
@@ -90,7 +91,7 @@ def verify(step: Verify, workspace: Workspace) -> Verified:
 
 def deliver(step: Deliver, workspace: Workspace) -> NoResults:
     with blaming("spec.export.uri"):
-        fill_destination(step, workspace)
+        fill_export_folder(step, workspace)
     return NoResults()
 
 
@@ -100,7 +101,8 @@ def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> Iterator[_Gro
         count, quotas = len(portion.names), list(enumerate(portion.tokens))
         demands = [Demand(step.seed, group, quota) for group, quota in quotas]
         demands += [
-            validation_demand(step.seed, count + at, quota, total, 2 * (step.ranks or 0)) for at, quota in quotas
+            validation_demand(step.seed, count + at, quota, total, row_groups_for(step.ranks) if step.ranks else 0)
+            for at, quota in quotas
         ]
         decks = GroupedCorpus(workspace, portion.grouping).dealer(encoder, keep_tokens=False).deal(demands)
         for (group, quota), name in zip(quotas, portion.names, strict=True):
@@ -159,7 +161,8 @@ def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Wr
     by_group = [as_picks(group.portion, group.number, group.train) for group in groups]
     train = shuffle(by_group, step.seed)
     validation = shuffle([as_picks(group.portion, group.number, group.validation) for group in groups], step.seed)
-    layouts: dict[Split, Layout] = {"train": lay_out("train", train["tokens"], step.format, step.ranks, 0)}
+    kind = format_of(step.format)
+    layouts: dict[Split, Layout] = {"train": lay_out("train", train["tokens"], kind, step.ranks, 0)}
 
     everything = np.concatenate([train, validation])
     places, firsts = np.unique(_places(everything), return_index=True)
@@ -171,12 +174,12 @@ def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Wr
         spool, distinct, hashed = Spool(file), everything[firsts], bytearray()
         for number, portion in enumerate(step.portions):
             _spool_portion(spool, hashed, workspace, portion, distinct[distinct["portion"] == number])
-        spool.settle(for_json=step.format == "jsonl")
+        spool.settle(for_json=kind.suffix == "jsonl")
         texts = np.frombuffer(hashed, "S16")
         # Where copies are kept, one with other spacing can be held out while another is trained on.
         validation = validation[~np.isin(texts[numbers_of(validation)], texts[numbers_of(train)])]
         files_before = len(layouts["train"])
-        layouts["validation"] = lay_out("validation", validation["tokens"], step.format, step.ranks, files_before)
+        layouts["validation"] = lay_out("validation", validation["tokens"], kind, step.ranks, files_before)
         for layout, picks in zip(layouts.values(), (train, validation), strict=True):
             numbers = numbers_of(picks)
             for name, spans in layout.items():
@@ -193,7 +196,7 @@ def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Wr
         for group, picks in zip(groups, by_group, strict=True)
     }
     files = {split: list(layout) for split, layout in layouts.items()}
-    return Written(files, spool.schema if step.format == "jsonl" else None, spool.columns_as_text), taken
+    return Written(files, spool.schema if kind.suffix == "jsonl" else None, spool.columns_as_text), taken
 
 
 def _places(picks: Picks) -> Integers:

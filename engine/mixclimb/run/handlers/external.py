@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import assert_never
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -18,7 +19,7 @@ from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.devices import device_kind, only_these_devices, require_devices
 from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.run.resolve.command import digest_of_code
-from mixclimb.run.resolve.installations import NANOCHAT_INPUTS, Nanochat
+from mixclimb.run.resolve.installations import NANOCHAT_INPUTS, NanochatInstallation
 from mixclimb.run.resolve.precision import on_accelerators
 from mixclimb.run.runtime.subprocesses import node_rank, nodes_of, run_program, torchrun
 from mixclimb.run.runtime.workspace import Workspace
@@ -34,7 +35,7 @@ _LOG = "log.txt"
 
 
 def convert(step: Convert, workspace: Workspace) -> NoResults:
-    installation = Nanochat.here()
+    installation = NanochatInstallation.here()
     if installation.identity().tokenizer != step.tokenizer:
         raise _changed("nanochat's tokenizer")
     convert_tokenizer(installation.inputs / "tokenizer" / "tokenizer.pkl", workspace.output(TOKENIZER))
@@ -63,9 +64,12 @@ def outsource(step: Outsource, workspace: Workspace) -> Trained | None:
     shards = write_shards(
         streams(step.draws), streams(step.validation), encoder, ranks, step.seed, workspace.temporary()
     )
-    if isinstance(step.backend, CommandRef):
-        return _with_command(step, step.backend, shards, workspace)
-    return _with_nanochat(step, step.backend, shards, workspace)
+    match step.backend:
+        case CommandRef():
+            return _with_command(step, step.backend, shards, workspace)
+        case NanochatRef():
+            return _with_nanochat(step, step.backend, shards, workspace)
+    assert_never(step.backend)
 
 
 def benchmark(step: Benchmark, workspace: Workspace) -> Measured:
@@ -137,7 +141,7 @@ def _run_nanochat(
     read: Callable[[str], None],
 ) -> None:
     """`home` is the attempt's own, since the name of nanochat's table of scores does not say whose it is."""
-    installation, compute = Nanochat.here(), step.compute
+    installation, compute = NanochatInstallation.here(), step.compute
     workspace.device = _device(compute)
     found = installation.identity()
     if (found.commit, found.tokenizer) != (backend.commit, backend.tokenizer) or backend.tasks not in (

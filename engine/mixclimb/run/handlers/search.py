@@ -5,8 +5,8 @@ from dataclasses import asdict
 import numpy as np
 
 from mixclimb.api.run_findings import Verdict
+from mixclimb.run.resolve.warm_start import history_as_csv
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.run.warm_start import history_as_csv
 from mixclimb.search import Search, compare
 from mixclimb.search.objectives import task_losses
 from mixclimb.steps.base import NoResults

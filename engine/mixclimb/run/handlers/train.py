@@ -17,7 +17,7 @@ from mixclimb.evaluate.scoring import Scorer
 from mixclimb.run.resolve.precision import cpu_precision, on_accelerators
 from mixclimb.run.runtime.corpus import load_examples
 from mixclimb.run.runtime.snapshots import Snapshots
-from mixclimb.run.runtime.training import LocalDraw, Run, launch
+from mixclimb.run.runtime.training import LocalDraw, TrainingJob, launch
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
 from mixclimb.steps.decks import TOKENIZER, Draw
@@ -98,7 +98,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
     snapshot = snapshots.latest()
     state = snapshot.state if snapshot else optimiser
     usual = "bfloat16" if on_accelerators(step.compute.devices) else cpu_precision(workspace.store)
-    run = Run(
+    run = TrainingJob(
         base=base,
         state=workspace.fetch(state) if state else None,
         losses=snapshot.losses if snapshot else [],

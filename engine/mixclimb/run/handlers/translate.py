@@ -44,7 +44,7 @@ from mixclimb.translate import pilot
 from mixclimb.translate.calibration import Calibration, Prompting
 from mixclimb.translate.checks import Checks
 from mixclimb.translate.conversion import convert
-from mixclimb.translate.models import Model
+from mixclimb.translate.models import TranslationModel
 from mixclimb.translate.splits import BUCKETS, ENTRY
 from mixclimb.translate.watch import Watch
 
@@ -114,7 +114,9 @@ def translate(step: Translate, workspace: Workspace) -> Translated:
 
 
 @asynccontextmanager
-async def _opened(method: Method, density: float | None, workspace: Workspace) -> AsyncIterator[tuple[Model, _Confirm]]:
+async def _opened(
+    method: Method, density: float | None, workspace: Workspace
+) -> AsyncIterator[tuple[TranslationModel, _Confirm]]:
     """Gives the model, and a check that it still has the weights that were planned for."""
     if isinstance(model := method.model, SentenceModelRef):
         from mixclimb.translate.sentences import SentenceModel

@@ -8,13 +8,13 @@ from pydantic.alias_generators import to_camel
 
 from mixclimb.api.fields import in_bucket
 from mixclimb.api.parts import WholeSpec, named_sources
-from mixclimb.corpus.listing import reach_of
+from mixclimb.corpus.listing import root_of_pattern
 from mixclimb.errors import BadInputError
 from mixclimb.store.store import Store
 
 
 def places_in_use(spec: WholeSpec, store: Store, folder: Path | None) -> list[str]:
-    return [store.root, *(reach_of(source.uri, folder) for source in named_sources(spec).values() if source.uri)]
+    return [store.root, *(root_of_pattern(source.uri, folder) for source in named_sources(spec).values() if source.uri)]
 
 
 def refuse_overlap(place: Store, others: list[str]) -> None:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from mixclimb.errors import BadInputError
-from mixclimb.steps.refs import Argument, Code, CommandRef
+from mixclimb.steps.refs import Argument, CommandRef, TrainerCode
 from mixclimb.store.files import sha256_of
 
 _WORD = re.compile(r"""[^\s"'`;&|()<>=]+""")
@@ -37,7 +37,7 @@ def pin_command(command: list[str], folder: Path | None) -> CommandRef:
     code = None
     if files:
         changed = max(Path(file).stat().st_mtime for file in files)
-        code = Code(digest=digest_of_code(files), files=files, changed=changed)
+        code = TrainerCode(digest=digest_of_code(files), files=files, changed=changed)
     return CommandRef(arguments=arguments, folder=str(folder), code=code)
 
 

@@ -9,7 +9,8 @@ from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE
 from mixclimb.run.resolve.allowed_paths import refuse_overlap
 from mixclimb.run.resolve.stored_exports import stored_copies
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.steps.export import Deliver, Destination
+from mixclimb.steps.export import Deliver, ExportFolder
+from mixclimb.store import paths
 from mixclimb.store.delivery import (
     Copies,
     changed,
@@ -37,7 +38,7 @@ class Receipt(Stored):
     """The oldest receipts have none, and the step's manifest stands in."""
 
 
-def inspect_destination(uri: str, folder: Path | None, occupied: list[str], store: Store) -> Destination:
+def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], store: Store) -> ExportFolder:
     """Says what the folder holds, and refuses one that the round may not write to.
 
     `occupied` are the places that the round reads or stores in.
@@ -46,7 +47,7 @@ def inspect_destination(uri: str, folder: Path | None, occupied: list[str], stor
     refuse_overlap(place, occupied)
     receipt, entries, recorded = _contents(place, store)
     if receipt is None or not entries:
-        return Destination(uri=place.root, round=None, holds=None)
+        return ExportFolder(uri=place.root, round=None, holds=None)
     refuse_changed(entries, recorded)
     only_copy = None
     if receipt.digest:
@@ -54,14 +55,15 @@ def inspect_destination(uri: str, folder: Path | None, occupied: list[str], stor
         short = (name for name, entry in entries.items() if name not in stored or stored[name].size != entry.size)
         only_copy = next(map(place.uri, short), None)
         # An export that this store once had may be made again, to the byte.
-        if not copies and not any(f"steps/{receipt.digest}" in claim.paths for claim in store.claims().values()):
+        folder_in_store = paths.STEP.format(step=receipt.digest)
+        if not copies and not any(folder_in_store in claim.paths for claim in store.claims().values()):
             raise _irreplaceable(place.uri(next(iter(entries))), store)
     is_whole = looks_untouched(entries, receipt.files) and not has_drafts(place, _WRITER)
     holds = receipt.digest if is_whole else None
-    return Destination(uri=place.root, round=receipt.round, holds=holds, only_copy=only_copy)
+    return ExportFolder(uri=place.root, round=receipt.round, holds=holds, only_copy=only_copy)
 
 
-def fill_destination(step: Deliver, workspace: Workspace) -> None:
+def fill_export_folder(step: Deliver, workspace: Workspace) -> None:
     """Copies the files of the export that the folder lacks, in place of those of an earlier one."""
     place = Store(step.destination.uri, role="the export")
     earlier, entries, recorded = _contents(place, workspace.store)

@@ -4,10 +4,11 @@ import uuid
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, assert_never
 
 from mixclimb.api.data import Embedder, Pool, Source
 from mixclimb.api.evaluation import Task
-from mixclimb.api.parts import WholeSpec, in_the_words_of, named_sources, translation_of, whole_spec
+from mixclimb.api.parts import WholeSpec, models_of, named_sources, translation_of, whole_spec
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Model
 from mixclimb.corpus.listing import list_files
@@ -19,13 +20,13 @@ from mixclimb.extras import install_advice
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_other_namespaces
 from mixclimb.run.resolve.command import pin_command
-from mixclimb.run.resolve.export_folder import inspect_destination
-from mixclimb.run.resolve.installations import Nanochat
+from mixclimb.run.resolve.export_folder import inspect_export_folder
+from mixclimb.run.resolve.installations import NanochatInstallation
 from mixclimb.run.resolve.models import as_listed, is_folder, pin_hub_model, pin_small_model
 from mixclimb.run.resolve.precision import precisions_of
 from mixclimb.run.resolve.stored_exports import list_exports
-from mixclimb.run.warm_start import load_histories
-from mixclimb.steps.refs import EmbedderRef, HubModel, ListedFile
+from mixclimb.run.resolve.warm_start import load_histories
+from mixclimb.steps.refs import CommandRef, EmbedderRef, HubModel, ListedFile, NanochatRef
 from mixclimb.steps.resolve import ModelInputs, Resolved
 from mixclimb.store.store import Store
 
@@ -40,11 +41,22 @@ def resolve_inputs(spec: WholeSpec, name: str, store: Store, folder: Path | None
     """`folder` anchors relative paths. On a cluster there is none, and local paths are refused."""
     if folder is None:
         refuse_other_namespaces(spec, store)
-    if isinstance(spec, ShardSpec):
-        resolved = Resolved(looked=uuid.uuid4().hex, pool=list_source("spec.source", spec.source, folder, None))
-    else:
-        with in_the_words_of(spec):
-            resolved = _resolve(spec if isinstance(spec, RoundSpec) else spec.as_round(), store, folder)
+    clustering = spec.clustering if isinstance(spec, RoundSpec) else None
+    sources, label_column = named_sources(spec), clustering.label_column if clustering else None
+    files = {field: list_source(field, source, folder, label_column) for field, source in sources.items()}
+    tasks = {field: source for field, source in sources.items() if isinstance(source, Task)}
+    of_a_round = _resolve_round(spec, store, folder) if isinstance(spec, RoundSpec) else {}
+    sections = [] if isinstance(spec, ShardSpec) else list(spec.models)
+    models = zip(sections, models_of(spec).items(), strict=True)
+    resolved = Resolved(
+        pool=files.get("spec.pool") or files.get("spec.data") or files["spec.source"],
+        general=files.get("spec.general", []),
+        tasks={task.name: files[field] for field, task in tasks.items()},
+        harness=_harness_version([field for field, task in tasks.items() if task.harness]),
+        models={section: _pin_model(field, model, store, folder) for section, (field, model) in models},
+        looked=uuid.uuid4().hex,
+        **of_a_round,
+    )
     if isinstance(spec, ArmSpec) or translation_of(spec) is None:
         return resolved
     from mixclimb.run.resolve.translation import resolve_translation  # It needs the translate extra.
@@ -52,30 +64,17 @@ def resolve_inputs(spec: WholeSpec, name: str, store: Store, folder: Path | None
     return resolved.model_copy(update={"translation": resolve_translation(spec, name, resolved, store, folder)})
 
 
-def _resolve(spec: RoundSpec, store: Store, folder: Path | None) -> Resolved:
-    sources, label_column = named_sources(spec), spec.clustering.label_column if spec.clustering else None
-    files = {field: list_source(field, source, folder, label_column) for field, source in sources.items()}
-    tasks = {field: source for field, source in sources.items() if isinstance(source, Task)}
-    histories = load_histories(spec, store, folder)
-    with blaming("spec.clustering.embedder.model"):
-        embedder = _pin_embedder(spec.clustering.embedder, folder) if spec.clustering and not label_column else None
-    with blaming("spec.export.uri"):
-        occupied = places_in_use(spec, store, folder)
-        destination = (
-            inspect_destination(spec.export.uri, folder, occupied, store) if spec.export and spec.export.uri else None
-        )
-    return Resolved(
-        pool=files["spec.pool"],
-        general=files.get("spec.general", []),
-        tasks={task.name: files[field] for field, task in tasks.items()},
-        harness=_harness_version([field for field, task in tasks.items() if task.harness]),
-        models={section: _pin_model(f"spec.{section}", model, store, folder) for section, model in spec.models.items()},
-        looked=uuid.uuid4().hex,
-        embedder=embedder,
-        histories=histories,
-        destination=destination,
-        exports=list_exports(store) if spec.export else {},
-    )
+def _resolve_round(spec: RoundSpec, store: Store, folder: Path | None) -> dict[str, Any]:
+    """Returns the fields of `Resolved` that only a round has."""
+    found: dict[str, Any] = {"histories": load_histories(spec, store, folder)}
+    if spec.clustering and not spec.clustering.label_column:
+        with blaming("spec.clustering.embedder.model"):
+            found["embedder"] = _pin_embedder(spec.clustering.embedder, folder)
+    if spec.export and spec.export.uri:
+        with blaming("spec.export.uri"):
+            occupied = places_in_use(spec, store, folder)
+            found["destination"] = inspect_export_folder(spec.export.uri, folder, occupied, store)
+    return found | {"exports": list_exports(store) if spec.export else {}}
 
 
 def list_source(field: str, source: Source | Task, folder: Path | None, label_column: str | None) -> list[ListedFile]:
@@ -104,12 +103,20 @@ def _pin_model(field: str, model: Model, store: Store, folder: Path | None) -> M
             in_a_folder = model.backend == "nanochat" or is_folder(name, folder)
             checkpoints.append(as_listed(list_files(name, folder)) if in_a_folder else pin_hub_model(name))
     with blaming(f"{field}.command" if model.command else f"{field}.backend"):
-        nanochat = Nanochat.here().identity() if model.backend == "nanochat" else None
-        return ModelInputs(
-            checkpoints=checkpoints,
-            backend=pin_command(model.command, folder) if model.command else nanochat,
-            precisions=precisions_of(model, store, trains_here=folder is not None),
-        )
+        backend = _pin_backend(model, folder)
+    precisions = precisions_of(model, store, trains_here=folder is not None)
+    return ModelInputs(checkpoints=checkpoints, backend=backend, precisions=precisions)
+
+
+def _pin_backend(model: Model, folder: Path | None) -> NanochatRef | CommandRef | None:
+    match model.backend:
+        case "builtin":
+            return None
+        case "command":
+            return pin_command(model.command or [], folder)
+        case "nanochat":
+            return NanochatInstallation.here().identity()
+    assert_never(model.backend)
 
 
 def _needed_columns(field: str, source: Source | Task, label_column: str | None) -> dict[str, str]:

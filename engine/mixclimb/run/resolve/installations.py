@@ -19,13 +19,13 @@ NANOCHAT_INPUTS = ("tokenizer", "eval_bundle", "eval_stem")
 
 
 @dataclass(frozen=True)
-class Nanochat:
+class NanochatInstallation:
     checkout: Path
     inputs: Path
     python: str
 
     @classmethod
-    def here(cls) -> "Nanochat":
+    def here(cls) -> "NanochatInstallation":
         checkout = Path(os.environ.get(_CHECKOUT, "")).absolute()
         if _CHECKOUT not in os.environ or not (checkout / "scripts" / "mid_train.py").is_file():
             raise BadInputError(f"{_CHECKOUT} must name a checkout of nanochat-npu, with scripts/mid_train.py")

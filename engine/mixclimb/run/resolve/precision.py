@@ -5,7 +5,8 @@ import os
 from mixclimb.api.training import Model, Precision
 from mixclimb.environment import DEVICE_KIND_VARIABLE, cpu_has_bfloat16
 from mixclimb.steps.refs import Precisions
-from mixclimb.steps.resolve import CPU_PRECISION_PATH, CpuPrecision
+from mixclimb.steps.resolve import CpuPrecision
+from mixclimb.store import paths
 from mixclimb.store.store import Store
 
 
@@ -15,7 +16,7 @@ def precisions_of(model: Model, store: Store, *, trains_here: bool) -> Precision
     if on_accelerators(model.compute.devices) if trains_here else model.compute.devices:
         training = model.training.precision or "bfloat16"
         return Precisions(training=training, scoring=training, on_cpus=on_cpus)
-    usual = on_cpus if model.backend == "builtin" else "float32"
+    usual = "float32" if model.backend == "nanochat" else on_cpus
     return Precisions(training=model.training.precision or usual, scoring="float32", on_cpus=on_cpus)
 
 
@@ -25,12 +26,12 @@ def on_accelerators(devices: int | None) -> bool:
 
 def cpu_precision(store: Store) -> Precision:
     """Returns what the store has recorded or, for its first run, what this machine is fastest in."""
-    if recorded := store.load(CPU_PRECISION_PATH, CpuPrecision):
+    if recorded := store.load(paths.CPU_PRECISION, CpuPrecision):
         return recorded.precision
     return "bfloat16" if cpu_has_bfloat16() else "float32"
 
 
 def record_cpu_precision(store: Store) -> None:
     """Has every later run use what this one does, on whatever processor."""
-    if store.load(CPU_PRECISION_PATH, CpuPrecision) is None:
-        store.save(CPU_PRECISION_PATH, CpuPrecision(precision=cpu_precision(store)))
+    if store.load(paths.CPU_PRECISION, CpuPrecision) is None:
+        store.save(paths.CPU_PRECISION, CpuPrecision(precision=cpu_precision(store)))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from mixclimb.steps.export import DATA_SET, listing_digest
+from mixclimb.store import paths
 from mixclimb.store.delivery import Copies, Copy, entries_in
 from mixclimb.store.files import Entry
 from mixclimb.store.store import Store
@@ -11,9 +12,9 @@ from mixclimb.store.store import Store
 def list_exports(store: Store) -> dict[str, str]:
     """Returns the digest of the listing of each finished export, by `<step>/<attempt>`. It reads no file."""
     finished, etags = [], defaultdict[str, dict[str, str]](dict)
-    for entry in store.files.list(store.uri("steps"), prefix="export-"):
-        match entry.uri.removeprefix(store.uri("steps/")).split("/"):
-            case [step, "manifests", name]:
+    for entry in store.files.list(store.uri(paths.STEPS), prefix="export-"):
+        match entry.uri.removeprefix(f"{store.uri(paths.STEPS)}/").split("/"):
+            case [step, _, name] if paths.is_manifest(entry.uri.removeprefix(store.root)):
                 finished.append(f"{step}/{name.removesuffix('.json')}")
             case [step, attempt, folder, name] if folder == DATA_SET:
                 etags[f"{step}/{attempt}"][name] = entry.etag

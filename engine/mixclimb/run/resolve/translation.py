@@ -14,13 +14,14 @@ from mixclimb.errors import BadInputError, UnavailableError, blaming
 from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_overlap
 from mixclimb.run.resolve.installations import comet_python
 from mixclimb.run.resolve.models import as_listed, pin_small_model
-from mixclimb.run.resolve.translation_folder import inspect_outlet
+from mixclimb.run.resolve.translation_folder import inspect_translation_folder
 from mixclimb.run.runtime.served import WeightsRecord
-from mixclimb.steps.assemble import Outlet
+from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.filter import JudgeRef
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.resolve import Resolved, TranslationInputs
 from mixclimb.steps.translate import ChatRef, Sighting
+from mixclimb.store import paths
 from mixclimb.store.store import Store
 from mixclimb.translate.languages import english_name
 from mixclimb.translate.server import connect
@@ -52,7 +53,7 @@ def resolve_translation(
         sightings += of_the_judge
     with blaming(f"{field}.output.uri"):
         weights = [each for each in (translator_weights, judge_weights) if each]
-        outlet = _outlet(spec, settings, name, pair, weights, resolved, store, folder)
+        outlet = _translation_folder(spec, settings, name, pair, weights, resolved, store, folder)
     return TranslationInputs(
         model=model,
         labels=labelled,
@@ -87,7 +88,7 @@ def _weights(
     ]
 
 
-def _outlet(
+def _translation_folder(
     spec: RoundSpec | ShardSpec,
     settings: TranslationSettings,
     name: str,
@@ -96,7 +97,7 @@ def _outlet(
     resolved: Resolved,
     store: Store,
     folder: Path | None,
-) -> Outlet:
+) -> TranslationFolder:
     if isinstance(spec, ShardSpec):
         owners, source, only, count = [f"TranslationShard {name}"], spec.source, spec.shard, spec.shard.count
     else:
@@ -109,11 +110,11 @@ def _outlet(
     if settings.output.uri:
         place, export = Store(absolute(settings.output.uri, folder), role="the output"), resolved.destination
         refuse_overlap(place, [*places_in_use(spec, store, folder), *([export.uri] if export else [])])
-        return inspect_outlet(place, store, owners, corpus, count, only)
+        return inspect_translation_folder(place, store, owners, corpus, count, only)
     # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.
     ways = settings.model_dump(mode="json", include={"languages", "chunking", "filter", "output", "shard", "shards"})
     model = settings.translator.model_dump(exclude=set(Served.model_fields))
     parts = [owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool), *weights]
     identity = json.dumps(parts, sort_keys=True)
-    place = Store(store.uri(f"translations/{hashlib.sha256(identity.encode()).hexdigest()[:32]}"))
-    return inspect_outlet(place, store, owners, corpus, count, only)
+    place = Store(store.uri(paths.TRANSLATION.format(key=hashlib.sha256(identity.encode()).hexdigest()[:32])))
+    return inspect_translation_folder(place, store, owners, corpus, count, only)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
-from mixclimb.steps.assemble import Assemble, Outlet, part_name
+from mixclimb.steps.assemble import Assemble, TranslationFolder, part_name
+from mixclimb.store import paths
 from mixclimb.store.delivery import (
     Copies,
     Copy,
@@ -67,9 +68,9 @@ class _Part:
                 raise changed(entry.uri)
 
 
-def inspect_outlet(
+def inspect_translation_folder(
     place: Store, store: Store, owners: list[str], corpus: str, count: int, only: ShardOf | None
-) -> Outlet:
+) -> TranslationFolder:
     """Says which parts the folder holds, and refuses one that the resource may not write to.
 
     A shard by itself may share the folder with the other shards of its corpus, wherever they ran.
@@ -93,7 +94,9 @@ def inspect_outlet(
             stale += entries
         elif part.receipt.written and part.is_whole and not has_drafts(place, _writer_of(name)):
             holds[name] = part.receipt.written
-    return Outlet(uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale, only_copy=only_copy)
+    return TranslationFolder(
+        uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale, only_copy=only_copy
+    )
 
 
 def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], None]) -> None:
@@ -204,4 +207,4 @@ def _writer_of(part: str) -> str:
 
 
 def _receipt_path(place: Store, part: str) -> str:
-    return f"receipts/{hashlib.sha256(place.root.encode()).hexdigest()[:32]}/{part}.json"
+    return paths.RECEIPT.format(folder=hashlib.sha256(place.root.encode()).hexdigest()[:32], part=part)

@@ -9,15 +9,14 @@ from mixclimb.run.runtime.journal import Place
 from mixclimb.run.runtime.share import SharedCorpus
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import Done
-from mixclimb.steps.translate import ENTRIES, QUARANTINE, TEXTS
-from mixclimb.steps.translate import Translated as Results
-from mixclimb.translate.documents import Translated
+from mixclimb.steps.translate import ENTRIES, QUARANTINE, TEXTS, Translated
+from mixclimb.translate.documents import TranslatedDocument
 from mixclimb.translate.splits import BUCKETS
 
 
 def finished_documents(
-    done: Done[Results], corpus: SharedCorpus, workspace: Workspace
-) -> Iterator[tuple[Place, Translated]]:
+    done: Done[Translated], corpus: SharedCorpus, workspace: Workspace
+) -> Iterator[tuple[Place, TranslatedDocument]]:
     places = ((number, position) for number, span in corpus.positions.items() for position in span)
     entries = workspace.array(done.file(ENTRIES))
     with workspace.borrow(done.file(TEXTS)) as texts, workspace.borrow(done.file(QUARANTINE)) as quarantine:
@@ -27,6 +26,6 @@ def finished_documents(
             bucket = BUCKETS[entry["bucket"]]
             if entry["quarantined"]:
                 record = json.loads(next(quarantine))
-                yield place, Translated(bucket, record["reply"], record["reason"], failed_on=record["passage"])
+                yield place, TranslatedDocument(bucket, record["reply"], record["reason"], failed_on=record["passage"])
             else:
-                yield place, Translated(bucket, row["text"], None, int(entry["tokens"]), row["log_probability"])
+                yield place, TranslatedDocument(bucket, row["text"], None, int(entry["tokens"]), row["log_probability"])

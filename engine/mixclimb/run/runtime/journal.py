@@ -15,7 +15,7 @@ from mixclimb.environment import SNAPSHOT_SECONDS_VARIABLE
 from mixclimb.errors import BadInputError
 from mixclimb.store.records import FORMAT
 from mixclimb.store.store import Store
-from mixclimb.translate.documents import Piece, Translated
+from mixclimb.translate.documents import Piece, TranslatedDocument
 
 Place = tuple[int, int]
 """A file's number in the share, and a document's position in that file."""
@@ -34,7 +34,7 @@ class Journal:
         self._index.execute("create table documents (file, position, entry, checked, primary key (file, position))")
         self._chunks: dict[Place, dict[str, list[Piece]]] = defaultdict(dict)
         self._written_chunks: dict[Place, set[str]] = defaultdict(set)
-        self._unwritten: dict[Place, Translated] = {}
+        self._unwritten: dict[Place, TranslatedDocument] = {}
         self._opened = self._last_written = time.monotonic()
 
     def close(self) -> None:
@@ -47,12 +47,12 @@ class Journal:
             if int(first) < positions.stop and int(last) >= positions.start:
                 self._read_page(file, positions, page.uri)
 
-    def get(self, place: Place, *, checked: bool = True) -> Translated | None:
+    def get(self, place: Place, *, checked: bool = True) -> TranslatedDocument | None:
         query = "select entry from documents where file = ? and position = ? and checked = ?"
         row = self._index.execute(query, (*place, checked)).fetchone()
-        return Translated(*json.loads(row[0])) if row else None
+        return TranslatedDocument(*json.loads(row[0])) if row else None
 
-    def keep(self, place: Place, translated: Translated, *, checked: bool = True) -> None:
+    def keep(self, place: Place, translated: TranslatedDocument, *, checked: bool = True) -> None:
         """Takes in a document that the store has already, so no page is written for it."""
         row = (*place, json.dumps(translated), checked)
         self._index.execute("insert or replace into documents values (?, ?, ?, ?)", row)
@@ -63,7 +63,7 @@ class Journal:
         """The chunks of an unfinished document. What is added to it is journalled too."""
         return self._chunks[place]
 
-    def add(self, place: Place, translated: Translated) -> None:
+    def add(self, place: Place, translated: TranslatedDocument) -> None:
         self.keep(place, translated)
         self._unwritten[place] = translated
 
@@ -103,7 +103,7 @@ class Journal:
         for line in (line for line in lines if line["position"] in positions):
             known = self.get(place := (file, line["position"]), checked=checked)
             if "document" in line and (known is None or known.reason):
-                self.keep(place, Translated(*line["document"]), checked=checked)
+                self.keep(place, TranslatedDocument(*line["document"]), checked=checked)
             elif known is None:
                 self._chunks[place] |= {
                     key: [Piece(*each) for each in pieces] for key, pieces in line["chunks"].items()

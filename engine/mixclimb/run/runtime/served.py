@@ -8,6 +8,7 @@ import hashlib
 from dataclasses import dataclass
 
 from mixclimb.errors import RunError
+from mixclimb.store import paths
 from mixclimb.store.records import Stored
 from mixclimb.store.store import Store
 
@@ -71,15 +72,15 @@ class WeightsRecord:
         self._save(self._endpoint_record, weights)
 
     def _seen(self) -> set[str]:
-        entries = self.store.files.list(self.store.uri(f"servers/{self.use}/seen"))
+        entries = self.store.files.list(self.store.uri(f"{paths.SERVER.format(use=self.use)}/seen"))
         return {entry.uri.rpartition("/")[2].removesuffix(".json") for entry in entries}
 
     def _load(self, name: str) -> str | None:
-        found = self.store.load(f"servers/{self.use}/{name}.json", _Weights)
+        found = self.store.load(f"{paths.SERVER.format(use=self.use)}/{name}.json", _Weights)
         return found.weights if found else None
 
     def _save(self, name: str, weights: str) -> None:
-        self.store.save(f"servers/{self.use}/{name}.json", _Weights(weights=weights))
+        self.store.save(f"{paths.SERVER.format(use=self.use)}/{name}.json", _Weights(weights=weights))
 
 
 def _digest(text: str) -> str:

@@ -15,7 +15,7 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
 from mixclimb.run.runtime.corpus import DOMAIN, documents_of, load_columns, open_shard
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.steps.translate import Clusters, Part, Share
+from mixclimb.steps.translate import Clusters, Share, TranslatedShare
 
 ID = "id"
 
@@ -74,7 +74,7 @@ class SharedCorpus:
 
 
 def translations(
-    workspace: Workspace, part: Part, columns: Sequence[str] | None = (ID,)
+    workspace: Workspace, part: TranslatedShare, columns: Sequence[str] | None = (ID,)
 ) -> Iterator[tuple[Found, str, float | None]]:
     """Each document, with its translation and the translator's confidence in it."""
     with workspace.borrow(part.texts) as file:

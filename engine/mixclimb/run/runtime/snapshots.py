@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mixclimb.steps.refs import Artifact
+from mixclimb.store import paths
 from mixclimb.store.files import sha256_of
 from mixclimb.store.records import Stored
 from mixclimb.store.store import Store
@@ -38,7 +39,7 @@ class Snapshots:
 
     @property
     def _folder(self) -> str:
-        return f"steps/{self.step}/snapshots"
+        return paths.SNAPSHOTS.format(step=self.step)
 
     def _paths(self) -> list[str]:
         entries = self.store.files.list(self.store.uri(self._folder))

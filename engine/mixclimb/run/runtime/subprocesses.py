@@ -1,6 +1,7 @@
 """Being told to stop, and running other programs so that they stop too."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,11 +13,12 @@ from pathlib import Path
 
 from mixclimb.api.training import Compute
 from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE, STOPPING_SECONDS, without_secrets
-from mixclimb.errors import RunError, StoppedError
+from mixclimb.errors import RunError, StoppedError, error_for
 
 _LINES_QUOTED = 12
 _MASTER_PORT = "29500"
 _FAILURE_SECONDS = 30
+_EXCEPTION = re.compile(r"\b(\w*Error): (.*)")
 _GUARDIAN = 'read _; kill -s TERM -- "-$0" && sleep 10 && kill -s KILL -- "-$0"'
 
 
@@ -110,6 +112,7 @@ def run_program(
 
     (sweeper := threading.Thread(target=sweep, daemon=True)).start()
     last, causes = deque[str](maxlen=_LINES_QUOTED), list[str]()
+    known: RunError | None = None
     with process, noticing_sigterm(lambda: tell(signal.SIGTERM)) as told, log.open("a", encoding="utf-8") as file:
         assert process.stdout is not None
         try:
@@ -117,7 +120,9 @@ def run_program(
                 file.write(line)
                 last.append(line)
                 # torchrun ends with a long summary of its own, so the first error is kept as well.
-                causes += [line] if not causes and "Error: " in line else []
+                if raised := _EXCEPTION.search(line):
+                    causes = causes or [line]
+                    known = known or error_for(*raised.groups())
                 read(line)
         except BaseException:
             tell(signal.SIGTERM)
@@ -129,6 +134,6 @@ def run_program(
     if told.is_set():
         raise StoppedError(f"{name} was told to stop")
     if process.returncode:
-        raise RunError(
+        raise known or RunError(
             f"{name} ended with exit status {process.returncode}:\n{''.join(dict.fromkeys([*causes, *last])).rstrip()}"
         )

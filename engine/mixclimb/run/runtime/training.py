@@ -41,7 +41,7 @@ class LocalDraw(Record):
     rows: int
 
 
-class Run(Record):
+class TrainingJob(Record):
     """With everything that it reads already on this node."""
 
     base: Path
@@ -68,7 +68,7 @@ def batches_of(draws: list[LocalDraw], schedule: Schedule, seed: int) -> Iterato
     return mixed_batches(prefixes, schedule.context, schedule.batch_rows, seed)
 
 
-def launch(run: Run, progress: Progress) -> Trained | None:
+def launch(run: TrainingJob, progress: Progress) -> Trained | None:
     """Only the first node has a result."""
     if (run.compute.devices or 1) * nodes_of(run.compute) == 1:
         return _train(run, progress)
@@ -90,7 +90,7 @@ def launch(run: Run, progress: Progress) -> Trained | None:
     return None if node_rank() else Trained.model_validate_json((run.scratch / _RESULT).read_bytes())
 
 
-def _train(run: Run, progress: Progress, rank: int = 0, local_rank: int = 0) -> Trained | None:
+def _train(run: TrainingJob, progress: Progress, rank: int = 0, local_rank: int = 0) -> Trained | None:
     schedule, losses, rows = run.schedule, list(run.losses), Counter[int]()
     device = open_device(accelerator=bool(run.compute.devices), rank=local_rank, precision=run.precision)
     model = load_model(run.base)
@@ -131,7 +131,7 @@ def _train(run: Run, progress: Progress, rank: int = 0, local_rank: int = 0) -> 
     )
 
 
-def _be_a_rank(run: Run) -> None:
+def _be_a_rank(run: TrainingJob) -> None:
     rank, local_rank = int(os.environ["RANK"]), int(os.environ["LOCAL_RANK"])
     device = open_device(accelerator=bool(run.compute.devices), rank=local_rank)
     dist.init_process_group(device.collectives, timeout=_PATIENCE)
@@ -151,4 +151,4 @@ def _be_a_rank(run: Run) -> None:
 
 
 if __name__ == "__main__":
-    _be_a_rank(Run.model_validate_json(Path(sys.argv[-1]).read_bytes()))
+    _be_a_rank(TrainingJob.model_validate_json(Path(sys.argv[-1]).read_bytes()))

@@ -21,7 +21,7 @@ from mixclimb.store.store import Store
 
 class Progress(Protocol):
     def __call__(self, share: float, **gauges: float) -> None:
-        """The gauges are fields of a Pulse."""
+        """The gauges are fields of a Heartbeat."""
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mixclimb.arrays import Floats, Integers
-from mixclimb.search.history import History
+from mixclimb.search.history import SearchHistory
 from mixclimb.search.inputs import normalised
 from mixclimb.search.models.misfit import Misfit
 from mixclimb.search.models.sampler import draw_laws
@@ -19,7 +19,7 @@ _WORK = 1.5e11
 class Surrogate:
     """`typical` mixtures set the scale on which priors are stated. `hint` guesses the logarithms of the worths."""
 
-    def __init__(self, history: History, typical: Floats, hint: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, history: SearchHistory, typical: Floats, hint: Floats, rng: np.random.Generator) -> None:
         runs = _fitted_runs(history, rng)
         mixtures, losses = normalised(history.mixtures[runs]), history.losses[runs]
         # Tasks that were measured on the same runs share the costly algebra.
@@ -98,7 +98,7 @@ class _TaskGroup:
         return np.asarray(centred.T @ centred / self._draws_per_task + left_open + self.noise / self._runs)
 
 
-def _fitted_runs(history: History, rng: np.random.Generator) -> Integers:
+def _fitted_runs(history: SearchHistory, rng: np.random.Generator) -> Integers:
     """All runs or, of too many, the best and a sample of the rest."""
     if len(history) <= _MOST_RUNS:
         return np.arange(len(history))

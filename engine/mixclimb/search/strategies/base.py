@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from mixclimb.arrays import Floats
-from mixclimb.search.history import History
+from mixclimb.search.history import SearchHistory
 from mixclimb.search.space import Space
 
 
@@ -31,7 +31,7 @@ class Strategy(ABC):
     """A strategy's view of one history. Telling the search more makes a new one."""
 
     space: Space
-    history: History
+    history: SearchHistory
     seed: int
     start: Floats
 

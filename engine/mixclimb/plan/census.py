@@ -6,9 +6,9 @@ from statistics import fmean
 from mixclimb.api.corpus_findings import Cluster, token_shares
 from mixclimb.api.data import Clustering
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board
-from mixclimb.plan.clustering import Partition
-from mixclimb.plan.setup import Stock, TaskPart
+from mixclimb.plan.cluster import Partition
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.setup import GroupSupply, TaskPart
 from mixclimb.steps.census import SAMPLES, Census, Kinship
 from mixclimb.steps.cluster import LABELS, Domains
 from mixclimb.steps.embed import Affinity
@@ -16,8 +16,8 @@ from mixclimb.steps.refs import Artifact, EmbedderRef, Grouping, shard_file
 
 
 @dataclass(frozen=True)
-class Inventory:
-    stock: Stock
+class CountedGroups:
+    stock: GroupSupply
     groups: list[Cluster]
     samples: Artifact
 
@@ -27,21 +27,21 @@ class Inventory:
 
 
 def plan_census(
-    board: Board,
+    plan: Plan,
     grouping: Grouping,
     names: list[str],
     tokenizer: Artifact,
     seed: int,
     domains: list[Artifact] | None = None,
-) -> Inventory | None:
+) -> CountedGroups | None:
     step = Census(grouping=grouping, names=names, domains=domains, tokenizer=tokenizer, seed=seed)
-    if (done := board.need(step, "cluster")) is None:
+    if (done := plan.need(step, "cluster")) is None:
         return None
-    stock = Stock(grouping=grouping, names=names, assured_tokens=done.results.assured_tokens)
-    return Inventory(stock, done.results.groups, done.file(SAMPLES))
+    stock = GroupSupply(grouping=grouping, names=names, assured_tokens=done.results.assured_tokens)
+    return CountedGroups(stock, done.results.groups, done.file(SAMPLES))
 
 
-def refuse_a_dominant_cluster(clustering: Clustering, clusters: Inventory) -> None:
+def refuse_a_dominant_cluster(clustering: Clustering, clusters: CountedGroups) -> None:
     """Mixtures of one giant and a few crumbs are all much the same, so a search among them is wasted."""
     names, shares = clusters.stock.names, clusters.shares
     limit = clustering.max_share or (1.0 if clustering.label_column else max(0.5, 1.5 / len(names)))
@@ -54,22 +54,22 @@ def refuse_a_dominant_cluster(clustering: Clustering, clusters: Inventory) -> No
 
 
 def plan_domains(
-    board: Board, clusters: Grouping, columns: list[Artifact], names: list[str], tokenizer: Artifact, seed: int
-) -> Stock | None:
-    if (done := board.need(Domains(clusters=clusters, columns=columns, names=names), "cluster")) is None:
+    plan: Plan, clusters: Grouping, columns: list[Artifact], names: list[str], tokenizer: Artifact, seed: int
+) -> GroupSupply | None:
+    if (done := plan.need(Domains(clusters=clusters, columns=columns, names=names), "cluster")) is None:
         return None
     labels = [done.file(shard_file(number, LABELS)) for number in range(len(columns))]
-    inventory = plan_census(
-        board, Grouping(corpus=clusters.corpus, groups=len(names), labels=labels), names, tokenizer, seed
+    counted = plan_census(
+        plan, Grouping(corpus=clusters.corpus, groups=len(names), labels=labels), names, tokenizer, seed
     )
-    return inventory.stock if inventory else None
+    return counted.stock if counted else None
 
 
 def plan_affinity(
-    board: Board,
+    plan: Plan,
     clustering: Clustering,
     partition: Partition,
-    clusters: Inventory,
+    clusters: CountedGroups,
     embedder: EmbedderRef | None,
     tasks: list[TaskPart],
 ) -> list[float] | None:
@@ -80,9 +80,9 @@ def plan_affinity(
         step = Affinity(
             embedder=embedder, centroids=partition.centroids, groups=groups, examples=examples, accelerator=accelerator
         )
-        done = board.need(step, "cluster", clustering.compute)
+        done = plan.need(step, "cluster", clustering.compute)
     else:
-        done = board.need(Kinship(samples=clusters.samples, examples=examples), "cluster")
+        done = plan.need(Kinship(samples=clusters.samples, examples=examples), "cluster")
     if done is None:
         return None
     weights = [task.scale.weight for task in tasks]

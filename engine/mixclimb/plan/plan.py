@@ -1,4 +1,4 @@
-"""The board on which a planner notes what it needs. Filled in, it is the plan."""
+"""A plan: the steps that a resource has finished and those that it wants now, as its planners note them."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -50,12 +50,12 @@ class Child:
 
 
 @dataclass
-class Board:
+class Plan:
     manifest_of: Callable[[str], Manifest | None]
     store_root: str
     failures: Mapping[str, str] = field(default_factory=dict)
     """Why each step has failed for good."""
-    memo: dict[Hashable, tuple["Board", Any]] = field(default_factory=dict)
+    memo: dict[Hashable, tuple["Plan", Any]] = field(default_factory=dict)
     """An executor passes the same one to every plan of a request, so that most children are not planned again."""
     editions: Editions = field(default_factory=dict)
     wanted: dict[str, Work] = field(default_factory=dict)
@@ -90,14 +90,14 @@ class Board:
     def edition(self, stage: Stage) -> int:
         return 0 if stage == "resolve" else sum(count for of, count in self.editions.items() if of in (stage, "all"))
 
-    def apart(self, key: Hashable, planner: Callable[["Board"], T]) -> tuple["Board", T]:
-        """Plans on a board of its own. That plan holds until one of the steps that it wants has a result."""
+    def apart(self, key: Hashable, planner: Callable[["Plan"], T]) -> tuple["Plan", T]:
+        """Plans on a plan of its own. That plan holds until one of the steps that it wants has a result."""
         if (known := self.memo.get(key)) is None or any(map(self.manifest_of, known[0].wanted)):
-            plan = Board(self.manifest_of, self.store_root, self.failures, editions=self.editions)
-            known = self.memo[key] = plan, planner(plan)
+            own = Plan(self.manifest_of, self.store_root, self.failures, editions=self.editions)
+            known = self.memo[key] = own, planner(own)
         return known
 
-    def adopt(self, child: Child, plan: "Board") -> None:
+    def adopt(self, child: Child, plan: "Plan") -> None:
         self.children.append(child)
         self.journals |= plan.journals
         for step, stage in plan.finished.items():

@@ -9,13 +9,14 @@ import numpy as np
 from mixclimb.api.evaluation import Task
 from mixclimb.api.fields import listed
 from mixclimb.api.resources import RoundSpec
-from mixclimb.api.search import Table
+from mixclimb.api.search import WarmStartTable
 from mixclimb.corpus.listing import list_files
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.evaluate.scores import Measurement
-from mixclimb.plan.setup import RoundRecord, record_path
+from mixclimb.plan.setup import RoundRecord
 from mixclimb.scratch import scratch_folder
 from mixclimb.steps.search import History, Observation
+from mixclimb.store import paths
 from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
 
@@ -61,7 +62,7 @@ def history_as_csv(history: History) -> str:
 
 
 def _from_round(store: Store, name: str, tasks: list[Task]) -> History:
-    record = store.load(record_path(name), RoundRecord)
+    record = store.load(paths.ROUND.format(name=name), RoundRecord)
     if record is None or record.history is None:
         raise BadInputError(f"the store {store.root} has no round named {name} with proxy runs")
     history = record.history
@@ -81,7 +82,7 @@ def _from_round(store: Store, name: str, tasks: list[Task]) -> History:
     return history.model_copy(update={"source": f"round {name}", "tasks": [task.name for task in tasks], "runs": runs})
 
 
-def _from_table(table: Table, folder: Path | None, tasks: list[Task], accuracy: bool) -> list[History]:
+def _from_table(table: WarmStartTable, folder: Path | None, tasks: list[Task], accuracy: bool) -> list[History]:
     """Returns a history for each stretch of rows that state the same protocol."""
     from mixclimb.search.tables import PROTOCOL, read_runs
 

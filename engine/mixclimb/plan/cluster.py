@@ -7,8 +7,8 @@ from mixclimb.api.corpus_findings import MergeAudit
 from mixclimb.api.data import Clustering, Quality
 from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
 from mixclimb.mixture.quotas import apportion
-from mixclimb.plan.board import Board, every
-from mixclimb.plan.scans import ScannedCorpus, copies_of
+from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.read import ScannedCorpus, copies_of
 from mixclimb.steps.base import Done, NoResults
 from mixclimb.steps.cluster import CENTROIDS, GROUPS, LABELS, TALLY, Assign, Copied, Fit, Label, Merge, VectorDraw
 from mixclimb.steps.embed import VECTOR_SAMPLE, VECTOR_SAMPLE_ONE_IN, VECTORS, Embed
@@ -24,7 +24,7 @@ class Partition:
 
 
 def plan_partition(
-    board: Board,
+    plan: Plan,
     clustering: Clustering,
     pool: ScannedCorpus,
     quality: Quality | None,
@@ -32,40 +32,40 @@ def plan_partition(
     seed: int,
 ) -> Partition | None:
     fine = (
-        _plan_k_means(board, clustering, pool, quality, embedder, seed)
+        _plan_k_means(plan, clustering, pool, quality, embedder, seed)
         if embedder
-        else _plan_labels(board, pool, quality)
+        else _plan_labels(plan, pool, quality)
     )
     if fine is None:
         return None
     labels, merge = fine
-    if (done := board.need(merge, "cluster")) is None:
+    if (done := plan.need(merge, "cluster")) is None:
         return None
     names = done.results.names
     grouping = Grouping(corpus=pool.corpus, groups=len(names), labels=labels, group_of_label=done.file(GROUPS))
     return Partition(grouping, names, merge.centroids, done.results.audit)
 
 
-def _plan_labels(board: Board, pool: ScannedCorpus, quality: Quality | None) -> tuple[list[Artifact], Merge] | None:
+def _plan_labels(plan: Plan, pool: ScannedCorpus, quality: Quality | None) -> tuple[list[Artifact], Merge] | None:
     indexes = [shard.index for shard in pool.corpus.shards]
     copies = copies_of([shard for bundle in pool.shard_bundles for shard in bundle])
-    if (done := board.need(Label(indexes=indexes, columns=pool.columns, copies=copies), "cluster")) is None:
+    if (done := plan.need(Label(indexes=indexes, columns=pool.columns, copies=copies), "cluster")) is None:
         return None
     merge = Merge(tallies=[done.file(TALLY)], quality=quality, method="labels", labels=done.results.names)
     return [done.file(shard_file(number, LABELS)) for number in range(len(indexes))], merge
 
 
 def _plan_k_means(
-    board: Board, clustering: Clustering, pool: ScannedCorpus, quality: Quality | None, embedder: EmbedderRef, seed: int
+    plan: Plan, clustering: Clustering, pool: ScannedCorpus, quality: Quality | None, embedder: EmbedderRef, seed: int
 ) -> tuple[list[Artifact], Merge] | None:
     shards, accelerator = [each.shard for each in pool.corpus.shards], bool(clustering.compute.devices)
     embeds = (Embed(shard=each, reading=pool.reading, embedder=embedder, accelerator=accelerator) for each in shards)
-    if (embedded := every(board.need(step, "cluster", clustering.compute) for step in embeds)) is None:
+    if (embedded := every(plan.need(step, "cluster", clustering.compute) for step in embeds)) is None:
         return None
 
     draws = _vector_draws(pool, embedded, SAMPLE_PER_CENTROID * clustering.fine_clusters)
     fit = Fit(draws=draws, centre=embedder.mode == "static", fine_clusters=clustering.fine_clusters, seed=seed)
-    if (fitted := board.need(fit, "cluster")) is None:
+    if (fitted := plan.need(fit, "cluster")) is None:
         return None
 
     centroids, vectors = fitted.files_under(CENTROIDS), (done.file(VECTORS) for done in embedded)
@@ -79,7 +79,7 @@ def _plan_k_means(
         )
         for bundle in pool.shard_bundles
     ]
-    if (assigned := every(board.need(step, "cluster") for step in assigns)) is None:
+    if (assigned := every(plan.need(step, "cluster") for step in assigns)) is None:
         return None
     labels = [
         done.file(shard_file(number, LABELS))

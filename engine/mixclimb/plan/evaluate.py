@@ -7,23 +7,19 @@ from statistics import fmean
 from mixclimb.api.controls import Stage
 from mixclimb.api.run_findings import Scores, TaskScore
 from mixclimb.api.search import Objective
-from mixclimb.api.training import Base
+from mixclimb.api.training import Base, Compute
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import Measurement, run_loss
-from mixclimb.plan.board import Board, every
+from mixclimb.plan.backends import PROTOCOL_DIGITS, backend_of
+from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.setup import Setup, TaskPart
-from mixclimb.steps.external import Benchmark
-from mixclimb.steps.keys import key_of
-from mixclimb.steps.refs import Artifact, CommandRef, NanochatRef
-from mixclimb.steps.train import Evaluate
-
-_DIGITS = 12
+from mixclimb.steps.refs import Artifact
 
 
-def plan_scores(board: Board, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact]) -> Scores | None:
+def plan_scores(plan: Plan, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact]) -> Scores | None:
     """The extra tasks are a step of their own, so that adding one scores nothing else again."""
-    measured = every(_measure(board, stage, setup, checkpoint, tasks) for tasks in (setup.tasks, setup.extra))
+    measured = every(_measure(plan, stage, setup, checkpoint, tasks) for tasks in (setup.tasks, setup.extra))
     if measured is None:
         return None
     if setup.objective == "loss" and (
@@ -34,24 +30,18 @@ def plan_scores(board: Board, stage: Stage, setup: Setup, checkpoint: dict[str, 
     return Scores(loss=loss, tasks=task_scores(setup.tasks, measured[0]), extra=task_scores(setup.extra, measured[1]))
 
 
-def plan_anchor(board: Board, section: str, base: Base, setup: Setup) -> Scores | None:
+def plan_anchor(plan: Plan, field: str, base: Base, setup: Setup) -> Scores | None:
     """The untouched base. Of several, one for each seed, the loss is their mean and the tasks are the first one's."""
-    scores = every(plan_scores(board, "bases", setup, files.checkpoint) for files in setup.bases)
+    scores = every(plan_scores(plan, "bases", setup, files.checkpoint) for files in setup.bases)
     if scores is None:
         return None
     loss = fmean(each.loss for each in scores)
     if base.expected_loss is not None and abs(loss - base.expected_loss) > base.tolerance:
         raise BadInputError(
-            f"spec.{section}.base.expectedLoss is {base.expected_loss}, but the untouched base has {loss:.6f}; "
+            f"{field}.base.expectedLoss is {base.expected_loss}, but the untouched base has {loss:.6f}; "
             "its checkpoint, the tasks or the evaluator is not what you expect"
         )
     return scores[0].model_copy(update={"loss": loss})
-
-
-def evaluator_of(backend: NanochatRef | CommandRef | None, limit: int | None) -> str:
-    if isinstance(backend, NanochatRef):
-        return f"nanochat {backend.commit[:12]} {key_of(backend, limit)[:_DIGITS]}"
-    return f"evaluator {Evaluate.version}"
 
 
 def scorer_of(task: TaskPart, objective: Objective) -> str:
@@ -62,9 +52,14 @@ def scorer_of(task: TaskPart, objective: Objective) -> str:
 
 def scoring_protocol(setup: Setup) -> str:
     tasks = [(task.examples.sha256 + scorer_of(task, setup.objective), task.scale.weight) for task in setup.tasks]
-    parts = tasks, setup.objective, setup.feed.schedule.context, evaluator_of(setup.backend, setup.limit)
+    parts = (
+        tasks,
+        setup.objective,
+        setup.feed.schedule.context,
+        backend_of(setup.backend).evaluator_protocol(setup.limit),
+    )
     precisions = [setup.precisions.training, setup.precisions.scoring] if setup.precisions else []
-    return hashlib.sha256(json.dumps([*parts, *precisions]).encode()).hexdigest()[:_DIGITS]
+    return hashlib.sha256(json.dumps([*parts, *precisions]).encode()).hexdigest()[:PROTOCOL_DIGITS]
 
 
 def task_scores(tasks: list[TaskPart], measurements: list[Measurement]) -> list[TaskScore]:
@@ -80,26 +75,11 @@ def task_scores(tasks: list[TaskPart], measurements: list[Measurement]) -> list[
 
 
 def _measure(
-    board: Board, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]
+    plan: Plan, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]
 ) -> list[Measurement] | None:
     if not tasks:
         return []
-    if isinstance(setup.backend, NanochatRef):
-        compute, names = setup.compute.model_copy(update={"nodes": 1}), [task.name for task in tasks]
-        benchmark = Benchmark(
-            backend=setup.backend, checkpoint=checkpoint, tasks=names, limit=setup.limit, compute=compute
-        )
-        done = need_in_precision(board, benchmark, stage, compute, setup.precisions)
-    else:
-        compute = setup.compute.model_copy(update={"nodes": 1, "devices": setup.compute.devices and 1})
-        evaluate = Evaluate(
-            checkpoint=checkpoint,
-            tokenizer=setup.feed.tokenizer,
-            opens_prompts=setup.opens_prompts,
-            examples=[task.examples for task in tasks],
-            context=setup.feed.schedule.context,
-            accelerator=bool(compute.devices),
-            scoring=max((task.scoring for task in tasks if task.scoring), default=None),
-        )
-        done = need_in_precision(board, evaluate, stage, compute, setup.precisions)
+    backend = backend_of(setup.backend)
+    compute = Compute(profile=setup.compute.profile, devices=backend.scoring_devices(setup.compute.devices))
+    done = need_in_precision(plan, backend.scoring_step(setup, checkpoint, tasks), stage, compute, setup.precisions)
     return done.results.tasks if done else None

@@ -15,8 +15,8 @@ from mixclimb.api.evaluation import TaskType
 from mixclimb.api.fields import in_bucket, listed
 from mixclimb.api.reference import json_schema
 from mixclimb.corpus import guesses
-from mixclimb.corpus.glance import measure, sample_columns
-from mixclimb.corpus.listing import list_data_files, list_files, reach_of
+from mixclimb.corpus.extent import measure, sample_columns
+from mixclimb.corpus.listing import list_data_files, list_files, root_of_pattern
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.corpus.survey import checked_files
@@ -103,7 +103,7 @@ def write_starter(
     ]
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=not text.isprintable())
-    content = environment.from_string((files("mixclimb.run") / "starter.yaml").read_text(encoding="utf-8")).render(
+    content = environment.from_string((files("mixclimb.cli") / "starter.yaml").read_text(encoding="utf-8")).render(
         schema=_SCHEMA_FILE,
         file=one_line(path.name),
         name=(name := _as_name(corpus, "round")),
@@ -149,7 +149,7 @@ def _remarks(
 def _would_match(file: Path, uri: str, here: Path) -> bool:
     if in_bucket(uri):
         return False
-    file, reach = file.resolve(), Path(reach_of(uri, here)).resolve()
+    file, reach = file.resolve(), Path(root_of_pattern(uri, here)).resolve()
     return file.is_relative_to(reach) or (file.parent == reach.parent and fnmatch(file.name, reach.name))
 
 

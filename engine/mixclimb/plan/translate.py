@@ -13,8 +13,8 @@ from mixclimb.api.translation import Filter, ShardOf, Translation, TranslationSe
 from mixclimb.api.translation_findings import DocumentCounts, QualityFit, ShardOutcome, TranslationOutcome
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board, Child, ChildState, every
-from mixclimb.plan.scans import ScannedCorpus, plan_scans
+from mixclimb.plan.plan import Child, ChildState, Plan, every
+from mixclimb.plan.read import ScannedCorpus, plan_scans
 from mixclimb.plan.setup import ShardSetup
 from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
 from mixclimb.steps.base import Done
@@ -44,14 +44,15 @@ from mixclimb.steps.translate import (
     ChatRef,
     Clusters,
     Method,
-    Part,
     Quantise,
     Remember,
     SentenceModelRef,
     Share,
     Translate,
     Translated,
+    TranslatedShare,
 )
+from mixclimb.store import paths
 from mixclimb.translate.calibration import Calibration
 
 CLUSTER_COLUMN = "cluster"
@@ -65,34 +66,34 @@ Pilot = tuple[Method, Done[Calibration]]
 Finished = dict[ShardOf, tuple[Translate, Done[Translated]]]
 
 
-def plan_source(board: Board, files: list[ListedFile], reading: Reading, column: str) -> ScannedCorpus | None:
+def plan_source(plan: Plan, files: list[ListedFile], reading: Reading, column: str) -> ScannedCorpus | None:
     stage: Stage = "translate" if files[0].sha256 else "read"
-    return plan_scans(board, files, lambda bundle: Scan(files=bundle, reading=reading, domain_column=column), stage)
+    return plan_scans(plan, files, lambda bundle: Scan(files=bundle, reading=reading, domain_column=column), stage)
 
 
-def plan_shard(board: Board, spec: ShardSpec, inputs: Resolved) -> None:
+def plan_shard(plan: Plan, spec: ShardSpec, inputs: Resolved) -> None:
     assert inputs.translation is not None
-    if source := plan_source(board, inputs.pool, Reading.of(spec.source), spec.cluster_column):
-        planner = TranslationPlanner(board, "spec", spec, inputs.translation, inputs.looked, source, seed=0)
+    if source := plan_source(plan, inputs.pool, Reading.of(spec.source), spec.cluster_column):
+        planner = TranslationPlanner(plan, "spec", spec, inputs.translation, inputs.looked, source, seed=0)
         if pilot := planner.plan_pilot():
-            setup, done = planner.plan_share(pilot, spec.shard, board)
-            board.outcome = planner.plan_output({spec.shard: (setup.step, done)}) if done else None
+            setup, done = planner.plan_share(pilot, spec.shard, plan)
+            plan.outcome = planner.plan_output({spec.shard: (setup.step, done)}) if done else None
 
 
-def plan_pinned_shard(board: Board, setup: ShardSetup) -> None:
-    if done := _need_translation(board, setup):
-        board.outcome = _shard_outcome(board, [done])
+def plan_pinned_shard(plan: Plan, setup: ShardSetup) -> None:
+    if done := _need_translation(plan, setup):
+        plan.outcome = _shard_outcome(plan, [done])
 
 
-def plan_model(
-    board: Board, settings: TranslationSettings, inputs: TranslationInputs
+def plan_translator(
+    plan: Plan, settings: TranslationSettings, inputs: TranslationInputs
 ) -> ChatRef | SentenceModelRef | None:
     translator = settings.translator
-    if every(board.need(Remember(sighting=each), "read") for each in inputs.sightings) is None:
+    if every(plan.need(Remember(sighting=each), "read") for each in inputs.sightings) is None:
         return None
     if inputs.model is None:
         return ChatRef.of(translator, inputs.translator_weights)
-    if (done := board.need(Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
+    if (done := plan.need(Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
         return None
     return SentenceModelRef(
         files=done.files_under(MODEL),
@@ -104,7 +105,7 @@ def plan_model(
 
 @dataclass(frozen=True)
 class TranslationPlanner:
-    board: Board
+    plan: Plan
     field: str
     settings: TranslationSettings
     inputs: TranslationInputs
@@ -117,43 +118,45 @@ class TranslationPlanner:
     def plan_children(self, translation: Translation, source_uri: str) -> TranslationOutcome | None:
         if (pilot := self.plan_pilot()) is None:
             return None
-        self.board.foreseen["translate"] = translation.shards + 1
+        self.plan.foreseen["translate"] = translation.shards + 1
         shared = translation.model_dump(mode="json", include={"languages", "translator"}, exclude_defaults=True)
         finished, unfinished = Finished(), 0
         for of in (ShardOf(index=index, count=translation.shards) for index in range(translation.shards)):
-            plan, (setup, done) = self.board.apart((pilot[1].manifest.step, of), partial(self.plan_share, pilot, of))
+            child_plan, (setup, done) = self.plan.apart(
+                (pilot[1].manifest.step, of), partial(self.plan_share, pilot, of)
+            )
             state: ChildState = "finished" if done else "running"
             spec = shared | {"source": {"uri": source_uri}, "shard": of.model_dump()}
-            self.board.adopt(
-                Child("TranslationShard", f"shard-{of.index:04}", setup, spec, state, (*plan.wanted,)), plan
+            self.plan.adopt(
+                Child("TranslationShard", f"shard-{of.index:04}", setup, spec, state, (*child_plan.wanted,)), child_plan
             )
-            self.board.setups.append(setup)
+            self.plan.setups.append(setup)
             finished |= {of: (setup.step, done)} if done else {}
             # Those that wait their turn are not looked at, since there may be thousands.
             if (unfinished := unfinished + (done is None)) == translation.parallelism:
                 break
         return None if unfinished else self.plan_output(finished)
 
-    def plan_share(self, pilot: Pilot, of: ShardOf, board: Board) -> tuple[ShardSetup, Done[Translated] | None]:
+    def plan_share(self, pilot: Pilot, of: ShardOf, plan: Plan) -> tuple[ShardSetup, Done[Translated] | None]:
         step = Translate(
             method=pilot[0],
             share=self.share(of)[0],
             calibration=pilot[1].results,
             max_quarantined_share=self.settings.max_quarantined_share,
-            edition=board.edition("translate"),
+            edition=plan.edition("translate"),
         )
-        return (setup := ShardSetup(step=step, compute=self.settings.compute)), _need_translation(board, setup)
+        return (setup := ShardSetup(step=step, compute=self.settings.compute)), _need_translation(plan, setup)
 
     def plan_pilot(self) -> Pilot | None:
         if not (shards := [each.shard for each in self.source.corpus.shards]):
             raise BadInputError(f"there is no document with text in {self.source.reading.text_column!r} to translate")
-        if (model := plan_model(self.board, self.settings, self.inputs)) is None:
+        if (model := plan_translator(self.plan, self.settings, self.inputs)) is None:
             return None
         method = Method(
             model=model, languages=self.settings.languages, chunking=self.settings.chunking, reading=self.source.reading
         )
         step = Calibrate(method=method, shards=shards[:: math.ceil(len(shards) / _PILOT_FILES)])
-        done = self.board.need(step, "translate", self.settings.compute)
+        done = self.plan.need(step, "translate", self.settings.compute)
         return (method, done) if done else None
 
     def share(self, of: ShardOf) -> tuple[Share, slice]:
@@ -172,7 +175,7 @@ class TranslationPlanner:
 
     def plan_output(self, finished: Finished) -> TranslationOutcome | None:
         parts = [
-            Part(
+            TranslatedShare(
                 share=step.share,
                 reading=step.method.reading,
                 entries=done.file(ENTRIES),
@@ -187,7 +190,7 @@ class TranslationPlanner:
             if (scored := self._plan_scores(self.settings.filter, parts, clusters)) is None:
                 return None
             scores, fit = scored
-        sieve = self.board.need(Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
+        sieve = self.plan.need(Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
         if sieve is None:
             return None
         sinks = [
@@ -201,13 +204,13 @@ class TranslationPlanner:
         return self._outcome(finished, sieve.results, fit) if every(map(self._plan_files, contents)) else None
 
     def _plan_scores(
-        self, wanted: Filter, parts: list[Part], clusters: list[Clusters]
+        self, wanted: Filter, parts: list[TranslatedShare], clusters: list[Clusters]
     ) -> tuple[list[Artifact], QualityFit] | None:
-        board, languages = self.board, self.settings.languages
+        plan, languages = self.plan, self.settings.languages
         count, labelled = math.ceil(wanted.pilot / len(parts)), self.inputs.labels
         names = [part.share.names if wanted.labels.method == "file" else None for part in parts]
         drawn = every(
-            board.need(Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=named), "filter")
+            plan.need(Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=named), "filter")
             for part, of, named in zip(parts, clusters, names, strict=True)
         )
         if drawn is None:
@@ -216,11 +219,11 @@ class TranslationPlanner:
             return None
         with_source = wanted.features == "both"
         step = Imitate(pilots=pilots, language=languages.target, with_source=with_source, seed=self.seed)
-        if (fitted := board.need(step, "filter")) is None:
+        if (fitted := plan.need(step, "filter")) is None:
             return None
         model = fitted.file(QUALITY_MODEL)
         scored = every(
-            board.need(Score(part=part, model=model, language=languages.target, with_source=with_source), "filter")
+            plan.need(Score(part=part, model=model, language=languages.target, with_source=with_source), "filter")
             for part in parts
         )
         return ([done.file(SCORES) for done in scored], fitted.results) if scored else None
@@ -230,9 +233,9 @@ class TranslationPlanner:
         if labels.uri:
             return pilots
         if labels.method == "file":
-            if done := self.board.need(Gather(pilots=pilots), "filter"):
+            if done := self.plan.need(Gather(pilots=pilots), "filter"):
                 raise BadInputError(
-                    f"{self.field}.filter.labels.uri: the pilot is in {self.board.uri(done.file(PILOT).path)}; "
+                    f"{self.field}.filter.labels.uri: the pilot is in {self.plan.uri(done.file(PILOT).path)}; "
                     "give each row a score from 0 to 1, and name that file here"
                 )
             return None
@@ -243,20 +246,20 @@ class TranslationPlanner:
             languages=self.settings.languages,
             accelerator=bool(labels.compute.devices),
         )
-        done = self.board.need(step, "filter", labels.compute)
+        done = self.plan.need(step, "filter", labels.compute)
         return [done.file(PILOT)] if done else None
 
     def _plan_files(self, contents: Contents) -> bool | None:
-        outlet, digest = self.inputs.outlet, key_of(contents, self.board.edition("filter"))
+        outlet, digest = self.inputs.outlet, key_of(contents, self.plan.edition("filter"))
         held, writer = outlet.holds.get(part_name(contents.of), (None, ""))
         if held == digest and not outlet.stale:
-            self.board.finished[writer] = "filter"
+            self.plan.finished[writer] = "filter"
             return True
         # Of a round's shards, only the first clears away what another number of shards left.
         clears = contents.of.index == 0 or not isinstance(self.settings, Translation)
         own = outlet.model_copy(update={"holds": {}, "stale": outlet.stale if clears else []})
         step = Assemble(contents=contents, digest=digest, outlet=own, looked=self.looked)
-        return True if self.board.need(step, "filter") else None
+        return True if self.plan.need(step, "filter") else None
 
     def _outcome(self, finished: Finished, sieved: Sieved, fit: QualityFit | None) -> TranslationOutcome:
         done = [each for _, each in finished.values()]
@@ -268,7 +271,7 @@ class TranslationPlanner:
         samples = list(filter(None, chain(*zip_longest(*(each.results.samples for each in done)))))
         shown = [[each for each in samples if bool(each.reason) == bad][:_SAMPLES] for bad in (False, True)]
         return TranslationOutcome(
-            **dict(_shard_outcome(self.board, done)) | {"documents": splits[0].documents},
+            **dict(_shard_outcome(self.plan, done)) | {"documents": splits[0].documents},
             output=splits[0].output,
             source=self.source.account,
             alpha=next(iter(finished.values()))[0].calibration.alpha,
@@ -285,22 +288,22 @@ def _folder(threshold: float | None) -> str:
     )
 
 
-def _need_translation(board: Board, setup: ShardSetup) -> Done[Translated] | None:
-    step = setup.step.changed(edition=board.edition("translate") or setup.step.edition)
-    done = board.need(step, "translate", setup.compute)
+def _need_translation(plan: Plan, setup: ShardSetup) -> Done[Translated] | None:
+    step = setup.step.changed(edition=plan.edition("translate") or setup.step.edition)
+    done = plan.need(step, "translate", setup.compute)
     if done and done.results.names != step.share.names:
-        return board.need(step.changed(names=step.share.names), "translate", setup.compute)
+        return plan.need(step.changed(names=step.share.names), "translate", setup.compute)
     if done is None:
-        board.journals.update(step.journal_of(each.shard) for each in step.share.shards)
-        board.journals.add(f"steps/{step.earlier}")
+        plan.journals.update(step.journal_of(each.shard) for each in step.share.shards)
+        plan.journals.add(paths.STEP.format(step=step.earlier))
     return done
 
 
-def _shard_outcome(board: Board, done: list[Done[Translated]]) -> ShardOutcome:
+def _shard_outcome(plan: Plan, done: list[Done[Translated]]) -> ShardOutcome:
     reasons = sum((Counter(each.results.reasons) for each in done), Counter[str]())
     read, quarantined = sum(each.results.documents for each in done), reasons.total()
     return ShardOutcome(
         documents=DocumentCounts(read=read, kept=read - quarantined, filtered=0, quarantined=quarantined),
         reasons=dict(reasons.most_common()),
-        quarantine=[board.uri(each.file(QUARANTINE).path) for each in done if each.results.reasons],
+        quarantine=[plan.uri(each.file(QUARANTINE).path) for each in done if each.results.reasons],
     )

@@ -69,7 +69,7 @@ def _devices(devices: int | None) -> str:
 def _training(devices: int | None, name: str | None) -> str:
     from mixclimb.corpus.tokenizer import train_tokenizer
     from mixclimb.devices import device_kind
-    from mixclimb.run.runtime.training import LocalDraw, Run, launch
+    from mixclimb.run.runtime.training import LocalDraw, TrainingJob, launch
     from mixclimb.train.models import write_preset
 
     count, times = _count(devices), list[float]()
@@ -81,7 +81,7 @@ def _training(devices: int | None, name: str | None) -> str:
         write_preset(preset.architecture, preset.context, tokenizer, 0, scratch / "base")
         np.save(scratch / "deck.npy", np.arange(_STEPS * batch + 1, dtype=np.uint32) % 50)
         schedule = annealing(_STEPS * batch, preset.context, batch, preset.learning_rate, 1.0, 0.5)
-        run = Run(
+        run = TrainingJob(
             base=scratch / "base",
             state=None,
             losses=[],

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 
 from mixclimb.api.corpus_findings import TaskSize
-from mixclimb.api.evaluation import Part
+from mixclimb.api.evaluation import Evaluation, Part
 from mixclimb.api.resources import RoundSpec
 from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
-from mixclimb.plan.board import Board, every
 from mixclimb.plan.duplicates import plan_duplicates
-from mixclimb.plan.scans import ScannedCorpus, plan_first_scans, plan_scans, plan_screens
+from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.read import ScannedCorpus, plan_first_scans, plan_scans
 from mixclimb.plan.setup import TaskPart
-from mixclimb.plan.tasks import plan_tasks
+from mixclimb.plan.tasks import SplitTask, plan_screens, plan_tasks
 from mixclimb.steps.read import Scan
 from mixclimb.steps.refs import Corpus, ListedFile
 from mixclimb.steps.resolve import Resolved
@@ -21,7 +21,7 @@ _MOST_BYTES_PER_TOKEN = 10
 
 
 @dataclass(frozen=True)
-class Material:
+class ScannedInputs:
     pool: ScannedCorpus
     general: ScannedCorpus | None
     pretraining: ScannedCorpus
@@ -41,26 +41,28 @@ class Material:
         return [counted(task) if whole else task for task in self.tasks if task.part == part]
 
 
-def plan_reading(board: Board, spec: RoundSpec, inputs: Resolved) -> Material | None:
-    corpora = _plan_corpora(board, spec, inputs)
-    tasks = plan_tasks(board, spec, inputs)
+def plan_reading(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ScannedInputs | None:
+    corpora = _plan_corpora(plan, spec, inputs)
+    tasks = plan_tasks(plan, spec.evaluation, spec.objective, inputs, searches=True) if spec.evaluation else []
     if corpora is None or tasks is None:
         return None
     _refuse_the_impossible(spec, corpora)
+    return plan_screening(plan, corpora, tasks, spec.evaluation)
+
+
+def plan_screening(
+    plan: Plan, corpora: list[ScannedCorpus], tasks: list[SplitTask], evaluation: Evaluation | None
+) -> ScannedInputs | None:
+    """Plans the search for overlaps with the tasks. The corpora are the pool and then any general data."""
     scored, extra = ([task for task in tasks if task.size.extra == wanted] for wanted in (False, True))
-    words = spec.evaluation.overlap_words if spec.evaluation else 0
-    decontaminate = spec.evaluation is not None and spec.evaluation.decontaminate
-    screened = (
-        every(plan_screens(board, corpus, [task.examples for task in scored], words) for corpus in corpora)
-        if decontaminate
-        else corpora
-    )
+    words = evaluation.overlap_words if evaluation else 0
+    screened: list[ScannedCorpus] | None = corpora
+    if evaluation and evaluation.decontaminate:
+        screened = every(plan_screens(plan, corpus, [task.examples for task in scored], words) for corpus in corpora)
     # The overlap of the extra tasks is only counted, so that they change no deck.
-    counted = (
-        every(plan_screens(board, corpus, [task.examples for task in extra], words) for corpus in corpora[:2])
-        if extra
-        else []
-    )
+    counted: list[ScannedCorpus] | None = []
+    if extra:
+        counted = every(plan_screens(plan, corpus, [task.examples for task in extra], words) for corpus in corpora[:2])
     if screened is None or counted is None:
         return None
     sizes = [
@@ -69,12 +71,11 @@ def plan_reading(board: Board, spec: RoundSpec, inputs: Resolved) -> Material | 
         for at, task in enumerate(group)
     ]
     parts, extra_parts = ([part for task in group for part in task.parts] for group in (scored, extra))
-    return Material(
-        screened[0], screened[1] if spec.general else None, screened[-1], corpora[0].corpus, parts, extra_parts, sizes
-    )
+    general = screened[1] if len(screened) > 1 else None
+    return ScannedInputs(screened[0], general, screened[-1], corpora[0].corpus, parts, extra_parts, sizes)
 
 
-def _plan_pool(board: Board, spec: RoundSpec, files: list[ListedFile]) -> ScannedCorpus | None:
+def _plan_pool(plan: Plan, spec: RoundSpec, files: list[ListedFile]) -> ScannedCorpus | None:
     def scan_of(bundle: list[ListedFile]) -> Scan:
         return Scan(
             files=bundle,
@@ -87,15 +88,15 @@ def _plan_pool(board: Board, spec: RoundSpec, files: list[ListedFile]) -> Scanne
 
     # A translation of the pool covers every row, and gives each its cluster.
     is_translated = spec.translation is not None and spec.search is None
-    pool = plan_scans(board, files, scan_of)
+    pool = plan_scans(plan, files, scan_of)
     return replace(pool, keeps_every_shard=is_translated) if pool else None
 
 
-def _plan_corpora(board: Board, spec: RoundSpec, inputs: Resolved) -> list[ScannedCorpus] | None:
+def _plan_corpora(plan: Plan, spec: RoundSpec, inputs: Resolved) -> list[ScannedCorpus] | None:
     """Returns the pool, the general data that runs draw on, and the part of it that presets are pretrained on."""
-    pool, general = _plan_pool(board, spec, inputs.pool), spec.general
+    pool, general = _plan_pool(plan, spec, inputs.pool), spec.general
     if general is None:
-        return plan_duplicates(board, [pool], [spec.pool.drops_copies]) if pool else None
+        return plan_duplicates(plan, [pool], [spec.pool.drops_copies]) if pool else None
 
     def scan_of(bundle: list[ListedFile]) -> Scan:
         return Scan(files=bundle, reading=Reading.of(general), fingerprints=general.drops_copies)
@@ -103,17 +104,17 @@ def _plan_corpora(board: Board, spec: RoundSpec, inputs: Resolved) -> list[Scann
     def deduplicated(part: ScannedCorpus | None) -> list[ScannedCorpus] | None:
         if pool is None or part is None:
             return None
-        return plan_duplicates(board, [pool, part], [spec.pool.drops_copies, general.drops_copies])
+        return plan_duplicates(plan, [pool, part], [spec.pool.drops_copies, general.drops_copies])
 
     if not general.from_end:
-        return deduplicated(plan_scans(board, inputs.general, scan_of))
+        return deduplicated(plan_scans(plan, inputs.general, scan_of))
     models = spec.models.values()
     budgets = [model.tokens for model in models] + ([spec.export.tokens] if spec.export and spec.export.general else [])
     ends = [(inputs.general[::-1], general.share * max(budgets, default=0))]
     if pretraining := max((model.base.pretrain_tokens or 0 for model in models), default=0):
         ends.append((inputs.general, pretraining))
     pairs = every(
-        plan_first_scans(board, files, scan_of, tokens * _MOST_BYTES_PER_TOKEN, deduplicated) for files, tokens in ends
+        plan_first_scans(plan, files, scan_of, tokens * _MOST_BYTES_PER_TOKEN, deduplicated) for files, tokens in ends
     )
     return [pairs[0][0], *(part for _, part in pairs)] if pairs else None
 
@@ -121,14 +122,8 @@ def _plan_corpora(board: Board, spec: RoundSpec, inputs: Resolved) -> list[Scann
 def _refuse_the_impossible(spec: RoundSpec, corpora: list[ScannedCorpus]) -> None:
     """What can be told before anything is embedded. The census later gives the real supply."""
     pool, documents = corpora[0], corpora[0].account.documents
-    for name, corpus in zip(("pool", "general"), corpora, strict=False):
-        if not corpus.account.documents and corpus.account.duplicates:
-            raise BadInputError(
-                f"spec.{name}.uri holds only copies of the pool's documents; name other data, "
-                f"or set spec.{name}.duplicates to keep"
-            )
-        if not corpus.account.documents:
-            raise BadInputError(f"spec.{name}.uri holds no document with text in {corpus.reading.text_column!r}")
+    for field, corpus in zip(("spec.pool", "spec.general"), corpora, strict=False):
+        refuse_an_empty_corpus(field, corpus)
     if spec.clustering and not spec.clustering.label_column and spec.clustering.fine_clusters > documents:
         raise BadInputError(
             f"spec.clustering.fineClusters is {spec.clustering.fine_clusters:,}, "
@@ -137,13 +132,22 @@ def _refuse_the_impossible(spec: RoundSpec, corpora: list[ScannedCorpus]) -> Non
     pool_share = 1 - spec.general.share if spec.general else 1.0
     epochs = spec.search.max_epochs if spec.search else 1.0
     for name, model in spec.models.items():
-        for field, wanted, source in (
-            ("tokens", model.tokens * pool_share / epochs, pool),
-            ("base.pretrainTokens", model.base.pretrain_tokens or 0, corpora[-1]),
-        ):
-            if wanted > source.most_tokens:
-                origin = "pool" if source is pool else "general data"
-                raise BadInputError(
-                    f"spec.{name}.{field} needs {wanted:,.0f} tokens of the {origin}, "
-                    f"which cannot hold more than {source.most_tokens:,}; lower it or add data"
-                )
+        refuse_too_many_tokens(f"spec.{name}.tokens", model.tokens * pool_share / epochs, pool, "pool")
+        origin = "general data" if spec.general else "pool"
+        refuse_too_many_tokens(f"spec.{name}.base.pretrainTokens", model.base.pretrain_tokens or 0, corpora[-1], origin)
+
+
+def refuse_an_empty_corpus(field: str, corpus: ScannedCorpus) -> None:
+    if not corpus.account.documents and corpus.account.duplicates:
+        remedy = f"name other data, or set {field}.duplicates to keep"
+        raise BadInputError(f"{field}.uri holds only copies of the pool's documents; {remedy}")
+    if not corpus.account.documents:
+        raise BadInputError(f"{field}.uri holds no document with text in {corpus.reading.text_column!r}")
+
+
+def refuse_too_many_tokens(field: str, wanted: float, corpus: ScannedCorpus, corpus_name: str) -> None:
+    if wanted > corpus.most_tokens:
+        raise BadInputError(
+            f"{field} needs {wanted:,.0f} tokens of the {corpus_name}, "
+            f"which cannot hold more than {corpus.most_tokens:,}; lower it or add data"
+        )

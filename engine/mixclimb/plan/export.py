@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from mixclimb.api.fields import Mixture
 from mixclimb.api.resources import RoundSpec
 from mixclimb.errors import BadInputError
+from mixclimb.export.formats import format_of, row_groups_for
 from mixclimb.mixture.quotas import apportion, split_rows
-from mixclimb.plan.board import Board
-from mixclimb.plan.inventory import Inventory, plan_census
-from mixclimb.plan.reading import Material
-from mixclimb.plan.setup import Stock
+from mixclimb.plan.census import CountedGroups, plan_census
+from mixclimb.plan.inputs import ScannedInputs
+from mixclimb.plan.plan import Plan
+from mixclimb.plan.setup import GroupSupply
 from mixclimb.steps.base import Done
 from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion, Shipped, Verify, listing_digest
 from mixclimb.steps.refs import Artifact, ListedFile, ungrouped
@@ -30,21 +31,22 @@ class Exported:
 
 @dataclass(frozen=True)
 class ExportPlanner:
-    board: Board
+    plan: Plan
     spec: RoundSpec
-    material: Material
-    clusters: Inventory
+    scanned: ScannedInputs
+    clusters: CountedGroups
     tokenizer: Artifact
 
     def plan_supply(self) -> list[Portion] | None:
         """The export's share of general data. It refuses a budget that no mixture could fill."""
         assert self.spec.export is not None
-        if self.spec.export.format == "weights":
+        kind, ranks = format_of(self.spec.export.format), self.spec.export.ranks
+        if kind.suffix is None:
             return []
-        needed, held_out = 2 * self.spec.export.ranks, self.material.pool.account.held_out
-        if self.spec.export.format == "nanochat" and held_out < needed * (1 - self._general_share):
+        needed, held_out = row_groups_for(ranks), self.scanned.pool.account.held_out
+        if kind.by_rank and held_out < needed * (1 - self._general_share):
             raise BadInputError(
-                f"spec.export.ranks: {needed // 2} ranks need {needed} validation documents, "
+                f"spec.export.ranks: {ranks} ranks need {needed} validation documents, "
                 f"but the pool holds out only {held_out}; lower the ranks"
             )
         pool_tokens, general_tokens = split_rows(self.spec.export.tokens, self._general_share)
@@ -53,10 +55,10 @@ class ExportPlanner:
                 f"spec.export.tokens needs {pool_tokens:,} tokens of the pool, "
                 f"which can be counted on for only {supply:,.0f}; {_REMEDY}"
             )
-        if not general_tokens or self.material.general is None:
+        if not general_tokens or self.scanned.general is None:
             return []
-        grouping = ungrouped(self.material.general.corpus)
-        if (general := plan_census(self.board, grouping, [_GENERAL], self.tokenizer, self.spec.seed)) is None:
+        grouping = ungrouped(self.scanned.general.corpus)
+        if (general := plan_census(self.plan, grouping, [_GENERAL], self.tokenizer, self.spec.seed)) is None:
             return None
         if general_tokens > (supply := general.stock.assured_tokens[0]):
             raise BadInputError(
@@ -65,28 +67,27 @@ class ExportPlanner:
             )
         return [_portion(general.stock, [general_tokens], 1.0, folder=f"{_GENERAL}/")]
 
-    def plan(self, name: str, weights: Mixture, general: list[Portion], inputs: Resolved) -> Exported | None:
+    def plan_export(self, name: str, weights: Mixture, general: list[Portion], inputs: Resolved) -> Exported | None:
         assert self.spec.export is not None
         assert self.spec.evaluation is not None
         export, evaluation = self.spec.export, self.spec.evaluation
+        kind = format_of(export.format)
         step = Export(
-            portions=[] if export.format == "weights" else [self._pool_portion(export.tokens, weights), *general],
+            portions=[self._pool_portion(export.tokens, weights), *general] if kind.suffix else [],
             weights=weights,
             general_share=self._general_share,
             keywords={cluster.name: cluster.keywords for cluster in self.clusters.groups},
             screened_words=evaluation.overlap_words if evaluation.decontaminate else None,
             tokenizer=self.tokenizer,
             format=export.format,
-            ranks=export.ranks if export.format == "nanochat" else None,
+            ranks=export.ranks if kind.by_rank else None,
             seed=self.spec.seed,
             copies=self._copies,
         )
         if (done := self._plan_whole(step, inputs.exports)) is None:
             return None
         files, digest = done.files_under(DATA_SET), done.manifest.step
-        stored = self.board.uri(f"{done.manifest.folder}/{DATA_SET}")
-        # nanochat's last shard is its validation data.
-        shards = sorted(file for file in files if file.startswith(("train-", "shard_")))
+        stored = self.plan.uri(f"{done.manifest.folder}/{DATA_SET}")
         training = [
             ListedFile(
                 uri=f"{stored}/{file}",
@@ -95,29 +96,28 @@ class ExportPlanner:
                 etag="",
                 sha256=files[file].sha256,
             )
-            for file in (shards[:-1] if export.format == "nanochat" else shards)
+            for file in kind.training_files(files)
         ]
         if (destination := inputs.destination) is None:
             return Exported(stored, training, stored)
         deliver = Deliver(files=files, digest=digest, destination=destination, looked=inputs.looked, round=name)
-        delivered = destination.holds == digest or self.board.need(deliver, "export")
+        delivered = destination.holds == digest or self.plan.need(deliver, "export")
         return Exported(stored, training, destination.uri if delivered else None)
 
     def _plan_whole(self, step: Export, listings: dict[str, str]) -> Done[Shipped] | None:
         """Plans the export, and another in its place for as long as the stored one is damaged."""
-        if (done := self.board.need(step, "export")) is None:
+        if (done := self.plan.need(step, "export")) is None:
             return None
         manifest = done.manifest
         # One that is not listed was made after the store was looked at.
         listing = listings.get(f"{manifest.step}/{manifest.attempt}")
         if listing is None or listing == listing_digest(done.results.etags):
             return done
-        if (verified := self.board.need(Verify(export=manifest.step, listing=listing), "export")) is None:
+        if (verified := self.plan.need(Verify(export=manifest.step, listing=listing), "export")) is None:
             return None
         if verified.results.whole:
             return done
-        settings = {field: getattr(step, field) for field in Export.model_fields}
-        return self._plan_whole(Export(**settings | {"remade": step.remade + 1}), listings)
+        return self._plan_whole(step.changed(remade=step.remade + 1), listings)
 
     def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
         stock = self.clusters.stock
@@ -137,7 +137,7 @@ class ExportPlanner:
 
     @property
     def _copies(self) -> int | None:
-        accounts = [corpus.account for corpus in (self.material.pool, self.material.general) if corpus]
+        accounts = [corpus.account for corpus in (self.scanned.pool, self.scanned.general) if corpus]
         counts = [account.duplicates for account in accounts if account.duplicates is not None]
         return sum(counts) if len(counts) == len(accounts) else None
 
@@ -152,9 +152,9 @@ class ExportPlanner:
         return self.spec.export.max_epochs or self.spec.search.max_epochs
 
 
-def refuse_to_work_for_a_full_folder(board: Board, name: str, inputs: Resolved) -> None:
+def refuse_to_work_for_a_full_folder(plan: Plan, name: str, inputs: Resolved) -> None:
     """Refuses costly work whose result could not be delivered, because its folder holds what may not be replaced."""
-    stages, destination = {work.stage for work in board.wanted.values()}, inputs.destination
+    stages, destination = {work.stage for work in plan.wanted.values()}, inputs.destination
     trains = not stages.isdisjoint({"bases", "search"})
     remedy = "the store does not hold it whole, so it could not be brought back; move it away or choose another folder"
     # Under another name, the same export may stay where it is. A round that has to train will make another.
@@ -168,6 +168,6 @@ def refuse_to_work_for_a_full_folder(board: Board, name: str, inputs: Resolved) 
         raise BadInputError(f"output.uri: {file} is of an earlier translation, and {remedy}")
 
 
-def _portion(stock: Stock, tokens: list[int], max_epochs: float, folder: str = "") -> Portion:
+def _portion(stock: GroupSupply, tokens: list[int], max_epochs: float, folder: str = "") -> Portion:
     files = [folder + each.shard.name for each in stock.grouping.corpus.shards]
     return Portion(grouping=stock.grouping, files=files, names=stock.names, tokens=tokens, max_epochs=max_epochs)

@@ -1,4 +1,4 @@
-"""Plans the first reading of a corpus, and its screening against the tasks."""
+"""Plans the first reading of a corpus."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,18 +10,18 @@ from typing import NamedTuple
 from mixclimb.api.controls import Stage
 from mixclimb.api.corpus_findings import CorpusAccount
 from mixclimb.corpus.reading import LeftOut, Reading
-from mixclimb.plan.board import Board, every
+from mixclimb.plan.plan import Plan, every
 from mixclimb.steps.base import Done
 from mixclimb.steps.read import COLUMNS, INDEX, Scan, Scanned
 from mixclimb.steps.refs import Artifact, Corpus, IndexedShard, ListedFile, shard_file
-from mixclimb.steps.tasks import LEAKS, Leaked, Screen
+from mixclimb.steps.tasks import LEAKS, Leaked
 
 _BUNDLE_BYTES, _BUNDLE_FILES = 4_000_000, 200
 
 ScanOf = Callable[[list[ListedFile]], Scan]
 
 
-class Copies(NamedTuple):
+class ShardCopies(NamedTuple):
     """The documents of one shard that are copies of an earlier one."""
 
     positions: Artifact
@@ -43,7 +43,7 @@ class ScannedCorpus:
     reading: Reading
     files: int
     in_order: bool = False
-    copies: dict[int, Copies] | None = None
+    copies: dict[int, ShardCopies] | None = None
     """By the shard's number in the corpus. None if copies are kept."""
     keeps_every_shard: bool = False
     """Otherwise a shard that holds only copies is as good as absent, and is not even embedded."""
@@ -116,14 +116,14 @@ def copies_of(shards: list[ScannedShard]) -> list[Artifact | None] | None:
     return copies if any(copies) else None
 
 
-def plan_scans(board: Board, files: list[ListedFile], scan_of: ScanOf, stage: Stage = "read") -> ScannedCorpus | None:
+def plan_scans(plan: Plan, files: list[ListedFile], scan_of: ScanOf, stage: Stage = "read") -> ScannedCorpus | None:
     steps = [scan_of(bundle) for bundle in _bundles(files)]
-    scans = every(board.need(step, stage) for step in steps)
+    scans = every(plan.need(step, stage) for step in steps)
     return None if scans is None else ScannedCorpus(scans, steps[0].reading, len(files))
 
 
 def plan_first_scans(
-    board: Board,
+    plan: Plan,
     files: list[ListedFile],
     scan_of: ScanOf,
     wanted_bytes: float,
@@ -134,7 +134,7 @@ def plan_first_scans(
     `deduplicated` gives the pool and what was read, each without its copies, and those two are returned.
     """
     bundles, reach = list(_bundles(files)), 1
-    while found := plan_scans(board, [file for bundle in bundles[:reach] for file in bundle], scan_of):
+    while found := plan_scans(plan, [file for bundle in bundles[:reach] for file in bundle], scan_of):
         is_all = reach >= len(bundles)
         if is_all or found.account.bytes >= wanted_bytes:
             if (corpora := deduplicated(found)) is None:
@@ -144,15 +144,6 @@ def plan_first_scans(
                 return pool, replace(distinct, in_order=True)
         reach *= 2
     return None
-
-
-def plan_screens(board: Board, scanned: ScannedCorpus, tasks: list[list[Artifact]], words: int) -> ScannedCorpus | None:
-    steps = []
-    for bundle in scanned.shard_bundles:
-        shards = [each.indexed.shard for each in bundle]
-        steps.append(Screen(shards=shards, reading=scanned.reading, tasks=tasks, words=words, copies=copies_of(bundle)))
-    screens = every(board.need(step, "read") for step in steps)
-    return None if screens is None else replace(scanned, screens=screens)
 
 
 def _bundles(files: list[ListedFile]) -> Iterator[list[ListedFile]]:

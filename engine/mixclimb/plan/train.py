@@ -8,15 +8,15 @@ from mixclimb.api.fields import Mixture, listed
 from mixclimb.api.run_findings import Drawn, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
-from mixclimb.plan.board import Board, ChildKind, every
+from mixclimb.plan.backends import backend_of
 from mixclimb.plan.decks import Dealt, plan_decks
+from mixclimb.plan.evaluate import plan_scores, scoring_protocol
+from mixclimb.plan.plan import ChildKind, Plan, every
 from mixclimb.plan.precision import need_in_precision
-from mixclimb.plan.scoring import plan_scores, scoring_protocol
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.steps.decks import Draw
-from mixclimb.steps.external import Outsource
-from mixclimb.steps.refs import NanochatRef, ungrouped
-from mixclimb.steps.train import CHECKPOINT, Anneal
+from mixclimb.steps.refs import ungrouped
+from mixclimb.steps.train import CHECKPOINT
 
 _GENERAL_STREAM = 0
 
@@ -34,10 +34,10 @@ def quotas(feed: Feed, weights: Mixture) -> list[int]:
     return apportion([weights.get(name, 0.0) for name in names], feed.pool_rows)
 
 
-def plan_general_decks(board: Board, feed: Feed) -> Dealt | None:
+def plan_general_decks(plan: Plan, feed: Feed) -> Dealt | None:
     assert feed.general is not None
     context = feed.schedule.context
-    dealt = plan_decks(board, ungrouped(feed.general), [feed.general_rows], context, feed.seeds, feed.tokenizer)
+    dealt = plan_decks(plan, ungrouped(feed.general), [feed.general_rows], context, feed.seeds, feed.tokenizer)
     if dealt and dealt.rows(feed.seeds[0], 0) < feed.general_rows:
         raise BadInputError(
             f"spec.general.share asks for {feed.general_rows * context:,} tokens in a run, but the general data has "
@@ -46,18 +46,20 @@ def plan_general_decks(board: Board, feed: Feed) -> Dealt | None:
     return dealt
 
 
-def plan_feed(board: Board, feed: Feed, rows: list[int]) -> FeedDecks | None:
+def plan_feed(plan: Plan, feed: Feed, rows: list[int]) -> FeedDecks | None:
     deepest = [max(pair) for pair in zip(rows, feed.deck_rows, strict=True)]
-    deepest += [1] * len(rows) * feed.outsourced
-    pool = plan_decks(board, feed.stock.grouping, deepest, feed.schedule.context, feed.seeds, feed.tokenizer)
-    general = plan_general_decks(board, feed) if feed.general_rows else None
+    if feed.outsourced:
+        # Another trainer also wants validation data, whose decks follow the groups' own.
+        deepest += [1] * len(rows)
+    pool = plan_decks(plan, feed.stock.grouping, deepest, feed.schedule.context, feed.seeds, feed.tokenizer)
+    general = plan_general_decks(plan, feed) if feed.general_rows else None
     return None if pool is None or (feed.general_rows and general is None) else FeedDecks(pool, general)
 
 
-def plan_mixture(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) -> MixtureOutcome | None:
-    if (decks := plan_feed(board, setup.feed, quotas(setup.feed, weights))) is None:
+def plan_mixture(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) -> MixtureOutcome | None:
+    if (decks := plan_feed(plan, setup.feed, quotas(setup.feed, weights))) is None:
         return None
-    runs = every(_plan_run(board, STAGE_OF_CHILD[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
+    runs = every(_plan_run(plan, STAGE_OF_CHILD[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
     return (
         MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
         if runs
@@ -65,38 +67,33 @@ def plan_mixture(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) 
     )
 
 
-def plan_apart(board: Board, kind: ChildKind, setup: Setup, weights: Mixture) -> tuple[Board, MixtureOutcome | None]:
+def plan_apart(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) -> tuple[Plan, MixtureOutcome | None]:
     """A mixture that a child will run."""
-    return board.apart((kind, setup.digest, *weights.items()), lambda plan: plan_mixture(plan, kind, setup, weights))
+    return plan.apart(
+        (kind, setup.digest, *weights.items()), lambda child_plan: plan_mixture(child_plan, kind, setup, weights)
+    )
 
 
-def _plan_run(board: Board, stage: Stage, setup: Setup, decks: FeedDecks, weights: Mixture, seed: int) -> Run | None:
+def _plan_run(plan: Plan, stage: Stage, setup: Setup, decks: FeedDecks, weights: Mixture, seed: int) -> Run | None:
     feed = setup.feed
     base = setup.bases[feed.seeds.index(seed) % len(setup.bases)]
-    training = {
-        "checkpoint": base.checkpoint,
+    run = {
         "draws": _draws(feed, decks, weights, seed),
         "schedule": feed.schedule,
         "seed": seed,
         "compute": setup.compute,
         "micro_batch_tokens": setup.micro_batch_tokens,
     }
-    step: Anneal | Outsource = Anneal.model_validate(training | {"optimiser": base.optimiser})
-    if setup.backend:
-        backend = setup.backend.for_training if isinstance(setup.backend, NanochatRef) else setup.backend
-        validation = decks.pool.held_out(seed, len(feed.stock.names))
-        step = Outsource.model_validate(
-            training | {"backend": backend, "tokenizer": feed.tokenizer, "validation": validation}
-        )
-    if (trained := need_in_precision(board, step, stage, setup.compute, setup.precisions)) is None:
+    step = backend_of(setup.backend).training_step(run, base, feed, decks.pool)
+    if (trained := need_in_precision(plan, step, stage, setup.compute, setup.precisions)) is None:
         return None
-    if (scores := plan_scores(board, stage, setup, trained.files_under(CHECKPOINT))) is None:
+    if (scores := plan_scores(plan, stage, setup, trained.files_under(CHECKPOINT))) is None:
         return None
     return Run(
         **dict(scores),
         seed=seed,
         tokens=trained.results.tokens,
-        checkpoint=board.uri(f"{trained.manifest.folder}/{CHECKPOINT}"),
+        checkpoint=plan.uri(f"{trained.manifest.folder}/{CHECKPOINT}"),
         curve=trained.results.curve,
         account=_account(feed, decks.pool, seed, weights, trained.results.streams),
         general_tokens=feed.schedule.tokens - feed.pool_tokens,

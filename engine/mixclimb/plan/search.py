@@ -6,11 +6,11 @@ from mixclimb.api.run_findings import FailedTrial, Selection, Trial
 from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits
-from mixclimb.plan.board import Board, Child, ChildState
-from mixclimb.plan.runs import plan_apart
-from mixclimb.plan.scoring import task_scores
+from mixclimb.plan.evaluate import task_scores
+from mixclimb.plan.limits import ProposalLimits
+from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.setup import Setup
-from mixclimb.plan.supply import ProposalLimits
+from mixclimb.plan.train import plan_apart
 from mixclimb.steps.search import Observation, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3
@@ -18,7 +18,7 @@ EXPORTED_FINALISTS = 3
 
 @dataclass
 class SearchPlanner:
-    board: Board
+    plan: Plan
     settings: SearchSettings
     setup: Setup
     shares: list[float]
@@ -45,10 +45,10 @@ class SearchPlanner:
 
     def plan_iterations(self) -> bool:
         """Whether all are finished. An iteration starts only when the one before has every result."""
-        self.board.foreseen["search"] = 2 * sum(self.settings.iterations) + len(self.settings.iterations) + 1
+        self.plan.foreseen["search"] = 2 * sum(self.settings.iterations) + len(self.settings.iterations) + 1
         first = 0
         for iteration, count in enumerate(self.settings.iterations, 1):
-            proposed = self.board.need(Propose(search=self._state(), count=count), "search")
+            proposed = self.plan.need(Propose(search=self._state(), count=count), "search")
             if proposed is None or not self._plan_batch(iteration, first, proposed.results):
                 return False
             first += count
@@ -57,21 +57,23 @@ class SearchPlanner:
     def plan_selection(self, target_limits: Limits | None, top_k: int) -> Selection | None:
         ceiling = target_limits.ceiling.tolist() if target_limits else None
         step = Select(search=self._state(), ceiling=ceiling, finalists=max(top_k, EXPORTED_FINALISTS))
-        if (done := self.board.need(step, "search")) is None:
+        if (done := self.plan.need(step, "search")) is None:
             return None
         finalists = [self._named(weights) for weights in done.results.finalists]
         reason = " ".join([done.results.reason, *self.allowed.reached_by(finalists[0])])
         return Selection(weights=finalists[0], reason=reason, finalists=finalists)
 
     def _plan_batch(self, iteration: int, first: int, proposals: Proposals) -> bool:
-        board, unfinished, failed_steps = self.board, 0, dict[str, str]()
+        plan, unfinished, failed_steps = self.plan, 0, dict[str, str]()
         for at, weights in enumerate(proposals.mixtures):
             role, named = f"proxy-{first + at:03}", self._named(weights)
-            plan, outcome = plan_apart(board, "ProxyExperiment", self.setup, named)
+            child_plan, outcome = plan_apart(plan, "ProxyExperiment", self.setup, named)
             state: ChildState = "finished"
-            if failed := next((step for step in (*plan.wanted, *plan.finished) if step in board.failures), None):
-                state, failed_steps[failed] = "abandoned", board.failures[failed]
-                self.failed.append(FailedTrial(name=role, weights=named, reason=board.failures[failed]))
+            if failed := next(
+                (step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None
+            ):
+                state, failed_steps[failed] = "abandoned", plan.failures[failed]
+                self.failed.append(FailedTrial(name=role, weights=named, reason=plan.failures[failed]))
             elif outcome is None:
                 state = (
                     "held" if (unfinished := unfinished + 1) > (self.settings.parallelism or unfinished) else "running"
@@ -80,7 +82,9 @@ class SearchPlanner:
                 tasks = [Measurement(loss=task.loss, accuracy=task.accuracy) for task in outcome.runs[0].tasks]
                 predicted = proposals.predicted[at] if proposals.predicted else None
                 self.learn(Observation(name=role, weights=weights, tasks=tasks), iteration, predicted)
-            board.adopt(Child("ProxyExperiment", role, self.setup, {"weights": named}, state, (*plan.wanted,)), plan)
+            plan.adopt(
+                Child("ProxyExperiment", role, self.setup, {"weights": named}, state, (*child_plan.wanted,)), child_plan
+            )
         if len(self.failed) > self.settings.max_failures or (not unfinished and not self.runs):
             causes = "; ".join(f"{trial.name}: {trial.reason[:300]}" for trial in self.failed[:4])
             limit = (
@@ -88,7 +92,7 @@ class SearchPlanner:
                 if self.runs or unfinished
                 else "no other ran"
             )
-            board.problem = f"{len(self.failed)} proxy runs failed, and {limit}. {causes}"
+            plan.problem = f"{len(self.failed)} proxy runs failed, and {limit}. {causes}"
             return False
         self.abandoned |= {} if unfinished else failed_steps
         return not unfinished

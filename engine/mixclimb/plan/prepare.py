@@ -1,0 +1,138 @@
+"""Plans all that comes before the first proxy run. Whatever can be refused is refused before any model trains."""
+
+from dataclasses import dataclass
+
+from mixclimb.api.resources import RoundSpec
+from mixclimb.api.run_findings import Scores
+from mixclimb.api.search import SearchSettings
+from mixclimb.mixture.limits import Limits
+from mixclimb.plan.arms import ArmMixture, baseline_mixture
+from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
+from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census, plan_domains
+from mixclimb.plan.cluster import Partition, plan_partition
+from mixclimb.plan.export import ExportPlanner
+from mixclimb.plan.inputs import ScannedInputs, plan_reading
+from mixclimb.plan.limits import ProposalLimits, proposal_limits, supply_limits
+from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.setup import Feed, Setup, arm_seeds
+from mixclimb.plan.train import plan_feed, plan_general_decks
+from mixclimb.plan.warm_start import earlier_runs, protocol_of
+from mixclimb.steps.decks import TOKENIZER
+from mixclimb.steps.export import Portion
+from mixclimb.steps.resolve import Resolved
+from mixclimb.steps.search import Observation
+
+
+@dataclass(frozen=True)
+class ClusteredPool:
+    scanned: ScannedInputs
+    partition: Partition
+    models: list[tuple[ModelPlanner, BasePlan]]
+    """The proxy, and then the target."""
+    censuses: list[CountedGroups]
+    """The clusters in the tokens of each. The search knows only the proxy's, so a new target repeats none of it."""
+    exporter: ExportPlanner
+
+    @property
+    def clusters(self) -> CountedGroups:
+        return self.censuses[0]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    setups: dict[str, Setup]
+    """By section. The search does not wait for the target's base."""
+    anchors: dict[str, Scores]
+    affinity: list[float]
+    proposal_limits: ProposalLimits
+    target_limits: Limits | None
+    by_domain: list[tuple[Feed, ArmMixture]]
+    protocol: dict[str, str]
+    earlier_runs: list[Observation]
+    general_export: list[Portion]
+
+
+def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ClusteredPool | None:
+    assert spec.clustering is not None
+    if (scanned := plan_reading(plan, spec, inputs)) is None:
+        return None
+    partition = plan_partition(plan, spec.clustering, scanned.pool, spec.pool.quality, inputs.embedder, spec.seed)
+    common = CommonSettings(
+        scanned,
+        spec.objective,
+        limit=spec.evaluation.limit if spec.evaluation else None,
+        seed=spec.seed,
+        vocabulary=spec.tokenizer.vocabulary,
+        general_share=spec.general.share if spec.general else 0.0,
+        max_epochs=spec.search.max_epochs if spec.search else 1.0,
+    )
+    planners = []
+    # Every proxy run has the same seed, so that the runs differ only in their mixtures. No arm has that one.
+    if spec.proxy:
+        seeds = [spec.seed + 1]
+        planners.append(ModelPlanner(plan, "spec.proxy", spec.proxy, inputs.models["proxy"], common, "search", seeds))
+    if target := spec.target:
+        seeds = arm_seeds(spec.seed + 2, target.seeds)
+        planners.append(ModelPlanner(plan, "spec.target", target, inputs.models["target"], common, "verdict", seeds))
+    bases = every(planner.plan_base() for planner in planners)
+    tokenizers = [base.tokenizer for base in bases or []]
+    if not planners and (trained := plan.need(common.pool_tokenizer, "cluster")):
+        tokenizers = [trained.file(TOKENIZER)]
+    if partition is None or bases is None or not tokenizers:
+        return None
+    domains = scanned.pool.columns if spec.pool.domain_column else None
+    censuses = every(
+        plan_census(plan, partition.grouping, partition.names, each, spec.seed, domains) for each in tokenizers
+    )
+    if censuses is None:
+        return None
+    exporter = ExportPlanner(plan, spec, scanned, censuses[-1], tokenizers[-1])
+    return ClusteredPool(scanned, partition, list(zip(planners, bases, strict=True)), censuses, exporter)
+
+
+def plan_models(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool) -> Prepared | None:
+    assert spec.clustering is not None
+    assert spec.evaluation is not None
+    search, models = spec.search or SearchSettings(), clustered.models
+    feeds = [model.feed(base, of.stock) for (model, base), of in zip(models, clustered.censuses, strict=True)]
+    feeds[0] = feeds[0].model_copy(update={"deck_rows": [feeds[0].pool_rows] * len(clustered.partition.names)})
+    limits, protocol = proposal_limits(feeds[0], search), protocol_of(*models[0], feeds[0], spec.evaluation)
+    earlier = earlier_runs(inputs.histories, protocol, clustered.partition.names)
+
+    target_limits, target_supplied = None, True
+    by_domain: list[tuple[Feed, ArmMixture]] | None = []
+    if spec.target:
+        target_limits = supply_limits(feeds[1], "spec.target.tokens", search)
+        target_supplied = not feeds[1].general_rows or plan_general_decks(plan, feeds[1]) is not None
+        named = sorted(spec.target.domain_mixtures.items())
+        by_domain = every(_plan_domain_mixture(plan, spec, clustered, feeds[1], *each) for each in named)
+
+    tasks = clustered.scanned.tasks_for("search")
+    affinity = plan_affinity(plan, spec.clustering, clustered.partition, clustered.clusters, inputs.embedder, tasks)
+    general_export = clustered.exporter.plan_supply() if spec.export else []
+    proxy_decks = plan_feed(plan, feeds[0], feeds[0].deck_rows)
+    if affinity is None or proxy_decks is None or by_domain is None or general_export is None or not target_supplied:
+        return None
+
+    planned = {
+        section: model.plan_setup(base, feed)
+        for section, (model, base), feed in zip(spec.models, models, feeds, strict=True)
+    }
+    # A base that was given is checked before the search spends anything.
+    if spec.target and not spec.target.base.pretrain_tokens and planned["target"] is None:
+        return None
+    setups = {section: ready[0] for section, ready in planned.items() if ready}
+    anchors = {section: ready[1] for section, ready in planned.items() if ready and ready[1]}
+    return Prepared(setups, anchors, affinity, limits, target_limits, by_domain, protocol, earlier, general_export)
+
+
+def _plan_domain_mixture(
+    plan: Plan, spec: RoundSpec, clustered: ClusteredPool, feed: Feed, name: str, weights: dict[str, float]
+) -> tuple[Feed, ArmMixture] | None:
+    domains = sorted(domain for domain, weight in weights.items() if weight)
+    clusters, columns = clustered.partition.grouping, clustered.scanned.pool.columns
+    if (stock := plan_domains(plan, clusters, columns, domains, feed.tokenizer, spec.seed)) is None:
+        return None
+    by_domain = feed.model_copy(update={"stock": stock, "deck_rows": [0] * len(domains)})
+    supply_limits(by_domain, f"spec.target.domainMixtures.{name}")
+    return by_domain, baseline_mixture(name, [weights[domain] for domain in domains], by_domain)
