@@ -25,6 +25,7 @@ from mixclimb.run.resolve.installations import NanochatInstallation
 from mixclimb.run.resolve.models import as_listed, is_folder, pin_hub_model, pin_small_model
 from mixclimb.run.resolve.precision import precisions_of
 from mixclimb.run.resolve.stored_exports import list_exports
+from mixclimb.run.resolve.translation_folder import refuse_unfinished
 from mixclimb.run.resolve.warm_start import load_histories
 from mixclimb.steps.refs import CommandRef, EmbedderRef, HubModel, ListedFile, NanochatRef
 from mixclimb.steps.resolve import ModelInputs, Resolved
@@ -44,6 +45,10 @@ def resolve_inputs(spec: WholeSpec, name: str, store: Store, folder: Path | None
     clustering = spec.clustering if isinstance(spec, RoundSpec) else None
     sources, label_column = named_sources(spec), clustering.label_column if clustering else None
     files = {field: list_source(field, source, folder, label_column) for field, source in sources.items()}
+    for field, source in sources.items():
+        if source.uri and not source.uri.endswith(tuple(file.name for file in files[field])):
+            with blaming(f"{field}.uri"):
+                refuse_unfinished([file.uri for file in files[field]], store)
     tasks = {field: source for field, source in sources.items() if isinstance(source, Task)}
     of_a_round = _resolve_round(spec, store, folder) if isinstance(spec, RoundSpec) else {}
     sections = [] if isinstance(spec, ShardSpec) else list(spec.models)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -97,6 +98,20 @@ def inspect_translation_folder(
     return TranslationFolder(
         uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale, only_copy=only_copy
     )
+
+
+def refuse_unfinished(uris: list[str], store: Store) -> None:
+    """Refuses a translation's folder as a corpus while it lacks a part. One that kept nothing has only a receipt."""
+    present = defaultdict[tuple[str, int], set[str]](set)
+    for uri in uris:
+        if found := _PART_FILE.search(uri):
+            present[uri[: found.start()], int(found[2])].add(found[1])
+    for (folder, count), parts in present.items():
+        for name in (f"{index:05}-of-{count:05}" for index in range(count)):
+            if name not in parts and store.load(_receipt_path(Store(folder), name), PartReceipt) is None:
+                raise BadInputError(
+                    f"{folder} is a translation that lacks part {name}; let it finish, or name one file"
+                )
 
 
 def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], None]) -> None:
