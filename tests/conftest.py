@@ -7,6 +7,8 @@ import pytest
 from tests.support import servers
 from tests.support.rounds import write_corpus
 
+TESTS = Path(__file__).resolve().parent
+
 pytest_plugins = ["tests.support.fixtures"]
 
 # No test may find the credentials or the cluster of the machine that it runs on.
@@ -29,9 +31,8 @@ os.environ |= {
 def pytest_collection_modifyitems(items):
     """One worker takes the cluster's tests, so that there is one control plane. The others go file by file."""
     for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group("cluster" if item.path.parts[-3:-1] == ("tests", "cluster") else item.path.name)
-        )
+        path = item.path.relative_to(TESTS)
+        item.add_marker(pytest.mark.xdist_group("cluster" if path.parts[0] == "cluster" else str(path)))
 
 
 @pytest.fixture(scope="session")

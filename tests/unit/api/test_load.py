@@ -7,18 +7,11 @@ from mixclimb.api.load import load_resources, parse_resource
 from mixclimb.cli.validate import checked_resources
 from mixclimb.errors import BadInputError
 from tests.support.refused import REFUSED
-from tests.support.rounds import mixclimb, tiny_round
+from tests.support.rounds import tiny_round
 from tests.support.tools import ROOT
 from tests.support.translations import T5, shard
 
 DEMO = (ROOT / "engine" / "mixclimb" / "cli" / "demo.yaml").read_text()
-
-
-def test_every_file_of_the_contract_validates(shared):
-    files = sorted((shared / "contract").glob("*.yaml"))
-    result = mixclimb("validate", *files)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.count(" is valid") == len(files) > 0
 
 
 @pytest.mark.parametrize("folder", ["crds", "charts/mixclimb/crds"])

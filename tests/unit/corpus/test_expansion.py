@@ -11,7 +11,7 @@ import pytest
 from mixclimb.corpus import expansion, parquet
 from mixclimb.corpus.rows import DataFile
 from mixclimb.errors import BadInputError
-from tests.unit.corpus.test_reading import inspect, texts, write, zstd
+from tests.support.corpora import inspect, texts, write, zstd
 
 ROWS = 1024
 SHORT = [f"row {number}" for number in range(ROWS)]

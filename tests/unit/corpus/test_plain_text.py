@@ -8,7 +8,7 @@ from mixclimb.corpus.listing import list_data_files
 from mixclimb.corpus.rows import LARGEST_DOCUMENT_BYTES
 from mixclimb.corpus.survey import checked_files
 from mixclimb.errors import BadInputError
-from tests.unit.corpus.test_reading import CLEAN, TEXTS, inspect, texts, write, zstd
+from tests.support.corpora import CLEAN, TEXTS, inspect, texts, write, zstd
 
 BOOK = "Grüße, 世界.\n\nChapter 2\n"
 BOOKS = {

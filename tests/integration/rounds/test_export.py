@@ -2,11 +2,9 @@ import datetime
 import json
 import shutil
 from collections import Counter
-from decimal import Decimal
 from pathlib import Path
 
 import datasets
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -14,11 +12,6 @@ import pytest
 from mixclimb.corpus.documents import Document
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
-from mixclimb.export.card import Description, Written, data_card
-from mixclimb.export.layout import lay_out, write_file
-from mixclimb.export.picks import fill_quota, fit_quota
-from mixclimb.export.spool import Spool
-from mixclimb.mixture.deal import Deck
 from mixclimb.store.locate import files_at
 from tests.support.rounds import read_jsonl, tiny_round, write_jsonl
 
@@ -108,19 +101,6 @@ def test_the_nanochat_layout_ends_in_its_validation_shard(inline, varied):
         inline.run(of_varied(varied, format="nanochat", ranks=64))
 
 
-@pytest.mark.parametrize("ranks", [1, 8, 64])
-@pytest.mark.parametrize("documents", [128, 129, 5000, 80_001])
-def test_every_rank_gets_as_many_row_groups_from_every_shard(ranks, documents):
-    tokens = np.random.default_rng(documents).lognormal(6.2, 1.2, documents).astype(int) + 1
-    layout = lay_out("train", tokens, "nanochat", ranks, 0)
-    spans = [span for groups in layout.values() for span in groups]
-    assert [span.start for span in spans] + [documents] == [0] + [span.stop for span in spans]
-    assert all(span.stop > span.start for span in spans)
-    assert all(len(groups) % ranks == 0 and len(groups) >= 2 * ranks for groups in layout.values())
-    loads = [sum(tokens[span].sum() for span in spans[rank::ranks]) for rank in range(ranks)]
-    assert documents < 80_000 or max(loads) < 1.1 * min(loads)
-
-
 def test_a_mixture_is_never_bent_to_fit_and_repeats_only_on_request(inline, corpus, outcome, tmp_path):
     tokens = int(0.8 * sum(cluster.tokens for cluster in outcome.clusters))
     with pytest.raises(
@@ -141,22 +121,6 @@ def test_a_budget_that_nothing_can_fill_is_refused_before_training(inline, corpu
     with pytest.raises(BadInputError, match=rf"spec\.export\.tokens needs [\d,]+ tokens of the {source}"):
         inline.run(tiny_round(corpus, seed=3, export=export))
     assert not inline.ran["pretrain"]
-
-
-@pytest.mark.parametrize(
-    ("lengths", "quota", "expected"),
-    [
-        ([40, 900, 30, 800, 30, 30], 100, [0, 2, 4]),
-        ([40, 900, 70, 65], 100, [0, 3]),
-        ([900, 800], 100, []),
-        ([900, 150], 100, [1]),
-    ],
-)
-def test_a_quota_is_met_as_nearly_as_whole_documents_allow(lengths, quota, expected):
-    deck = Deck(np.arange(len(lengths)), np.array(lengths))
-    filled = fill_quota(deck, quota, 1, "books")
-    last = len(filled.positions) - 1
-    assert fit_quota(filled, Deck(deck.positions[last:], deck.lengths[last:]), quota).positions.tolist() == expected
 
 
 def test_weights_alone_need_no_supply(inline, corpus):
@@ -197,41 +161,3 @@ def test_an_export_into_the_pool_is_refused(inline, corpus, pool):
     export = {"tokens": 1000, "uri": f"{corpus}/pool/mixed"}
     with pytest.raises(BadInputError, match="lie one in the other"):
         inline.run(tiny_round(corpus, pool={"uri": f"{corpus}/{pool}"}, export=export))
-
-
-@pytest.mark.parametrize("kind", ["parquet", "jsonl"])
-@pytest.mark.parametrize(
-    ("first", "second", "expected"),
-    [
-        (None, "late", [None, "late"]),
-        (None, [{"a": [1.5]}], [None, [{"a": [1.5]}]]),
-        (2**63, -1, [str(2**63), "-1"]),
-        (2**53 + 1, 0.5, [str(2**53 + 1), "0.5"]),
-        (Decimal("1.10"), 0.5, ["1.10", "0.5"]),
-        (True, 0.5, ["true", "0.5"]),
-        (b"caf\xe9", 1, ["caf\\xe9", "1"]),
-        ({"a": 1}, {"b": "x"}, [{"a": 1, "b": None}, {"a": None, "b": "x"}]),
-        ({str(n): n for n in range(600)}, {}, [json.dumps({str(n): n for n in range(600)}), "{}"]),
-    ],
-    ids=lambda value: type(value).__name__,
-)
-def test_a_column_whose_sources_disagree_keeps_its_values(tmp_path, kind, first, second, expected):
-    files = {"train": [f"train-0.{kind}"], "validation": [f"validation-0.{kind}"]}
-    (folder := tmp_path / "out").mkdir()
-    with (tmp_path / "spool").open("w+b") as file:
-        spool = Spool(file)
-        for value in (first, second):
-            spool.add([{"text": "a", "other": value}], None)
-        spool.settle(for_json=kind == "jsonl")
-        for number, (name,) in enumerate(files.values()):
-            write_file(folder / name, spool.schema, [spool.table([number])])
-    about = Description(weights={}, general_share=0, keywords={}, taken={}, seed=0)
-    written = Written(files, spool.schema if kind == "jsonl" else None, spool.columns_as_text)
-    (folder / "README.md").write_text(data_card(about, written, 300, None))
-    assert [split[0]["other"] for split in load(folder, tmp_path).values()] == expected
-
-
-def test_a_label_stays_text_in_the_card():
-    label = "<img src=x> | [a](b)\n# c"
-    about = Description(weights={label: 1}, general_share=0, keywords={}, taken={}, seed=0)
-    assert r"| \<img src=x\> \| \[a\](b) \# c | 100.00% |" in data_card(about, None, 300, None)

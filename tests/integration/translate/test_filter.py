@@ -7,12 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from mixclimb.errors import BadInputError, RunError
-from mixclimb.translate.splits import ENTRY, stratified
 from tests.support.chat import Chat, in_german, serving
 from tests.support.rounds import clustering_round, read_jsonl, resource, tiny_round, write_jsonl
 from tests.support.translations import news, rows_in, shard
@@ -130,17 +128,6 @@ def test_cometkiwi_runs_in_a_python_of_its_own_and_on_its_device(inline, chat, s
     (next(tmp_path.glob("comet/lib/*/site-packages")) / "comet.py").write_text(COMET)
     monkeypatch.setenv("MIXCLIMB_COMET_PYTHON", str(tmp_path / "comet" / "bin" / "python"))
     assert inline.run(document).documents.filtered == 30
-
-
-def test_the_pilot_reaches_rare_strata():
-    entries, clusters = np.zeros(1000, ENTRY), np.array([0] * 990 + [1] * 10)
-    entries["lot"], entries["bucket"][:4], entries["quarantined"][-1] = (
-        np.random.default_rng(0).permutation(1000),
-        3,
-        True,
-    )
-    chosen = stratified(entries, clusters, 30)
-    assert (len(chosen), (chosen < 4).sum(), (chosen >= 990).sum()) == (30, 4, 9)
 
 
 def test_a_round_with_only_a_pool_translates_it(inline, chat, judge, source, rows):

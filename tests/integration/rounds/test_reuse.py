@@ -7,26 +7,12 @@ from pathlib import Path
 import pytest
 
 from mixclimb.api.load import parse_resource
-from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.run.execute import execute
 from mixclimb.run.local import LocalPlanner
 from mixclimb.steps.base import Order
-from mixclimb.steps.decks import Tokenizer
-from mixclimb.steps.refs import Artifact, Corpus, IndexedShard, Shard
 from mixclimb.store.store import Store
 from tests.support.rounds import clustering_round, read_jsonl, resource, tiny_round, write_jsonl
-
-
-def test_a_key_never_changes_and_ignores_where_its_inputs_are():
-    def step(place, digest="ab"):
-        shard = Shard(uri=place, name=place, sha256=digest, documents=3)
-        shards = [IndexedShard(shard=shard, index=Artifact(path=place, sha256="cd"))]
-        corpus = Corpus(shards=shards, reading=Reading(text_column="text"))
-        return Tokenizer(corpus=corpus, vocabulary=300, seed=0)
-
-    assert step("here").id == step("there").id == "tokenizer-7f3539a6caee10cf49a3c1c72d4fcb6a"
-    assert step("here", digest="ef").id != step("here").id
 
 
 def test_names_placement_and_parallelism_train_nothing(inline, corpus, outcome):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,6 @@ import pytest
 from ruamel.yaml import YAML
 
 from mixclimb.api.load import load_resources
-from mixclimb.api.reference import json_schema, reference_page
 from mixclimb.cli.demo import write_demo
 from mixclimb.cli.starter import write_starter
 from mixclimb.errors import BadInputError
@@ -21,8 +19,6 @@ from mixclimb.store.store import Store
 from tests.support.inline import Inline
 from tests.support.rounds import mixclimb, read_jsonl, run_json, tiny_round, write_jsonl
 from tests.support.tools import ROOT
-
-EXAMPLES = sorted((ROOT / "docs" / "examples").glob("*.yaml"))
 
 
 def test_init_writes_a_round_that_runs_to_an_export(corpus, tmp_path, monkeypatch):
@@ -92,13 +88,6 @@ def test_inspect_keeps_a_label_from_acting_on_the_terminal(tmp_path):
     assert '"b\ufffd2J\ufffd": 1' in mixclimb("inspect", pool, "--domain-column", "source").stdout
 
 
-@pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
-def test_every_example_is_valid_here_and_to_an_editor(file):
-    assert load_resources(file)
-    for document in YAML(typ="safe").load_all(file):
-        jsonschema.validate(document, json_schema())
-
-
 def test_the_comparison_of_corpora_runs_and_german_teaches_german(tmp_path):
     write_demo(demo := tmp_path / "demo")
     file = shutil.copy(ROOT / "docs" / "examples" / "compare-corpora.yaml", demo)
@@ -111,24 +100,6 @@ def test_an_editor_finds_a_wrong_field():
     for changes in ({"clustering": {"clustres": 3}}, {"proxy": {"tokens": "lots"}}):
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(tiny_round("data", **changes), schema)
-
-
-def test_the_reference_matches_the_models():
-    assert (ROOT / "docs" / "fields.md").read_text() == reference_page(), "run `make crds`"
-
-
-def test_every_link_of_the_manual_leads_somewhere():
-    def anchors(page):
-        return {
-            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
-            for title in re.findall(r"(?m)^#+ (.*)", page.read_text())
-        }
-
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), f"{page.name}: {path}"
-            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
 
 
 def test_help_imports_nothing_heavy():

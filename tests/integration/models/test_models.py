@@ -49,19 +49,6 @@ def batches(tokenizer, steps):
     return [np.array([tokens[step + row :][:33] for row in range(0, 28, 7)]) for step in range(steps)]
 
 
-def test_training_never_passes_its_budget_and_anneals_linearly():
-    schedule = annealing(100_000, 128, 1024, 0.01, 0.05)
-    assert (schedule.steps, schedule.tokens) == (97, 99_328)
-    rates = [schedule.rate(step) for step in range(schedule.steps + 1)]
-    assert rates[:11] == [0.01] * 11
-    assert np.diff(rates[10:]) == pytest.approx(np.full(87, -0.0095 / 87))
-
-
-def test_a_warm_up_rises_to_the_full_rate_before_the_decay():
-    schedule = annealing(100 * 1024, 128, 1024, 0.01, 0.05, warm_up_share=0.2)
-    assert [schedule.rate(step) for step in (0, 19, 20, 100)] == pytest.approx([0.0005, 0.01, 0.01, 0.0005])
-
-
 def test_a_trained_model_knows_its_text_and_picks_and_writes_it(model, tokenizer):
     losses = train(model, tokenizer, 100)
     assert losses[-1] < losses[0] / 4

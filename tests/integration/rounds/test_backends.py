@@ -23,10 +23,7 @@ from mixclimb.backends.tiktoken import convert_tokenizer
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, RunError, StoppedError
 from mixclimb.run.execute import execute
-from mixclimb.run.resolve.command import pin_command
 from mixclimb.steps.base import Order
-from mixclimb.steps.keys import key_of
-from mixclimb.train.schedule import annealing
 from tests.support.rounds import merged, read_jsonl, tiny_arm, tiny_round, write_jsonl
 from tests.support.servers import alive, eventually
 from tests.support.tools import ROOT
@@ -181,46 +178,16 @@ def test_a_wrap_a_nan_or_a_cancel_ends_every_process_and_leaves_no_result(empty,
         assert empty.store.manifest(step.id) is None
 
 
-def test_a_second_epoch_is_a_fault_unless_only_the_buffer_has_reached_it():
-    schedule = annealing(100_000_000, 2048, 1 << 20, 1.0, 0.05)
-    in_sight = nanochat.end_in_sight(schedule, 105_000_000, 105_000, ranks=8)
-    line = "step {:05}/00095 (1.00%) | loss: 2.5 | lrm: 1.00 | epoch: 2 pq: 0 rg: 0"
-    assert nanochat.read_progress(line.format(93), in_sight).loss == 2.5
-    with pytest.raises(BadInputError, match="ran out of data at step 60 of 95"):
-        nanochat.read_progress(line.format(60), in_sight)
-
-
 def test_a_program_does_not_outlive_a_worker_that_is_killed(tmp_path):
     program = "import os, time; print(os.getpid(), flush=True); time.sleep(600)"
     worker = (
-        "import pathlib, sys; from mixclimb.run.programs import run_program; "
+        "import pathlib, sys; from mixclimb.run.runtime.subprocesses import run_program; "
         f"run_program('it', [sys.executable, '-c', {program!r}], pathlib.Path(), {{}}, pathlib.Path('log'), print)"
     )
     with subprocess.Popen([sys.executable, "-u", "-c", worker], cwd=tmp_path, stdout=subprocess.PIPE) as process:
         orphan = psutil.Process(int(process.stdout.readline()))
         process.kill()
     eventually(lambda: not alive(orphan), seconds=20)
-
-
-def test_a_file_behind_an_option_counts_by_its_content(tmp_path):
-    def key(content):
-        (tmp_path / "settings.txt").write_text(content)
-        return key_of(pin_command(["sh", "--config=settings.txt"], tmp_path))
-
-    assert key("a") == key("a") != key("b")
-
-
-def test_the_scores_are_read_from_nanochats_own_format():
-    table = (
-        "Task      , Accuracy  , Centered  , NLL       \r\n"
-        "b         , 0.289000  , 0.052000  , nan       \n"
-        "a         , 0.700000  , 0.600000  , 2.310000  \n"
-        "STEM      ,           , 0.174194  , nan       \n"
-    )
-    assert [(each.loss, each.accuracy) for each in nanochat.read_scores(table, ["a", "b"])] == [
-        (2.31, 0.7),
-        (None, 0.289),
-    ]
 
 
 @pytest.fixture

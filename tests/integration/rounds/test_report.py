@@ -16,7 +16,7 @@ from mixclimb.cli.summary import print_summary
 from mixclimb.driver.report import load_report
 from mixclimb.report.answer import answer
 from mixclimb.report.render import render_html, render_markdown
-from mixclimb.report.search import effects, linear_effects
+from mixclimb.report.search import effects
 from mixclimb.report.sections import sections_of
 from tests.support.browser import chromium
 from tests.support.rounds import mixclimb, tiny_round, write_jsonl, write_resource
@@ -112,15 +112,6 @@ def test_the_spec_in_the_report_gives_the_same_round(inline, outcome, tmp_path):
     (file := tmp_path / "round.yaml").write_text(text.split("```")[1])
     again = json.loads(mixclimb("run", file, "--store", inline.store.root, "--json").stdout)
     assert (again["steps"]["ran"], again["selection"]["weights"]) == (0, outcome.selection.weights)
-
-
-def test_effects_find_the_cluster_that_helps():
-    draw = np.random.default_rng(0)
-    weights = draw.dirichlet(np.ones(4), 40)
-    changes, errors = linear_effects(weights, (3 - weights[:, [2]] + draw.normal(0, 0.01, (40, 1))))
-    assert changes[2, 0] == pytest.approx(-0.1 * (1 - weights[:, 2].mean()), abs=3 * errors[2, 0])
-    assert 0 < errors.max() < 0.002
-    assert (np.delete(changes, 2) > 0).all()
 
 
 def test_report_fetches_by_name_and_compares(inline, corpus, tmp_path):
