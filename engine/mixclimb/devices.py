@@ -1,4 +1,4 @@
-"""Ascend with HCCL, CUDA with NCCL, or the CPU with gloo. An accelerator that is asked for is never done without."""
+"""Opens devices: Ascend with HCCL, CUDA with NCCL, or the CPU with gloo. None stands in for a missing accelerator."""
 
 import os
 from contextlib import AbstractContextManager
@@ -27,12 +27,12 @@ class Device:
         return _COLLECTIVES[self.place.type]
 
     def in_bfloat16(self) -> AbstractContextManager[Any]:
-        """Does nothing at another precision. float16 would need its loss scaled, so training does without."""
+        """Autocasts to bfloat16 if that is the precision. Training never uses float16, which needs its loss scaled."""
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.precision == torch.bfloat16)
 
 
 def device_kind() -> str:
-    """What `compute.devices` counts here. Importing torch_npu is what gives torch its npu module."""
+    """Returns the kind of device that `compute.devices` counts. Importing torch_npu gives torch its npu module."""
     kind = os.environ.get(DEVICE_KIND_VARIABLE) or ("npu" if find_spec("torch_npu") else "cuda")
     if kind not in _COLLECTIVES:
         raise BadInputError(f"{DEVICE_KIND_VARIABLE} must be npu, cuda or cpu, but is {kind!r}")
@@ -62,7 +62,8 @@ def open_device(*, accelerator: bool, rank: int = 0, precision: str | None = Non
         usual = "bfloat16" if cpu_has_bfloat16() else "float32"
         return Device(torch.device("cpu"), "cpu", getattr(torch, precision or usual))
     backend: Any = getattr(torch, kind)
-    backend.set_device(index := int(os.environ.get(FIRST_DEVICE_VARIABLE, "0")) + rank)
+    index = int(os.environ.get(FIRST_DEVICE_VARIABLE, "0")) + rank
+    backend.set_device(index)
     name = backend.get_device_name(index)
     bfloat16 = backend.is_bf16_supported() if kind == "npu" else backend.is_bf16_supported(including_emulation=False)
     if precision == "bfloat16" and not bfloat16:
@@ -71,19 +72,18 @@ def open_device(*, accelerator: bool, rank: int = 0, precision: str | None = Non
 
 
 def only_these_devices(count: int) -> dict[str, str]:
-    """The environment in which another program sees just the devices that this step was given."""
+    """Returns the environment in which another program sees just the devices that this step was given."""
     variable, first = _VISIBLE.get(device_kind()), os.environ.get(FIRST_DEVICE_VARIABLE)
     if variable is None or first is None:
         return {}
     visible = os.environ[variable].split(",") if variable in os.environ else list(map(str, range(device_count())))
     chosen = ",".join(visible[int(first) :][:count])
-    return {variable: chosen, FIRST_DEVICE_VARIABLE: "0"} | (
-        {"ASCEND_VISIBLE_DEVICES": chosen} if "ASCEND" in variable else {}
-    )
+    variables = [variable, "ASCEND_VISIBLE_DEVICES"] if "ASCEND" in variable else [variable]
+    return dict.fromkeys(variables, chosen) | {FIRST_DEVICE_VARIABLE: "0"}
 
 
 def release_devices() -> None:
-    """A warm worker must not keep memory on a device that the next step may get."""
+    """Frees cached device memory, which a warm worker must not keep from the next step that gets the device."""
     for kind in _VISIBLE:
         if (backend := getattr(torch, kind, None)) and backend.is_initialized():
             backend.empty_cache()

@@ -15,7 +15,8 @@ HEARTBEAT_SECONDS = 15
 STOPPING_SECONDS = 600
 """How long a run that is told to stop has to upload its snapshot."""
 
-_SECRET_NAME, _SHORTEST_SECRET = re.compile("(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$"), 6
+_SECRET_NAME = re.compile("(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$")
+_SHORTEST_SECRET = 6
 _PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@:\s]*:[^/@\s]*@")
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 # glibc otherwise hands activations back to the kernel after every step, which slows small models by up to a sixth.
@@ -27,10 +28,10 @@ def thread_variables(threads: int) -> dict[str, str]:
 
 
 def without_secrets(text: str) -> str:
-    """Another program's output may quote its environment."""
+    """Hides keys and passwords in a text, since another program's output may quote its environment."""
     for name, value in os.environ.items():
-        if _SECRET_NAME.search(name) and len(value := value.strip()) >= _SHORTEST_SECRET:
-            text = text.replace(value, f"${name}")
+        if _SECRET_NAME.search(name) and len(value.strip()) >= _SHORTEST_SECRET:
+            text = text.replace(value.strip(), f"${name}")
     return _PASSWORD_IN_A_URL.sub("", text)
 
 

@@ -1,4 +1,4 @@
-"""Which extra brings which module."""
+"""Says which pip extra to install when a module is missing."""
 
 _EXTRAS = {
     "engine": (
@@ -27,6 +27,6 @@ def install_advice(module: str | None) -> str | None:
 
 
 def explain(error: Exception) -> str:
-    """An error's own words, or how to install what it misses."""
+    """Returns an error's message or, for a missing module, how to install it."""
     advice = install_advice(error.name) if isinstance(error, ModuleNotFoundError) else None
     return advice or str(error) or type(error).__name__

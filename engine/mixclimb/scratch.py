@@ -22,7 +22,7 @@ _SECONDS_TO_LOCK = 60
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """Yields an empty folder in `parent` or TMPDIR, and removes it afterwards. It first removes those of the dead."""
+    """Yields an empty folder in `parent` or TMPDIR, and removes it afterwards. It first removes abandoned ones."""
     parent = parent or Path(tempfile.gettempdir())
     for other in parent.glob(f"mixclimb-{HEX_NAME}"):
         if is_abandoned(other / LOCK):

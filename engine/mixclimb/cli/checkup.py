@@ -20,7 +20,7 @@ _STEPS, _UNTIMED_STEPS, _ROWS_EACH = 8, 3, 4
 
 
 def checkup(store: str, devices: int | None, preset: str | None) -> Iterator[tuple[str, bool, str]]:
-    """Each check's name, whether it passed, and what it found."""
+    """Runs the checks, and yields each one's name, whether it passed, and what it found."""
     if preset is not None and preset not in PRESETS:
         raise BadInputError(f"--preset must be one of {', '.join(PRESETS)}")
     checks: dict[str, Callable[[], str]] = {
@@ -45,7 +45,8 @@ def _versions() -> str:
 
 
 def _store(uri: str) -> str:
-    (store := Store(uri)).check()
+    store = Store(uri)
+    store.check()
     return f"{store.root} takes a write and gives it back"
 
 
@@ -63,7 +64,8 @@ def _devices(devices: int | None) -> str:
 
     count = _count(devices)
     device = open_device(accelerator=count > 0)
-    return f"{f'{count} x {device.name}' if count else 'no accelerator; the CPU'}, in {device.precision}"
+    found = f"{count} x {device.name}" if count else "no accelerator; the CPU"
+    return f"{found}, in {device.precision}"
 
 
 def _training(devices: int | None, name: str | None) -> str:

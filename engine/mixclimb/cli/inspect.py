@@ -31,9 +31,8 @@ def inspect(
     needed = {text_column: "--text-column"} | ({domain_column: "--domain-column"} if domain_column else {})
     files, survey = checked_files(uri, Path.cwd(), needed, skip_damaged=skip_damaged), Survey(reading, domain_column)
     console = Console(stderr=True)
-    for name, entry in track(
-        files.items(), "reading", console=console, transient=True, disable=not console.is_terminal
-    ):
+    shown_files = track(files.items(), "reading", console=console, transient=True, disable=not console.is_terminal)
+    for name, entry in shown_files:
         survey.add(name, entry)
     ignored = [name for name in list_files(uri, Path.cwd()) if name not in files]
     findings = survey.findings() | {"ignoredFiles": ignored[:_IGNORED_SHOWN]}

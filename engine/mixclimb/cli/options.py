@@ -26,11 +26,12 @@ FreshOption = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. What 
 
 
 def stages_to_redo(names: list[str] | None, fresh: bool, resources: "list[Resource]") -> "list[Redoable]":
+    """Turns --redo and --fresh into a list of stages, and refuses any that the resources do not have."""
     from mixclimb.api.controls import Redoable
     from mixclimb.api.parts import stages_of
 
-    reached = {"all"}.union(*map(stages_of, resources))
-    known: list[Redoable] = [stage for stage in get_args(Redoable) if stage in reached]
+    in_file = {"all"}.union(*map(stages_of, resources))
+    known: list[Redoable] = [stage for stage in get_args(Redoable) if stage in in_file]
     if unknown := [name for name in names or [] if name not in known]:
         raise BadInputError(f"--redo: there is no stage {unknown[0]!r} in this file, only {', '.join(known[1:])}")
     return [stage for stage in known if stage in (names or []) or (fresh and stage == "all")]

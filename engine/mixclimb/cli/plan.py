@@ -4,15 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mixclimb.cli.options import (
-    DEFAULT_STORE,
-    FileArgument,
-    FreshOption,
-    JsonOption,
-    RedoOption,
-    StoreOption,
-    stages_to_redo,
-)
+from mixclimb.cli import options
+from mixclimb.cli.options import DEFAULT_STORE, FileArgument, FreshOption, JsonOption, RedoOption, StoreOption
 from mixclimb.cli.validate import checked_resources
 from mixclimb.errors import blaming
 
@@ -35,7 +28,7 @@ def plan(
     from mixclimb.store.store import Store
 
     resources, opened, previews = checked_resources(file), Store(store), []
-    stages = stages_to_redo(redo, fresh, resources)
+    stages = options.stages_to_redo(redo, fresh, resources)
     for resource in resources:
         with blaming(place_of(resource, file, resources)):
             previews.append(preview(resource, opened, file.absolute().parent, stages))
@@ -54,15 +47,10 @@ def _blocks(preview: "Preview") -> "Iterator[Block]":
         rows = [[each.field, each.before, each.after] for each in preview.edits]
         yield Table(["Since its last run", "Was", "Is"], rows, words=(0, 1, 2))
         yield Text(f"As a result: {preview.edits[0].runs_again}.")
-    rows = [
-        [
-            each.stage,
-            f"{each.reused:,}",
-            f"{each.ready:,}",
-            "more may follow" if each.ready else "may run" if each.later else "",
-        ]
-        for each in preview.stages
-    ]
+    rows = []
+    for stage in preview.stages:
+        later = "may run" if stage.later else ""
+        rows.append([stage.stage, f"{stage.reused:,}", f"{stage.ready:,}", "more may follow" if stage.ready else later])
     yield Table(["Stage", "Steps reused", "To run now", ""], rows, words=(0, 3))
     if preview.training and not preview.finished:
         yield from _training(preview)
@@ -73,24 +61,18 @@ def _training(preview: "Preview") -> "Iterator[Block]":
     from mixclimb.report.blocks import Table, Text
     from mixclimb.report.wording import duration
 
-    rows = [
-        [
-            each.what,
-            f"{'' if each.exact or each.runs == each.reused else 'at most '}{each.runs - each.reused:,}",
-            f"{each.reused:,}",
-            f"{each.tokens:,}",
-            "unknown"
-            if each.hours is None
-            else f"{each.hours:,.1f} device-hours"
-            if each.on_devices
-            else f"{duration(each.hours)} of a core",
-        ]
-        for each in preview.training
-    ]
+    rows = []
+    for each in preview.training:
+        bound = "" if each.exact or each.runs == each.reused else "at most "
+        to_run = f"{bound}{each.runs - each.reused:,}"
+        estimate = "unknown"
+        if each.hours is not None:
+            estimate = f"{each.hours:,.1f} device-hours" if each.on_devices else f"{duration(each.hours)} of a core"
+        rows.append([each.what, to_run, f"{each.reused:,}", f"{each.tokens:,}", estimate])
     yield Table(["Training", "To run", "Reused", "Tokens to train", "Estimate"], rows)
     on_cores = sum(each.hours or 0 for each in preview.training if not each.on_devices)
-    times = [f"{preview.device_hours:,.1f} device-hours"] * bool(preview.device_hours)
-    times += [f"{duration(on_cores)} of a core"] * bool(on_cores)
+    times = [f"{preview.device_hours:,.1f} device-hours"] if preview.device_hours else []
+    times += [f"{duration(on_cores)} of a core"] if on_cores else []
     yield Text(
         f"In all {preview.tokens:,} tokens of training{', in about ' if times else ''}{' and '.join(times)}. That "
         "leaves out embedding, scoring, translating and failed attempts."

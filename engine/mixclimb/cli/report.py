@@ -48,7 +48,7 @@ def report(
 
 
 def _write(folder: Path, files: dict[str, str]) -> Path:
-    """Returns the page."""
+    """Writes a report's files, and returns the path of its HTML page. It replaces only an earlier report."""
     from mixclimb.store import paths
 
     page = folder / paths.REPORT_PAGE

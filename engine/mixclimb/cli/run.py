@@ -10,15 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from mixclimb.cli.options import (
-    DEFAULT_STORE,
-    FileArgument,
-    FreshOption,
-    JsonOption,
-    RedoOption,
-    StoreOption,
-    stages_to_redo,
-)
+from mixclimb.cli import options
+from mixclimb.cli.options import DEFAULT_STORE, FileArgument, FreshOption, JsonOption, RedoOption, StoreOption
 from mixclimb.errors import blaming
 
 
@@ -39,7 +32,7 @@ def run(
     from mixclimb.store.store import Store
 
     resources, opened = load_resources(file), Store(store)
-    stages = stages_to_redo(redo, fresh, resources)
+    stages = options.stages_to_redo(redo, fresh, resources)
     results: list[dict[str, Any]] = []
     for resource in resources:
         if len(resources) > 1:

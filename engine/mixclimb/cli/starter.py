@@ -1,4 +1,4 @@
-"""A first round for a given corpus."""
+"""Writes a first round for a given corpus."""
 
 import json
 import os
@@ -49,7 +49,7 @@ class Goal(NamedTuple):
 
 
 def sizes_for(documents: int, size: int) -> Sizes:
-    """Neither a run nor the export needs more than a cluster holds, so that the best mixture is within reach."""
+    """Sizes a round so that no run or export needs more than one cluster holds, which keeps every mixture possible."""
     tokens, clusters = size // _BYTES_PER_TOKEN, min(8, documents // 20)
 
     def at_most(limit: int, share: float) -> str:
@@ -68,15 +68,15 @@ def write_starter(
     goal_types: Sequence[str] = (),
     domain_column: str | None = None,
 ) -> tuple[list[Path], list[str]]:
-    """Returns the files that it wrote, and a sentence for each thing that it guessed or passed over."""
+    """Writes a round. Returns the files written, and a sentence for each thing that it guessed or passed over."""
     if goal_types and len(goal_types) != len(goals):
         raise BadInputError("give --goal-type once for each --goal, in the same order")
     here, sample = Path.cwd(), path.with_name(f"{path.stem}-goal.jsonl")
     new, schema = [path, *([] if goals else [sample])], path.with_name(_SCHEMA_FILE)
     if taken := [file for file in new if file.exists()]:
         raise BadInputError(f"{taken[0]} exists; move it away, or choose another --output")
-    if reached := [uri for uri in (corpus, *goals) if any(_would_match(file, uri, here) for file in (*new, schema))]:
-        raise BadInputError(f"what is written beside {path} would match {reached[0]}; choose an --output elsewhere")
+    if matched := [uri for uri in (corpus, *goals) if any(_would_match(file, uri, here) for file in (*new, schema))]:
+        raise BadInputError(f"what is written beside {path} would match {matched[0]}; choose an --output elsewhere")
     entries = list_data_files(corpus, here)
     columns = sample_columns(entries, skip_damaged)
     column = _text_column(columns, corpus, text_column, "--text-column")
@@ -106,7 +106,7 @@ def write_starter(
     content = environment.from_string((files("mixclimb.cli") / "starter.yaml").read_text(encoding="utf-8")).render(
         schema=_SCHEMA_FILE,
         file=one_line(path.name),
-        name=(name := _as_name(corpus, "round")),
+        name=_as_name(corpus, "round"),
         documents=extent.documents,
         bytes=extent.bytes,
         pool=seen_from_the_file(corpus),
@@ -116,7 +116,7 @@ def write_starter(
         sampled=not goals,
         tasks=tasks or [Goal("sample", "text", sample.name, "text")],
         sizes=sizes_for(extent.documents, extent.bytes),
-        export=f"{name}-mix",
+        export=_as_name(corpus, "round") + "-mix",
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     if not goals:
@@ -149,8 +149,8 @@ def _remarks(
 def _would_match(file: Path, uri: str, here: Path) -> bool:
     if in_bucket(uri):
         return False
-    file, reach = file.resolve(), Path(root_of_pattern(uri, here)).resolve()
-    return file.is_relative_to(reach) or (file.parent == reach.parent and fnmatch(file.name, reach.name))
+    file, root = file.resolve(), Path(root_of_pattern(uri, here)).resolve()
+    return file.is_relative_to(root) or (file.parent == root.parent and fnmatch(file.name, root.name))
 
 
 def _text_column(columns: guesses.Columns, uri: str, named: str | None, option: str) -> str:
@@ -161,25 +161,23 @@ def _text_column(columns: guesses.Columns, uri: str, named: str | None, option: 
             raise BadInputError(f"{uri} {doubt}. Name the column of the text with {option}")
         return guesses.text_candidates(columns)[0]
     if named not in columns.names:
-        raise BadInputError(
-            f"{uri} has no column {named!r} in all its files; its columns are {listed(columns.names) or 'none'}"
-        )
+        present = listed(columns.names) or "none"
+        raise BadInputError(f"{uri} has no column {named!r} in all its files; its columns are {present}")
     if named in columns.lists and named not in columns.strings:
         raise BadInputError(f"{uri} has lists in {named!r}; join each row's text into one string")
     return named
 
 
 def _goal(uri: str, number: int, given: str | None, here: Path) -> Goal:
-    """`given` is its --goal-type."""
+    """Makes a task of one --goal. `given` is its --goal-type."""
     columns = sample_columns(list_data_files(uri, here), skip_damaged=False)
     name = _as_name(uri, f"goal-{number}")
     if given is None and (doubt := guesses.doubt_about_type(columns)):
         raise BadInputError(f"{uri} {doubt}. To take it as it is, give --goal-type {_GOAL_TYPES}")
     match (given or guesses.likely_type(columns)).split(":", 1):
         case ["text", *named]:
-            return Goal(
-                name, "text", uri, _text_column(columns, uri, next(iter(named), None), "--goal-type text:COLUMN")
-            )
+            column = _text_column(columns, uri, named[0] if named else None, "--goal-type text:COLUMN")
+            return Goal(name, "text", uri, column)
         case ["choice" | "generate" as written]:
             kind: TaskType = "choice" if written == "choice" else "generate"
             checked_files(uri, here, dict.fromkeys(COLUMNS[kind], f"type {kind}"), skip_damaged=False)

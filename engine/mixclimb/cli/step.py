@@ -70,10 +70,8 @@ def _heartbeats(store: "Store", step_id: str) -> Iterator["Progress"]:
             _log(step_id, "info", f"{latest['share']:.0%} done", **latest)
             if latest.keys() - {"share"} and os.environ.get(NODE_RANK_VARIABLE, "0") == "0":
                 with suppress(RunError, BadInputError):  # The step itself will meet a bucket that is really gone.
-                    store.save(
-                        paths.HEARTBEAT.format(step=step_id),
-                        Heartbeat.model_validate(latest | {"written": datetime.now(UTC)}),
-                    )
+                    heartbeat = Heartbeat.model_validate(latest | {"written": datetime.now(UTC)})
+                    store.save(paths.HEARTBEAT.format(step=step_id), heartbeat)
             ended.wait(HEARTBEAT_SECONDS)
 
     threading.Thread(target=beat, daemon=True).start()

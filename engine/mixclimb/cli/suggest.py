@@ -55,7 +55,8 @@ def suggest(
     else:
         raise BadInputError("give a table of runs or, to get the first mixtures, --shares NAME=SIZE,NAME=SIZE,...")
     metrics = chosen_metrics(table, named=bool(task_weights), maximize=maximize)
-    sign, values = -1 if maximize else 1, table.values[:, [table.metrics.index(name) for name in metrics]]
+    sign = -1 if maximize else 1
+    values = table.values[:, [table.metrics.index(name) for name in metrics]]
     # What an unfinished run logged last cannot be compared with a final score.
     values[table.unfinished] = np.nan
     scored = int(np.isfinite(values).any(axis=1).sum())
@@ -87,11 +88,8 @@ def suggest(
             "reason": choice.reason,
         }
         mixtures = [_by_name(clusters, row) for row in proposals]
-        print(
-            json.dumps(
-                {"runs": len(table.ids), "scored": scored, "metrics": metrics, "best": selection, "next": mixtures}
-            )
-        )
+        answer = {"runs": len(table.ids), "scored": scored, "metrics": metrics, "best": selection, "next": mixtures}
+        print(json.dumps(answer))
     elif best and choice:
         print(f"{choice.reason} Expected: {sign * choice.expected_loss:.6g}.", file=sys.stderr)
         _print_unmeasured_runs(table, ["best"], clusters, choice.weights[None])
@@ -123,7 +121,7 @@ def _by_name(clusters: list[str], mixture: "Floats") -> dict[str, float]:
 
 
 def _print_unmeasured_runs(table: "RunTable", ids: list[str], clusters: list[str], mixtures: "Floats") -> None:
-    """Rows in the one-CSV form, with the metrics left for the user to fill in. In UTF-8, whatever the locale."""
+    """Prints rows in the one-CSV form, with the metrics left for the user to fill in. It always writes UTF-8."""
     import numpy as np
 
     from mixclimb.search.tables import RunTable, format_runs

@@ -6,27 +6,20 @@ from mixclimb.api.translation_findings import ShardOutcome, TranslationOutcome
 from mixclimb.cli.terminal import print_blocks
 from mixclimb.markup import printable
 from mixclimb.plan.plan import Outcome
+from mixclimb.report import wording
 from mixclimb.report.blocks import Text
 from mixclimb.report.clusters import side_by_side
-from mixclimb.report.wording import (
-    UNITS,
-    explain_left_out,
-    explain_quality,
-    explain_translation,
-    explain_verdict,
-    left_out_of_corpus,
-    left_out_of_tasks,
-)
 
 
 def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
     steps = f"Steps: {ran} ran, {reused} reused"
     if isinstance(outcome, RoundOutcome):
         _print_findings(outcome)
-        lines = [*explain_left_out(outcome), steps, *([f"Export: {outcome.export}"] if outcome.export else [])]
+        lines = [*wording.explain_left_out(outcome), steps, *([f"Export: {outcome.export}"] if outcome.export else [])]
         lines += [*(_translation(outcome.translation) if outcome.translation else []), f"Report: {outcome.report}"]
     elif isinstance(outcome, MixtureOutcome):
-        lines = [*left_out_of_corpus("the data", outcome.data, trains=True), *left_out_of_tasks(outcome.tasks), steps]
+        lines = [*wording.left_out_of_corpus("the data", outcome.data, trains=True)]
+        lines += [*wording.left_out_of_tasks(outcome.tasks), steps]
         lines += [f"Seed {run.seed}: loss {run.loss:.4f}, checkpoint {run.checkpoint}" for run in outcome.runs]
         lines.append(f"Loss: {outcome.loss:.4f}" + (f"; untouched {outcome.base.loss:.4f}" if outcome.base else ""))
     else:
@@ -44,9 +37,9 @@ def _print_findings(outcome: RoundOutcome) -> None:
     if outcome.arms:
         losses = ", ".join(f"{arm.name} {arm.loss:.4f}" for arm in outcome.arms)
         losses += f"; untouched {outcome.bases['target'].loss:.4f}" if "target" in outcome.bases else ""
-        lines += ["", f"The target model's loss, in {UNITS[outcome.objective]}: {losses}"]
+        lines += ["", f"The target model's loss, in {wording.UNITS[outcome.objective]}: {losses}"]
     lines += [f"{arm.name}: {note}" for arm in outcome.arms for note in arm.notes]
-    lines += [f"{verdict.verdict}: {explain_verdict(verdict)}" for verdict in outcome.verdicts]
+    lines += [f"{verdict.verdict}: {wording.explain_verdict(verdict)}" for verdict in outcome.verdicts]
     print_blocks([*([side_by_side(outcome.clusters, *columns)] if outcome.clusters else []), *map(Text, lines)])
 
 
@@ -54,5 +47,7 @@ def _translation(outcome: ShardOutcome) -> list[str]:
     quarantine = [f"Quarantine: {uri}" for uri in outcome.quarantine[:3]]
     if not isinstance(outcome, TranslationOutcome):
         return quarantine
-    lines = [explain_translation(outcome), *([explain_quality(outcome.quality)] if outcome.quality else [])]
+    lines = [wording.explain_translation(outcome)]
+    if outcome.quality:
+        lines.append(wording.explain_quality(outcome.quality))
     return [*lines, *quarantine, *(f"Translation: {split.output}" for split in outcome.splits)]

@@ -10,7 +10,7 @@ from mixclimb.report.blocks import Block, Table, Text
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
-    """Only text and tables."""
+    """Prints the text and the tables among the blocks, and skips the rest."""
     console = Console(markup=False, emoji=False, highlight=False)
     for block in blocks:
         if isinstance(block, Text):

@@ -25,13 +25,15 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
 
 
 def checked_resources(file: Path) -> "list[Resource]":
+    """Loads a file's resources, and checks the paths and columns of the local data that they name."""
     from mixclimb.api.fields import in_bucket
     from mixclimb.api.load import load_resources, place_of
     from mixclimb.api.parts import named_sources, places_written
     from mixclimb.corpus.listing import absolute
 
     folder, written = file.absolute().parent, list[Path]()
-    for resource in (resources := load_resources(file)):
+    resources = load_resources(file)
+    for resource in resources:
         label_column = getattr(getattr(resource.spec, "clustering", None), "label_column", None)
         for field, source in named_sources(resource.spec).items():
             if not source.uri or in_bucket(source.uri):

@@ -25,7 +25,7 @@ def handler_of(kind: type[Step[Any]]) -> Any:
 
 
 def execute(order: Order, store: Store, progress: Progress) -> Manifest | None:
-    """Of the nodes that train together, only the first publishes."""
+    """Runs a step, uploads its outputs and publishes its manifest. Of several nodes, all but the first return None."""
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     step = order.step(KINDS)
     handler = handler_of(type(step))

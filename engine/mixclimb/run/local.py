@@ -32,7 +32,7 @@ _WORK_PER_PLANNING = 20
 
 
 class LocalPlanner:
-    """Plans a resource whose inputs this process lists itself, and keeps its account."""
+    """Plans a resource whose inputs this process lists itself, and meters its device-hours."""
 
     def __init__(self, resource: Resource, store: Store, folder: Path, redo: list[Redoable] | None = None) -> None:
         """Checks the resource's inputs, and only then the store, so that bad input leaves no trace in it."""
@@ -47,10 +47,8 @@ class LocalPlanner:
             store.check()
             record_cpu_precision(store)
             if redo:
-                before = (
-                    store.load(path := paths.EDITIONS.format(kind=resource.kind, name=name), EditionsRecord)
-                    or EditionsRecord()
-                )
+                path = paths.EDITIONS.format(kind=resource.kind, name=name)
+                before = store.load(path, EditionsRecord) or EditionsRecord()
                 store.save(path, EditionsRecord(editions=raised(before.editions, redo)))
             self.meter: Meter = Meter(store, f"{resource.kind}/{name}")
             self._planner = Planner.resuming(resource, store, recorder)
@@ -80,6 +78,8 @@ class Running:
 
 @dataclass(frozen=True)
 class Situation:
+    """What the executor shows to its observer: the plan, and the steps that are running."""
+
     plan: Plan
     running: list[Running]
     stopping: bool
@@ -104,7 +104,7 @@ class LocalExecutor:
         self._failure: Exception | None = None
 
     def run(self) -> Plan:
-        """The last plan, in which nothing is wanted."""
+        """Runs steps until the planner wants no more, and returns that last plan."""
         with scratch_folder() as scratch, self.planner.meter.ticking(), ExitStack() as waits:
             try:
                 return self._run(scratch)
@@ -128,14 +128,14 @@ class LocalExecutor:
                 failure = self._failure or RunError(self._refusal)
                 self.planner.report_problem(str(failure))
                 raise failure
-            while not self._take_news():
+            while not self._receive_messages():
                 self._show(plan)
             # With nothing running, this may be the last plan, whose report must have every result.
             if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers or not self._busy:
                 plan, stale_at = self._plan()
 
     def _plan(self) -> tuple[Plan, float]:
-        """The plan, and until when it serves. With thousands of shards, planning after each would be the main cost."""
+        """Returns a new plan and when it expires. Planning after each of thousands of shards would be the main cost."""
         plan, started = Plan(self._manifests.get, self._store.root), time.monotonic()
         try:
             plan = self.planner.plan(self._diverged)
@@ -147,11 +147,8 @@ class LocalExecutor:
 
     def _waiting(self, plan: Plan) -> list[Work]:
         in_flight = {running.work.step.id for running in self._busy.values()}
-        return [
-            work
-            for step, work in plan.wanted.items()
-            if step not in in_flight and step not in self.ran and step not in self._diverged
-        ]
+        taken = in_flight.union(self.ran, self._diverged)
+        return [work for step, work in plan.wanted.items() if step not in taken]
 
     def _free_worker(self, scratch: Path) -> Worker:
         if len(self._started) == len(self._busy):
@@ -159,7 +156,7 @@ class LocalExecutor:
         return next(worker for worker in self._started if worker not in self._busy)
 
     def _free_devices(self, work: Work) -> range | None:
-        """No two steps share one. A step that asks for more than there are is started, to say so."""
+        """Finds unused devices for a step. One that asks for more than there are is started, so that it says so."""
         if not (count := work.compute.devices):
             return range(0)
         taken = {device for running in self._busy.values() for device in running.devices}
@@ -176,7 +173,7 @@ class LocalExecutor:
         return allowance.admit(_load(work)) == "start"
 
     def _start_wanted(self, plan: Plan, scratch: Path) -> bool:
-        """Returns True if the plan is stale, because another process has finished one of its steps."""
+        """Starts the steps that fit. Returns True if the plan is stale, because another process has finished one."""
         for work in self._waiting(plan):
             if len(self._busy) == self.workers or (devices := self._free_devices(work)) is None:
                 continue
@@ -201,16 +198,17 @@ class LocalExecutor:
             worker.start(Order.of(work.step, len(devices)), devices.start)
         return False
 
-    def _take_news(self) -> bool:
-        """Waits for the workers. Returns True if a step has ended."""
-        ready, ended = wait([worker.connection for worker in self._busy]), False
+    def _receive_messages(self) -> bool:
+        """Waits for a message from any worker. Returns True if a step has ended."""
+        ready = wait([worker.connection for worker in self._busy])
+        ended = False
         for worker in [worker for worker in self._busy if worker.connection in ready]:
-            news = worker.receive()
-            if isinstance(news, AttemptResult):
-                self._finish(self._busy.pop(worker), news)
+            message = worker.receive()
+            if isinstance(message, AttemptResult):
+                self._finish(self._busy.pop(worker), message)
                 ended = True
             else:
-                self._busy[worker].share_done = news
+                self._busy[worker].share_done = message
         return ended
 
     def _finish(self, running: Running, result: AttemptResult) -> None:
@@ -222,11 +220,10 @@ class LocalExecutor:
             self.ran.add(attempt.step)
         elif result.kind == "diverged" and running.work.delegated and running.work.stage == "search":
             self._diverged[attempt.step] = result.message
-        elif self._failure is None:
-            bad_input = result.kind == "bad-input"
-            self._failure = (
-                BadInputError(result.message) if bad_input else RunError(f"step {attempt.step}: {result.message}")
-            )
+        elif result.kind == "bad-input":
+            self._failure = self._failure or BadInputError(result.message)
+        else:
+            self._failure = self._failure or RunError(f"step {attempt.step}: {result.message}")
 
     def _record(self, running: Running, result: AttemptResult) -> None:
         self.planner.meter.stop(running.attempt.id, result.kind)
@@ -242,7 +239,7 @@ class LocalExecutor:
 
 
 def _refuse_too_few_devices(spec: WholeSpec) -> None:
-    """The target's would otherwise be missed only after the whole search."""
+    """Checks every model's devices early, since the target's would otherwise be missed only after the search."""
     for section, model in models_of(spec).items():
         if (wanted := model.compute.devices) and wanted > accelerators_here():
             raise RunError(
@@ -252,5 +249,5 @@ def _refuse_too_few_devices(spec: WholeSpec) -> None:
 
 
 def _load(work: Work) -> Load:
-    """One machine does the work of all the nodes."""
+    """Returns what a step is charged for. One machine does the work of all the nodes, so only its devices count."""
     return Load.of(work)._replace(devices=work.compute.devices or 0)

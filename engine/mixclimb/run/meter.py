@@ -14,13 +14,13 @@ _INTERVAL_SECONDS = 2.0
 
 
 class Meter:
-    """A running attempt is on the account as interrupted. Each of its charges replaces the one before."""
+    """Keeps a resource's account. A running attempt counts as interrupted, and each charge replaces its last."""
 
     def __init__(self, store: Store, account: str) -> None:
         self._store, self._account, self._lock = store, account, threading.Lock()
         self._running: dict[str, tuple[float, Charge]] = {}
         self.charges = store.charges(account)
-        """Those of the attempts that have ended."""
+        """The charges of the attempts that have ended."""
 
     def start(self, attempt: str, load: Load) -> None:
         charge = Charge(load.step, attempt, "interrupted", load.stage, load.tokens, load.devices, 0.0)

@@ -4,16 +4,8 @@ import sys
 import traceback
 from dataclasses import dataclass
 
+from mixclimb import errors
 from mixclimb.environment import without_secrets
-from mixclimb.errors import (
-    BadInputError,
-    DeviceMemoryError,
-    DivergedError,
-    RunError,
-    StoppedError,
-    UnavailableError,
-    error_for,
-)
 from mixclimb.extras import install_advice
 from mixclimb.store.records import Result
 
@@ -25,19 +17,19 @@ class AttemptResult:
 
 
 _RESULTS: dict[type[Exception], Result] = {
-    BadInputError: "bad-input",
-    StoppedError: "interrupted",
-    DeviceMemoryError: "out-of-memory",
-    DivergedError: "diverged",
-    UnavailableError: "infrastructure",
-    RunError: "failed",
+    errors.BadInputError: "bad-input",
+    errors.StoppedError: "interrupted",
+    errors.DeviceMemoryError: "out-of-memory",
+    errors.DivergedError: "diverged",
+    errors.UnavailableError: "infrastructure",
+    errors.RunError: "failed",
     OSError: "failed",
 }
 
 
 def result_of(error: Exception) -> AttemptResult:
     """Classes an exception by its type. One that nothing expected has its traceback printed."""
-    error = error_for(type(error).__name__, str(error)) or error
+    error = errors.error_for(type(error).__name__, str(error)) or error
     for kind, result in _RESULTS.items():
         if isinstance(error, kind):
             return AttemptResult(result, without_secrets(str(error)))

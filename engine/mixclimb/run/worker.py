@@ -22,11 +22,10 @@ _PROGRESS_INTERVAL_SECONDS = 0.2
 
 
 class Worker:
-    """The executor's end."""
+    """The executor's handle on one worker process."""
 
     def __init__(self, store: Store, threads: int, scratch: Path) -> None:
         ours, theirs = socket.socketpair()
-        settings = thread_variables(threads) | {"TMPDIR": str(scratch)}
         program = "import sys; from mixclimb.run.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
         with theirs:
             self._process = subprocess.Popen(
@@ -34,7 +33,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=2,  # Standard output is kept for the result.
                 pass_fds=[theirs.fileno()],
-                env=os.environ | settings,
+                env=os.environ | thread_variables(threads) | {"TMPDIR": str(scratch)},
                 process_group=0,  # Ctrl-C goes to the executor alone, which then stops the workers.
             )
         self.connection: Connection[tuple[Order, int], float | AttemptResult] = Connection(ours.detach())
@@ -44,18 +43,17 @@ class Worker:
             self.connection.send((order, first_device))
 
     def receive(self) -> float | AttemptResult:
-        """The share of its step that the worker has done, or how the step ended."""
+        """Waits for the share of its step that the worker has done, or how the step ended."""
         try:
             return self.connection.recv()
         except (EOFError, ConnectionError):
             if (code := self._process.wait()) == -signal.SIGKILL:
-                return AttemptResult(
-                    "out-of-memory", "its worker was killed, most likely for memory; try fewer --workers"
-                )
+                message = "its worker was killed, most likely for memory; try fewer --workers"
+                return AttemptResult("out-of-memory", message)
             return AttemptResult("failed", f"its worker ended with exit status {code}")
 
     def ask_to_stop(self) -> None:
-        """A run first saves a snapshot."""
+        """Sends SIGTERM, on which a training run saves a snapshot before it ends."""
         self._process.terminate()
         self.connection.close()
 
@@ -70,7 +68,7 @@ class Worker:
 
 @cache
 def accelerators_here() -> int:
-    """Asked of another process, since the executor never imports torch."""
+    """Counts this machine's devices in another process, since the executor never imports torch."""
     program = "from mixclimb.devices import device_count; print(device_count())"
     result = subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, text=True)
     if result.returncode:
@@ -79,6 +77,7 @@ def accelerators_here() -> int:
 
 
 def serve(handle: int, store_root: str) -> None:
+    """Runs, in the worker's process, each step that the executor sends, and sends back its progress and result."""
     threading.Thread(target=_end_with_the_executor, daemon=True).start()
     from mixclimb.run.execute import execute
 
@@ -105,6 +104,6 @@ def serve(handle: int, store_root: str) -> None:
 
 
 def _end_with_the_executor() -> None:
-    """The pipe closes however the executor ends, SIGKILL included."""
+    """Stops this worker when its standard input closes, which happens however the executor ends, SIGKILL included."""
     os.read(0, 1)
     os.kill(os.getpid(), signal.SIGTERM)

@@ -70,7 +70,8 @@ def census(step: Census, workspace: Workspace) -> Counted:
         for text, share in zip(corpus.texts_at(positions), shares, strict=True):
             openings.append(text.strip()[:OPENING_CHARACTERS])
             stretches.append(stretches_of(text, share))
-            sizes_read.append(len((read := excerpt(text)).encode()))
+            read = excerpt(text)
+            sizes_read.append(len(read.encode()))
             yield read
 
     lengths = np.array([len(tokens) for tokens in Encoder(workspace.fetch(step.tokenizer)).documents(noted_texts())])
@@ -97,20 +98,18 @@ def census(step: Census, workspace: Workspace) -> Counted:
         counted = lengths[at], bytes_read[at], sample["size"], chances[group]
         tokens, read, sizes, odds = (each[trainable] for each in counted)
         assured.append(count_tokens(tokens, read, sizes, odds, int(totals.trainable_bytes[group])).assured)
-        groups.append(
-            Cluster(
-                name=name,
-                documents=int(totals.documents[group]),
-                tokens=count_tokens(*counted, size).estimate,
-                keywords=words,
-                domains=domain_shares(
-                    totals.domains[group], size, [domains[each] for each in at], shares[at], weights[at]
-                ),
-                samples=quoted[group],
-                leaked=int(totals.leaked[group]),
-                place=on_the_map[group],
-            )
+        sampled_domains = [domains[each] for each in at]
+        cluster = Cluster(
+            name=name,
+            documents=int(totals.documents[group]),
+            tokens=count_tokens(*counted, size).estimate,
+            keywords=words,
+            domains=domain_shares(totals.domains[group], size, sampled_domains, shares[at], weights[at]),
+            samples=quoted[group],
+            leaked=int(totals.leaked[group]),
+            place=on_the_map[group],
         )
+        groups.append(cluster)
     return Counted(groups=groups, assured_tokens=assured)
 
 

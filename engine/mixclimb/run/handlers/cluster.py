@@ -16,20 +16,9 @@ from mixclimb.corpus.columns import NO_LABEL
 from mixclimb.errors import BadInputError
 from mixclimb.run.runtime.corpus import DOMAIN, LABEL, SCORE, GroupedCorpus, load_columns
 from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps import cluster as steps
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.cluster import (
-    CENTROIDS,
-    GROUPS,
-    LABELS,
-    TALLY,
-    Assign,
-    Domains,
-    Fit,
-    Label,
-    Labelled,
-    Merge,
-    Merged,
-)
+from mixclimb.steps.cluster import Assign, Domains, Fit, Label, Labelled, Merge, Merged
 from mixclimb.steps.refs import Artifact, shard_file
 
 _ORIGIN, _VECTORS = "origin.npy", "vectors.npy"
@@ -52,8 +41,8 @@ def fit(step: Fit, workspace: Workspace) -> NoResults:
     if filled < step.fine_clusters:
         raise BadInputError(f"spec.clustering.fineClusters: only {filled:,} distinct documents were drawn; lower it")
     centroids = fit_centroids(sample[:filled], step.fine_clusters, step.seed, centre=step.centre)
-    np.save(workspace.output(f"{CENTROIDS}/{_ORIGIN}"), centroids.origin)
-    np.save(workspace.output(f"{CENTROIDS}/{_VECTORS}"), centroids.vectors)
+    np.save(workspace.output(f"{steps.CENTROIDS}/{_ORIGIN}"), centroids.origin)
+    np.save(workspace.output(f"{steps.CENTROIDS}/{_VECTORS}"), centroids.vectors)
     return NoResults()
 
 
@@ -68,7 +57,7 @@ def assign(step: Assign, workspace: Workspace) -> NoResults:
             labels = np.concatenate([centroids.nearest(chunk) for chunk in read_vectors(file)[1]])
         columns = load_columns(workspace, step.scores[number]) if step.scores else None
         tallies.append(_save_labels(step, workspace, number, labels, len(centroids.vectors), columns))
-    np.save(workspace.output(TALLY), np.sum(tallies, axis=0))
+    np.save(workspace.output(steps.TALLY), np.sum(tallies, axis=0))
     return NoResults()
 
 
@@ -83,7 +72,7 @@ def label(step: Label, workspace: Workspace) -> Labelled:
         table = load_columns(workspace, file)
         labels = _numbered(table[LABEL].fill_null(NO_LABEL), names)
         tallies.append(_save_labels(step, workspace, number, labels, len(names), table))
-    np.save(workspace.output(TALLY), np.sum(tallies, axis=0))
+    np.save(workspace.output(steps.TALLY), np.sum(tallies, axis=0))
     return Labelled(names=names)
 
 
@@ -94,12 +83,11 @@ def merge(step: Merge, workspace: Workspace) -> Merged:
         groups, audit = survivors.as_they_are()
     else:
         centroids = load_centroids(workspace, step.centroids).vectors.astype(np.float64)
-        groups, audit = (
-            survivors.balanced(centroids, step.clusters, step.seed)
-            if step.method == "balanced"
-            else survivors.by_distance(centroids, step.clusters, step.distance)
-        )
-    np.save(workspace.output(GROUPS), groups)
+        if step.method == "balanced":
+            groups, audit = survivors.balanced(centroids, step.clusters, step.seed)
+        else:
+            groups, audit = survivors.by_distance(centroids, step.clusters, step.distance)
+    np.save(workspace.output(steps.GROUPS), groups)
     names = [step.labels[kept] for kept in survivors.kept] if step.labels else cluster_names(len(audit.shares))
     return Merged(names=names, audit=audit)
 
@@ -110,7 +98,7 @@ def domains(step: Domains, workspace: Workspace) -> NoResults:
     for number, (documents, columns) in enumerate(shards):
         names, kept = load_columns(workspace, columns)[DOMAIN], documents["group"] >= 0
         labels = np.where(kept, _numbered(names, step.names), -1).astype("<i4")
-        np.save(workspace.output(shard_file(number, LABELS)), labels)
+        np.save(workspace.output(shard_file(number, steps.LABELS)), labels)
         found[labels[labels >= 0]] = True
         commonest.update(dict(Counter(names.filter(kept).drop_null().to_pylist()).most_common(_DOMAINS_NAMED)))
     if not found.all():
@@ -129,7 +117,7 @@ def _save_labels(
     step: Assign | Label, workspace: Workspace, number: int, labels: Integers, count: int, columns: pa.Table | None
 ) -> Floats:
     """Writes one shard's labels, and returns the tally of its documents that are no copies."""
-    np.save(workspace.output(shard_file(number, LABELS)), labels.astype("<i4"))
+    np.save(workspace.output(shard_file(number, steps.LABELS)), labels.astype("<i4"))
     scores = [columns[name].to_numpy() for name in columns.column_names if name.startswith(SCORE)] if columns else []
     counted = np.ones(len(labels), bool)
     if step.copies and (copies := step.copies[number]):

@@ -33,18 +33,15 @@ def match(step: Match, workspace: Workspace) -> Matched:
 
 def mark(step: Mark, workspace: Workspace) -> Marked:
     copies = np.concatenate([workspace.array(file) for file in step.copies])
-    counts, sizes, held_out = [], [], []
+    counts, sizes, held_out = [], [0] * len(step.indexes), [0] * len(step.indexes)
     for number, index in enumerate(step.indexes):
         positions = np.sort(copies["position"][copies["shard"] == step.first_shard + number])
         counts.append(len(positions))
-        if not len(positions):
-            sizes.append(0)
-            held_out.append(0)
-            continue
-        np.save(workspace.output(shard_file(number, COPIES)), positions)
-        rows = workspace.array(index)[positions]
-        sizes.append(int(rows["size"].sum(dtype=np.int64)))
-        held_out.append(int(rows["held_out"].sum()))
+        if len(positions):
+            np.save(workspace.output(shard_file(number, COPIES)), positions)
+            rows = workspace.array(index)[positions]
+            sizes[number] = int(rows["size"].sum(dtype=np.int64))
+            held_out[number] = int(rows["held_out"].sum())
     return Marked(documents=counts, bytes=sizes, held_out=held_out)
 
 

@@ -13,21 +13,11 @@ from mixclimb.corpus.rows import Row
 from mixclimb.corpus.sampling import Wish
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, blaming
+from mixclimb.export import picks as picking
 from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
 from mixclimb.export.formats import format_of, row_groups_for
 from mixclimb.export.layout import Layout, Split, lay_out, write_file
-from mixclimb.export.picks import (
-    NEAR,
-    TOO_FAR,
-    Picks,
-    as_picks,
-    fill_quota,
-    fit_quota,
-    largest_gap,
-    shuffle,
-    validation_demand,
-    worth_counting,
-)
+from mixclimb.export.picks import NEAR, TOO_FAR, Picks, as_picks, shuffle
 from mixclimb.export.spool import TEXT, Spool, exported_row
 from mixclimb.mixture.deal import Deck, Demand
 from mixclimb.run.resolve.export_folder import fill_export_folder
@@ -100,18 +90,16 @@ def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> Iterator[_Gro
     for number, portion in enumerate(step.portions):
         count, quotas = len(portion.names), list(enumerate(portion.tokens))
         demands = [Demand(step.seed, group, quota) for group, quota in quotas]
-        demands += [
-            validation_demand(step.seed, count + at, quota, total, row_groups_for(step.ranks) if step.ranks else 0)
-            for at, quota in quotas
-        ]
+        row_groups = row_groups_for(step.ranks) if step.ranks else 0
+        demands += [picking.validation_demand(step.seed, count + at, quota, total, row_groups) for at, quota in quotas]
         decks = GroupedCorpus(workspace, portion.grouping).dealer(encoder, keep_tokens=False).deal(demands)
         for (group, quota), name in zip(quotas, portion.names, strict=True):
-            train = fill_quota(decks[group], quota, portion.max_epochs, name)
+            train = picking.fill_quota(decks[group], quota, portion.max_epochs, name)
             yield _Group(number, group, name, quota, train, decks[count + group], len(decks[group].positions))
 
 
 def _keep_near_the_weights(groups: list[_Group], step: Export, workspace: Workspace, encoder: Encoder) -> list[_Group]:
-    """Picks anew only if it must, since passing over long documents favours short ones."""
+    """Picks documents anew if the shares are too far from the weights. Only then, since that favours short ones."""
     if not groups or _largest_gap(groups)[0] <= NEAR:
         return groups
     fitted = [group for group in groups if not group.quota]
@@ -133,10 +121,10 @@ def _keep_near_the_weights(groups: list[_Group], step: Export, workspace: Worksp
 
 
 def _largest_gap(groups: list[_Group]) -> tuple[float, _Group]:
-    """Looks at the shares of the whole, and at the clusters' shares of the pool, which are what the weights are."""
+    """Finds the group furthest from its share, either of the whole or, as the weights are given, of the pool."""
     gaps = []
     for among in (groups, [group for group in groups if group.portion == 0]):
-        gap, number = largest_gap([group.tokens for group in among], [group.quota for group in among])
+        gap, number = picking.largest_gap([group.tokens for group in among], [group.quota for group in among])
         gaps.append((gap, among[number]))
     return max(gaps, key=lambda each: each[0])
 
@@ -149,12 +137,12 @@ def _fit(groups: list[_Group], corpus: GroupedCorpus, encoder: Encoder, seed: in
         tokens_per_byte = lengths[: group.dealt].sum() / documents["size"][: group.dealt].sum(dtype=np.int64)
         later = documents[(len(lengths) - 1) % group.dealt :]
         room = group.quota - int(lengths[:-1].sum())
-        candidates.append(later["position"][worth_counting(later["size"] * tokens_per_byte, room)])
+        candidates.append(later["position"][picking.worth_counting(later["size"] * tokens_per_byte, room)])
     positions = np.unique(np.concatenate(candidates))
     counts = np.array([len(tokens) for tokens in encoder.documents(corpus.texts_at(positions))], np.int64)
     for group, own in zip(groups, candidates, strict=True):
         deck = Deck(own, counts[np.searchsorted(positions, own)])
-        yield replace(group, train=fit_quota(group.train, deck, group.quota))
+        yield replace(group, train=picking.fit_quota(group.train, deck, group.quota))
 
 
 def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Written, dict[str, Taken]]:
@@ -200,7 +188,7 @@ def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Wr
 
 
 def _places(picks: Picks) -> Integers:
-    """These sort as the documents are read."""
+    """Gives each pick a number that sorts in the order in which the documents are read."""
     return np.asarray(picks["portion"].astype(np.int64) << 48 | picks["position"])
 
 

@@ -53,17 +53,17 @@ def receive(step: Receive, workspace: Workspace) -> Received:
 
 def outsource(step: Outsource, workspace: Workspace) -> Trained | None:
     def streams(draws: list[Draw]) -> list[Stream]:
-        loaded = ([np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks] for draw in draws)
-        return [
-            (draw.stream, blocks, draw.rows * step.schedule.context) for draw, blocks in zip(draws, loaded, strict=True)
-        ]
+        found: list[Stream] = []
+        for draw in draws:
+            blocks = [np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks]
+            found.append((draw.stream, blocks, draw.rows * step.schedule.context))
+        return found
 
     if step.compute.devices:
         require_devices(step.compute.devices)
-    ranks, encoder = _ranks(step.compute), Encoder(workspace.fetch(step.tokenizer))
-    shards = write_shards(
-        streams(step.draws), streams(step.validation), encoder, ranks, step.seed, workspace.temporary()
-    )
+    encoder = Encoder(workspace.fetch(step.tokenizer))
+    train, validation = streams(step.draws), streams(step.validation)
+    shards = write_shards(train, validation, encoder, _ranks(step.compute), step.seed, workspace.temporary())
     match step.backend:
         case CommandRef():
             return _with_command(step, step.backend, shards, workspace)
@@ -88,12 +88,8 @@ def benchmark(step: Benchmark, workspace: Workspace) -> Measured:
 
 def _with_nanochat(step: Outsource, backend: NanochatRef, shards: list[Path], workspace: Workspace) -> Trained | None:
     schedule, home, losses = step.schedule, workspace.temporary(), list[float]()
-    settings = (
-        schedule,
-        max(1, (step.micro_batch_tokens or 0) // schedule.context),
-        str(shards[0].parent),
-        _device(step.compute),
-    )
+    micro_batch_rows = max(1, (step.micro_batch_tokens or 0) // schedule.context)
+    settings = (schedule, micro_batch_rows, str(shards[0].parent), _device(step.compute))
     (home / "base_checkpoints").mkdir(parents=True)
     if step.depth:
         script, flags, made = "base_train", nanochat.base_train_flags(step.depth, *settings), "base_checkpoints"
@@ -101,19 +97,17 @@ def _with_nanochat(step: Outsource, backend: NanochatRef, shards: list[Path], wo
         workspace.fetch_folder(step.checkpoint).rename(home / "base_checkpoints" / nanochat.TAG)
         script, flags, made = "mid_train", nanochat.mid_train_flags(*settings), "mid_checkpoints"
 
-    tokens, documents = (
-        sum(draw.rows for draw in step.draws) * schedule.context,
-        sum(pq.read_metadata(path).num_rows for path in shards[:-1]),
-    )
+    tokens = sum(draw.rows for draw in step.draws) * schedule.context
+    documents = sum(pq.read_metadata(path).num_rows for path in shards[:-1])
     # base_train's loader picks from its buffer, so there any second epoch is trained on.
     in_sight = math.inf if step.depth else nanochat.end_in_sight(schedule, tokens, documents, _ranks(step.compute))
-
     times = list[float]()
 
     def read(line: str) -> None:
         if progress := nanochat.read_progress(line, in_sight):
             losses.append(progress.loss)
-            times.extend([] if times else [time.monotonic() - 1e-3])
+            if not times:
+                times.append(time.monotonic() - 1e-3)
             speed = (len(losses) - 1) * schedule.batch_rows * schedule.context / (time.monotonic() - times[0])
             workspace.progress(progress.share, loss=progress.loss, tokens_per_second=speed)
 
@@ -121,10 +115,11 @@ def _with_nanochat(step: Outsource, backend: NanochatRef, shards: list[Path], wo
     if node_rank():
         return None
     folder = home / made / nanochat.TAG
-    names = [f"{part}_{schedule.steps:06}.{suffix}" for part, suffix in (("model", "pt"), ("meta", "json"))]
+    names = [f"model_{schedule.steps:06}.pt", f"meta_{schedule.steps:06}.json"]
     if not losses or not all((folder / name).is_file() for name in names):
         raise RunError(f"nanochat's {script} ended well, but logged no step or left no {' and '.join(names)}")
-    if (batch := nanochat.batch_shape((folder / names[1]).read_bytes())[1]) != schedule.batch_rows * schedule.context:
+    _, batch = nanochat.batch_shape((folder / names[1]).read_bytes())
+    if batch != schedule.batch_rows * schedule.context:
         raise BadInputError(f"nanochat changed the batch to {batch:,} tokens, and so did not keep to the budget")
     for name in names:
         (folder / name).rename(workspace.output(f"{CHECKPOINT}/{name}"))
@@ -140,14 +135,12 @@ def _run_nanochat(
     workspace: Workspace,
     read: Callable[[str], None],
 ) -> None:
-    """`home` is the attempt's own, since the name of nanochat's table of scores does not say whose it is."""
+    """Runs a script of nanochat's. Each attempt has its own `home`, since tables of scores are not named by run."""
     installation, compute = NanochatInstallation.here(), step.compute
     workspace.device = _device(compute)
     found = installation.identity()
-    if (found.commit, found.tokenizer) != (backend.commit, backend.tokenizer) or backend.tasks not in (
-        None,
-        found.tasks,
-    ):
+    same_tasks = backend.tasks in (None, found.tasks)
+    if found.commit != backend.commit or found.tokenizer != backend.tokenizer or not same_tasks:
         raise _changed("nanochat's commit or inputs")
     for name in NANOCHAT_INPUTS:
         (home / name).symlink_to(installation.inputs / name)
@@ -188,11 +181,11 @@ def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], work
         "checkpoint": str(checkpoint),
         "result": str(result),
     }
-    (path := workspace.scratch / "run.json").write_text(json.dumps(description))
-    command, workspace.device = [*(argument.word for argument in backend.arguments), str(path)], _device(step.compute)
-    run_program(
-        "the command", command, Path(backend.folder), _devices(step.compute), workspace.output(_LOG), lambda line: None
-    )
+    path = workspace.scratch / "run.json"
+    path.write_text(json.dumps(description))
+    workspace.device = _device(step.compute)
+    command, devices = [*(argument.word for argument in backend.arguments), str(path)], _devices(step.compute)
+    run_program("the command", command, Path(backend.folder), devices, workspace.output(_LOG), lambda line: None)
     if node_rank():
         return None
     try:

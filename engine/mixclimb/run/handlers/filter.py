@@ -23,20 +23,9 @@ from mixclimb.run.runtime.served import WeightsRecord
 from mixclimb.run.runtime.share import SharedCorpus, translations
 from mixclimb.run.runtime.subprocesses import run_program
 from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps import filter as steps
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.filter import (
-    PILOT,
-    QUALITY_MODEL,
-    SCORES,
-    Gather,
-    Grade,
-    Imitate,
-    JudgeRef,
-    Score,
-    Shortlist,
-    Sieve,
-    Sieved,
-)
+from mixclimb.steps.filter import Gather, Grade, Imitate, JudgeRef, Score, Shortlist, Sieve, Sieved
 from mixclimb.steps.refs import Artifact
 from mixclimb.translate import labellers, splits
 
@@ -89,13 +78,13 @@ def grade(step: Grade, workspace: Workspace) -> NoResults:
 def imitate(step: Imitate, workspace: Workspace) -> QualityFit:
     from mixclimb.translate import quality
 
-    of = quality.Features(step.language, step.with_source).of
+    features_of = quality.Features(step.language, step.with_source).of
     rows = (row for row in _pilot_rows(step.pilots, workspace) if row["score"] is not None)
-    labelled = [(of(row["source"], row["translation"], row["logProbability"]), row["score"]) for row in rows]
+    labelled = [(features_of(row["source"], row["translation"], row["logProbability"]), row["score"]) for row in rows]
     features, labels = np.array([each for each, _ in labelled]), np.array([each for _, each in labelled])
     with blaming("filter.labels"):
         fit = quality.held_out_fit(features, labels, step.seed)
-    quality.train(features, labels, step.seed).save_model(workspace.output(QUALITY_MODEL))
+    quality.train(features, labels, step.seed).save_model(workspace.output(steps.QUALITY_MODEL))
     return fit
 
 
@@ -104,12 +93,14 @@ def score(step: Score, workspace: Workspace) -> NoResults:
 
     from mixclimb.translate import quality
 
-    model, of = Booster(model_file=workspace.fetch(step.model)), quality.Features(step.language, step.with_source).of
-    features = (of(found.document.text, text, sure) for found, text, sure in translations(workspace, step.part, ()))
+    model = Booster(model_file=workspace.fetch(step.model))
+    features_of = quality.Features(step.language, step.with_source).of
+    rows = translations(workspace, step.part, ())
+    features = (features_of(found.document.text, text, confidence) for found, text, confidence in rows)
     scores = [np.empty(0)]
     while batch := list(islice(features, _SCORED_AT_ONCE)):
         scores.append(quality.predict(model, np.array(batch)))
-    np.save(workspace.output(SCORES), np.concatenate(scores))
+    np.save(workspace.output(steps.SCORES), np.concatenate(scores))
     return NoResults()
 
 
@@ -159,7 +150,8 @@ def _numbered_clusters(step: Sieve, workspace: Workspace) -> tuple[list[str], In
 
 def _with_comet(model: str, accelerator: bool, pairs: list[labellers.Pair], workspace: Workspace) -> list[float | None]:
     passages = list(map(labellers.comet_passages, pairs))
-    (asked := workspace.temporary()).write_text(json.dumps([passage for each in passages for passage in each]))
+    asked = workspace.temporary()
+    asked.write_text(json.dumps([passage for each in passages for passage in each]))
     program, answer = Path(labellers.__file__).with_name("comet_program.py"), workspace.temporary()
     command = [comet_python(), "-I", str(program), model, str(int(accelerator)), str(asked), str(answer)]
     devices = {}
@@ -168,15 +160,12 @@ def _with_comet(model: str, accelerator: bool, pairs: list[labellers.Pair], work
 
         devices = only_these_devices(1)
     run_program("COMET", command, workspace.scratch, devices, workspace.output("log.txt"), lambda line: None)
-    if len(scores := json.loads(answer.read_bytes())) != sum(map(len, passages)) or not all(map(math.isfinite, scores)):
+    scores = json.loads(answer.read_bytes())
+    if len(scores) != sum(map(len, passages)) or not all(map(math.isfinite, scores)):
         raise RunError("COMET did not give a number for every passage")
     remaining = iter(scores)
-    return [
-        float(
-            np.average(list(islice(remaining, len(each))), weights=[1 + len(source) for source, _ in each]).clip(0, 1)
-        )
-        for each in passages
-    ]
+    weights = [[1 + len(source) for source, _ in each] for each in passages]
+    return [float(np.average(list(islice(remaining, len(each))), weights=each).clip(0, 1)) for each in weights]
 
 
 def _pilot_rows(pilots: list[Artifact], workspace: Workspace) -> Iterator[dict[str, Any]]:
@@ -186,5 +175,5 @@ def _pilot_rows(pilots: list[Artifact], workspace: Workspace) -> Iterator[dict[s
 
 
 def _save_pilot(rows: Iterable[dict[str, Any]], workspace: Workspace) -> NoResults:
-    write_json_rows(rows, workspace.output(PILOT))
+    write_json_rows(rows, workspace.output(steps.PILOT))
     return NoResults()

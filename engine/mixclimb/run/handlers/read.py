@@ -25,9 +25,8 @@ def scan(step: Scan, workspace: Workspace) -> Scanned:
     shards, size, held_out, left_out = list[Shard](), 0, 0, Counter[LeftOut]()
     for listed in step.files:
         with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
-            found = scan_file(
-                DataFile(stream, listed.uri, listed.name), step.reading, columns, fingerprints=step.fingerprints
-            )
+            file = DataFile(stream, listed.uri, listed.name)
+            found = scan_file(file, step.reading, columns, fingerprints=step.fingerprints)
             digest = sha256_of(path)
         left_out += found.left_out
         if not len(found.sizes):
@@ -36,9 +35,8 @@ def scan(step: Scan, workspace: Workspace) -> Scanned:
         index["size"], index["held_out"][found.held_out] = found.sizes, True
         np.save(workspace.output(shard_file(len(shards), INDEX)), index)
         if step.fingerprints:
-            np.save(
-                workspace.output(shard_file(len(shards), FINGERPRINTS)), np.frombuffer(found.fingerprints, FINGERPRINT)
-            )
+            fingerprints = np.frombuffer(found.fingerprints, FINGERPRINT)
+            np.save(workspace.output(shard_file(len(shards), FINGERPRINTS)), fingerprints)
         if columns:
             pq.write_table(found.columns, workspace.output(shard_file(len(shards), COLUMNS)))
         shards.append(Shard(uri=listed.uri, name=listed.name, sha256=digest, documents=len(index)))

@@ -14,7 +14,8 @@ from mixclimb.steps.search import RUNS_TABLE, Judge, Judged, Proposals, Propose,
 
 
 def propose(step: Propose, workspace: Workspace) -> Proposals:
-    mixtures = (search := _restore(step.search)).ask(step.count).clip(0, 1)
+    search = _restore(step.search)
+    mixtures = search.ask(step.count).clip(0, 1)
     # A blend is on a scale of the search's own, and random has no model.
     comparable = step.search.runs and step.search.objective != "blend" and step.search.strategy != "random"
     return Proposals(mixtures=mixtures.tolist(), predicted=search.predict(mixtures).tolist() if comparable else [])

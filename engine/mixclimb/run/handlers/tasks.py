@@ -8,16 +8,8 @@ import numpy as np
 from mixclimb.corpus.overlap import Overlaps
 from mixclimb.corpus.reading import LeftOut
 from mixclimb.corpus.rows import DataFile
-from mixclimb.evaluate.examples import (
-    Example,
-    Generation,
-    most_kept_together,
-    read_examples,
-    scoring_version,
-    split_examples,
-    told_apart,
-    with_shots,
-)
+from mixclimb.evaluate import examples as task_examples
+from mixclimb.evaluate.examples import Example, Generation, read_examples, split_examples
 from mixclimb.evaluate.harness import harness_examples
 from mixclimb.run.runtime.corpus import load_examples, texts_of
 from mixclimb.run.runtime.workspace import Workspace
@@ -34,12 +26,11 @@ def split(step: Split, workspace: Workspace) -> TaskCounts:
         generation = Generation(stop=step.stop, max_new_tokens=step.max_new_tokens) if step.type == "generate" else None
         for listed in step.files:
             with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
-                examples += read_examples(
-                    DataFile(stream, listed.uri, listed.name), step.type, step.reading, generation, left_out
-                )
-    examples = told_apart(examples, most_kept_together(len(examples), step.limit))
+                file = DataFile(stream, listed.uri, listed.name)
+                examples += read_examples(file, step.type, step.reading, generation, left_out)
+    examples = task_examples.told_apart(examples, task_examples.most_kept_together(len(examples), step.limit))
     if not step.harness:
-        examples = with_shots(examples, step.shots or 0)
+        examples = task_examples.with_shots(examples, step.shots or 0)
     parts = split_examples(examples, step.use, step.limit)
     for part, members in parts.items():
         _write_examples(workspace, examples_file(part), members)
@@ -51,7 +42,7 @@ def split(step: Split, workspace: Workspace) -> TaskCounts:
         chance={part: fmean([each.chance or 0.0 for each in members] or [0.0]) for part, members in parts.items()},
         has_accuracy=all(example.chance is not None for example in examples),
         left_out=left_out.total(),
-        scoring={part: scoring_version(members) for part, members in parts.items()},
+        scoring={part: task_examples.scoring_version(members) for part, members in parts.items()},
     )
 
 

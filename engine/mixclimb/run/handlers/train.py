@@ -49,13 +49,8 @@ def initialise(step: Initialise, workspace: Workspace) -> NoResults:
 
 
 def pretrain(step: Pretrain, workspace: Workspace) -> Trained | None:
-    write_preset(
-        step.architecture,
-        step.schedule.context,
-        workspace.fetch(step.tokenizer),
-        step.seed,
-        base := workspace.temporary(),
-    )
+    base = workspace.temporary()
+    write_preset(step.architecture, step.schedule.context, workspace.fetch(step.tokenizer), step.seed, base)
     return _train(step, base, None, workspace)
 
 
@@ -66,7 +61,8 @@ def anneal(step: Anneal, workspace: Workspace) -> Trained | None:
 def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
     usual = "bfloat16" if on_accelerators(step.accelerator) else "float32"
     device = open_device(accelerator=step.accelerator, precision=step.precision or usual)
-    model, workspace.device = load_model(workspace.fetch_folder(step.checkpoint)).to(device.place), device.name
+    model = load_model(workspace.fetch_folder(step.checkpoint)).to(device.place)
+    workspace.device = device.name
     scorer = Scorer(model, Encoder(workspace.fetch(step.tokenizer)), step.context, step.opens_prompts)
     measurements, rows = [], []
     for task, examples in enumerate(step.examples):
@@ -114,7 +110,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
         store=workspace.store.root,
         step=step.id,
     )
-    needed = parameters_in(base) * (_SCRATCH_BYTES_PER_PARAMETER + 8 * run.keep_optimiser)
+    needed = parameters_in(base) * (_SCRATCH_BYTES_PER_PARAMETER + (8 if run.keep_optimiser else 0))
     if (free := shutil.disk_usage(workspace.scratch).free) < needed:
         raise RunError(
             f"training needs {needed / 1e9:.2f} GB of scratch disk for its checkpoints, but {workspace.scratch.parent} "

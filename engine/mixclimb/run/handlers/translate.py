@@ -25,21 +25,10 @@ from mixclimb.run.runtime.served import OtherWeightsError, WeightsRecord
 from mixclimb.run.runtime.share import Found, SharedCorpus
 from mixclimb.run.runtime.subprocesses import noticing_sigterm
 from mixclimb.run.runtime.workspace import Workspace
+from mixclimb.steps import translate as steps
 from mixclimb.steps.base import NoResults
 from mixclimb.steps.refs import HubModel
-from mixclimb.steps.translate import (
-    ENTRIES,
-    MODEL,
-    QUARANTINE,
-    TEXTS,
-    Calibrate,
-    Method,
-    Quantise,
-    Remember,
-    SentenceModelRef,
-    Translate,
-    Translated,
-)
+from mixclimb.steps.translate import Calibrate, Method, Quantise, Remember, Translate, Translated
 from mixclimb.translate import pilot
 from mixclimb.translate.calibration import Calibration, Prompting
 from mixclimb.translate.checks import Checks
@@ -50,12 +39,12 @@ from mixclimb.translate.watch import Watch
 
 _TEXTS = pa.schema([("text", pa.large_string()), ("log_probability", pa.float32())])
 _MODEL_FILES = ["*.json", "*.spm", "*.model", "*.txt"]
-_READ_AHEAD, _PILOT_REACH = 64, 20_000
+_READ_AHEAD, _PILOT_WINDOW = 64, 20_000
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 500
 _TICK_SECONDS = 0.2
 
 _Confirm = Callable[[bool], Awaitable[None]]
-"""Its argument says whether to wait for a server that is down."""
+"""A check of a server's weights. Its argument says whether to wait for a server that is down."""
 
 
 def quantise(step: Quantise, workspace: Workspace) -> Prompting:
@@ -70,7 +59,7 @@ def quantise(step: Quantise, workspace: Workspace) -> Prompting:
     else:
         folder = workspace.fetch_folder(model)
     with blaming("translator.model"):
-        return convert(folder, step.languages, workspace.output(MODEL))
+        return convert(folder, step.languages, workspace.output(steps.MODEL))
 
 
 def remember(step: Remember, workspace: Workspace) -> NoResults:
@@ -82,9 +71,9 @@ def remember(step: Remember, workspace: Workspace) -> NoResults:
 def calibrate(step: Calibrate, workspace: Workspace) -> Calibration:
     method, texts = step.method, list[str]()
     for shard in step.shards:
-        reach = min(shard.documents, _PILOT_REACH)
-        drawn = set(shuffled(np.arange(reach), 0)[: pilot.PILOT_DOCUMENTS // len(step.shards)].tolist())
-        opening = islice(texts_of(workspace, shard, method.reading), reach)
+        window = min(shard.documents, _PILOT_WINDOW)
+        drawn = set(shuffled(np.arange(window), 0)[: pilot.PILOT_DOCUMENTS // len(step.shards)].tolist())
+        opening = islice(texts_of(workspace, shard, method.reading), window)
         texts += [text[: pilot.OPENING_CHARACTERS] for position, text in enumerate(opening) if position in drawn]
 
     async def run() -> Calibration:
@@ -118,7 +107,7 @@ async def _opened(
     method: Method, density: float | None, workspace: Workspace
 ) -> AsyncIterator[tuple[TranslationModel, _Confirm]]:
     """Gives the model, and a check that it still has the weights that were planned for."""
-    if isinstance(model := method.model, SentenceModelRef):
+    if isinstance(model := method.model, steps.SentenceModelRef):
         from mixclimb.translate.sentences import SentenceModel
 
         workspace.device = "cuda" if model.accelerator else "cpu"
@@ -166,7 +155,8 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
         async def work() -> None:
             nonlocal tokens
             while found := await next_document():
-                earlier = journal.get(place := (found.number, found.position), checked=False)
+                place = (found.number, found.position)
+                earlier = journal.get(place, checked=False)
                 if earlier and watch.translator.would_keep(found.document.text, earlier):
                     journal.keep(place, earlier)
                 if known := journal.get(place):
@@ -174,13 +164,14 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
                     # Checking a long journal must not hold up the progress, or the answer to a signal.
                     await asyncio.sleep(0)
                     continue
-                journal.add(place, translated := await watch.translate(found.document.text, journal.accepted(place)))
+                translated = await watch.translate(found.document.text, journal.accepted(place))
+                journal.add(place, translated)
                 tokens += translated.tokens
 
         pages = dict[str, bytes]()
 
         async def write(*, with_quarantined: bool, patiently: bool = False) -> None:
-            """Pages are written only once the server has said that it still has the same weights."""
+            """Writes the journal's new pages, once the server has said that it still has the same weights."""
             pages.update(journal.new_pages(with_quarantined=with_quarantined))
             if pages:
                 await confirm_weights(patiently)
@@ -195,7 +186,8 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
                     ended, _ = await asyncio.wait(workers, timeout=_TICK_SECONDS, return_when=asyncio.FIRST_EXCEPTION)
                     for worker in ended:
                         worker.result()
-                    if (workers := workers - ended) and told.is_set():
+                    workers -= ended
+                    if workers and told.is_set():
                         raise StoppedError(f"it was told to stop, and will go on after {watch.done:,} documents")
                     if journal.is_due:
                         with suppress(UnavailableError):
@@ -231,17 +223,16 @@ def _write(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: W
             if reason:
                 reasons.update([reason])
                 record = {"id": found.id, "reason": reason, "passage": translated.failed_on, "reply": text}
-                quarantine.write(
-                    json.dumps(record | {"file": found.file.name, "row": found.document.number, "text": source}) + "\n"
-                )
+                origin = {"file": found.file.name, "row": found.document.number, "text": source}
+                quarantine.write(json.dumps(record | origin) + "\n")
             if (reason and reasons.total() <= _SAMPLES) or (not reason and at in shown):
-                left, right = ((side[:_SAMPLE_CHARACTERS]) for side in (translated.failed_on or source, text))
+                left, right = (translated.failed_on or source)[:_SAMPLE_CHARACTERS], text[:_SAMPLE_CHARACTERS]
                 samples.append(SideBySide(id=found.id, source=left, translation=right, reason=reason))
             yield {"text": "" if reason else text, "log_probability": translated.log_probability}
 
     with (
-        workspace.output(QUARANTINE).open("w", encoding="ascii") as quarantine,
-        pq.ParquetWriter(workspace.output(TEXTS), _TEXTS, compression="zstd") as writer,
+        workspace.output(steps.QUARANTINE).open("w", encoding="ascii") as quarantine,
+        pq.ParquetWriter(workspace.output(steps.TEXTS), _TEXTS, compression="zstd") as writer,
     ):
         remaining = rows()
         while batch := list(islice(remaining, 1024)):
@@ -251,5 +242,5 @@ def _write(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: W
         for number, span in corpus.positions.items()
     ]
     entries["lot"] = np.concatenate(lots) if lots else []
-    np.save(workspace.output(ENTRIES), entries)
+    np.save(workspace.output(steps.ENTRIES), entries)
     return Translated(documents=len(corpus), reasons=reasons, samples=samples, names=step.share.names)

@@ -14,6 +14,7 @@ from mixclimb.store.store import Store
 
 
 def places_in_use(spec: WholeSpec, store: Store, folder: Path | None) -> list[str]:
+    """Lists the store and the folders that a resource reads, which no output may overlap."""
     return [store.root, *(root_of_pattern(source.uri, folder) for source in named_sources(spec).values() if source.uri)]
 
 
@@ -24,7 +25,7 @@ def refuse_overlap(place: Store, others: list[str]) -> None:
 
 
 def refuse_other_namespaces(spec: WholeSpec, store: Store) -> None:
-    """On a cluster, the stores of all namespaces lie side by side, and one key may well open them all."""
+    """Refuses URIs that lead into other namespaces' stores. Those lie side by side, and one key may open them all."""
     installation, _, namespace = store.root.rpartition("/")
     around = f"{installation.partition('://')[2]}/"
     for field, uri in _uris("spec", spec):
@@ -40,6 +41,8 @@ def _uris(field: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, str) and in_bucket(value):
         yield field, value
     elif isinstance(value, BaseModel):
-        yield from (found for name, part in value for found in _uris(f"{field}.{to_camel(name)}", part))
+        for name, part in value:
+            yield from _uris(f"{field}.{to_camel(name)}", part)
     elif isinstance(value, list):
-        yield from (found for at, part in enumerate(value) for found in _uris(f"{field}[{at}]", part))
+        for at, part in enumerate(value):
+            yield from _uris(f"{field}[{at}]", part)

@@ -85,11 +85,9 @@ def _imported(python: str, scripts: set[Path], modules: set[str], folder: Path) 
     """Asks the trainer's own Python, since only that knows where its packages are."""
     program = Path(__file__).with_name("imports_program.py").read_text(encoding="utf-8")
     request = json.dumps({"scripts": sorted(map(str, scripts)), "modules": sorted(modules)})
-    result = subprocess.run(
-        [python, "-c", program, request], cwd=folder, capture_output=True, text=True, timeout=_SEARCH_SECONDS
-    )
+    command = [python, "-c", program, request]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=_SEARCH_SECONDS)
     if result.returncode:
-        raise BadInputError(
-            f"{python} cannot list the trainer's code: {result.stderr.strip().rpartition(os.linesep)[2]}"
-        )
+        cause = result.stderr.strip().rpartition(os.linesep)[2]
+        raise BadInputError(f"{python} cannot list the trainer's code: {cause}")
     return {Path(file) for file in json.loads(result.stdout.splitlines()[-1])}

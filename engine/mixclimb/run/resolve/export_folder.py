@@ -10,18 +10,8 @@ from mixclimb.run.resolve.allowed_paths import refuse_overlap
 from mixclimb.run.resolve.stored_exports import stored_copies
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.export import Deliver, ExportFolder
-from mixclimb.store import paths
-from mixclimb.store.delivery import (
-    Copies,
-    changed,
-    entries_in,
-    has_drafts,
-    is_intact,
-    looks_untouched,
-    present_copies,
-    refuse_changed,
-    replacing,
-)
+from mixclimb.store import delivery, paths
+from mixclimb.store.delivery import Copies
 from mixclimb.store.files import Entry
 from mixclimb.store.records import Stored
 from mixclimb.store.store import Store
@@ -35,7 +25,7 @@ class Receipt(Stored):
     """The step that made the export. The oldest receipts have none while their files are being written."""
     sizes: dict[str, int]
     files: Copies = {}
-    """The oldest receipts have none, and the step's manifest stands in."""
+    """The files as written. The oldest receipts have none, and the step's manifest stands in."""
 
 
 def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], store: Store) -> ExportFolder:
@@ -48,7 +38,7 @@ def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], st
     receipt, entries, recorded = _contents(place, store)
     if receipt is None or not entries:
         return ExportFolder(uri=place.root, round=None, holds=None)
-    refuse_changed(entries, recorded)
+    delivery.refuse_changed(entries, recorded)
     only_copy = None
     if receipt.digest:
         stored, copies = stored_copies(store, receipt.digest)
@@ -58,7 +48,7 @@ def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], st
         folder_in_store = paths.STEP.format(step=receipt.digest)
         if not copies and not any(folder_in_store in claim.paths for claim in store.claims().values()):
             raise _irreplaceable(place.uri(next(iter(entries))), store)
-    is_whole = looks_untouched(entries, receipt.files) and not has_drafts(place, _WRITER)
+    is_whole = delivery.looks_untouched(entries, receipt.files) and not delivery.has_drafts(place, _WRITER)
     holds = receipt.digest if is_whole else None
     return ExportFolder(uri=place.root, round=receipt.round, holds=holds, only_copy=only_copy)
 
@@ -67,11 +57,11 @@ def fill_export_folder(step: Deliver, workspace: Workspace) -> None:
     """Copies the files of the export that the folder lacks, in place of those of an earlier one."""
     place = Store(step.destination.uri, role="the export")
     earlier, entries, recorded = _contents(place, workspace.store)
-    with replacing(place, _WRITER, present_copies(entries, recorded)) as replacement:
+    with delivery.replacing(place, _WRITER, delivery.present_copies(entries, recorded)) as replacement:
         missing = {name: file for name, file in step.files.items() if not replacement.keep(name, file.sha256)}
         lost, descriptions = replacement.lost, {CARD_FILE, WEIGHTS_FILE}
         if unknown := [name for name in lost if name not in recorded]:
-            raise changed(place.uri(unknown[0]))
+            raise delivery.changed(place.uri(unknown[0]))
         same_data = set(lost) <= descriptions and bool(entries.keys() - descriptions)
         if earlier and lost and not same_data:
             _refuse_to_lose(lost, replacement.present, earlier, step, workspace.store)
@@ -97,7 +87,7 @@ def _refuse_to_lose(lost: list[str], present: Copies, earlier: Receipt, step: De
     stored, copies = stored_copies(store, str(earlier.digest))
     for name in lost:
         in_store = name in copies and copies[name].sha256 == present[name].sha256
-        if not in_store or not is_intact(stored.get(name), copies[name]):
+        if not in_store or not delivery.is_intact(stored.get(name), copies[name]):
             raise _irreplaceable(f"{folder}/{name}", store)
 
 
@@ -112,7 +102,7 @@ def _contents(place: Store, store: Store) -> tuple[Receipt | None, dict[str, Ent
     """Returns the folder's receipt, its files, and what is recorded of them. It refuses other people's files."""
     if place.files.stat(place.root):
         raise BadInputError(f"{place.root} is a file, and the export needs a folder")
-    receipt, entries = place.load(_RECEIPT, Receipt), entries_in(place, place.root)
+    receipt, entries = place.load(_RECEIPT, Receipt), delivery.entries_in(place, place.root)
     if foreign := [name for name in entries if receipt is None or name not in receipt.sizes]:
         raise BadInputError(
             f"{place.root} holds files that mixclimb did not write, such as {foreign[0]}; "
@@ -121,5 +111,5 @@ def _contents(place: Store, store: Store) -> tuple[Receipt | None, dict[str, Ent
     if receipt is None or receipt.digest is None:
         return receipt, entries, {}
     if resized := [entry for name, entry in entries.items() if entry.size != receipt.sizes[name]]:
-        raise changed(resized[0].uri)
+        raise delivery.changed(resized[0].uri)
     return receipt, entries, receipt.files or stored_copies(store, receipt.digest)[1]

@@ -33,13 +33,13 @@ from mixclimb.store.store import Store
 
 
 def inputs_of(resource: Resource, store: Store, folder: Path) -> Resolved | Setup | ShardSetup:
-    """On one machine: what it reads itself, or else what its round has fixed for it."""
+    """Resolves a resource's inputs on this machine or, for a child of a round, loads the round's setup."""
     spec = whole_spec(resource)
     return resolve_inputs(spec, resource.metadata.name, store, folder) if spec else load_setup(store, resource)
 
 
 def resolve_inputs(spec: WholeSpec, name: str, store: Store, folder: Path | None) -> Resolved:
-    """`folder` anchors relative paths. On a cluster there is none, and local paths are refused."""
+    """Lists and checks a spec's inputs. `folder` anchors relative paths; a cluster has none, and no local paths."""
     if folder is None:
         refuse_other_namespaces(spec, store)
     clustering = spec.clustering if isinstance(spec, RoundSpec) else None
@@ -83,16 +83,15 @@ def _resolve_round(spec: RoundSpec, store: Store, folder: Path | None) -> dict[s
 
 
 def list_source(field: str, source: Source | Task, folder: Path | None, label_column: str | None) -> list[ListedFile]:
-    """The source's files, each of which has the columns that the spec names."""
+    """Lists a source's files, and checks that each has the columns that the spec names."""
     if source.uri is None:
         return []
+    setting = f"{field}.uri"
     if isinstance(source, Task) and source.harness:
-        with blaming(f"{field}.uri"):
+        with blaming(setting):
             return as_listed(list_files(source.uri, folder))
     needed = _needed_columns(field, source, label_column)
-    return as_listed(
-        checked_files(source.uri, folder, needed, skip_damaged=source.skip_damaged, setting=f"{field}.uri")
-    )
+    return as_listed(checked_files(source.uri, folder, needed, skip_damaged=source.skip_damaged, setting=setting))
 
 
 def _harness_version(askers: list[str]) -> str | None:
@@ -104,7 +103,8 @@ def _harness_version(askers: list[str]) -> str | None:
 def _pin_model(field: str, model: Model, store: Store, folder: Path | None) -> ModelInputs:
     base, checkpoints = model.base, list[HubModel | list[ListedFile]]()
     with blaming(f"{field}.base.{'arm' if base.arm else 'checkpoint'}"):
-        for name in arm_checkpoints(store, base.arm) if base.arm else [base.checkpoint] if base.checkpoint else []:
+        named = [base.checkpoint] if base.checkpoint else []
+        for name in arm_checkpoints(store, base.arm) if base.arm else named:
             in_a_folder = model.backend == "nanochat" or is_folder(name, folder)
             checkpoints.append(as_listed(list_files(name, folder)) if in_a_folder else pin_hub_model(name))
     with blaming(f"{field}.command" if model.command else f"{field}.backend"):
@@ -125,7 +125,7 @@ def _pin_backend(model: Model, folder: Path | None) -> NanochatRef | CommandRef 
 
 
 def _needed_columns(field: str, source: Source | Task, label_column: str | None) -> dict[str, str]:
-    """Each column, and the field that asks for it."""
+    """Maps each column that a source must have to the field that asks for it."""
     if isinstance(source, Task) and source.type != "text":
         return dict.fromkeys(COLUMNS[source.type], f"{field}.type")
     needed: dict[str | None, str] = {source.text_column: f"{field}.textColumn"}

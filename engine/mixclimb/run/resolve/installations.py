@@ -1,10 +1,10 @@
 """Finds the user's own programs on this machine, and records what they are."""
 
-import hashlib
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from mixclimb.errors import BadInputError
@@ -33,30 +33,28 @@ class NanochatInstallation:
         return cls(checkout, inputs, os.environ.get(_PYTHON, sys.executable))
 
     def identity(self) -> NanochatRef:
+        """Identifies the checkout by its commit and uncommitted changes, and its inputs by their content."""
+
         def git(*arguments: str) -> bytes:
             command = ["git", "-c", f"safe.directory={self.checkout}", "-C", str(self.checkout), *arguments]
             if (result := subprocess.run(command, capture_output=True)).returncode:
-                raise BadInputError(
-                    f"{_CHECKOUT}: the commit of {self.checkout} cannot be read; it must be a git checkout"
-                )
+                problem = f"the commit of {self.checkout} cannot be read; it must be a git checkout"
+                raise BadInputError(f"{_CHECKOUT}: {problem}")
             return result.stdout
 
         changes = git("diff", "HEAD")
-        commit = git("rev-parse", "HEAD").decode().strip() + (
-            f"+{hashlib.sha256(changes).hexdigest()[:12]}" if changes else ""
-        )
+        commit = git("rev-parse", "HEAD").decode().strip()
+        if changes:
+            commit += f"+{sha256(changes).hexdigest()[:12]}"
         tokenizer, *tasks = map(self._digest, NANOCHAT_INPUTS)
-        return NanochatRef(
-            commit=commit, tokenizer=tokenizer, tasks=hashlib.sha256("".join(tasks).encode()).hexdigest()
-        )
+        return NanochatRef(commit=commit, tokenizer=tokenizer, tasks=sha256("".join(tasks).encode()).hexdigest())
 
     def _digest(self, folder: str) -> str:
         paths = [Path(entry.uri) for entry in LocalFiles().list(str(self.inputs / folder))]
         if not paths or not all(path.stat().st_size for path in paths):
             raise BadInputError(f"{self.inputs / folder} is missing or has an empty file; stage it, or set {_INPUTS}")
-        return hashlib.sha256(
-            str([(str(path.relative_to(self.inputs)), sha256_of(path)) for path in paths]).encode()
-        ).hexdigest()
+        contents = [(str(path.relative_to(self.inputs)), sha256_of(path)) for path in paths]
+        return sha256(str(contents).encode()).hexdigest()
 
 
 def comet_python() -> str:

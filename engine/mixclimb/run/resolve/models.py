@@ -22,11 +22,12 @@ def is_folder(name: str, folder: Path | None) -> bool:
 
 
 def pin_small_model(name: str, folder: Path | None) -> HubModel | dict[str, PinnedFile]:
+    """Identifies a model by the digests of its files or, on the hub, by its commit."""
     return _pin_folder(name, folder) if is_folder(name, folder) else pin_hub_model(name)
 
 
 def _pin_folder(uri: str, folder: Path | None) -> dict[str, PinnedFile]:
-    """By content, so that copying or touching a model embeds nothing again."""
+    """Identifies a model's files by content, so that copying or touching a model embeds nothing again."""
     files = {}
     for name, entry in list_files(uri, folder).items():
         with scratch_folder() as scratch:
@@ -44,7 +45,7 @@ def pin_hub_model(name: str) -> HubModel:
 
     disable_progress_bars()
     try:
-        # The folder of a snapshot is named after its commit. A cached one also serves when the hub is out of reach.
+        # The folder of a snapshot is named after its commit. A cached one also serves when the hub is unreachable.
         snapshot = snapshot_download(name, allow_patterns=list(_MODEL_MARKERS))
     except (HFValidationError, HfHubHTTPError, LocalEntryNotFoundError) as error:
         answer = error if isinstance(error, HfHubHTTPError) else error.__cause__

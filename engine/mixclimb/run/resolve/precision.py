@@ -11,7 +11,7 @@ from mixclimb.store.store import Store
 
 
 def precisions_of(model: Model, store: Store, *, trains_here: bool) -> Precisions:
-    """On a cluster, the pod that resolves may have another profile, so its own kind of device says nothing."""
+    """Chooses a model's precisions. On a cluster, this pod may have another profile, so its own devices are ignored."""
     on_cpus = cpu_precision(store)
     if on_accelerators(model.compute.devices) if trains_here else model.compute.devices:
         training = model.training.precision or "bfloat16"
@@ -32,6 +32,6 @@ def cpu_precision(store: Store) -> Precision:
 
 
 def record_cpu_precision(store: Store) -> None:
-    """Has every later run use what this one does, on whatever processor."""
+    """Stores this run's CPU precision, so that every later run uses it, on whatever processor."""
     if store.load(paths.CPU_PRECISION, CpuPrecision) is None:
         store.save(paths.CPU_PRECISION, CpuPrecision(precision=cpu_precision(store)))

@@ -1,4 +1,4 @@
-"""Looks at the exports in the store. No step reads a finished one again, so damage to it would go unnoticed."""
+"""Lists the exports in the store. No step reads a finished one again, so damage to it would go unnoticed."""
 
 from collections import defaultdict
 

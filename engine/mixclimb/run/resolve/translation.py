@@ -53,11 +53,11 @@ def resolve_translation(
         sightings += of_the_judge
     with blaming(f"{field}.output.uri"):
         weights = [each for each in (translator_weights, judge_weights) if each]
-        outlet = _translation_folder(spec, settings, name, pair, weights, resolved, store, folder)
+        output = _translation_folder(spec, settings, name, pair, weights, resolved, store, folder)
     return TranslationInputs(
         model=model,
         labels=labelled,
-        outlet=outlet,
+        outlet=output,
         translator_weights=translator_weights,
         judge_weights=judge_weights,
         sightings=sightings,
@@ -65,11 +65,12 @@ def resolve_translation(
 
 
 def _weights(
-    model: ChatRef | JudgeRef, languages: Languages, store: Store, looked: str
+    model: ChatRef | JudgeRef, languages: Languages, store: Store, listing_id: str
 ) -> tuple[str | None, list[Sighting]]:
     """Asks a server for its weights. Returns what marks them in keys, and a sighting if they are news to the store."""
     record = WeightsRecord(store, model.use(languages), str(model.server.endpoint))
-    last, key_variable = record.last, TRANSLATOR_KEY_VARIABLE if isinstance(model, ChatRef) else JUDGE_KEY_VARIABLE
+    last = record.last
+    key_variable = TRANSLATOR_KEY_VARIABLE if isinstance(model, ChatRef) else JUDGE_KEY_VARIABLE
 
     async def ask() -> str | None:
         async with connect(model.server, model.name, key_variable) as server:
@@ -83,9 +84,8 @@ def _weights(
     in_keys = record.in_keys(weights)
     if weights is None or weights == last:
         return in_keys, []
-    return in_keys, [
-        Sighting(use=record.use, endpoint=record.endpoint, weights=weights, in_keys=in_keys, looked=looked)
-    ]
+    seen = Sighting(use=record.use, endpoint=record.endpoint, weights=weights, in_keys=in_keys, looked=listing_id)
+    return in_keys, [seen]
 
 
 def _translation_folder(

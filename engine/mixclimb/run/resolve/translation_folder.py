@@ -9,20 +9,8 @@ from dataclasses import dataclass
 from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
 from mixclimb.steps.assemble import Assemble, TranslationFolder, part_name
-from mixclimb.store import paths
-from mixclimb.store.delivery import (
-    Copies,
-    Copy,
-    Replacement,
-    changed,
-    entries_in,
-    has_drafts,
-    is_intact,
-    looks_untouched,
-    present_copies,
-    refuse_changed,
-    replacing,
-)
+from mixclimb.store import delivery, paths
+from mixclimb.store.delivery import Copies, Copy, Replacement
 from mixclimb.store.files import Entry
 from mixclimb.store.records import Stored
 from mixclimb.store.store import Store
@@ -34,10 +22,10 @@ class PartReceipt(Stored):
     owners: list[str]
     corpus: str
     written: tuple[str, str] | None
-    """Its digest and its step. The oldest receipts have none while their files are being written."""
+    """The part's digest and its step's id. The oldest receipts have none while their files are being written."""
     sizes: dict[str, int]
     files: Copies | None = None
-    """The oldest receipts have none, and only their own age tells whether a file has been written since."""
+    """The files as written. The oldest receipts have none, and only their age tells if a file has changed since."""
     translations: Copies = {}
     """The files in the store from which the part can be written again, by path."""
 
@@ -49,7 +37,7 @@ class _Part:
     entries: dict[str, Entry]
     receipt: PartReceipt
     saved: float
-    """When the receipt was."""
+    """The time at which the receipt was saved."""
 
     @property
     def recorded(self) -> Copies:
@@ -58,7 +46,7 @@ class _Part:
     @property
     def is_whole(self) -> bool:
         if self.receipt.files is not None:
-            return looks_untouched(self.entries, self.receipt.files)
+            return delivery.looks_untouched(self.entries, self.receipt.files)
         sizes = {name: entry.size for name, entry in self.entries.items()}
         return sizes == self.receipt.sizes and all(entry.touched <= self.saved for entry in self.entries.values())
 
@@ -66,7 +54,7 @@ class _Part:
         """Refuses a file whose name or size the receipt does not have."""
         for name, entry in self.entries.items():
             if self.receipt.written and entry.size != self.receipt.sizes.get(name):
-                raise changed(entry.uri)
+                raise delivery.changed(entry.uri)
 
 
 def inspect_translation_folder(
@@ -81,19 +69,20 @@ def inspect_translation_folder(
     # A part that keeps nothing has a receipt and no file.
     for name in sorted(own | present.keys()):
         entries = present.get(name, {})
-        part, is_a_sibling = _load_part(place, store, name, entries), name not in own and _count_of(name) == count
+        part = _load_part(place, store, name, entries)
+        is_a_sibling = name not in own and _count_of(name) == count
         if entries and (part or not is_a_sibling):
             _refuse_other_owners(entries, part, owners)
         # A share of the corpus as it once was overlaps with the shares of today.
         if part is None or (is_a_sibling and part.receipt.corpus == corpus):
             continue
         part.refuse_unrecorded()
-        refuse_changed(entries, part.recorded)
+        delivery.refuse_changed(entries, part.recorded)
         if entries and not _can_be_written_again(part, store, _has_its_size):
             only_copy = place.uri(next(iter(entries)))
         if name not in own:
             stale += entries
-        elif part.receipt.written and part.is_whole and not has_drafts(place, _writer_of(name)):
+        elif part.receipt.written and part.is_whole and not delivery.has_drafts(place, _writer_of(name)):
             holds[name] = part.receipt.written
     return TranslationFolder(
         uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale, only_copy=only_copy
@@ -109,9 +98,8 @@ def refuse_unfinished(uris: list[str], store: Store) -> None:
     for (folder, count), parts in present.items():
         for name in (f"{index:05}-of-{count:05}" for index in range(count)):
             if name not in parts and store.load(_receipt_path(Store(folder), name), PartReceipt) is None:
-                raise BadInputError(
-                    f"{folder} is a translation that lacks part {name}; let it finish, or name one file"
-                )
+                remedy = "let it finish, or name one file"
+                raise BadInputError(f"{folder} is a translation that lacks part {name}; {remedy}")
 
 
 def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], None]) -> None:
@@ -121,7 +109,7 @@ def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], No
     present: Copies = {}
     for part in parts.values():
         part.refuse_unrecorded()
-        present |= present_copies(part.entries, part.recorded)
+        present |= delivery.present_copies(part.entries, part.recorded)
     translations = {}
     for file in (step.contents.part.entries, step.contents.part.texts):
         if entry := store.files.stat(store.uri(file.path)):
@@ -138,7 +126,7 @@ def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], No
         )
         store.save(_receipt_path(place, name), receipt)
 
-    with replacing(place, _writer_of(name), present) as replacement:
+    with delivery.replacing(place, _writer_of(name), present) as replacement:
         write(replacement)
         lost = set(replacement.lost)
         for part in parts.values():
@@ -148,14 +136,15 @@ def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], No
 
 
 def _parts_to_replace(step: Assemble, place: Store, store: Store) -> dict[str, _Part]:
-    outlet, of, parts = step.outlet, step.contents.of, {}
-    stale = set(outlet.stale)
+    output, of = step.outlet, step.contents.of
+    parts = {}
+    stale = set(output.stale)
     for name, entries in _parts_in(place).items():
         if name != part_name(of) and stale.isdisjoint(entries):
             continue
-        part = _refuse_other_owners(entries, _load_part(place, store, name, entries), outlet.owners)
-        # Another shard may have written its part anew since the folder was looked at.
-        if name == part_name(of) or _count_of(name) != of.count or part.receipt.corpus != outlet.corpus:
+        part = _refuse_other_owners(entries, _load_part(place, store, name, entries), output.owners)
+        # Another shard may have written its part anew since the folder was listed.
+        if name == part_name(of) or _count_of(name) != of.count or part.receipt.corpus != output.corpus:
             parts[name] = part
     return parts
 
@@ -172,8 +161,8 @@ def _refuse_to_lose(lost: list[str], part: _Part, step: Assemble, store: Store) 
     is_same = part.receipt.written is not None and part.receipt.written[0] == step.digest
     for entry in (part.entries[name] for name in lost):
         if part.receipt.files is None and (entry.modified > part.saved or (is_same and entry.touched > part.saved)):
-            raise changed(entry.uri)
-    if lost and not _can_be_written_again(part, store, is_intact):
+            raise delivery.changed(entry.uri)
+    if lost and not _can_be_written_again(part, store, delivery.is_intact):
         raise BadInputError(
             f"{part.entries[lost[0]].uri} is of an earlier translation that the store {store.root} does not hold "
             "whole, so it could not be brought back; move that output away or delete it, or choose another folder"
@@ -202,7 +191,7 @@ def _parts_in(place: Store) -> dict[str, dict[str, Entry]]:
     if place.files.stat(place.root):
         raise BadInputError(f"{place.root} is a file, and the output needs a folder")
     parts: dict[str, dict[str, Entry]] = {}
-    for name, entry in entries_in(place, place.root).items():
+    for name, entry in delivery.entries_in(place, place.root).items():
         if (found := _PART_FILE.fullmatch(name)) is None:
             raise BadInputError(
                 f"{place.root} holds files that mixclimb did not write, such as {name}; "

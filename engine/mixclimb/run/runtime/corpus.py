@@ -10,20 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mixclimb.arrays import Integers
+from mixclimb.corpus import sampling
 from mixclimb.corpus.documents import Document, read_documents
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
-from mixclimb.corpus.sampling import (
-    DOCUMENT,
-    HELD_OUT,
-    LEAKED,
-    TRAINABLE,
-    Documents,
-    Wish,
-    first_documents,
-    shard_after_shard,
-    shuffled_together,
-)
+from mixclimb.corpus.sampling import Documents, Wish
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.examples import Example
@@ -46,7 +37,7 @@ def open_shard(workspace: Workspace, shard: Shard) -> Iterator[DataFile]:
 def documents_of(
     file: DataFile, shard: Shard, reading: Reading, columns: Sequence[str] | None = ()
 ) -> Iterator[Document]:
-    """Exactly those that the scan found."""
+    """Yields exactly the documents that the scan found in a shard, and raises if there are fewer."""
     count = 0
     for count, document in enumerate(islice(read_documents(file, reading, columns), shard.documents), 1):  # noqa: B007
         yield document
@@ -70,16 +61,17 @@ class GroupedCorpus:
     grouping: Grouping
 
     def catalogue(self) -> Iterator[Documents]:
-        """What is known of each shard's documents."""
+        """Yields, for each shard, the position, size, group and permitted use of its documents."""
         grouping, load, first = self.grouping, self.workspace.array, 0
         group_of_label = load(grouping.group_of_label) if grouping.group_of_label else None
         for number, shard in enumerate(grouping.corpus.shards):
             index = load(shard.index)
-            documents = np.zeros(len(index), DOCUMENT)
+            documents = np.zeros(len(index), sampling.DOCUMENT)
             documents["position"], documents["shard"] = first + np.arange(len(index)), number
-            documents["size"], documents["use"] = index["size"], np.where(index["held_out"], HELD_OUT, TRAINABLE)
+            documents["size"] = index["size"]
+            documents["use"] = np.where(index["held_out"], sampling.HELD_OUT, sampling.TRAINABLE)
             if shard.leaks:
-                documents["use"][load(shard.leaks)] = LEAKED
+                documents["use"][load(shard.leaks)] = sampling.LEAKED
             if grouping.labels:
                 labels = load(grouping.labels[number])
                 documents["group"] = labels if group_of_label is None else group_of_label[labels]
@@ -89,20 +81,20 @@ class GroupedCorpus:
             first += len(index)
 
     def first_documents(self, wishes: Sequence[Wish]) -> list[Documents]:
-        """Of those that may be trained on. The held-out documents of group g count as group g + groups."""
+        """Samples documents for each wish, leaving out leaked ones. Those held out of group g count as g + groups."""
 
         def usable(documents: Documents) -> Documents:
-            kept: Documents = documents[(documents["group"] >= 0) & (documents["use"] != LEAKED)]
-            kept["group"] += self.grouping.groups * (kept["use"] == HELD_OUT)
+            kept: Documents = documents[(documents["group"] >= 0) & (documents["use"] != sampling.LEAKED)]
+            kept["group"] += self.grouping.groups * (kept["use"] == sampling.HELD_OUT)
             return kept
 
-        order = shard_after_shard if self.grouping.corpus.in_order else shuffled_together
-        return first_documents(map(usable, self.catalogue()), wishes, order)
+        order = sampling.shard_after_shard if self.grouping.corpus.in_order else sampling.shuffled_together
+        return sampling.first_documents(map(usable, self.catalogue()), wishes, order)
 
     def documents_at(
         self, positions: Integers, columns: Sequence[str] | None = ()
     ) -> Iterator[tuple[int, DataFile, Document]]:
-        """Each after its shard's number and file. The positions rise. A shard that has none of them is not read."""
+        """Yields the shard's number, the file and the document at each rising position. It opens no other shard."""
         corpus, first = self.grouping.corpus, 0
         for number, shard in enumerate(each.shard for each in corpus.shards):
             low, high = np.searchsorted(positions, [first, first + shard.documents])

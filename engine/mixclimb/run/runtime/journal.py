@@ -26,7 +26,7 @@ _CHECKED = ".v2.json.gz"
 
 
 class Journal:
-    """Pages are only ever added. What they hold is indexed on this node's disk, so a shard need not fit in memory."""
+    """An append-only log of translations. Its pages are indexed on local disk, so a shard need not fit in memory."""
 
     def __init__(self, store: Store, folders: Mapping[int, str], index: Path) -> None:
         self._store, self._folders, self._index = store, folders, sqlite3.connect(index)
@@ -60,7 +60,7 @@ class Journal:
         self._written_chunks.pop(place, None)
 
     def accepted(self, place: Place) -> dict[str, list[Piece]]:
-        """The chunks of an unfinished document. What is added to it is journalled too."""
+        """Returns the translated chunks of an unfinished document. What is added to it is journalled too."""
         return self._chunks[place]
 
     def add(self, place: Place, translated: TranslatedDocument) -> None:
@@ -69,13 +69,14 @@ class Journal:
 
     @property
     def is_due(self) -> bool:
-        """Often at first, so that a shard which keeps being killed still gets on."""
+        """Tells whether to write a page now. That is often at first, so a shard that keeps being killed gets on."""
         usual = min(_LONGEST_SECONDS, max(_SHORTEST_SECONDS, (time.monotonic() - self._opened) / 10))
         return time.monotonic() - self._last_written > float(os.environ.get(SNAPSHOT_SECONDS_VARIABLE, usual))
 
     def new_pages(self, *, with_quarantined: bool) -> dict[str, bytes]:
-        """By URI."""
-        self._last_written, lines = time.monotonic(), defaultdict[int, list[dict[str, Any]]](list)
+        """Packs what is not yet in the store into one page for each file, and returns the pages by URI."""
+        self._last_written = time.monotonic()
+        lines = defaultdict[int, list[dict[str, Any]]](list)
         for (file, position), line in self._new_lines(with_quarantined):
             lines[file].append({"position": position} | line)
         pages = {}
@@ -101,11 +102,11 @@ class Journal:
             raise BadInputError(f"{uri} is damaged; delete it to have its documents translated again") from error
         checked = uri.endswith(_CHECKED)
         for line in (line for line in lines if line["position"] in positions):
-            known = self.get(place := (file, line["position"]), checked=checked)
+            place = (file, line["position"])
+            known = self.get(place, checked=checked)
             if "document" in line and (known is None or known.reason):
                 self.keep(place, TranslatedDocument(*line["document"]), checked=checked)
             elif known is None:
-                self._chunks[place] |= {
-                    key: [Piece(*each) for each in pieces] for key, pieces in line["chunks"].items()
-                }
-                self._written_chunks[place].update(line["chunks"])
+                for digest, pieces in line["chunks"].items():
+                    self._chunks[place][digest] = [Piece(*each) for each in pieces]
+                    self._written_chunks[place].add(digest)

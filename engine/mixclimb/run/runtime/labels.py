@@ -12,7 +12,7 @@ from mixclimb.steps.refs import ListedFile
 
 
 def read_labels(files: list[ListedFile], workspace: Workspace) -> dict[str, float]:
-    """By id. A row whose score is blank has none."""
+    """Reads the score of each document, by its id. Rows whose score is blank are skipped."""
     labels = dict[str, float]()
     for file in files:
         with workspace.borrow_listed(file) as path:
@@ -26,9 +26,8 @@ def read_labels(files: list[ListedFile], workspace: Workspace) -> dict[str, floa
                 if math.isnan(score):
                     continue
                 if name is None or not 0 <= score <= 1:
-                    raise BadInputError(
-                        f"{place}: it needs an id and a score from 0 to 1, but has {name} and {score:g}"
-                    )
+                    found = f"{name} and {score:g}"
+                    raise BadInputError(f"{place}: it needs an id and a score from 0 to 1, but has {found}")
                 if labels.setdefault(name, score) != score:
                     raise BadInputError(f"{place}: {name!r} already has another score, {labels[name]:g}")
     return labels
@@ -43,7 +42,8 @@ def _rows(file: ListedFile, path: Path) -> Iterator[tuple[str, Row]]:
             yield f"{file.uri}, line {line}", {name.lower(): cells[at] for name, cells in sheet.columns.items()}
         return
     with path.open("rb") as stream:
-        for number, row in (data := DataFile(stream, file.uri, file.name)).rows(["id", "score"]):
+        data = DataFile(stream, file.uri, file.name)
+        for number, row in data.rows(["id", "score"]):
             if isinstance(row, Damage):
                 raise BadInputError(f"{data.place(number)}: {row.cause}")
             yield data.place(number), row

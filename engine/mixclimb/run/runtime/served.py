@@ -33,7 +33,7 @@ class WeightsRecord:
 
     @property
     def last(self) -> str | None:
-        """The weights that this endpoint named last. It is empty if it has replied and never named any."""
+        """Returns the weights that this endpoint named last. They are empty if it has replied and never named any."""
         return self._load(self._endpoint_record)
 
     def in_keys(self, weights: str | None) -> str | None:
@@ -65,7 +65,7 @@ class WeightsRecord:
         return f"endpoints/{_digest(self.endpoint)}"
 
     def _record(self, weights: str) -> None:
-        # There are no locks. Each writes before it looks, so of two different weights at most one finds itself alone.
+        # There are no locks. Each writes before it reads, so of two different weights at most one finds itself alone.
         self._save(f"seen/{_digest(weights)}", weights)
         if self._seen() == {_digest(weights)}:
             self._save("first", weights)

@@ -21,15 +21,17 @@ ID = "id"
 
 
 class Found(NamedTuple):
+    """A document of a share, and where it is."""
+
     number: int
-    """Its file's, in the share."""
+    """The number of its file in the share."""
     position: int
     file: DataFile
     document: Document
 
     @property
     def id(self) -> str:
-        """Its own or, as in an export, its file and row."""
+        """Returns the document's own id or, as in an export, its file and row."""
         own = self.document.row.get(ID)
         return (None if isinstance(own, list | dict) else as_label(own)) or f"{self.file.name}:{self.document.number}"
 
@@ -42,11 +44,12 @@ class SharedCorpus:
 
     @cached_property
     def positions(self) -> dict[int, range]:
-        """By file, for those that have any."""
+        """Maps each file's number to the positions of its documents in the share, if it has any there."""
         positions, before = {}, 0
         for number, each in enumerate(self.share.shards):
             sizes = self.workspace.array(each.index)["size"].astype(np.int64)
-            starts, before = before + np.cumsum(sizes) - sizes, before + int(sizes.sum())
+            starts = before + np.cumsum(sizes) - sizes
+            before += int(sizes.sum())
             if span := range(*np.searchsorted(starts, [self.share.start, self.share.end]).tolist()):
                 positions[number] = span
         return positions
@@ -56,11 +59,13 @@ class SharedCorpus:
 
     def documents(self, columns: Sequence[str] | None = (ID,)) -> Iterator[Found]:
         for number, span in self.positions.items():
-            with open_shard(self.workspace, shard := self.share.shards[number].shard) as file:
+            shard = self.share.shards[number].shard
+            with open_shard(self.workspace, shard) as file:
                 documents = islice(documents_of(file, shard, self.reading, columns), span.start, span.stop)
                 yield from (Found(number, position, file, each) for position, each in zip(span, documents, strict=True))
 
     def clusters(self, clusters: Clusters) -> list[str]:
+        """Returns the name of each document's cluster or, where there are no clusters, its domain."""
         names = list[str]()
         for number, span in self.positions.items():
             if clusters.names is None or clusters.group_of_label is None:
@@ -76,7 +81,7 @@ class SharedCorpus:
 def translations(
     workspace: Workspace, part: TranslatedShare, columns: Sequence[str] | None = (ID,)
 ) -> Iterator[tuple[Found, str, float | None]]:
-    """Each document, with its translation and the translator's confidence in it."""
+    """Yields each document, with its translation and the translator's confidence in it."""
     with workspace.borrow(part.texts) as file:
         batches = pq.ParquetFile(file).iter_batches(256, use_threads=False)
         rows = (row for batch in batches for row in batch.to_pylist())

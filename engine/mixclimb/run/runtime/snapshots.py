@@ -27,7 +27,7 @@ class Snapshots:
         return self.store.load(records[-1], Snapshot) if records else None
 
     def save(self, state: Path, losses: list[float]) -> None:
-        """The earlier ones go only once this one is whole."""
+        """Uploads a snapshot, and deletes the earlier ones only once it is whole."""
         name = f"{self._folder}/{len(losses):012}-{uuid.uuid4().hex[:8]}"
         artifact = Artifact(path=f"{name}.safetensors", sha256=sha256_of(state))
         self.store.files.upload(state, self.store.uri(artifact.path))

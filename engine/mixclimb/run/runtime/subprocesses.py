@@ -1,4 +1,4 @@
-"""Being told to stop, and running other programs so that they stop too."""
+"""Notices SIGTERM, and runs other programs so that they stop when this one does."""
 
 import os
 import re
@@ -24,6 +24,7 @@ _GUARDIAN = 'read _; kill -s TERM -- "-$0" && sleep 10 && kill -s KILL -- "-$0"'
 
 @contextmanager
 def noticing_sigterm(also: Callable[[], None] = lambda: None) -> Iterator[threading.Event]:
+    """Yields an event that SIGTERM sets, instead of ending the process. The signal also calls `also`."""
     told = threading.Event()
 
     def notice(number: int, frame: object) -> None:
@@ -42,46 +43,30 @@ def node_rank() -> int:
 
 
 def nodes_of(compute: Compute) -> int:
-    """One machine does the work of all the nodes, since the batch is the same at any number of ranks."""
+    """Counts the nodes that train. Locally one does the work of all, as the batch is the same at any number."""
     return compute.nodes if MASTER_VARIABLE in os.environ else 1
 
 
 def torchrun(compute: Compute, module: str, python: str = sys.executable) -> list[str]:
-    meeting = ["--standalone", "--local-addr=127.0.0.1"]
+    """Returns the command that starts a module once for each device. The module's arguments go after it."""
+    rendezvous = ["--standalone", "--local-addr=127.0.0.1"]
     if (nodes := nodes_of(compute)) > 1:
         master, _, port = os.environ[MASTER_VARIABLE].partition(":")
-        meeting = [
-            f"--nnodes={nodes}",
-            f"--node-rank={node_rank()}",
-            f"--master-addr={master}",
-            f"--master-port={port or _MASTER_PORT}",
-        ]
-    return [
-        python,
-        "-m",
-        "torch.distributed.run",
-        *meeting,
-        f"--nproc-per-node={compute.devices or 1}",
-        "-m",
-        module,
-        "--",
-    ]
+        rendezvous = [f"--nnodes={nodes}", f"--node-rank={node_rank()}"]
+        rendezvous += [f"--master-addr={master}", f"--master-port={port or _MASTER_PORT}"]
+    launcher = [python, "-m", "torch.distributed.run", *rendezvous, f"--nproc-per-node={compute.devices or 1}"]
+    return [*launcher, "-m", module, "--"]
 
 
 def run_program(
-    name: str,
-    command: Sequence[str],
-    folder: Path,
-    environment: Mapping[str, str],
-    log: Path,
-    read: Callable[[str], None],
+    name: str, command: Sequence[str], folder: Path, env: Mapping[str, str], log: Path, read: Callable[[str], None]
 ) -> None:
-    """In a process group of its own, of which nothing is left afterwards. `read` gets each line, and may raise."""
+    """Runs a program in its own process group, and leaves none of it behind. `read` gets each line, and may raise."""
     settings = {"PYTHONUNBUFFERED": "1", "TORCH_ELASTIC_SHUTDOWN_TIMEOUT": str(STOPPING_SECONDS)}
     process = subprocess.Popen(
         command,
         cwd=folder,
-        env={**os.environ, **settings, **environment},
+        env={**os.environ, **settings, **env},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -104,13 +89,14 @@ def run_program(
             os.killpg(process.pid, number)
 
     def sweep() -> None:
-        """What the program left behind would otherwise hold its output open for ever."""
+        """Kills what the program leaves running, which would otherwise hold its output open for ever."""
         process.wait()
         tell(signal.SIGKILL)
         guardian.kill()
         guardian.communicate()
 
-    (sweeper := threading.Thread(target=sweep, daemon=True)).start()
+    sweeper = threading.Thread(target=sweep, daemon=True)
+    sweeper.start()
     last, causes = deque[str](maxlen=_LINES_QUOTED), list[str]()
     known: RunError | None = None
     with process, noticing_sigterm(lambda: tell(signal.SIGTERM)) as told, log.open("a", encoding="utf-8") as file:
@@ -134,6 +120,5 @@ def run_program(
     if told.is_set():
         raise StoppedError(f"{name} was told to stop")
     if process.returncode:
-        raise known or RunError(
-            f"{name} ended with exit status {process.returncode}:\n{''.join(dict.fromkeys([*causes, *last])).rstrip()}"
-        )
+        quoted = "".join(dict.fromkeys([*causes, *last])).rstrip()
+        raise known or RunError(f"{name} ended with exit status {process.returncode}:\n{quoted}")

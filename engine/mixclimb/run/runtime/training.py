@@ -29,10 +29,10 @@ from mixclimb.train.schedule import Schedule, curve_of
 
 _SNAPSHOT_SECONDS = 600
 # The other ranks wait while the first uploads a snapshot.
-_PATIENCE = timedelta(hours=1)
+_COLLECTIVE_TIMEOUT = timedelta(hours=1)
 _PROGRESS, _RESULT = "mixclimb: done ", "result.json"
-# A rank leaves its complaint in a file that has the name of its kind.
-_COMPLAINTS = (StoppedError, DivergedError, UnavailableError, RunError)
+# A rank leaves its error's message in a file that has the name of the error's class.
+_RANK_ERRORS = (StoppedError, DivergedError, UnavailableError, RunError)
 
 
 class LocalDraw(Record):
@@ -42,12 +42,12 @@ class LocalDraw(Record):
 
 
 class TrainingJob(Record):
-    """With everything that it reads already on this node."""
+    """The settings of one training run, whose inputs are all on this node already."""
 
     base: Path
     state: Path | None
     losses: list[float]
-    """Of the steps that an earlier attempt took."""
+    """The losses of the steps that an earlier attempt took."""
     draws: list[LocalDraw]
     schedule: Schedule
     seed: int
@@ -62,6 +62,7 @@ class TrainingJob(Record):
 
 
 def batches_of(draws: list[LocalDraw], schedule: Schedule, seed: int) -> Iterator[Batch]:
+    """Yields the run's batches, mixed from the token blocks on disk."""
     prefixes = [
         Prefix(draw.stream, [np.load(block, mmap_mode="r") for block in draw.blocks], draw.rows) for draw in draws
     ]
@@ -69,7 +70,7 @@ def batches_of(draws: list[LocalDraw], schedule: Schedule, seed: int) -> Iterato
 
 
 def launch(run: TrainingJob, progress: Progress) -> Trained | None:
-    """Only the first node has a result."""
+    """Trains in this process or, with several ranks, under torchrun. Only the first node returns a result."""
     if (run.compute.devices or 1) * nodes_of(run.compute) == 1:
         return _train(run, progress)
 
@@ -77,13 +78,14 @@ def launch(run: TrainingJob, progress: Progress) -> Trained | None:
         if line.startswith(_PROGRESS):
             progress(**json.loads(line.removeprefix(_PROGRESS)))
 
-    (path := run.scratch / "run.json").write_text(run.model_dump_json())
+    path = run.scratch / "run.json"
+    path.write_text(run.model_dump_json())
     command = [*torchrun(run.compute, "mixclimb.run.runtime.training"), str(path)]
     devices = only_these_devices(run.compute.devices) if run.compute.devices else {}
     try:
         run_program("torchrun", command, run.scratch, devices, run.scratch / "torchrun.log", read)
     except RunError:
-        for kind in _COMPLAINTS:
+        for kind in _RANK_ERRORS:
             if (path := run.scratch / kind.__name__).exists():
                 raise kind(path.read_text()) from None
         raise
@@ -94,10 +96,12 @@ def _train(run: TrainingJob, progress: Progress, rank: int = 0, local_rank: int 
     schedule, losses, rows = run.schedule, list(run.losses), Counter[int]()
     device = open_device(accelerator=bool(run.compute.devices), rank=local_rank, precision=run.precision)
     model = load_model(run.base)
-    trainer, snapshots = Trainer(model, device, schedule, run.micro_batch_rows), Snapshots(Store(run.store), run.step)
+    trainer = Trainer(model, device, schedule, run.micro_batch_rows)
+    snapshots = Snapshots(Store(run.store), run.step)
     if run.state:
         trainer.load_state(run.state)
-    if trainer.summed(len(losses) != trainer.summed(len(losses) * (rank == 0))):
+    steps_of_first_rank = trainer.summed(len(losses) if rank == 0 else 0)
+    if trainer.summed(len(losses) != steps_of_first_rank):
         raise RunError("the nodes found different snapshots, since another attempt was still writing them")
 
     interval, saved = float(os.environ.get(SNAPSHOT_SECONDS_VARIABLE, _SNAPSHOT_SECONDS)), time.monotonic()
@@ -131,10 +135,10 @@ def _train(run: TrainingJob, progress: Progress, rank: int = 0, local_rank: int 
     )
 
 
-def _be_a_rank(run: TrainingJob) -> None:
+def _run_rank(run: TrainingJob) -> None:
     rank, local_rank = int(os.environ["RANK"]), int(os.environ["LOCAL_RANK"])
     device = open_device(accelerator=bool(run.compute.devices), rank=local_rank)
-    dist.init_process_group(device.collectives, timeout=_PATIENCE)
+    dist.init_process_group(device.collectives, timeout=_COLLECTIVE_TIMEOUT)
 
     def progress(share: float, **gauges: float) -> None:
         if local_rank == 0:
@@ -151,4 +155,4 @@ def _be_a_rank(run: TrainingJob) -> None:
 
 
 if __name__ == "__main__":
-    _be_a_rank(TrainingJob.model_validate_json(Path(sys.argv[-1]).read_bytes()))
+    _run_rank(TrainingJob.model_validate_json(Path(sys.argv[-1]).read_bytes()))

@@ -21,14 +21,14 @@ from mixclimb.store.store import Store
 
 class Progress(Protocol):
     def __call__(self, share: float, **gauges: float) -> None:
-        """The gauges are fields of a Heartbeat."""
+        """Reports the share of the step that is done. The gauges are fields of a Heartbeat."""
 
 
 @dataclass
 class Workspace:
     store: Store
     folder: str
-    """The attempt's own, in the store."""
+    """The attempt's own folder in the store."""
     scratch: Path
     progress: Progress
     device: str = "cpu"
@@ -58,10 +58,9 @@ class Workspace:
         return self.scratch / uuid.uuid4().hex
 
     def fetch(self, file: Artifact | PinnedFile, destination: Path | None = None) -> Path:
-        uri, path = (
-            self.store.uri(file.path) if isinstance(file, Artifact) else file.uri,
-            destination or self.temporary(),
-        )
+        """Copies a file to this node's disk, checks its digest, and returns its path."""
+        uri = self.store.uri(file.path) if isinstance(file, Artifact) else file.uri
+        path = destination or self.temporary()
         if _fetched(uri, path) and sha256_of(path) == file.sha256:
             return path
         if isinstance(file, PinnedFile):
@@ -77,7 +76,7 @@ class Workspace:
 
     @contextmanager
     def borrow(self, file: Artifact | PinnedFile) -> Iterator[BinaryIO]:
-        """For inputs that together would not fit on the disk."""
+        """Fetches and opens a file, and removes it afterwards, for inputs that together would not fit on the disk."""
         path = self.fetch(file)
         with path.open("rb") as opened:
             # The disk gets its room back when the file is closed, however that comes about.
@@ -86,6 +85,7 @@ class Workspace:
 
     @contextmanager
     def borrow_listed(self, file: ListedFile) -> Iterator[Path]:
+        """Fetches a file for the length of the block, and raises if it has changed since it was listed."""
         path = self.temporary()
         if not _fetched(file.uri, path):
             raise _changed(file.uri)
@@ -100,7 +100,7 @@ class Workspace:
             raise _changed(file.uri)
 
     def fetch_listed(self, files: list[ListedFile]) -> Path:
-        """A folder of them, under their names."""
+        """Fetches files into a new folder, under their own names, and returns it."""
         folder = self.temporary()
         for file in files:
             with self.borrow_listed(file) as path:
