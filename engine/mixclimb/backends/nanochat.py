@@ -21,15 +21,16 @@ _EPOCH = re.compile(r"\| epoch: (\d+)")
 
 
 def latest_files(names: Collection[str]) -> tuple[str, str]:
-    """The model and the meta of the highest step, which is the one that nanochat loads."""
+    """Returns the model file and the meta file of the highest step, which is the one that nanochat loads."""
     steps = [match[1] for name in names if (match := re.fullmatch(r"model_(\d+)\.pt", name))]
-    if not steps or f"meta_{(step := max(steps, key=int))}.json" not in names:
+    step = max(steps, key=int, default=None)
+    if step is None or f"meta_{step}.json" not in names:
         raise BadInputError("it is not a nanochat checkpoint, which has a model_<step>.pt and its meta_<step>.json")
     return f"model_{step}.pt", f"meta_{step}.json"
 
 
 def batch_shape(meta: bytes) -> tuple[int, int]:
-    """The context, and the tokens in a batch. Without the second, nanochat would quietly take one of its own."""
+    """Returns the context, and the tokens in a batch. Without the second, nanochat would quietly take its own."""
     try:
         fields = json.loads(meta)
         return int(fields["model_config"]["sequence_len"]), int(fields["total_batch_size"])
@@ -38,51 +39,41 @@ def batch_shape(meta: bytes) -> tuple[int, int]:
 
 
 def base_train_flags(depth: int, schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
-    """With no decay, which is left to the runs that anneal it."""
-    shape = [
-        f"--depth={depth}",
-        f"--max-seq-len={schedule.context}",
-        f"--total-batch-size={schedule.batch_rows * schedule.context}",
-    ]
+    """Returns the flags that pretrain a base. It has no decay, which is left to the runs that anneal it."""
+    batch_tokens = schedule.batch_rows * schedule.context
+    shape = [f"--depth={depth}", f"--max-seq-len={schedule.context}", f"--total-batch-size={batch_tokens}"]
     return [*shape, "--warmdown-ratio=0.0", *_training_flags(schedule, rows, data, device)]
 
 
 def mid_train_flags(schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
-    """A fresh optimiser, since a saved one fits only the number of ranks that saved it."""
-    rates = [
-        "--lr-scale=1.0",
-        "--warmup-ratio=0.0",
-        "--warmdown-ratio=0.9",
-        f"--final-lr-frac={schedule.final_rate_share}",
-    ]
+    """Returns the flags that anneal a base. The optimiser is fresh: a saved one fits only its own number of ranks."""
+    rates = ["--lr-scale=1.0", "--warmup-ratio=0.0", "--warmdown-ratio=0.9"]
+    rates.append(f"--final-lr-frac={schedule.final_rate_share}")
     return [*rates, "--load-optimizer=0", "--loader=flat", *_training_flags(schedule, rows, data, device)]
 
 
 def base_eval_flags(tasks: Sequence[str], limit: int | None, device: str) -> list[str]:
-    """Bases and annealed models are put in one place, so that the anchor goes the same way as the arms."""
+    """Returns the flags that score a model. A base is put where annealed ones are, so that it is scored alike."""
     what = ["--eval=core", f"--eval-benchmarks={','.join(tasks)}", f"--max-per-task={limit or -1}"]
     sizes = ["--device-batch-size=16", "--core-eval-batch-size=8"]
     return [*what, *sizes, f"--model-tag={TAG}", "--model-type=mid", f"--device-type={device}"]
 
 
 def _training_flags(schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
-    return [
-        f"--data-dir={data}",
-        f"--num-iterations={schedule.steps}",
-        f"--device-batch-size={rows}",
-        f"--device-type={device}",
-        *_QUIET,
-    ]
+    sizes = [f"--num-iterations={schedule.steps}", f"--device-batch-size={rows}"]
+    return [f"--data-dir={data}", *sizes, f"--device-type={device}", *_QUIET]
 
 
 @dataclass(frozen=True)
 class LoggedStep:
+    """A step of nanochat's log: the share of the run that is done, and the loss."""
+
     share: float
     loss: float
 
 
 def end_in_sight(schedule: Schedule, tokens: int, documents: int, ranks: int) -> float:
-    """The share of a run from which the flat loader, which fills a buffer far ahead, may log a second epoch.
+    """Returns the share of a run from which the flat loader, which fills a buffer far ahead, may log a second epoch.
 
     It takes documents in order, and the shards hold the whole budget, so what it then reads is never trained on.
     """
@@ -90,17 +81,19 @@ def end_in_sight(schedule: Schedule, tokens: int, documents: int, ranks: int) ->
 
 
 def read_progress(line: str, second_epoch_from: float) -> LoggedStep | None:
-    if not (step := _STEP.match(line)):
+    """Reads a training step from a line of the log. It raises if the data ran out early or the loss diverged."""
+    if not (found := _STEP.match(line)):
         return None
-    if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1 and int(step[1]) / int(step[2]) < second_epoch_from:
-        raise BadInputError(f"nanochat ran out of data at step {int(step[1])} of {int(step[2])}, and began it again")
-    if not math.isfinite(loss := float(step[3])):
-        raise DivergedError(f"training diverged at step {int(step[1])} of {int(step[2])}, with a loss of {loss}")
-    return LoggedStep(int(step[1]) / int(step[2]), loss)
+    step, steps = int(found[1]), int(found[2])
+    if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1 and step / steps < second_epoch_from:
+        raise BadInputError(f"nanochat ran out of data at step {step} of {steps}, and began it again")
+    if not math.isfinite(loss := float(found[3])):
+        raise DivergedError(f"training diverged at step {step} of {steps}, with a loss of {loss}")
+    return LoggedStep(step / steps, loss)
 
 
 def read_scores(table: str, tasks: Sequence[str]) -> list[Measurement]:
-    """nanochat leaves out a task whose data is missing, without a word. An NLL of nan is routine."""
+    """Reads each task's scores from nanochat's CSV, which silently omits a task without data. A nan NLL is routine."""
     header, *rows = ([cell.strip() for cell in row] for row in csv.reader(table.splitlines()) if row)
     found = {row[0]: dict(zip(header, row, strict=False)) for row in rows}
     if missing := [task for task in tasks if task not in found]:

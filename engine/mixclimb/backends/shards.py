@@ -18,7 +18,7 @@ _FILE_TOKENS, _GROUP_TOKENS = 64_000_000, 250_000
 _SCHEMA = pa.schema([("text", pa.string())])
 
 Stream = tuple[int, Sequence[Integers], int]
-"""Its number, its blocks, and how many tokens are taken. More than the blocks hold means more than one pass."""
+"""A stream's number, its blocks, and how many tokens are taken. More than the blocks hold means several passes."""
 
 
 def write_shards(
@@ -46,7 +46,7 @@ def write_shards(
 
 
 def _documents(streams: Sequence[Stream], start: int, seed: int) -> Iterator[Integers]:
-    """Shuffled. Each is found by the token that starts it, and one that spans two blocks comes as two."""
+    """Yields the documents, shuffled. Each is found by its start token, so one that spans two blocks comes as two."""
     spans, places = list[Integers](), []
     for stream, blocks, tokens in streams:
         before = len(spans)

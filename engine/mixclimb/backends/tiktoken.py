@@ -11,10 +11,9 @@ from mixclimb.errors import BadInputError
 
 _START = "<|bos|>"
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
-# Byte-level BPE spells each byte as one printable character.
-_SPELLING = {byte: byte for byte in _PRINTABLE} | {
-    byte: 256 + at for at, byte in enumerate(byte for byte in range(256) if byte not in _PRINTABLE)
-}
+_UNPRINTABLE = [byte for byte in range(256) if byte not in _PRINTABLE]
+# Byte-level BPE spells each byte as one printable character. Those that are printable already stay as they are.
+_SPELLING = {byte: 256 + at for at, byte in enumerate(_UNPRINTABLE)}
 
 
 class _Encoding:
@@ -24,7 +23,7 @@ class _Encoding:
 
 
 class _Reader(pickle.Unpickler):
-    """It builds nothing but that plain record, so the file cannot run code."""
+    """An unpickler that builds nothing but an `_Encoding`, so that the file cannot run code."""
 
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) != ("tiktoken.core", "Encoding"):
@@ -41,16 +40,14 @@ def convert_tokenizer(source: Path, destination: Path) -> None:
         return token.decode("latin-1").translate(_SPELLING)
 
     # tiktoken joins any two neighbours that spell a token, the lowest rank first.
-    pairs = (
-        (token[:cut], token[cut:]) for token in sorted(ranks, key=ranks.__getitem__) for cut in range(1, len(token))
-    )
+    by_rank = sorted(ranks, key=ranks.__getitem__)
+    pairs = ((token[:cut], token[cut:]) for token in by_rank for cut in range(1, len(token)))
     merges = [(spelt(left), spelt(right)) for left, right in pairs if left in ranks and right in ranks]
     vocabulary = {spelt(token): rank for token, rank in ranks.items()} | encoding.special_tokens
     tokenizer = Tokenizer(models.BPE(vocabulary, merges, ignore_merges=True))
     words = pre_tokenizers.Split(Regex(encoding.pat_str), "isolated")
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [words, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
-    )
+    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, as_bytes])
     tokenizer.decoder = decoders.ByteLevel()
     tokenizer.add_special_tokens(list(encoding.special_tokens))
     save_with_start(tokenizer, _START, destination)

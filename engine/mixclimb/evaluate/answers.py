@@ -1,4 +1,4 @@
-"""Whether a generated answer is right. The kind of the right answer decides how a reply is read."""
+"""Decides whether a generated answer is right. The kind of the right answer decides how a reply is read."""
 
 import re
 from fractions import Fraction
@@ -15,23 +15,8 @@ _NUMBER = re.compile(r"[-+]?(?:\d{1,300}(?:\.\d{1,300})?|\.\d{1,300})(?:[eE][-+]
 _LITERAL = re.compile(r"\d+(?:[-:]\d+)+|\d+(?:[./]\d+){2,}|[A-Za-z.]+|[A-Z][A-Za-z]*-?\d\w*")
 _TOKEN = re.compile(r"(?<![\w)])-?\d+(?:[.:/-]\d+)*|[^\W\d_]+|\d+(?:\.\d+)?|[^\w\s.,;:!?'()-]")
 _ITEM_END = re.compile(r",? and |, |; |,(?=\d)")
-_LEADS_TO_AN_ANSWER = {
-    "is",
-    "was",
-    "are",
-    "were",
-    "be",
-    "s",
-    "in",
-    "on",
-    "at",
-    "by",
-    "get",
-    "called",
-    "named",
-    "option",
-}
 _FOLLOWS_AN_ANSWER = {"is", "was", "are", "were"}
+_LEADS_TO_AN_ANSWER = _FOLLOWS_AN_ANSWER | {"be", "s", "in", "on", "at", "by", "get", "called", "named", "option"}
 _DOUBT = re.compile(r"\b(?:not|never|neither|or)\b|n't\b", re.IGNORECASE)
 _DENIED = re.compile(r"(?:\bnot|n't|\b(?:more|less|fewer|greater) than)(?: be)? $")
 _CALCULATION = re.compile(r"\d ?[+*=] ?\$?\d")
@@ -134,9 +119,8 @@ def _same_quantity(found: Quantity, wanted: Quantity, any_order: bool) -> bool:
 
     if not any_order and " or " not in wanted.value:
         return all(map(same, items, wanted_items))
-    return all(any(same(one, other) for one in items) for other in wanted_items) and all(
-        any(same(one, other) for other in wanted_items) for one in items
-    )
+    has_all = all(any(same(one, other) for one in items) for other in wanted_items)
+    return has_all and all(any(same(one, other) for other in wanted_items) for one in items)
 
 
 def _items(value: str) -> list[str]:
@@ -187,6 +171,6 @@ def _same_words(given: str, gold: str, any_order: bool) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    """Leaves out case, punctuation, the "and" of a list, and articles. The A of "vitamin A" is no article."""
+    """Returns a text's words without case, punctuation, a list's "and" or articles. The A of "vitamin A" stays."""
     text = re.sub(r"\b(?:[Tt]he|[Aa]n|a|^A|and) (?!is\b)(?=\w)", "", re.sub(r"(?<=\b\w)\.(?=[^\W\d]\b)", "", text))
     return _TOKEN.findall(re.sub(r"\b0(?=\d:\d\d)", "", text).casefold())

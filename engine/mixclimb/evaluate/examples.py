@@ -28,7 +28,7 @@ class Generation(Record):
 
 
 class Example(Record):
-    """It holds the whole protocol, so that scores on the same examples file can always be compared."""
+    """One example of a task. It holds the whole protocol, so that scores on the same examples file always compare."""
 
     text: str
     """The text to be predicted, or the question alone."""
@@ -44,7 +44,7 @@ class Example(Record):
 
     @property
     def id(self) -> str:
-        """Copies of an example share it, and so fall on the same side."""
+        """A hash of the example's text. Copies share it, and so fall on the same side of the split."""
         name = "\n".join(self.content) if self.shares_stem else _folded(self.text)
         return hashlib.sha256(name.encode()).hexdigest()[:16]
 
@@ -57,16 +57,19 @@ class Example(Record):
     @property
     def chance(self) -> float | None:
         """The accuracy of guessing, if it has an accuracy."""
-        return 0.0 if self.generation else 1 / len(self.endings) if len(self.endings) > 1 else None
+        if self.generation:
+            return 0.0
+        return 1 / len(self.endings) if len(self.endings) > 1 else None
 
     def solved(self) -> str:
         return self.text + (self.endings[self.answer] if self.endings else "")
 
     def bare(self) -> list["Example"]:
+        """Returns an example for each text that a template wrapped, with the right answer alone."""
         return [Example(text=text, endings=[self.endings[self.answer]]) for text in self.bare_texts]
 
     def giveaways(self) -> set[str]:
-        """The texts that training data must not share a run of words with."""
+        """Returns the texts that training data must not share a run of words with."""
         return {self.text, self.solved()}
 
 
@@ -96,9 +99,8 @@ def read_examples(
 def told_apart(examples: Sequence[Example], most: int = 1) -> list[Example]:
     """Gives ids of their own to the examples of each stem that has more than `most` different ones."""
     stems = Counter(content[0] for content in {example.content for example in examples})
-    return [
-        each.model_copy(update={"shares_stem": True}) if stems[_folded(each.text)] > most else each for each in examples
-    ]
+    marked = {"shares_stem": True}
+    return [each.model_copy(update=marked) if stems[_folded(each.text)] > most else each for each in examples]
 
 
 def most_kept_together(examples: int, limit: int | None) -> int:
@@ -107,7 +109,7 @@ def most_kept_together(examples: int, limit: int | None) -> int:
 
 
 def with_shots(examples: Iterable[Example], shots: int) -> list[Example]:
-    """The first by hash are put, solved, in front of the others. They and their copies are not scored."""
+    """Puts the first examples by hash, solved, in front of the others. They and their copies are not scored."""
     ordered = sorted(examples, key=_by_hash)
     shown = dict(list({example.id: example for example in ordered}.items())[:shots])
     preamble = "".join(f"{example.prompt}{example.endings[example.answer]}\n\n" for example in shown.values())
@@ -117,7 +119,7 @@ def with_shots(examples: Iterable[Example], shots: int) -> list[Example]:
 
 
 def split_examples(examples: Iterable[Example], use: TaskUse, limit: int | None) -> dict[Part, list[Example]]:
-    """An example's side depends on its id alone, so it keeps it when the task grows or is reordered."""
+    """Splits examples by their ids alone, so that each keeps its side when the task grows or is reordered."""
     parts: dict[Part, list[Example]] = {"search": [], "verdict": []}
     for example in sorted(examples, key=_by_hash):
         by_hash: Part = "verdict" if int(example.id, 16) % 2 else "search"

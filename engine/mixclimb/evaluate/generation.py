@@ -18,7 +18,7 @@ _BATCH_ROWS = 16
 def generate(
     model: PreTrainedModel, encoder: Encoder, prompts: Sequence[list[int]], settings: Generation, context: int
 ) -> list[str]:
-    """Each output, up to its first stop string. A prompt that leaves too little room loses its start."""
+    """Returns each output, up to its first stop string. A prompt that leaves too little room loses its start."""
     ends = model.config.eos_token_id
     ends = sorted({encoder.start, *(ends if isinstance(ends, list) else [ends])} - {None})
     new_tokens = min(settings.max_new_tokens, context // 2)
@@ -28,10 +28,8 @@ def generate(
     for start in range(0, len(order), _BATCH_ROWS):
         batch = order[start : start + _BATCH_ROWS]
         rows = [torch.tensor(prompts[at][new_tokens - context :]) for at in batch]
-        tokens, mask = (
-            pad_sequence(each, batch_first=True, padding_side="left").to(model.device)
-            for each in (rows, [torch.ones_like(row) for row in rows])
-        )
+        tokens = pad_sequence(rows, batch_first=True, padding_side="left").to(model.device)
+        mask = pad_sequence(list(map(torch.ones_like, rows)), batch_first=True, padding_side="left").to(model.device)
         stopping = StoppingCriteriaList([_stopping(encoder, settings.stop, tokens.shape[1])])
         written = model.eval().generate(input_ids=tokens, attention_mask=mask, stopping_criteria=stopping)
         for at, row in zip(batch, written[:, tokens.shape[1] :].tolist(), strict=True):
@@ -41,10 +39,10 @@ def generate(
 
 
 def _stopping(encoder: Encoder, stops: list[str], prompt_length: int) -> Callable[..., torch.Tensor]:
-    reach = max((len(stop.encode()) for stop in stops), default=0) + 1
+    tail_tokens = max((len(stop.encode()) for stop in stops), default=0) + 1
 
     def stopped(tokens: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
-        tails = map(encoder.decode, tokens[:, prompt_length:][:, -reach:].tolist())
+        tails = map(encoder.decode, tokens[:, prompt_length:][:, -tail_tokens:].tolist())
         return torch.tensor([any(stop in tail for stop in stops) for tail in tails], device=tokens.device)
 
     return stopped

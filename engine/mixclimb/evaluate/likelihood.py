@@ -1,4 +1,4 @@
-"""How many bits a model needs for each ending of a prompt."""
+"""Measures how many bits a model needs for each ending of a prompt, such as each choice of a question."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,11 +24,13 @@ class Question(NamedTuple):
 
 @dataclass
 class _Row:
+    """One sequence of a batch: a prompt with all its endings as branches, or a window of one ending."""
+
     question: int
     tokens: list[int]
     positions: list[int]
     branches: list[int]
-    """A token sees branch 0, which is the prompt, and its own."""
+    """Each token's branch. A token attends to branch 0, which is the prompt, and to its own."""
     scored: list[tuple[int, int, int]] = field(default_factory=list)
     """The place that predicts, the token that it should predict, and the ending that this is of."""
 

@@ -7,10 +7,7 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
 _MONTH = rf"(?P<month>{'|'.join([*_MONTHS.split(), 'sept', *_MONTH_NUMBERS])})\b\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b", r"(?:,? (?P<year>\d{3,4})\b)?"
-_DATES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (rf"\b(?:the )?{_DAY}\.? (?:of )?{_MONTH}{_YEAR}", rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}")
-]
+_DATES = (rf"\b(?:the )?{_DAY}\.? (?:of )?{_MONTH}{_YEAR}", rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}")
 _SYMBOLS = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
     | {chr(0x2080 + digit): str(digit) for digit in range(10)}
@@ -22,27 +19,24 @@ _SYMBOLS = str.maketrans(
 _RAISED = "\u207b\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
 _LOWERED = str.maketrans(_RAISED, "-0123456789")
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"(?<!\\)\$+((?:\\\$|[^$])+?)(?<=[^\s\\])\$+(?!\d)|\$+ ([^$]+) \$+(?!\d)", r"\1\2"),
-        (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox)\{([^{}]*)\}", r" \1 "),
-        (r"</?(?:b|i|u|p|em|strong|code|answer)>|\\left\b|\\right\b|(?<!\\)\\[()\[\]!]", ""),
-        (r"(?<![A-Za-z\d)*_])(\*{1,3}|_{1,3})(?=[^\s*_])(.+?)(?<=\S)\1(?![A-Za-z\d])", r"\2"),
-        (r"^[*_]+|(?<![\^_])[*_]{2,}(?=\W*$)|^(?:#+|>|\u2022) |^- (?=\D)", ""),
-        (r"\\([$%])", r"\1"),
-        (r"\^\{?\\circ\}?", "\u00b0"),
-        (r"(?<!\\)\\[,;: ]|~", " "),
-        (r"\{,\}", ","),
-        (r"(?:(?<!\\)\bsqrt|\u221a) ?(?:\(([^()]*)\)|(\d+))", r"\\sqrt{\1\2}"),
-        (r"(?<=\d) ?pi\b", r"\\pi"),
-        (r"(?i)\b(?:minus|negative) (?=\$?\d)", "-"),
-        (r"(?i)\b([ap])\.m\b", r"\1m"),
-        (r"(?i):00(?= ?[ap]m\b)", ""),
-        (r"(?<![\w./^])(\d+) +(\d+)/(\d+)\b", r"\1\\frac{\2}{\3}"),
-        (r"(?<!\w)'(.+?)'(?!\w)", r"\1"),
-        (r"\s+", " "),
-        (r" ([.,])(?!\d)", r"\1"),
-    )
+    (r"(?<!\\)\$+((?:\\\$|[^$])+?)(?<=[^\s\\])\$+(?!\d)|\$+ ([^$]+) \$+(?!\d)", r"\1\2"),
+    (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox)\{([^{}]*)\}", r" \1 "),
+    (r"</?(?:b|i|u|p|em|strong|code|answer)>|\\left\b|\\right\b|(?<!\\)\\[()\[\]!]", ""),
+    (r"(?<![A-Za-z\d)*_])(\*{1,3}|_{1,3})(?=[^\s*_])(.+?)(?<=\S)\1(?![A-Za-z\d])", r"\2"),
+    (r"^[*_]+|(?<![\^_])[*_]{2,}(?=\W*$)|^(?:#+|>|\u2022) |^- (?=\D)", ""),
+    (r"\\([$%])", r"\1"),
+    (r"\^\{?\\circ\}?", "\u00b0"),
+    (r"(?<!\\)\\[,;: ]|~", " "),
+    (r"\{,\}", ","),
+    (r"(?:(?<!\\)\bsqrt|\u221a) ?(?:\(([^()]*)\)|(\d+))", r"\\sqrt{\1\2}"),
+    (r"(?<=\d) ?pi\b", r"\\pi"),
+    (r"(?i)\b(?:minus|negative) (?=\$?\d)", "-"),
+    (r"(?i)\b([ap])\.m\b", r"\1m"),
+    (r"(?i):00(?= ?[ap]m\b)", ""),
+    (r"(?<![\w./^])(\d+) +(\d+)/(\d+)\b", r"\1\\frac{\2}{\3}"),
+    (r"(?<!\w)'(.+?)'(?!\w)", r"\1"),
+    (r"\s+", " "),
+    (r" ([.,])(?!\d)", r"\1"),
 ]
 # In brackets, a comma parts the ends of an interval, as in (0,100).
 _THOUSANDS = re.compile(
@@ -57,9 +51,9 @@ def plain(text: str) -> str:
     text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
     text = re.sub(f"[{_RAISED}]+", lambda power: f"^{{{power[0].translate(_LOWERED)}}}", text)
     for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
+        text = re.sub(pattern, replacement, text)
     for pattern in _DATES:
-        text = pattern.sub(_iso_date, text)
+        text = re.sub(pattern, _iso_date, text, flags=re.IGNORECASE)
     text = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
     # After a number, an exclamation mark may be a factorial.
     return re.sub(r"(?<![\d)!])!+$", "", text.lstrip(" :,").rstrip(" .,;"))

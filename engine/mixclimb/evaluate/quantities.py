@@ -26,10 +26,8 @@ _SMALL = "zero one two three four five six seven eight nine ten eleven twelve th
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: number for number, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
 _NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
-_NUMBER_WORD = "|".join(_NUMBERS)
-_IN_WORDS = re.compile(
-    rf"\b(?:{_NUMBER_WORD})\b(?:[ -](?:{_NUMBER_WORD}|hundred(?: and)?|thousand(?: and)?)\b)*", re.IGNORECASE
-)
+_NUMERAL = "|".join(_NUMBERS)
+_IN_WORDS = re.compile(rf"\b(?:{_NUMERAL})\b(?:[ -](?:{_NUMERAL}|hundred(?: and)?|thousand(?: and)?)\b)*", re.I)
 
 # A word is no variable and no command or function of a formula. One that is joined to a number is a known unit.
 _SUFFIXES = {*_UNITS, *_SCALES, "mph", "st", "nd", "rd", "th"} - {"ad", "an", "bc", "ce", "mn"}

@@ -26,7 +26,7 @@ class TaskScale(Record):
 
 
 def task_loss(objective: Objective, measurement: Measurement, scale: TaskScale) -> float:
-    """The blend only ranks runs against each other. A run on its own is given by its accuracy."""
+    """Returns one task's loss. The blend only ranks runs against each other, so a run alone is given by accuracy."""
     score = measurement.loss if objective == "loss" else measurement.accuracy
     assert score is not None
     return score if objective == "loss" else -scale.centred(score)

@@ -16,7 +16,7 @@ from mixclimb.evaluate.likelihood import Question, bits_of_endings
 class ExampleScore:
     id: str
     bits: float
-    """Of the text, or of the right answer and whatever end of the prompt shares a token with an answer."""
+    """The bits of the text, or of the right answer and whatever end of the prompt shares a token with an answer."""
     bytes: int
     correct: bool | None
     choice_bits: list[float]
@@ -34,18 +34,15 @@ class Scorer:
     def score(self, examples: Sequence[Example]) -> list[ExampleScore]:
         prompts = list(self.encoder.encode(example.prompt.rstrip() for example in examples))
         # An ending is tokenised behind its prompt, as it would stand in a document.
-        wholes = self.encoder.encode(
-            each.prompt + ending for each in examples for ending in each.endings or [each.text]
-        )
+        texts = (each.prompt + ending for each in examples for ending in each.endings or [each.text])
+        wholes = self.encoder.encode(texts)
         asked = [
             self._question(prompt, list(islice(wholes, len(example.endings) or 1)))
             for example, prompt in zip(examples, prompts, strict=True)
         ]
         outputs = self._outputs(examples, prompts)
         bits = bits_of_endings(self.model, [question for question, _ in asked], self.context)
-        return [
-            _score(example, bits[at], asked[at][1], outputs.get(at)) for at, example in enumerate(told_apart(examples))
-        ]
+        return [_score(each, bits[at], asked[at][1], outputs.get(at)) for at, each in enumerate(told_apart(examples))]
 
     def _question(self, prompt: list[int], wholes: list[list[int]]) -> tuple[Question, int]:
         """Returns the question, and how many bytes of the prompt are scored with each ending.
@@ -66,9 +63,8 @@ class Scorer:
 
     def _outputs(self, examples: Sequence[Example], prompts: list[list[int]]) -> dict[int, str]:
         outputs: dict[int, str] = {}
-        for settings in {
-            each.generation.model_dump_json(): each.generation for each in examples if each.generation
-        }.values():
+        distinct = {each.generation.model_dump_json(): each.generation for each in examples if each.generation}
+        for settings in distinct.values():
             alike = [at for at, example in enumerate(examples) if example.generation == settings]
             opened = [self._opened(prompts[at]) for at in alike]
             outputs |= zip(alike, generate(self.model, self.encoder, opened, settings, self.context), strict=True)
@@ -76,7 +72,8 @@ class Scorer:
 
 
 def _score(example: Example, bits: list[float], prompt_bytes: int, output: str | None) -> ExampleScore:
-    sizes, correct = [max(1, prompt_bytes + len(ending.encode())) for ending in example.endings or [example.text]], None
+    sizes = [max(1, prompt_bytes + len(ending.encode())) for ending in example.endings or [example.text]]
+    correct = None
     if output is not None:
         from mixclimb.evaluate.answers import is_right  # It imports sympy.
 

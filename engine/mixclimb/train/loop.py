@@ -25,17 +25,14 @@ _WEIGHTS = "weights"
 
 
 class Trainer:
-    """Every rank is given the whole batch and takes its share of the rows, so any number of ranks trains alike."""
+    """Trains a model step by step. Each rank takes its share of a batch's rows, so any number of ranks trains alike."""
 
     def __init__(self, model: PreTrainedModel, device: Device, schedule: Schedule, micro_batch_rows: int) -> None:
         # Dropout stays off: one pass cannot overfit, and its noise would differ with the ranks and after a resume.
         model.to(device.place).eval()
         # On a CPU, the fused kernel's backward pass in bfloat16 costs more than a short context's plain products.
-        if (
-            device.place.type == "cpu"
-            and device.precision == torch.bfloat16
-            and schedule.context <= _LONGEST_UNFUSED_CONTEXT
-        ):
+        is_short = schedule.context <= _LONGEST_UNFUSED_CONTEXT
+        if device.place.type == "cpu" and device.precision == torch.bfloat16 and is_short:
             model.set_attn_implementation("eager")
         self._device, self._schedule, self._micro_batch_rows = device, schedule, micro_batch_rows
         self._rank, self._ranks = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
@@ -47,7 +44,7 @@ class Trainer:
         self._optimiser = torch.optim.AdamW(groups, betas=_BETAS, fused=device.place.type != "npu")
 
     def step(self, number: int, batch: Integers) -> float:
-        """Returns the loss of the whole batch."""
+        """Trains on one batch, which every rank is given whole, and returns the loss of the whole batch."""
         own = torch.from_numpy(batch[self._rank :: self._ranks].astype("int64")).to(self._device.place)
         pieces, loss = torch.split(own, self._micro_batch_rows), torch.zeros((), device=own.device)
         for index, tokens in enumerate(pieces, 1):
@@ -69,14 +66,14 @@ class Trainer:
         return mean
 
     def summed(self, value: torch.Tensor | float) -> float:
-        """Over the ranks."""
+        """Returns the sum of a value over the ranks."""
         total = torch.as_tensor(value, dtype=torch.float32, device=self._device.place)
         if self._ranks > 1:
             dist.all_reduce(total)
         return total.item()
 
     def save_state(self, path: Path, *, weights: bool) -> None:
-        """Every rank has all of it, so it loads at any number of ranks."""
+        """Saves the optimiser, and the weights if asked. Every rank has it all, so it loads at any number of ranks."""
         tensors: dict[str, torch.Tensor] = {}
         for name, parameter in self._parameters.items():
             state = self._optimiser.state[parameter] | ({_WEIGHTS: parameter.detach()} if weights else {})
@@ -98,15 +95,15 @@ class Trainer:
 
 
 def backward_cross_entropy(logits: torch.Tensor, targets: torch.Tensor, weight: float) -> torch.Tensor:
-    """Returns the weighted mean. Autograd would make four float32 tensors of the logits' size; this makes none."""
+    """Backpropagates the weighted mean loss and returns it, without autograd's four float32 copies of the logits."""
     count = max(1, (_CPU_CHUNK_LOGITS if logits.device.type == "cpu" else _CHUNK_LOGITS) // logits.shape[1])
-    gradient, loss, scale = torch.empty_like(logits), torch.zeros((), device=logits.device), weight / len(targets)
-    for some, wanted, out in zip(
-        *(torch.split(each, count) for each in (logits.detach(), targets[:, None], gradient)), strict=True
-    ):
-        log_chances = torch.log_softmax(some.float(), dim=1)
-        of_wanted = log_chances.gather(1, wanted)
+    gradient, loss = torch.empty_like(logits), torch.zeros((), device=logits.device)
+    scale = weight / len(targets)
+    chunks = (torch.split(each, count) for each in (logits.detach(), targets[:, None], gradient))
+    for some, wanted, out in zip(*chunks, strict=True):
+        log_probabilities = torch.log_softmax(some.float(), dim=1)
+        of_wanted = log_probabilities.gather(1, wanted)
         loss -= of_wanted.sum()
-        torch.mul(log_chances.exp_().scatter_(1, wanted, of_wanted.exp() - 1), scale, out=out)
+        torch.mul(log_probabilities.exp_().scatter_(1, wanted, of_wanted.exp() - 1), scale, out=out)
     torch.autograd.backward(logits, gradient)
     return loss * scale

@@ -14,6 +14,7 @@ from mixclimb.errors import BadInputError
 
 
 def write_preset(architecture: Architecture, context: int, tokenizer: Path, seed: int, folder: Path) -> None:
+    """Writes a model of a preset's architecture with random weights, and its tokenizer."""
     encoder = Encoder(tokenizer)
     config = AutoConfig.for_model(
         architecture.family,
@@ -36,6 +37,7 @@ def write_preset(architecture: Architecture, context: int, tokenizer: Path, seed
 
 
 def write_untrained(like: Path, seed: int, folder: Path) -> None:
+    """Writes a model with random weights, and with the architecture and the tokenizer of another."""
     torch.manual_seed(seed)
     save_model(AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(like), dtype=torch.float32), like, folder)
 
@@ -67,7 +69,7 @@ def load_model(folder: Path) -> PreTrainedModel:
 
 
 def save_model(model: PreTrainedModel, base: Path, folder: Path) -> None:
-    """With the tokenizer of the base that it came from."""
+    """Saves a model, with the tokenizer of the base that it came from."""
     shutil.copytree(base, folder, ignore=shutil.ignore_patterns("*.safetensors*"), copy_function=shutil.copyfile)
     model.save_pretrained(folder)
 

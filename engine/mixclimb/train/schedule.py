@@ -34,7 +34,7 @@ class Schedule(Record):
 
 
 def pretraining(tokens: int, context: int, batch_tokens: int, learning_rate: float) -> Schedule:
-    """A base ends at its full rate: the decay is left to the runs that anneal it."""
+    """Returns the schedule of a base. It ends at its full rate: the decay is left to the runs that anneal it."""
     steps = tokens // batch_tokens
     return Schedule(
         context=context,
@@ -48,20 +48,16 @@ def pretraining(tokens: int, context: int, batch_tokens: int, learning_rate: flo
 
 
 def annealing(
-    tokens: int,
-    context: int,
-    batch_tokens: int,
-    learning_rate: float,
-    final_rate_share: float,
-    warm_up_share: float = 0.0,
+    tokens: int, context: int, batch_tokens: int, peak_rate: float, final_rate_share: float, warm_up_share: float = 0.0
 ) -> Schedule:
+    """Returns the schedule of a run that anneals a base. Its rate decays over the last nine tenths at most."""
     steps = tokens // batch_tokens
     warm_up_steps = math.ceil(steps * warm_up_share)
     return Schedule(
         context=context,
         batch_rows=batch_tokens // context,
         steps=steps,
-        learning_rate=learning_rate,
+        learning_rate=peak_rate,
         warm_up_steps=warm_up_steps,
         warm_down_steps=min(steps * 9 // 10, steps - warm_up_steps),
         final_rate_share=final_rate_share,
@@ -69,5 +65,5 @@ def annealing(
 
 
 def curve_of(losses: list[float]) -> list[float]:
-    """The means of equal stretches."""
+    """Shortens a run's losses to a curve, whose points are the means of equal stretches."""
     return [float(stretch.mean()) for stretch in np.array_split(losses, _CURVE_POINTS) if len(stretch)]

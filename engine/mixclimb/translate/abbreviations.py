@@ -48,12 +48,12 @@ _LABEL = re.compile(r"[-+~<>#§$€£¥ ]*\d|(?:[IVX]{2,}|[IVX][.,;:]|[B-HJ-Z]|[
 # No sentence begins with a number that stands by itself.
 _LONE_NUMBER = re.compile(r"\d[\d.:–-]*(?<=\d)[a-z]? ?(?:[,;](?!\d)|\.?\s*$)")
 _WITHOUT_VOWELS = re.compile(r"[b-df-hj-np-tv-xzбвгджзклмнпрстфхцчшщ]+")
-_REACH = 40
+_WINDOW = 40
 
 
 def runs_on(text: str, at: int, language: str) -> bool:
     """Says whether the sentence before a place goes on there, although a full stop comes first."""
-    before, after, code = text[max(0, at - _REACH) : at], text[at : at + _REACH].lstrip(), base_code(language)
+    before, after, code = text[max(0, at - _WINDOW) : at], text[at : at + _WINDOW].lstrip(), base_code(language)
     if not after or (found := _LAST_WORD.search(before)) is None:
         return False
     word = found[1]
@@ -68,18 +68,16 @@ def runs_on(text: str, at: int, language: str) -> bool:
     if word.lower() in before_anything and not is_acronym and word not in ("ms", "mm", "ft"):
         return True
     is_dotted = "." in word and all(part.isalpha() and len(part) <= 2 for part in word.split("."))
-    is_short = (
-        word.lower() in before_numbers or is_dotted or (not is_acronym and _WITHOUT_VOWELS.fullmatch(word.lower()))
-    )
+    lacks_vowels = not is_acronym and _WITHOUT_VOWELS.fullmatch(word.lower())
+    is_short = word.lower() in before_numbers or is_dotted or lacks_vowels
     return bool((is_short and (after[0].islower() or _LABEL.match(after))) or _LONE_NUMBER.match(after))
 
 
 @cache
 def _abbreviations(code: str) -> tuple[set[str], set[str]]:
-    """Returns those that a number or a small letter follows, and those that never end a sentence."""
-    before_numbers, before_anything = (
-        set(f"{table['en']} {table.get(code, '')}".split()) for table in (_BEFORE_NUMBERS, _BEFORE_ANYTHING)
-    )
+    """Returns the abbreviations that a number or a small letter follows, and those that never end a sentence."""
+    before_numbers = set(f"{_BEFORE_NUMBERS['en']} {_BEFORE_NUMBERS.get(code, '')}".split())
+    before_anything = set(f"{_BEFORE_ANYTHING['en']} {_BEFORE_ANYTHING.get(code, '')}".split())
     months = locale_of(code).months["format"]
     short = (name for number, name in months["abbreviated"].items() if name != months["wide"][number])
     return before_numbers | {name.lower().rstrip(".") for name in short}, before_anything

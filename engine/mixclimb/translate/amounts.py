@@ -63,8 +63,7 @@ def amounts_in(text: str, language: str, *, either_separator: bool) -> list[Amou
         if not power and (letter := _LETTER.match(text, end)):
             scaled = frozenset(value.scaleb(_LETTER_POWERS[letter[1]]) for value in bare)
             amount = replace(amount, others=scaled, end=letter.end())
-        amount = replace(amount, currency=currencies_of(language).beside(text, amount.start, amount.end))
-        amounts.append(amount)
+        amounts.append(replace(amount, currency=currencies_of(language).beside(text, amount.start, amount.end)))
     return _with_sums(amounts)
 
 
@@ -105,7 +104,7 @@ def _power_at(text: str, at: int, language: str) -> tuple[int, int]:
 
 @cache
 def _power_pattern(language: str) -> re.Pattern[str]:
-    """A long word may have an ending, but a short one such as "mil" begins too many others."""
+    """Matches a word for a power of ten. A long one may have a suffix, but "mil" begins too many other words."""
     words = sorted(powers_of_ten(language), key=len, reverse=True)
     ways = (re.escape(word) + (r"\b" if len(word) < 5 and word < "\u0530" else "") for word in words)
     return re.compile(rf"[ -]?(?:de |多|余)?({'|'.join(ways)})(?:[a-zа-я]{{1,4}}\b|(?<=[a-zа-я])\.(?= ))?")

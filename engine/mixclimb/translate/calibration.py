@@ -14,6 +14,7 @@ class Prompting(Record):
 
 class Calibration(Record):
     alpha: float
+    """The most tokens that a reply may have for each token of its source, before `beta` is added."""
     ratio: float | None
     """A translation's usual length over its source's, if the pilot had enough text to tell."""
     tokens_per_byte: float | None

@@ -24,10 +24,11 @@ _THOUGHTS = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 
 
 def messages_for(request: Request, languages: Languages, instructions: str | None) -> list[Message]:
-    """A document's text is only ever the whole of a message, so it has no delimiter to forge."""
+    """Builds a request's messages. A document's text is always a whole message, so it has no delimiter to forge."""
     task = _TASK.format(source=english_name(languages.source), target=english_name(languages.target))
     turns = [("system", f"{task}\n\n{instructions}" if instructions else task)]
-    turns += [("user", _EARLIER), ("assistant", request.context)] if request.context else []
+    if request.context:
+        turns += [("user", _EARLIER), ("assistant", request.context)]
     return [{"role": role, "content": content} for role, content in [*turns, ("user", request.text)]]
 
 
@@ -41,9 +42,8 @@ class ChatModel:
     """The server's tokenizer is not at hand, so the pilot measures this from what the server counts."""
 
     def __post_init__(self) -> None:
-        self.abilities = Abilities(
-            None, 2 * self.settings.concurrency, erratic=True, patience_seconds=self.settings.patience_seconds
-        )
+        documents, patience = 2 * self.settings.concurrency, self.settings.patience_seconds
+        self.abilities = Abilities(None, documents, erratic=True, patience_seconds=patience)
 
     def count(self, text: str) -> int:
         return math.ceil(len(text.encode()) * self.tokens_per_byte)
@@ -53,6 +53,6 @@ class ChatModel:
 
     async def translate(self, request: Request) -> Reply:
         messages = messages_for(request, self.languages, self.instructions)
-        reply = await self.server.complete(messages, request.max_tokens, _SECOND_TEMPERATURE * request.again)
+        reply = await self.server.complete(messages, request.max_tokens, _SECOND_TEMPERATURE if request.again else 0.0)
         thoughts = _THOUGHTS.match(reply.text)
         return replace(reply, text=reply.text[thoughts.end() :]) if thoughts else reply

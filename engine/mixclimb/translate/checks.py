@@ -1,4 +1,4 @@
-"""Checks a reply against its source. They find faults, and say nothing of how good a sound translation is."""
+"""Checks a reply against its source. The checks find faults, and say nothing of how good a sound translation is."""
 
 import math
 import re
@@ -12,32 +12,17 @@ from typing import Literal
 from mixclimb.api.translation import Languages
 from mixclimb.translate.chunks import sentence_starts
 from mixclimb.translate.languages import base_code, chances, identified_as, in_latin_letters, weighed_length
-from mixclimb.translate.numbers import number_fault
+from mixclimb.translate.numbers import NumberFault, number_fault
 from mixclimb.translate.passages import HOLE, PLACEHOLDER, Passage
 from mixclimb.translate.refusals import talks_back
 from mixclimb.translate.spans import DOMAIN
 
-Fault = Literal[
-    "cut",
-    "empty",
-    "lines",
-    "placeholders",
-    "markup",
-    "refusal",
-    "loop",
-    "untranslated",
-    "language",
-    "short",
-    "long",
-    "unrelated",
-    "numbers",
-    "currency",
-    "rejected",
-    "unanswered",
-]
+_FormFault = Literal["cut", "empty", "lines", "placeholders", "markup"]
+_ContentFault = Literal["refusal", "loop", "untranslated", "language", "short", "long", "unrelated"]
+Fault = Literal[_FormFault, _ContentFault, NumberFault, "rejected", "unanswered"]
 
 OF_DETAIL = ("numbers", "currency")
-"""A sound model has these faults too, so they say nothing of its health."""
+"""The faults that a sound model has too, and that therefore say nothing of its health."""
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDED = re.compile(r"[.!?…。！？؟।۔።։][\W_]*$|[\"”“»«’)」:][\W_]*$")
@@ -66,13 +51,16 @@ class Checks:
     _familiar: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set), init=False)
 
     def fault(self, passages: Sequence[Passage], lines: Sequence[str]) -> Fault | None:
+        """Returns the first fault of a reply, which must have one line for each passage."""
         if not lines:
             return "empty"
         source, reply = " ".join(passage.shown for passage in passages), " ".join(lines)
         if len(lines) != len(passages):
-            return "refusal" if self._talks_back(source, reply) else "loop" if _loops(source, reply) else "lines"
+            if self._talks_back(source, reply):
+                return "refusal"
+            return "loop" if _loops(source, reply) else "lines"
         faults = filter(None, map(self.fault_in_line, passages, lines))
-        return next(faults, None) or (self._misfit(source, reply) if len(lines) > 1 else None)
+        return next(faults, None) or (self._wrong_length(source, reply) if len(lines) > 1 else None)
 
     def fault_in_line(self, passage: Passage, line: str) -> Fault | None:
         fault = self.fault_in(passage.shown, line)
@@ -90,11 +78,13 @@ class Checks:
             return "refusal"
         if _loops(source, reply):
             return "loop"
-        fault = self._wrong_language(source, reply) or self._misfit(source, reply) or self._gap(source, reply)
+        fault = (
+            self._wrong_language(source, reply) or self._wrong_length(source, reply) or self._omission(source, reply)
+        )
         return fault or number_fault(source, reply, self.languages)
 
     def is_foreign(self, passage: Passage) -> bool:
-        """It is plainly not in the source's language, so the model has nothing to do."""
+        """Says whether a passage is plainly not in the source's language, so that the model has nothing to do."""
         source = identified_as(self.languages.source)
         return self._other_language(passage.text, source, set()) is not None
 
@@ -119,28 +109,33 @@ class Checks:
         return "untranslated" if found == origin else "language"
 
     def _other_language(self, text: str, expected: str | None, borrowed: set[str]) -> str | None:
-        """The identifier costs more than all other checks together, so a text of familiar words is spared it."""
+        """Returns a text's language if plainly not the expected one. Familiar words spare it the costly identifier."""
         words = _WORD.findall(text[:2000])
-        if expected is None or weighed_length(joined := " ".join(words)) < _IDENTIFIABLE:
+        joined = " ".join(words)
+        if expected is None or weighed_length(joined) < _IDENTIFIABLE:
             return None
         familiar, common = self._familiar[expected], [word for word in words if word.islower() and word not in borrowed]
         if sum(map(familiar.__contains__, common)) > max(0.6 * len(common), len(words) / 4):
             return None
-        if (odds := chances(joined))[expected] > 0.9 and len(familiar) < _FAMILIAR_WORDS:
+        probabilities = chances(joined)
+        if probabilities[expected] > 0.9 and len(familiar) < _FAMILIAR_WORDS:
             familiar.update(common)
-        return next(iter(odds)) if _plainly_not(odds, expected) else None
+        return next(iter(probabilities)) if _plainly_not(probabilities, expected) else None
 
     def _excess(self, source: str, reply: str) -> float:
+        """Returns the logarithm of a reply's length over the length that is expected of it."""
         return math.log(weighed_length(reply) / weighed_length(source) / (self.ratio or 1.1))
 
-    def _misfit(self, source: str, reply: str) -> Fault | None:
-        """Short texts vary more. Human translations of news keep within these limits in 999 lines of 1,000."""
+    def _wrong_length(self, source: str, reply: str) -> Fault | None:
+        """Checks the length, loosely for short texts. Human translations of news pass in 999 lines of 1,000."""
         limit = max(0.3, 0.14 + 5 / math.sqrt(weighed_length(source))) + (0.3 if self.ratio is None else 0)
         excess = self._excess(source, reply)
-        return "short" if excess < -limit else "long" if excess > limit else None
+        if abs(excess) <= limit:
+            return None
+        return "short" if excess < 0 else "long"
 
-    def _gap(self, source: str, reply: str) -> Fault | None:
-        """Signs that are too weak alone, and count if the reply is also on the short side."""
+    def _omission(self, source: str, reply: str) -> Fault | None:
+        """Finds signs of lost text. Some are too weak alone, and count only if the reply is also on the short side."""
         excess, size = self._excess(source, reply), weighed_length(source)
         if size > 30 and identified_as(self.languages.target) not in _WITHOUT_FULL_STOPS:
             unended = _FULL_STOP.search(source) and not _ENDED.search(reply[-12:])
@@ -163,21 +158,22 @@ class Checks:
         return sentence_starts(re.sub("[「」『』]", " ", reply), self.languages.target)
 
 
-def _plainly_not(odds: dict[str, float], language: str) -> bool:
-    return odds[language] < 0.003 and next(iter(odds.values())) > 0.7
+def _plainly_not(probabilities: dict[str, float], language: str) -> bool:
+    return probabilities[language] < 0.003 and next(iter(probabilities.values())) > 0.7
 
 
 def _is_copied(source: str, reply: str) -> bool:
-    """The whole of it, or a long stretch. Names and titles stay as they are, so only lower-case words count."""
+    """Says whether all of a source or a long stretch is copied. Names and titles stay, so only lower case counts."""
     before, after = _WORD.findall(source), _WORD.findall(reply)
     if before == after:
         common = sum(not word[0].isupper() for word in before)
-        return common >= 3 - bool(_FULL_STOP.search(source)) or len(before) > (5 if source.isupper() else 20)
+        return common >= (2 if _FULL_STOP.search(source) else 3) or len(before) > (5 if source.isupper() else 20)
     if len(set(before) & set(after)) < 8:
         return False
     known, run = set(zip(before, before[1:], before[2:], strict=False)), 0
     for words in zip(after, after[1:], after[2:], strict=False):
-        if (run := run + words[1].islower() if words in known else 0) >= 7:
+        run = run + words[1].islower() if words in known else 0
+        if run >= 7:
             return True
     return False
 
@@ -188,7 +184,7 @@ def is_a_false_loop(source: str, reply: str) -> bool:
 
 
 def _without_marks(text: str) -> str:
-    """To a pattern, a vowel sign of Hindi or Thai ends a word. This puts a letter in its place."""
+    """Puts a letter in place of each vowel sign of Hindi or Thai, which a pattern would take for a word's end."""
     if text.isascii():
         return text
     marks = (ord(each) for each in set(text) if unicodedata.category(each) in ("Mn", "Mc"))
@@ -199,17 +195,19 @@ def _loops(source: str, reply: str) -> bool:
     source, reply = _without_marks(source), _without_marks(reply)
     if _UNBROKEN.search(reply) and _longest_run(reply) > 2 * _longest_run(source) + 8:
         return True
-    if len(set(words := _words(reply))) > len(words) - 2:
+    words = _words(reply)
+    if len(set(words)) > len(words) - 2:
         return False
     if (echoes := _echoes(words)) >= 2 and echoes > _echoes(_words(source)) + 1:
         return True
     # A phrase that comes far more often than any in the source, or much of the text said again.
-    if (found := repetition(reply))[0] < 2:
+    reply_most, reply_share = repetition(reply)
+    if reply_most < 2:
         return False
     most, share = repetition(source)
     # A name of one word, such as "EU", may become a phrase.
     names = Counter(word for word in _WORD.findall(source) if word[0].isupper() and len(word) > 1)
-    return found[0] >= max([2 * most, *names.values()]) + 2 or found[1] > share + 0.3
+    return reply_most >= max([2 * most, *names.values()]) + 2 or reply_share > share + 0.3
 
 
 def _longest_run(text: str) -> int:
@@ -217,7 +215,7 @@ def _longest_run(text: str) -> int:
 
 
 def _echoes(words: list[str]) -> int:
-    """The most times that a short phrase is said again at once."""
+    """Returns the most times that a short phrase is repeated back to back."""
     words = [word for word in words if word not in _SAID_THRICE]
     repeats = (bytes(map(eq, words, words[period:])) for period in range(1, 13))
     return max(max(map(len, same.split(b"\0"))) // period for period, same in enumerate(repeats, 1))
@@ -228,14 +226,14 @@ def _words(text: str) -> list[str]:
 
 
 def repetition(text: str) -> tuple[int, float]:
-    """How often the commonest three words in a row occur, and the share of such threes that are repeats."""
+    """Returns how often the commonest trigram of words occurs, and the share of trigrams that are repeats."""
     words = _words(text)
-    threes = Counter(zip(words, words[1:], words[2:], strict=False))
-    return max(threes.values(), default=1), (threes.total() - len(threes)) / max(threes.total(), 6)
+    trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
+    return max(trigrams.values(), default=1), (trigrams.total() - len(trigrams)) / max(trigrams.total(), 6)
 
 
 def _shares_nothing(source: str, reply: str) -> bool:
-    """Names and numbers mostly come through, where both languages are written in Latin letters."""
+    """Says whether a reply has none of its source's names and numbers, which mostly come through in Latin letters."""
     if len(anchors := set(_NAME_OR_NUMBER.findall(source))) < 6:
         return False
     plain = unicodedata.normalize("NFKD", reply).encode("ascii", "ignore").decode().lower()

@@ -21,6 +21,8 @@ _CLAUSE_END = re.compile(r"[,;:][\"”’]? |[，；：、]| [-–—]+ ")
 
 @dataclass(frozen=True)
 class Route:
+    """The length bucket of a document, and the limits on its requests."""
+
     bucket: BucketName
     chunk_tokens: int
     context_tokens: int
@@ -56,7 +58,8 @@ def possible_starts(text: str, language: str) -> list[int]:
     for start in (sentence["start_index"] for sentence in sentences[1:]):
         # A quotation mark goes with the words that it touches.
         blank = len(plain[max(0, start - 8) : start].rstrip()) + max(0, start - 8)
-        starts.append(space + 1 if (space := text.find(" ", blank, start + 1)) >= 0 else start)
+        space = text.find(" ", blank, start + 1)
+        starts.append(space + 1 if space >= 0 else start)
     # After a quoted question, "she asked" is still the same sentence.
     return [at for at in starts if 0 < at < len(text) and not (text[at].islower() and plain[at - 2] == " ")]
 
@@ -66,19 +69,13 @@ def clause_starts(text: str) -> list[int]:
 
 
 def fit(
-    passage: Passage,
-    budget: int,
-    count: Count,
-    language: str,
-    *,
-    one_sentence: bool,
-    splitter: Splitter = sentence_starts,
+    passage: Passage, budget: int, count: Count, language: str, *, one_sentence: bool, split: Splitter = sentence_starts
 ) -> Layout:
-    """In pieces within the budget: sentences, packed greedily unless the model takes only one."""
+    """Cuts a passage into pieces within the budget: sentences, packed greedily unless the model takes only one."""
     if not one_sentence and count(passage.shown) <= budget:
         return [passage]
     text, places, filled = passage.text, list[int](), 0
-    starts = [0, *splitter(text, language)]
+    starts = [0, *split(text, language)]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         tokens = count(text[start:end].replace(HOLE, " ZXQ1"))
         if one_sentence or filled + tokens > budget:
@@ -90,18 +87,21 @@ def fit(
 
 
 def pack(passages: list[Passage], budget: int, count: Count) -> Iterator[list[Passage]]:
+    """Groups passages, in order, into chunks that are within the budget."""
     chunk, filled = list[Passage](), 0
     for passage in passages:
-        if (filled := filled + (tokens := count(passage.shown))) > budget and chunk:
+        tokens = count(passage.shown)
+        if chunk and filled + tokens > budget:
             yield chunk
-            chunk, filled = [], tokens
+            chunk, filled = [], 0
         chunk.append(passage)
+        filled += tokens
     if chunk:
         yield chunk
 
 
 def context_of(translation: str, budget: int, count: Count) -> str:
-    """Its end, in whole words. Its placeholders would be mistaken for the next chunk's."""
+    """Returns a translation's end, in whole words, without placeholders, which would pass for the next chunk's."""
     text = PLACEHOLDER.sub("…", translation) if budget else ""
     if (tokens := count(text)) <= budget:
         return text
@@ -110,10 +110,10 @@ def context_of(translation: str, budget: int, count: Count) -> str:
 
 
 def _cuts(sentence: str, tokens: int, budget: int) -> list[int]:
-    """Where to cut an oversized sentence: at a clause or a word, if there is one near the limit."""
-    reach, cuts = max(1, int(0.9 * len(sentence) * budget / max(tokens, 1))), [0]
-    while tokens > budget and len(sentence) - cuts[-1] > reach:
-        stretch = sentence[cuts[-1] : cuts[-1] + reach]
-        near = (place for place in (*clause_starts(stretch)[-1:], stretch.rfind(" ") + 1) if place > reach // 2)
-        cuts.append(cuts[-1] + next(near, reach))
+    """Returns where to cut an oversized sentence: at a clause or a word, if there is one near the limit."""
+    width, cuts = max(1, int(0.9 * len(sentence) * budget / max(tokens, 1))), [0]
+    while tokens > budget and len(sentence) - cuts[-1] > width:
+        stretch = sentence[cuts[-1] : cuts[-1] + width]
+        near = (place for place in (*clause_starts(stretch)[-1:], stretch.rfind(" ") + 1) if place > width // 2)
+        cuts.append(cuts[-1] + next(near, width))
     return cuts[1:]

@@ -45,19 +45,19 @@ def is_code(line: str) -> bool:
 
 
 def reads_as_prose(line: str) -> bool:
-    """A program's own prose is indented, or is in comments."""
+    """Says whether a line is prose that cannot be a program's own, which would be indented or in a comment."""
     return bool(line[0].isalpha() or _ENUMERATED.match(line)) and len(line.split()) > 3 and not is_code(line)
 
 
 def is_a_program(lines: Sequence[str]) -> bool:
-    """A whole file of code, whose comments would otherwise be taken for headings and sentences."""
+    """Says whether a whole file is code, whose comments would otherwise be taken for headings and sentences."""
     filled = [line for line in lines if line.strip()]
     others = [line for line in filled if not is_code(line)]
     return len(filled) - len(others) >= max(3, len(filled) / 4) and not any(map(reads_as_prose, others))
 
 
 def is_indented_prose(text: str) -> bool:
-    """Books indent their paragraphs, and people their lists and their HTML, as Markdown indents code."""
+    """Says whether an indented block is prose. Books indent paragraphs, and people lists and HTML, like code."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if not lines or any(map(is_code, lines)):
         return False

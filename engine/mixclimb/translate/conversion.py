@@ -13,16 +13,15 @@ from mixclimb.translate.languages import base_code
 
 WEIGHTS, TOKENIZER = "weights", "tokenizer"
 
-_TAGS = {
-    "opens the source": re.compile(r"(?:>>|<2)([a-z]{2,3}(?:_[A-Za-z]+)?)(?:<<|>)"),
-    "opens both sides": re.compile(r"__([a-z]{2,3})__|([a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})"),
-}
+_TAG_OF_THE_SOURCE = re.compile(r"(?:>>|<2)([a-z]{2,3}(?:_[A-Za-z]+)?)(?:<<|>)")
+_TAG_OF_BOTH_SIDES = re.compile(r"__([a-z]{2,3})__|([a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})")
 
 
 def prompting_for(
     languages: Languages, tasks: dict[str, Any], vocabulary: Iterable[str], own_pair: tuple[str, str] | None
 ) -> Prompting:
-    """T5 has a sentence for each pair, Marian one pair or tags, MADLAD tags, and NLLB, M2M and mBART tags for both."""
+    """Finds how to ask a model for a language pair, and raises if it does not translate that pair."""
+    # T5 has a sentence for each pair, Marian one pair or tags, MADLAD tags, and NLLB, M2M and mBART tags for both.
     source, target = base_code(languages.source), base_code(languages.target)
     if prompts := {name: task["prefix"] for name, task in tasks.items() if name.startswith("translation_")}:
         if (name := f"translation_{source}_to_{target}") not in prompts:
@@ -32,7 +31,7 @@ def prompting_for(
     tokens = list(vocabulary)
     opening, both = (
         {found[found.lastindex or 0]: token for token in tokens if (found := pattern.fullmatch(token))}
-        for pattern in _TAGS.values()
+        for pattern in (_TAG_OF_THE_SOURCE, _TAG_OF_BOTH_SIDES)
     )
     if opening:
         return Prompting(source_tag=_tag(languages.target, opening))
@@ -71,6 +70,7 @@ def _tag(code: str, tags: dict[str, str]) -> str:
     wanted = {part.lower() for part in re.split(r"[-_]", code)[1:]}
     alike = [name for name in tags if base_code(name) == base_code(code)]
     exact = [name for name in alike if {part.lower() for part in name.split("_")[1:]} == wanted]
-    if len(found := exact or ([] if wanted and len(alike) > 1 else alike)) == 1:
+    found = exact or alike
+    if len(found) == 1:
         return tags[found[0]]
     raise BadInputError(f"it has no language {code}; write one of {listed(sorted(alike or tags))}")

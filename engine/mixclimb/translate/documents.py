@@ -4,24 +4,15 @@ import asyncio
 import hashlib
 import re
 from collections.abc import Awaitable, Callable, Iterator, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from mixclimb.api.translation import BucketName, Chunking
+from mixclimb.translate import chunks
 from mixclimb.translate.checks import Checks, Fault, is_a_false_loop
-from mixclimb.translate.chunks import (
-    Route,
-    Splitter,
-    clause_starts,
-    context_of,
-    fit,
-    output_cap,
-    pack,
-    possible_starts,
-    route,
-    sentence_starts,
-)
+from mixclimb.translate.chunks import Route, Splitter, possible_starts, sentence_starts
 from mixclimb.translate.languages import weighed_length
 from mixclimb.translate.models import Reply, Request, TranslationModel
 from mixclimb.translate.numbers import number_fault
@@ -42,11 +33,15 @@ class Piece(NamedTuple):
 
     text: str
     reply: str
-    """As the model wrote it, with placeholders."""
+    """The text as the model wrote it, with placeholders."""
     tokens: float
     log_probability: float | None
     left: int = 0
     """Characters that stay in the source's language."""
+
+
+Accepted = MutableMapping[str, list[Piece]]
+"""The translations of chunks, by the chunks' digests."""
 
 
 class TranslatedDocument(NamedTuple):
@@ -71,10 +66,10 @@ class DocumentTranslator:
     chunking: Chunking
     alpha: float
     confirm_health: Callable[[], Awaitable[None]]
-    """It raises if the server is at fault."""
+    """A probe of the server, which raises if the server is at fault."""
 
-    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> TranslatedDocument:
-        """`accepted` holds the chunks that have passed, by their digests, so that none is asked for twice."""
+    async def translate(self, text: str, accepted: Accepted) -> TranslatedDocument:
+        """Translates a document. `accepted` holds the chunks that have passed, so that none is asked for twice."""
         whole, foreign, way = self._routed(text)
         prose = sum(weighed_length(passage.text) for passage in passages_of(whole))
         strange = [passage for passage in foreign if not self.checks.is_in_the_target(passage)]
@@ -86,9 +81,8 @@ class DocumentTranslator:
         except _FailedError as failure:
             return TranslatedDocument(way.bucket, failure.reply.text, failure.fault, failed_on=failure.source)
         if sum(piece.left for piece in pieces) > prose / 2:
-            return TranslatedDocument(
-                way.bucket, "", "untranslated", failed_on=next(each.text for each in pieces if each.left)
-            )
+            first_left = next(piece for piece in pieces if piece.left)
+            return TranslatedDocument(way.bucket, "", "untranslated", failed_on=first_left.text)
         joined = _joined(layout, pieces)
         fixed = self.model.count("".join(each for each in layout if isinstance(each, str)))
         return TranslatedDocument(way.bucket, joined.text, None, round(joined.tokens) + fixed, joined.log_probability)
@@ -105,56 +99,51 @@ class DocumentTranslator:
             return all(sentence_starts(each, language) == possible_starts(each, language) for each in texts)
         if list(self._fitted(own, way)) != list(self._fitted(own, way, possible_starts)):
             return False
-        pairs = _aligned(text, earlier.text, own)
-        return not any(
-            before != after and number_fault(before, after, self.checks.languages) for before, after in pairs
-        )
+        changed = ((before, after) for before, after in _aligned(text, earlier.text, own) if before != after)
+        return not any(number_fault(before, after, self.checks.languages) for before, after in changed)
 
     def _routed(self, text: str) -> tuple[Layout, set[Passage], Route]:
         """Returns a document's layout, those of its passages that are in another language, and its route."""
         whole = take_apart(text, self.model.lacks)
         foreign = {passage for passage in passages_of(whole) if self.checks.is_foreign(passage)}
         tokens = sum(self.model.count(each.shown) for each in passages_of(whole) if each not in foreign)
-        return whole, foreign, route(tokens, self.chunking)
+        return whole, foreign, chunks.route(tokens, self.chunking)
 
     def _budget(self, way: Route) -> int:
-        """A chunk whose translation cannot fit under the cap would be sent only to be cut."""
+        """Returns the most tokens of a chunk. One whose translation cannot fit under the cap would only be cut."""
         room = max(16, int((way.max_output_tokens - self.chunking.beta) / self.alpha))
         return min(self.model.abilities.sentence_tokens or way.chunk_tokens, room)
 
-    def _fitted(self, layout: Layout, way: Route, splitter: Splitter = sentence_starts) -> Iterator[Passage | str]:
+    def _fitted(self, layout: Layout, way: Route, split: Splitter = sentence_starts) -> Iterator[Passage | str]:
         alone, language = bool(self.model.abilities.sentence_tokens), self.checks.languages.source
         for each in layout:
             if isinstance(each, str):
                 yield each
             else:
-                yield from fit(
-                    each, self._budget(way), self.model.count, language, one_sentence=alone, splitter=splitter
-                )
+                budget = self._budget(way)
+                yield from chunks.fit(each, budget, self.model.count, language, one_sentence=alone, split=split)
 
     def _changes_a_number(self, passage: Passage, piece: Piece) -> bool:
         source, reply = (PLACEHOLDER.sub(HOLE, text) for text in (passage.shown, piece.reply))
         return number_fault(source, reply, self.checks.languages) is not None
 
-    async def _pieces(
-        self, passages: list[Passage], way: Route, accepted: MutableMapping[str, list[Piece]]
-    ) -> list[Piece]:
-        async def once(chunk: list[Passage], ladder: _Ladder) -> list[Piece]:
+    async def _pieces(self, passages: list[Passage], way: Route, accepted: Accepted) -> list[Piece]:
+        async def once(chunk: list[Passage], retrier: _Retrier) -> list[Piece]:
             digest = hashlib.sha256(repr(chunk).encode()).hexdigest()[:24]
             # It may have passed before numbers were checked.
             if digest in accepted and not any(map(self._changes_a_number, chunk, accepted[digest])):
-                return ladder.passed(accepted[digest])
-            accepted[digest] = await ladder.chunk(chunk)
+                return retrier.passed(accepted[digest])
+            accepted[digest] = await retrier.chunk(chunk)
             return accepted[digest]
 
         pieces = list[Piece]()
         if not self.model.abilities.sentence_tokens:
-            ladder = _Ladder(self, way, way.context_tokens)
-            for chunk in pack(passages, self._budget(way), self.model.count):
-                pieces += await once(chunk, ladder)
+            retrier = _Retrier(self, way, way.context_tokens)
+            for chunk in chunks.pack(passages, self._budget(way), self.model.count):
+                pieces += await once(chunk, retrier)
             return pieces
         for first in range(0, len(passages), _SENTENCES_AT_ONCE):
-            sentences = (once([each], _Ladder(self, way, 0)) for each in passages[first : first + _SENTENCES_AT_ONCE])
+            sentences = (once([each], _Retrier(self, way, 0)) for each in passages[first : first + _SENTENCES_AT_ONCE])
             for result in await asyncio.gather(*sentences, return_exceptions=True):
                 if isinstance(result, BaseException):
                     raise result
@@ -163,8 +152,8 @@ class DocumentTranslator:
 
 
 @dataclass
-class _Ladder:
-    """Halves a chunk, then a paragraph; asks for a sentence another way, around its placeholders, and by clause."""
+class _Retrier:
+    """Retries what fails: halves a chunk, then a paragraph, then asks another way, around placeholders, by clause."""
 
     translator: DocumentTranslator
     way: Route
@@ -172,42 +161,44 @@ class _Ladder:
     context: str = field(default="", init=False)
 
     def passed(self, pieces: list[Piece]) -> list[Piece]:
-        """Only what has passed its checks becomes context."""
+        """Makes pieces that have passed their checks the context of the next request, and returns them."""
         reply = "\n".join(piece.reply for piece in pieces)
-        self.context = context_of(reply, self.context_tokens, self.translator.model.count)
+        self.context = chunks.context_of(reply, self.context_tokens, self.translator.model.count)
         return pieces
 
     async def chunk(self, passages: list[Passage]) -> list[Piece]:
-        return self.passed(await self._climb(passages))
+        return self.passed(await self._ask_or_split(passages))
 
-    async def _climb(self, passages: list[Passage]) -> list[Piece]:
+    async def _ask_or_split(self, passages: list[Passage]) -> list[Piece]:
         try:
             return await self._ask(passages, again=False)
         except _FailedError as failure:
             # Lines that had slipped out of step would fail where the slip begins and where it ends.
             if len(passages) > 3 and len(failure.lines) == len(passages) and failure.fault != "refusal":
                 faults = map(self.translator.checks.fault_in_line, passages, failure.lines)
-                if len(bad := [at for at, fault in enumerate(faults) if fault]) == 1:
+                bad = [at for at, fault in enumerate(faults) if fault]
+                if len(bad) == 1:
                     return await self._mended(passages, failure, bad[0])
             if (half := len(passages) // 2) > 0:
                 return await self.chunk(passages[:half]) + await self.chunk(passages[half:])
             starts = sentence_starts(passages[0].text, self.translator.checks.languages.source)
-            if starts and len(parts := passages_of(layout := passages[0].cut([starts[len(starts) // 2]]))) > 1:
+            layout = passages[0].cut([starts[len(starts) // 2]]) if starts else []
+            parts = passages_of(layout)
+            if len(parts) > 1:
                 return [_joined(layout, [piece for part in parts for piece in await self.chunk([part])])]
             return [await self._sentence(passages[0], failure)]
 
     async def _mended(self, passages: list[Passage], failure: _FailedError, bad: int) -> list[Piece]:
+        """Keeps the good lines of a reply, and translates its one bad line again."""
         others = [*passages[:bad], *passages[bad + 1 :]], [*failure.lines[:bad], *failure.lines[bad + 1 :]]
         pieces = self._pieces(*others, failure.reply, sum(map(len, failure.lines)))
-        return [*pieces[:bad], *await self._climb([passages[bad]]), *pieces[bad:]]
+        return [*pieces[:bad], *await self._ask_or_split([passages[bad]]), *pieces[bad:]]
 
     async def _sentence(self, passage: Passage, failure: _FailedError) -> Piece:
-        try:
+        with suppress(_FailedError):
             return (await self._ask([passage], again=True))[0]
-        except _FailedError:
-            pass
         ways = [] if failure.fault in ("refusal", "unanswered") else self._ways_to_cut(passage.text)
-        for layout in (layout for places in ways if passages_of(layout := passage.cut(places)) != [passage]):
+        for layout in (each for each in map(passage.cut, ways) if passages_of(each) != [passage]):
             try:
                 joined = _joined(layout, [(await self.chunk([part]))[0] for part in passages_of(layout)])
             except _FailedError:
@@ -218,14 +209,13 @@ class _Ladder:
                 return joined
         words = len(passage.text.replace(HOLE, "").split())
         if words <= _FRAGMENT_WORDS and weighed_length(passage.text) < 40 and failure.fault != "unanswered":
-            return Piece(
-                passage.original, passage.shown, self.translator.model.count(passage.original), None, len(passage.text)
-            )
+            tokens = self.translator.model.count(passage.original)
+            return Piece(passage.original, passage.shown, tokens, None, left=len(passage.text))
         raise failure
 
     def _ways_to_cut(self, text: str) -> list[list[int]]:
         around = [place for found in _AWKWARD.finditer(text) for place in found.span()]
-        places = clause_starts(text)
+        places = chunks.clause_starts(text)
         # A sentence model has no other way left, whereas a chat model that fails on a clause is not to be trusted.
         if not places and self.translator.model.abilities.sentence_tokens and text.count(" ") > 2 * _FRAGMENT_WORDS:
             places = [space.end() for space in re.finditer(" ", text)]
@@ -234,28 +224,26 @@ class _Ladder:
     async def _ask(self, passages: list[Passage], *, again: bool) -> list[Piece]:
         translator, source = self.translator, "\n".join(passage.shown for passage in passages)
         model, alpha = translator.model, translator.alpha * (2 if again else 1)
-        cap = output_cap(model.count(source), alpha, translator.chunking.beta, self.way.max_output_tokens)
+        cap = chunks.output_cap(model.count(source), alpha, translator.chunking.beta, self.way.max_output_tokens)
         reply = await model.translate(Request(source, cap, "" if again else self.context, again))
         if reply.finish == "unanswered":
             await translator.confirm_health()
-        lines = [line for each in reply.text.splitlines() if (line := " ".join(each.split()))]
+        lines = [" ".join(line.split()) for line in reply.text.splitlines() if line.strip()]
         lines = [" ".join(lines)] if len(passages) == 1 and lines else lines
-        if fault := translator.checks.fault(passages, lines) if reply.finish == "stop" else reply.finish:
-            raise _FailedError(fault, source, reply, lines if reply.finish == "stop" else [])
+        if reply.finish != "stop":
+            raise _FailedError(reply.finish, source, reply, [])
+        if fault := translator.checks.fault(passages, lines):
+            raise _FailedError(fault, source, reply, lines)
         return self._pieces(passages, lines, reply, sum(map(len, lines)))
 
     def _pieces(self, passages: list[Passage], lines: list[str], reply: Reply, characters: int) -> list[Piece]:
         model = self.translator.model
         rate = (reply.tokens or model.count(reply.text)) / characters
-        return [
-            Piece(
-                passage.restore(line),
-                line,
-                rate * len(line) + sum(model.count(kept.text) - 2 for kept in passage.kept),
-                reply.log_probability,
-            )
-            for passage, line in zip(passages, lines, strict=True)
-        ]
+        pieces = []
+        for passage, line in zip(passages, lines, strict=True):
+            tokens = rate * len(line) + sum(model.count(kept.text) - 2 for kept in passage.kept)
+            pieces.append(Piece(passage.restore(line), line, tokens, reply.log_probability))
+        return pieces
 
 
 def _aligned(source: str, translation: str, layout: Layout) -> Iterator[tuple[str, str]]:

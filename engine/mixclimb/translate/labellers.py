@@ -24,13 +24,13 @@ _COMET_CHARACTERS, _COMET_PASSAGES = 700, 4
 
 
 def opening(pair: Pair, characters: int) -> Pair:
-    """The same share of both sides."""
+    """Cuts a source to so many characters, and its translation to the same share."""
     share = min(1.0, characters / max(1, len(pair[0])))
     return pair[0][: round(share * len(pair[0]))], pair[1][: round(share * len(pair[1]))]
 
 
 def comet_passages(pair: Pair) -> list[Pair]:
-    """The longest lines. A translation has its source's line breaks, so they are aligned."""
+    """Returns the longest lines of a pair. A translation has its source's line breaks, so they are aligned."""
     lines = sorted(zip(*(side.split("\n") for side in pair), strict=True), key=lambda line: -len(line[0]))
     translated = [line for line in lines if line[0] != line[1]] or lines[:1]
     return [opening(line, _COMET_CHARACTERS) for line in translated[:_COMET_PASSAGES]]

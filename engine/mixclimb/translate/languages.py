@@ -21,7 +21,7 @@ _IDENTIFIED_AS = {"nb": "no", "fil": "tl"}
 
 @cache
 def base_code(code: str) -> str:
-    """de, for any of de, deu, de-AT and deu_Latn."""
+    """Returns a code's language alone: de, for any of de, deu, de-AT and deu_Latn."""
     first = re.split(r"[-_]", code)[0].lower()
     return str(get_global("language_aliases").get(first, first)).partition("_")[0]
 
@@ -58,19 +58,19 @@ def in_latin_letters(code: str) -> bool:
 
 
 def weighed_length(text: str) -> int:
-    """Characters, with a Chinese one counted as the three letters or so that it stands for."""
+    """Counts characters, with a Chinese one as the three letters or so that it stands for."""
     return len(text) if text.isascii() else len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLES.findall(text))
 
 
 @cache
 def identified_as(code: str) -> str | None:
-    """None if the identifier does not know the language."""
+    """Returns the identifier's label for a language, or None if it does not know the language."""
     label = _IDENTIFIED_AS.get(base_code(code), base_code(code))
     return label if label in _identifier().labels else None
 
 
 def chances(text: str) -> dict[str, float]:
-    """Of each language, the likeliest first."""
+    """Returns the probability that a text is in each language, the likeliest first."""
     return dict(_identifier().rank(text))
 
 

@@ -13,7 +13,7 @@ class Request:
     max_tokens: int
     context: str = ""
     again: bool = False
-    """It has failed once, so decoding should take another way."""
+    """Whether it has failed once, so that decoding should take another way."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Abilities:
     sentence_tokens: int | None
     """Set for a model that takes one sentence at a time, of at most this many tokens, and no context."""
     documents: int
-    """How many must be under way to keep it busy."""
+    """How many documents must be under way to keep the model busy."""
     erratic: bool
-    """The same request may fail now and succeed later."""
+    """Whether the same request may fail now and succeed later."""
     patience_seconds: float = 0.0
     """How long it may give no answers before it is given up."""
 
@@ -42,8 +42,9 @@ class TranslationModel(Protocol):
     abilities: Abilities
 
     def count(self, text: str) -> int:
-        """Its tokens."""
+        """Counts the tokens of a text."""
 
-    def lacks(self, character: str) -> bool: ...
+    def lacks(self, character: str) -> bool:
+        """Says whether the model cannot write a character."""
 
     async def translate(self, request: Request) -> Reply: ...

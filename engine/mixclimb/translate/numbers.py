@@ -55,7 +55,7 @@ class _Text:
 
     @cached_property
     def values(self) -> set[Decimal]:
-        """Those of all its numbers that are not words, with the parts of its dates and times."""
+        """The values of all its numbers that are not words, with the parts of its dates and times."""
         values = {value for amount in self.amounts for value in amount.values} | set(han_numbers(self.text))
         values.update(part for amount in self.amounts if self._is_several(amount) for part in amount.parts)
         romans = _ROMAN.findall(self.original)
@@ -86,10 +86,9 @@ def _is_kept(amount: Amount, source: _Text, reply: _Text) -> bool:
             return all(part == 0 or reply.has(part) or (part % 15 == 0 and in_quarters) for part in rest)
     if not amount.bare:
         return all(_has_or_may_spell(part, source, reply) for part in amount.parts)
-    if any(
-        _has_or_may_spell(value, source, reply) or _is_restated(value, amount, source, reply) for value in amount.values
-    ):
-        return True
+    for value in amount.values:
+        if _has_or_may_spell(value, source, reply) or _is_restated(value, amount, source, reply):
+            return True
     metric = (round(each) for each in in_metric(amount, source.text) if each > 1.5)
     if any(spells(reply.text, each, reply.language) for each in metric):
         return True
@@ -97,17 +96,14 @@ def _is_kept(amount: Amount, source: _Text, reply: _Text) -> bool:
 
 
 def _has_the_same_power(amount: Amount, alike: Amount, source: _Text, reply: _Text) -> bool:
-    """The word may stand elsewhere, as in "5 to 6 million", or come before the number."""
+    """Says whether two amounts have one power of ten. Its word may come first, or later as in "5 to 6 million"."""
     if amount.power and alike.power:
         return amount.power == alike.power
     if amount.power:
         return reply.has_word_for(amount.power) or not has_amount_words(reply.language)
-    return (
-        not alike.power
-        or not has_amount_words(source.language)
-        or source.has_word_for(alike.power)
-        or any(each.power for each in source.amounts)
-    )
+    if not alike.power or not has_amount_words(source.language):
+        return True
+    return source.has_word_for(alike.power) or any(each.power for each in source.amounts)
 
 
 def _is_a_time(amount: Amount, source: _Text) -> bool:
@@ -116,7 +112,7 @@ def _is_a_time(amount: Amount, source: _Text) -> bool:
 
 
 def _has_or_may_spell(value: Decimal, source: _Text, reply: _Text) -> bool:
-    """Where the language's words are not known, a number that is often spelled may be missing, but not replaced."""
+    """Says whether the reply has a value, or may have it in words."""
     if reply.has(value):
         return True
     for power in set(powers_of_ten(reply.language).values()):
@@ -132,9 +128,9 @@ def _has_or_may_spell(value: Decimal, source: _Text, reply: _Text) -> bool:
     # One is often an article, or no word at all, and zero is "no".
     if not (value in (0, 1) or (often_spelled and not has_number_words(reply.language))):
         return False
-    return not has_number_words(source.language) or all(
-        any(map(source.has, each.values)) or not each.bare for each in reply.amounts
-    )
+    # Where the language's words are not known, a number that is often spelled may be missing, but not replaced.
+    are_from_the_source = (any(map(source.has, each.values)) or not each.bare for each in reply.amounts)
+    return not has_number_words(source.language) or all(are_from_the_source)
 
 
 def _is_restated(value: Decimal, amount: Amount, source: _Text, reply: _Text) -> bool:

@@ -19,27 +19,30 @@ _BREAKABLE = re.compile(r" (?![-+*#>|=]|\d+[.)](?: |$))")
 
 
 class Kept(NamedTuple):
+    """A span that the model does not see, and that goes back into the translation unchanged."""
+
     text: str
     is_markup: bool = False
-    """It wraps words instead of standing for one, so it keeps its place among its like."""
+    """Whether it wraps words instead of standing for one, and so must keep its order among other markup."""
 
 
 @dataclass(frozen=True)
 class Passage:
     text: str
-    """On one line, with single spaces, and a HOLE for each of `kept`."""
+    """The prose on one line, with single spaces, and a HOLE for each of `kept`."""
     kept: tuple[Kept, ...] = ()
     gaps: tuple[tuple[int, str], ...] = ()
     """The spaces of the text that stand for other whitespace, such as the line breaks of a wrapped paragraph."""
 
     @property
     def shown(self) -> str:
-        """What the model is given."""
+        """The text that the model is given, with a numbered placeholder for each hole."""
         numbers, text = count(1), self.text
 
         def placeholder(hole: re.Match[str]) -> str:
             before, after = text[hole.start() - 1 : hole.start()], text[hole.end() : hole.end() + 1]
-            return f"{' ' * before.isalnum()}ZXQ{next(numbers)}{' ' * (after.isalnum() or after == HOLE)}"
+            left, right = " " if before.isalnum() else "", " " if after.isalnum() or after == HOLE else ""
+            return f"{left}ZXQ{next(numbers)}{right}"
 
         return re.sub(HOLE, placeholder, text) if self.kept else text
 
@@ -60,18 +63,15 @@ class Passage:
             return False
         markup = [number for number in numbers if self.kept[number].is_markup]
         # Marks that had words between them still must.
-        emptied = (
-            self.kept[first].is_markup
-            and self.kept[second].is_markup
-            and self._opens(first)
-            and not self._opens(second)
-            for first, second in ((int(a) - 1, int(b) - 1) for a, b in _ADJOINING.findall(reply))
-            if self._holes[first] + 1 != self._holes[second]
-        )
-        return markup == sorted(markup) and not any(emptied)
+        for one, other in _ADJOINING.findall(reply):
+            first, second = int(one) - 1, int(other) - 1
+            were_apart = self._holes[first] + 1 != self._holes[second]
+            if were_apart and first in markup and second in markup and self._opens(first) and not self._opens(second):
+                return False
+        return markup == sorted(markup)
 
     def restore(self, reply: str) -> str:
-        """The reply must have kept its placeholders."""
+        """Puts the kept spans and the whitespace back into a reply, which must have kept its placeholders."""
         parts = PLACEHOLDER.split(" ".join(reply.split()))
         texts, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         for at, number in enumerate(numbers):
@@ -93,7 +93,7 @@ class Passage:
         return self.text[:at].rstrip(HOLE)[-1:] in ' (["“' and self.text[at + 1 : at + 2].strip() != ""
 
     def _spacing(self, number: int, following: str, next_number: list[int]) -> tuple[str | None, str | None]:
-        """What must stand on each side of a placeholder. None leaves it to the reply, whose words may have moved."""
+        """Returns what must stand on each side of a placeholder. None leaves it to the reply, whose words may move."""
         at = self._holes[number]
         before, after = self.text[at - 1 : at], self.text[at + 1 : at + 20]
         left = "" if before.isalnum() and not UNSPACED.match(before) else None
@@ -107,21 +107,23 @@ class Passage:
             return left, right
         # On its inner side, markup stands as it did.
         if self._opens(number):
-            return left, " " * after.startswith(" ")
-        return " " * (before == " "), "" if re.match(r" ?[.,;:!?)]", following) else right
+            return left, " " if after.startswith(" ") else ""
+        left = " " if before == " " else ""
+        return left, "" if re.match(r" ?[.,;:!?)]", following) else right
 
     def cut(self, places: Iterable[int]) -> list["Passage | str"]:
-        """The pieces between the places. What has no words in it comes as it is."""
+        """Cuts the passage at the places. A piece with no words in it comes as a plain string."""
         pieces, gaps, holes = list[Passage | str](), list(self.gaps[::-1]), 0
         for start, end in pairwise(sorted({0, *places, len(self.text)})):
             text, own = self.text[start:end], []
             while gaps and gaps[-1][0] < end:
                 own.append((gaps[-1][0] - start, gaps.pop()[1]))
-            pieces += Passage(text, self.kept[holes : (holes := holes + text.count(HOLE))], tuple(own)).trimmed()
+            pieces += Passage(text, self.kept[holes : holes + text.count(HOLE)], tuple(own)).trimmed()
+            holes += text.count(HOLE)
         return pieces
 
     def trimmed(self) -> Iterator["Passage | str"]:
-        """Whitespace and markup at its ends need not go to the model."""
+        """Splits off the whitespace and markup at its ends, which need not go to the model."""
         if not self.has_words:
             yield self.original
             return
@@ -131,15 +133,13 @@ class Passage:
             start, tail = len(self.text) - len(self.text.lstrip(" ")), len(self.text) - len(self.text.rstrip(" "))
             first = last = 0
         end, last = len(self.text) - tail, len(self.kept) - last
-        head, body, rest = (
-            Passage(self.text[a:b], kept, tuple((at - a, gap) for at, gap in self.gaps if a <= at < b))
-            for a, b, kept in (
-                (0, start, self.kept[:first]),
-                (start, end, self.kept[first:last]),
-                (end, len(self.text), self.kept[last:]),
-            )
-        )
-        yield from filter(None, (head.original, body, rest.original))
+        head = self._slice(0, start, self.kept[:first])
+        rest = self._slice(end, len(self.text), self.kept[last:])
+        yield from filter(None, (head.original, self._slice(start, end, self.kept[first:last]), rest.original))
+
+    def _slice(self, start: int, end: int, kept: tuple[Kept, ...]) -> "Passage":
+        gaps = tuple((at - start, gap) for at, gap in self.gaps if start <= at < end)
+        return Passage(self.text[start:end], kept, gaps)
 
 
 Layout = list[Passage | str]
@@ -161,7 +161,7 @@ def assemble(layout: Layout, translations: Iterable[str]) -> str:
 
 
 def _edge(text: str, kept: tuple[Kept, ...]) -> tuple[int, int]:
-    """The characters and the holes before the first that is neither a space nor markup."""
+    """Counts the characters and the holes before the first that is neither a space nor markup."""
     holes = 0
     for at, character in enumerate(text):
         if character == HOLE and kept[holes].is_markup:
@@ -172,7 +172,7 @@ def _edge(text: str, kept: tuple[Kept, ...]) -> tuple[int, int]:
 
 
 def _with_gaps(text: str, gaps: list[tuple[float, str]]) -> str:
-    """Each gap takes the free space that is nearest to its old share of the way, so lines stay about as long."""
+    """Puts each gap at the free space nearest to its old share of the way, so that lines stay about as long."""
     if not gaps:
         return text
     spaces = [space.start() for space in _BREAKABLE.finditer(text)]
@@ -187,5 +187,5 @@ def _with_gaps(text: str, gaps: list[tuple[float, str]]) -> str:
         elif not UNSPACED.search(text):
             place = len(text)
         parts += [text[start:place], gap]
-        start = place + enough
+        start = place + 1 if enough else place
     return "".join([*parts, text[start:]])

@@ -19,13 +19,14 @@ from mixclimb.translate.structure import take_apart
 PILOT_DOCUMENTS, OPENING_CHARACTERS = 32, 20_000
 
 _PASSAGE_TOKENS = 200
-_SHORTEST_PASSAGE, _FEWEST_PASSAGES, _PROBES = 30, 8, 5
+_MIN_LENGTH, _FEWEST_PASSAGES, _PROBES = 30, 8, 5
 _UNMEASURED_ALPHA, _ALPHA_MARGIN = 3.0, 1.1
 
 
 async def calibrate(
     texts: Iterable[str], model: TranslationModel, languages: Languages, chunking: Chunking
 ) -> Calibration:
+    """Translates one passage of each text, and measures how much longer the translations are."""
     checks = Checks(languages, ratio=None)
     drawn = [passage for text in texts if (passage := _typical_passage(text, model, languages))]
     passages = [passage for passage in drawn if not checks.is_foreign(passage)]
@@ -59,6 +60,7 @@ async def try_passage(passage: Passage, model: TranslationModel, checks: Checks)
 
 
 def blame_the_model(what: str, tried: Iterable[tuple[Reply, Fault | None]]) -> RunError:
+    """Returns the error that stops a run when passages fail through the fault of the server or the model."""
     failed = [(reply, fault) for reply, fault in tried if fault]
     faults = ", ".join(f"{count} {fault}" for fault, count in Counter(fault for _, fault in failed).most_common())
     return (UnavailableError if all(fault == "unanswered" for _, fault in failed) else RunError)(
@@ -68,23 +70,19 @@ def blame_the_model(what: str, tried: Iterable[tuple[Reply, Fault | None]]) -> R
 
 
 def _typical_passage(text: str, model: TranslationModel, languages: Languages) -> Passage | None:
-    """Plain prose, since the ways around a lost placeholder are not on trial."""
+    """Picks a passage of plain prose from a text, since the ways around a lost placeholder are not on trial."""
     limit = model.abilities.sentence_tokens
-    pieces = [
-        piece
-        for passage in passages_of(take_apart(text, model.lacks))
-        for piece in passages_of(
-            fit(passage, limit or _PASSAGE_TOKENS, model.count, languages.source, one_sentence=bool(limit))
-        )
-        if not piece.kept and weighed_length(piece.text) >= _SHORTEST_PASSAGE
-    ]
+    pieces = []
+    for passage in passages_of(take_apart(text, model.lacks)):
+        layout = fit(passage, limit or _PASSAGE_TOKENS, model.count, languages.source, one_sentence=bool(limit))
+        pieces += [each for each in passages_of(layout) if not each.kept and weighed_length(each.text) >= _MIN_LENGTH]
     # A sentence model is weakest on the longest, and the pilot should see it at its usual.
     ranked = sorted(pieces, key=lambda piece: len(piece.text))
     return ranked[2 * len(ranked) // 3] if ranked else None
 
 
 def _tokens_per_byte(good: list[tuple[str, Reply]]) -> float | None:
-    """The slope leaves out the tokens of the instructions."""
+    """Fits the server's tokens to the bytes of the passages. The slope leaves out the tokens of the instructions."""
     counted = [(len(source.encode()), reply.prompt_tokens) for source, reply in good if reply.prompt_tokens]
     try:
         slope = linear_regression([size for size, _ in counted], [tokens for _, tokens in counted]).slope

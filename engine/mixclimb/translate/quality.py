@@ -30,7 +30,7 @@ class Features:
     with_source: bool
 
     def of(self, source: str, translation: str, log_probability: float | None) -> list[float]:
-        """The first is the length, which the baseline has alone."""
+        """Returns the features of one translation. The first is the length, which the baseline has alone."""
         own = [math.log1p(weighed_length(translation)), *self._of_target(translation[:_READ_CHARACTERS] or " ")]
         if not self.with_source:
             return own
@@ -75,19 +75,10 @@ def _of_both(source: str, translation: str) -> list[float]:
 
 
 def train(features: Floats, labels: Floats, seed: int) -> lightgbm.Booster:
-    settings = {
-        "objective": "regression",
-        "learning_rate": 0.03,
-        "num_leaves": 8,
-        "min_data_in_leaf": max(3, min(40, len(labels) // 25)),
-        "min_data_in_bin": 1,
-        "feature_fraction": 0.7,
-        "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
-    }
+    trees = {"objective": "regression", "learning_rate": 0.03, "num_leaves": 8}
+    sampling = {"min_data_in_leaf": max(3, min(40, len(labels) // 25)), "min_data_in_bin": 1, "feature_fraction": 0.7}
+    repeatable = {"seed": seed, "deterministic": True, "force_col_wise": True, "num_threads": 1}
+    settings = {**trees, **sampling, **repeatable, "verbosity": -1}
     return lightgbm.train(settings, lightgbm.Dataset(features, labels), num_boost_round=200)
 
 
@@ -96,7 +87,7 @@ def predict(model: lightgbm.Booster, features: Floats) -> Floats:
 
 
 def held_out_fit(features: Floats, labels: Floats, seed: int) -> QualityFit:
-    """Each label is predicted by a model that has not seen it."""
+    """Cross-validates the quality model: each label is predicted by a model that has not seen it."""
     if len(labels) < FEWEST_LABELS or labels.min() == labels.max():
         raise BadInputError(
             f"the quality model needs at least {FEWEST_LABELS} labels that are not all alike, and has "

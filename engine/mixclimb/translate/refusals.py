@@ -41,7 +41,7 @@ _STEMS = (
 
 
 def talks_back(source: str, reply: str, *, from_english: bool) -> bool:
-    """People in a text apologise and speak of translations too, so only wording that the source lacks counts."""
+    """Says whether a reply talks about its source. A text may apologise too, so only wording that it lacks counts."""
     if not any(map(f" {reply.lower()}".__contains__, _STEMS)):
         return False
     if (chatter := _CHATTER.search(reply)) and from_english and chatter[0].lower().rstrip("!,:") not in source.lower():

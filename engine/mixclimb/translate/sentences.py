@@ -40,9 +40,9 @@ class _Vocabulary:
             self._slow = AutoTokenizer.from_pretrained(folder)
 
     def encode(self, text: str) -> list[str]:
-        return list(
-            self._fast.encode(text, add_special_tokens=False).tokens if self._fast else self._slow.tokenize(text)
-        )
+        if self._fast:
+            return list(self._fast.encode(text, add_special_tokens=False).tokens)
+        return list(self._slow.tokenize(text))
 
     def decode(self, tokens: list[str]) -> str:
         return str(self._fast.decoder.decode(tokens) if self._fast else self._slow.convert_tokens_to_string(tokens))
@@ -60,9 +60,8 @@ class SentenceModel:
         if accelerator and not ctranslate2.get_cuda_device_count():
             raise RunError("compute.devices is 1, but CTranslate2 sees no CUDA device; on Ascend, use vllm-ascend")
         device, index = ("cuda", int(os.environ.get(FIRST_DEVICE_VARIABLE, "0"))) if accelerator else ("cpu", 0)
-        self._translator = ctranslate2.Translator(
-            str(folder / WEIGHTS), device, device_index=index, compute_type="int8"
-        )
+        weights = str(folder / WEIGHTS)
+        self._translator = ctranslate2.Translator(weights, device, device_index=index, compute_type="int8")
         self._vocabulary, self._prompting, self._beams = _Vocabulary(folder / TOKENIZER), prompting, beams
         self._encode, self._can_write = lru_cache(1 << 14)(self._vocabulary.encode), cache(self._vocabulary.can_write)
         self._opening = [*filter(None, [prompting.source_tag]), *self._encode(prompting.words.strip())]
@@ -86,7 +85,8 @@ class SentenceModel:
         while self._waiting:
             # Every document that can ask for a sentence does so first.
             before = 0
-            while before != (before := len(self._waiting)):
+            while before != len(self._waiting):
+                before = len(self._waiting)
                 await asyncio.sleep(0.001)
             batch = self._next_batch()
             try:
@@ -100,12 +100,13 @@ class SentenceModel:
                     each.reply.set_result(reply)
 
     def _next_batch(self) -> list[_Waiting]:
-        """The sentence that has waited longest, and those nearest to it in length, so that little is padding."""
+        """Takes the sentence that has waited longest, and those nearest to it in length, so that little is padding."""
         oldest = self._waiting[0]
         alike = sorted((each for each in self._waiting if each.request.again == oldest.request.again), key=_length)
         middle = bisect_left(alike, _length(oldest), key=_length)
         first = max(0, min(middle - _BATCH_SENTENCES // 2, len(alike) - _BATCH_SENTENCES))
-        taken = set(batch := alike[first : first + _BATCH_SENTENCES])
+        batch = alike[first : first + _BATCH_SENTENCES]
+        taken = set(batch)
         self._waiting = [each for each in self._waiting if each not in taken]
         return batch
 

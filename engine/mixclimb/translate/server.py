@@ -50,9 +50,8 @@ class Server:
         listed = (await self._get("models")).get("data")
         cards = [card for card in listed if isinstance(card, dict)] if isinstance(listed, list) else []
         self._lists_models = bool(cards)
-        return (
-            await listed_weights(cards, self._model, self._get) or " and ".join(sorted(self._names_in_replies)) or None
-        )
+        weights = await listed_weights(cards, self._model, self._get)
+        return weights or " and ".join(sorted(self._names_in_replies)) or None
 
     async def weights_before_any_reply(self, last: str | None) -> str | None:
         """Asks for one token if the list names no weights. `last` is what it named before, if it has replied."""
@@ -72,16 +71,15 @@ class Server:
             try:
                 return await self.weights()
             except UnavailableError as error:
-                self._stay_patient(str(error))
+                self._raise_if_silent_too_long(str(error))
                 await asyncio.sleep(4 * _FIRST_WAIT_SECONDS)
 
     async def _get(self, path: str) -> dict[str, Any]:
         url = self._endpoint.removesuffix("/v1") + path if path.startswith("/") else f"{self._endpoint}/{path}"
         timeout = aiohttp.ClientTimeout(total=_FIRST_CONTACT_SECONDS)
         try:
-            async with self._session.get(
-                url, headers=self._headers, allow_redirects=False, timeout=timeout
-            ) as response:
+            request = self._session.get(url, headers=self._headers, allow_redirects=False, timeout=timeout)
+            async with request as response:
                 status, content = response.status, await response.read()
         except (TimeoutError, aiohttp.ClientError) as error:
             raise UnavailableError(f"{url} does not answer: {error}") from None
@@ -110,19 +108,20 @@ class Server:
                     self._answered = time.monotonic()
                     return reply
                 except _TryAgainError as error:
-                    if (failures := failures + (not error.busy)) == _ATTEMPTS:
-                        return Reply(str(error), "unanswered")
                     if error.busy:
-                        self._stay_patient(str(error))
+                        self._raise_if_silent_too_long(str(error))
+                    else:
+                        failures += 1
+                    if failures == _ATTEMPTS:
+                        return Reply(str(error), "unanswered")
                     await asyncio.sleep(max(error.wait, wait * random.uniform(0.5, 1)))
                     wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
 
-    def _stay_patient(self, cause: str) -> None:
+    def _raise_if_silent_too_long(self, cause: str) -> None:
         patience, silence = self._settings.patience_seconds, time.monotonic() - self._answered
         if silence > (patience if self._reached else min(patience, _FIRST_CONTACT_SECONDS)):
-            raise UnavailableError(
-                f"the server {self._settings.endpoint} has served nothing for {silence:.0f} s: {cause}"
-            )
+            endpoint = self._settings.endpoint
+            raise UnavailableError(f"the server {endpoint} has served nothing for {silence:.0f} s: {cause}")
 
     async def _post(self, body: dict[str, Any]) -> Reply:
         url = f"{self._endpoint}/chat/completions"

@@ -24,16 +24,15 @@ _IN_A_PARAGRAPH = rf"{_NOT_BLANK}(?!''[\s.,])[\s\S]"
 _BRACES = r"\{(?:[^{}]|\{[^{}]{0,500}\}){0,1000}+\}"
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,500}\)){0,2000}+\)"
 _ATTRIBUTES = r"""(?:\s+(?:[^<>"']|"[^"]{0,100000}"|'[^']{0,2000}'){0,2000}+)?/?>"""
+_RST_ROLE = r"(?::[\w:]{1,30}:)?"
+_EQUATION = rf"(?<![\w.$])(?:{_TERM} ?[-+*/^×÷] ?){{0,20}}{_TERM} ?[=≤≥≠] ?-?{_TERM}(?: ?[-+*/^×÷=] ?{_TERM}){{0,40}}"
 
 # The first that matches counts. Every repeat is bounded, so that an opening with no end costs little.
 _PATTERNS: list[tuple[Role, str]] = [
     ("wall", r"<!--[\s\S]{0,20000}?-->|<!\[CDATA\[[\s\S]{0,20000}?\]\]>|<[!?][A-Za-z][^<>]{0,500}>"),
     ("wall", r"(?i:<(?P<sealed>script|style|pre|svg|textarea)\b(?:[^<]++|<(?!/?(?P=sealed)\b))*+</(?P=sealed)>)"),
     ("word", r"(?i:<(?P<coded>code|kbd|samp|tt|var|math)\b[\s\S]{0,5000}?</(?P=coded)>)"),
-    (
-        "word",
-        rf"(?::[\w:]{{1,30}}:)?(?<![`\w])(?P<ticks>`{{1,8}})(?!`)(?:{_IN_A_PARAGRAPH}){{1,2000}}?(?<!`)(?P=ticks)(?!`)_*",
-    ),
+    ("word", rf"{_RST_ROLE}(?<![`\w])(?P<ticks>`{{1,8}})(?!`)(?:{_IN_A_PARAGRAPH}){{1,2000}}?(?<!`)(?P=ticks)(?!`)_*"),
     ("wall", r"\$\$[\s\S]{1,5000}?\$\$|(?<!\\)\\\[[\s\S]{1,5000}?\\\]"),
     ("wall", rf"\\begin\{{(?P<setting>(?:{_MATHS}|{_VERBATIM})\*?)\}}[\s\S]{{0,20000}}?\\end\{{(?P=setting)\}}"),
     ("word", r"\\\([\s\S]{1,1000}?\\\)|<<[^<>\n]{0,200}=[^<>\n]{0,50}>>(?:[\d.,]*\d)?"),
@@ -59,10 +58,7 @@ _PATTERNS: list[tuple[Role, str]] = [
     ("word", r"&(?:\w{2,30}|#\w{1,8});|(?i:\b\w{0,40}ZXQ\w*|ZXQ)|\ufffc"),
     ("word", rf"{DOMAIN}(?=/)(?:{_ADDRESS})++"),
     # Sums, equations and inequalities with nothing around them.
-    (
-        "word",
-        rf"(?<![\w.$])(?:{_TERM} ?[-+*/^×÷] ?){{0,20}}{_TERM} ?[=≤≥≠] ?-?{_TERM}(?: ?[-+*/^×÷=] ?{_TERM}){{0,40}}",
-    ),
+    ("word", _EQUATION),
     # Paths, options, file names, calls and names of variables.
     ("word", r"(?<![\w/])(?:~|\.{1,2})?(?:/[\w.-]{1,100}){2,}/?|\b[A-Z]:(?:\\[\w.-]{1,100})+"),
     ("word", r"(?<![\w-])--[a-z][\w-]{1,60}(?:=\S+)?|%(?:\(\w+\))?[sd]\b"),
@@ -100,18 +96,19 @@ def protected_spans(text: str, start: int, end: int) -> Iterator[Span]:
             continue
         # The full stop after an address is the sentence's.
         kept = kept.rstrip(_CLOSING_PUNCTUATION) if role == "word" and _AN_ADDRESS.match(kept) else kept
-        yield Span(found.start(), start := found.start() + len(kept), role)
+        start = found.start() + len(kept)
+        yield Span(found.start(), start, role)
 
 
 def _only_seems_delimited(span: str) -> bool:
-    """Two prices, or "x<y ... y>z", with words between them."""
+    """Says whether a span is only two prices, or "x<y ... y>z", with words between them."""
     if span.startswith("$"):
         return bool(_WORDS_IN_A_ROW.search(span)) and not re.search(r"[\\^_={]", span)
     return bool(re.fullmatch(r"<\w+ [^=<>]*>", span) and _WORDS_IN_A_ROW.search(span))
 
 
 def unwritable_spans(text: str, lacks: Callable[[str], bool]) -> Iterator[Span]:
-    """The words that have a character which the model cannot write."""
+    """Yields the words that have a character which the model cannot write."""
     if lacking := re.escape("".join(each for each in set(text) if not each.isspace() and lacks(each))):
         for found in re.finditer(rf"(?:(?<!\w)\w*)?[{lacking}][\w{lacking}]*", text):
             yield Span(found.start(), found.end(), "word")

@@ -14,13 +14,13 @@ BUCKETS: tuple[BucketName, ...] = get_args(BucketName)
 ENTRY = np.dtype(
     [("bucket", "u1"), ("quarantined", "?"), ("source", "<u4"), ("target", "<u4"), ("tokens", "<u4"), ("lot", "<u8")]
 )
-"""A document: its lengths in characters, its translation's tokens, and a random number that is its own."""
+"""A document: its lengths in characters, its translation's tokens, and its lot, which is a random number."""
 Entries = np.ndarray[tuple[int, ...], np.dtype[np.void]]
 Mask = np.ndarray[tuple[int, ...], np.dtype[np.bool_]]
 
 
 def stratified(entries: Entries, clusters: Integers, count: int) -> Integers:
-    """Positions, rising. Each cluster's buckets give one document in turn, so that rare kinds are labelled too."""
+    """Returns a sample's positions, rising. Each cluster's buckets give one in turn, so rare kinds are labelled too."""
     candidates = np.flatnonzero(~entries["quarantined"])
     strata, lots = (clusters * len(BUCKETS) + entries["bucket"])[candidates], entries["lot"][candidates]
     order = np.lexsort((lots, strata))
@@ -30,13 +30,14 @@ def stratified(entries: Entries, clusters: Integers, count: int) -> Integers:
 
 
 def last_lot(entries: Entries, scores: Floats, split: QualitySplit) -> int | None:
-    """The budget is filled by lot and not by score, which would move the mixture further than the threshold does."""
+    """Returns the highest lot in a split's budget. By score, the mixture would move further than by the threshold."""
     if split.tokens is None:
         return None
     passing = entries[kept_by(entries, scores, split.threshold, None)]
     order = np.argsort(passing["lot"])
     totals = np.cumsum(passing["tokens"][order], dtype=np.int64)
-    if (supply := int(totals[-1]) if len(totals) else 0) < split.tokens:
+    supply = int(totals[-1]) if len(totals) else 0
+    if supply < split.tokens:
         raise BadInputError(
             f"the split at {split.threshold:g} asks for {split.tokens:,} tokens, but only {supply:,} score that much; "
             "lower its tokens or its threshold, which translates nothing again"
@@ -45,6 +46,7 @@ def last_lot(entries: Entries, scores: Floats, split: QualitySplit) -> int | Non
 
 
 def kept_by(entries: Entries, scores: Floats | None, threshold: float | None, lot: int | None) -> Mask:
+    """Says which documents a split keeps: those not quarantined, that reach its threshold and are within its lot."""
     kept: Mask = ~entries["quarantined"]
     if scores is not None:
         kept &= scores >= np.float64(threshold or 0)
@@ -53,9 +55,8 @@ def kept_by(entries: Entries, scores: Floats | None, threshold: float | None, lo
 
 def counts_of(entries: Entries, kept: Mask) -> DocumentCounts:
     quarantined = int(entries["quarantined"].sum())
-    return DocumentCounts(
-        read=len(entries), kept=int(kept.sum()), filtered=int((~kept).sum()) - quarantined, quarantined=quarantined
-    )
+    filtered = int((~kept).sum()) - quarantined
+    return DocumentCounts(read=len(entries), kept=int(kept.sum()), filtered=filtered, quarantined=quarantined)
 
 
 def shares_of(characters: Integers, clusters: Integers, count: int) -> Floats:

@@ -21,7 +21,7 @@ _NO_PROSE = re.compile(
     r"\s*(?:\[[^\]^]{1,200}\]:\s*\S*[/.#]\S+(?:\s+[\"'(].*)?|(?::::|!!! |\.\. _).*"
     r"|\.\. (?!note|warning|tip|important|caution|seealso)[\w-]+::.*)\s*$"
 )
-_OPENS_A_LITERAL = re.compile(
+_OPENS_LITERAL = re.compile(
     r"\s*(?:\.\. (?:code|code-block|sourcecode|math|doctest|toctree|raw)::|(?!\s|\.\. ).*::\s*$)"
 )
 _INDENT = re.compile(r"[\s>\ufeff]*")
@@ -36,7 +36,7 @@ _WRAPPED_WIDTHS = range(30, 121)
 
 
 def take_apart(text: str, lacks: Callable[[str], bool] = lambda character: False) -> Layout:
-    """Put together again, the pieces are the text."""
+    """Splits a text into passages and what stands between them. Put together again, the pieces are the text."""
     lines = _LINE.findall(text)
     starts, marks = [0, *accumulate(map(len, lines))], bytearray([_PROSE]) * len(text)
     fenced = _fenced_lines(text, lines)
@@ -78,7 +78,7 @@ def _block_parser() -> MarkdownIt:
 
 
 def _fenced_lines(text: str, lines: list[str]) -> list[bool]:
-    """Those that Markdown or reStructuredText marks as no prose."""
+    """Says of each line whether Markdown or reStructuredText marks it as no prose."""
     sealed = [bool(_NO_PROSE.match(line)) for line in lines]
     blocks = [(0, len(_LINE.findall(found[0])))] if (found := _FRONT_MATTER.match(text)) else []
     blocks += _literal_blocks(lines)
@@ -90,17 +90,18 @@ def _fenced_lines(text: str, lines: list[str]) -> list[bool]:
         )
         for token in _block_parser().parse("".join(plain).removeprefix("\ufeff")):
             indented = token.type == "code_block" and not is_indented_prose(token.content)
-            blocks += [(token.map[0], token.map[1])] if token.map and (token.type == "fence" or indented) else []
+            if token.map and (token.type == "fence" or indented):
+                blocks.append((token.map[0], token.map[1]))
     for first, last in blocks:
         sealed[first:last] = [True] * len(sealed[first:last])
     return sealed
 
 
 def _literal_blocks(lines: list[str]) -> Iterator[tuple[int, int]]:
-    """What is indented under a line that ends with two colons, or under a directive for code or maths."""
+    """Yields the ranges of lines that are indented under a closing "::", or under a directive for code or maths."""
     last = 0
     for number, line in enumerate(lines):
-        if number >= last and "::" in line and _OPENS_A_LITERAL.match(line):
+        if number >= last and "::" in line and _OPENS_LITERAL.match(line):
             indent, last = len(line) - len(line.lstrip()), number + 1
             while last < len(lines) and (not lines[last].strip() or lines[last][: indent + 1].isspace()):
                 last += 1
@@ -108,7 +109,7 @@ def _literal_blocks(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _lines_of_code(lines: list[str]) -> Iterator[int]:
-    """With the lines between them, where most of a paragraph is code."""
+    """Yields the numbers of the lines of code, and of those between them where most of a paragraph is code."""
     for numbers in _paragraphs([bool(line.strip()) for line in lines]):
         code = [number for number in numbers if is_code(lines[number])]
         yield from code
@@ -117,7 +118,7 @@ def _lines_of_code(lines: list[str]) -> Iterator[int]:
 
 
 def _defined_labels(text: str) -> Iterator[re.Match[str]]:
-    """A link that is only its label would break if that were translated."""
+    """Yields the links that are only a label, and so would break if that were translated."""
     if labels := {label.lower() for label in re.findall(r"(?m)^ {0,3}\[([^\]^\n]{1,200})\]: ", text)}:
         links = re.finditer(r"(?<!\])\[([^\]\n]{1,200})\](?:\[\]|(?![(\[:]))", text)
         yield from (found for found in links if found[1].lower() in labels)
@@ -129,7 +130,7 @@ def _paragraphs(filled: list[bool]) -> Iterator[list[int]]:
 
 
 def _mark_lines(lines: list[str], starts: list[int], marks: bytearray) -> None:
-    """Indents, markers and line ends are walls, but for the breaks inside a wrapped sentence."""
+    """Marks indents, markers and line ends as walls, but for the breaks inside a wrapped sentence."""
     bodies = []
     for line in lines:
         indent = len(_INDENT.match(line)[0])  # type: ignore[index]
@@ -153,7 +154,7 @@ def _mark_lines(lines: list[str], starts: list[int], marks: bytearray) -> None:
 
 
 def _wrapped_lines(lines: list[str]) -> list[bool]:
-    """For each line but the last, whether its sentence goes on in the next. A headline's does not."""
+    """Says of each line but the last whether its sentence goes on in the next. A headline's does not."""
     unended = [len(line) >= _WRAPPED_WIDTHS.start and not _SENTENCE_END.search(line[-8:]) for line in lines]
     plainly = [is_open and after[0].islower() for is_open, after in zip(unended, lines[1:], strict=False)]
     width = max(map(len, lines))
@@ -175,15 +176,16 @@ def _passages(text: str, marks: bytearray, start: int, end: int) -> Layout:
             kept.append(Kept(piece, is_markup=run[0][:1] in b"Mm"))
             piece = HOLE
         else:
-            spaces, offset = list(_UNUSUAL_SPACE.finditer(piece)), length
-            for before, space in pairwise([None, *spaces]):
-                assert space is not None
-                words = piece[before.end() if before else 0 : space.start()]
-                gaps.append((offset := offset + len(words), space[0]))
+            offset, words_start = length, 0
+            for space in _UNUSUAL_SPACE.finditer(piece):
+                words = piece[words_start : space.start()]
+                offset += len(words)
+                gaps.append((offset, space[0]))
                 # Tabs and runs of spaces set columns apart, and what follows a sentence has a place of its own.
                 apart = len(space[0]) > 2 or re.search(r"[\t\v\f\x85\u2028\u2029]", space[0])
-                walls += [offset] if apart or _SENTENCE_END.search(words[-8:]) else []
-                offset += 1
+                if apart or _SENTENCE_END.search(words[-8:]):
+                    walls.append(offset)
+                offset, words_start = offset + 1, space.end()
             piece = _UNUSUAL_SPACE.sub(" ", piece)
         parts.append(piece)
         length += len(piece)

@@ -3,14 +3,13 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 
 from mixclimb.api.translation import Chunking
 from mixclimb.errors import RunError
 from mixclimb.translate.calibration import Calibration
 from mixclimb.translate.checks import Checks
-from mixclimb.translate.documents import DocumentTranslator, Piece, Reason, TranslatedDocument
+from mixclimb.translate.documents import Accepted, DocumentTranslator, Reason, TranslatedDocument
 from mixclimb.translate.models import TranslationModel
 from mixclimb.translate.passages import Passage
 from mixclimb.translate.pilot import blame_the_model, try_passage
@@ -22,6 +21,8 @@ _SETTLING_DOCUMENTS = 200
 
 @dataclass
 class Watch:
+    """Translates documents and counts their failures, and stops the run when the server or the model is at fault."""
+
     model: TranslationModel
     checks: Checks
     chunking: Chunking
@@ -37,18 +38,19 @@ class Watch:
     def translator(self) -> DocumentTranslator:
         return DocumentTranslator(self.model, self.checks, self.chunking, self.calibration.alpha, self._confirm_health)
 
-    async def translate(self, text: str, accepted: MutableMapping[str, list[Piece]]) -> TranslatedDocument:
-        """A document is quarantined only if it fails twice, and the server is seen to be well after each time."""
-        translator = self.translator
-        translated = await translator.translate(text, accepted)
+    async def translate(self, text: str, accepted: Accepted) -> TranslatedDocument:
+        """Translates a document. It is quarantined only if it fails twice, with the server well after each time."""
+        translated = await self.translator.translate(text, accepted)
         if self.model.abilities.erratic and translated.reason not in (None, "foreign"):
             await self._confirm_health()
-            if (translated := await translator.translate(text, accepted)).reason:
+            translated = await self.translator.translate(text, accepted)
+            if translated.reason:
                 await self._confirm_health()
         self.note(translated.reason)
         return translated
 
     def note(self, reason: Reason | None, *, judge: bool = True) -> None:
+        """Counts a document's result. With `judge`, it raises if too many documents have failed."""
         self.done += 1
         if reason in (None, "foreign"):
             return
@@ -65,7 +67,7 @@ class Watch:
 
     @property
     def is_calm(self) -> bool:
-        """Only then is a quarantine final. Those of a spike are forgotten, so that a mended server gets them again."""
+        """Whether failures are so few that a quarantine is final. A mended server gets those of a spike again."""
         return self.reasons.total() <= self.max_share * self.done / 2
 
     async def _confirm_health(self) -> None:
@@ -77,16 +79,14 @@ class Watch:
                 self._probed += 1
 
     async def _probe(self) -> None:
-        """A server that gives no answers may be restarting, and is waited for. One that gives bad ones is not."""
-        passages, deadline = (
-            list(map(Passage, self.calibration.probes)),
-            time.monotonic() + self.model.abilities.patience_seconds,
-        )
+        """Raises if known passages fail. A silent server may be restarting and is waited for; a wrong one is not."""
+        passages = list(map(Passage, self.calibration.probes))
+        deadline = time.monotonic() + self.model.abilities.patience_seconds
         while True:
             tried = await asyncio.gather(*(try_passage(passage, self.model, self.checks) for passage in passages))
-            if len(faults := [fault for _, fault in tried if fault]) <= len(tried) / 2:
+            faults = [fault for _, fault in tried if fault]
+            if len(faults) <= len(tried) / 2:
                 return
             if set(faults) != {"unanswered"} or time.monotonic() > deadline:
-                raise blame_the_model(
-                    f"{len(faults)} of {len(tried)} passages that it had translated well before", tried
-                )
+                failed = f"{len(faults)} of {len(tried)} passages that it had translated well before"
+                raise blame_the_model(failed, tried)

@@ -20,7 +20,7 @@ def with_text(row: Row, column: str, text: str) -> Row:
 
 
 def write_parquet_rows(source: DataFile, rows: Iterable[NumberedRow], text_column: str, path: Path) -> None:
-    """The other columns go from Arrow to Arrow, since Python has no form for some of their values."""
+    """Writes rows with a new text. Other columns stay in Arrow, since Python has no form for some of their values."""
     schema = source.parquet.schema_arrow
     holder = text_column if text_column in schema.names else text_column.partition(".")[0]
     partition = {name: value for name, value in source.partition.items() if name not in schema.names}
@@ -34,7 +34,7 @@ def write_parquet_rows(source: DataFile, rows: Iterable[NumberedRow], text_colum
 
 
 def _batches(source: DataFile, rows: Iterable[NumberedRow]) -> Iterator[tuple[pa.RecordBatch, list[Row]]]:
-    """The rows' numbers rise, from 1."""
+    """Yields the rows in batches, each with the source's own Arrow rows. Their numbers must rise, from 1."""
     file = source.parquet
     batches = (
         batch
