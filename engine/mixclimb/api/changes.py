@@ -22,5 +22,7 @@ def changed_fields(before: object, after: object, field: str) -> list[Change]:
 
 
 def _shown(value: object) -> str:
-    text = "unset" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return "unset"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 100 else f"{text[:99]}…"

@@ -6,10 +6,9 @@ from pydantic import Field
 
 from mixclimb.api.fields import Section
 
-Redoable = Literal["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]
-Stage = Literal[
-    "resolve", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter", "report"
-]
+_WorkStage = Literal["read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]
+Redoable = Literal["all", _WorkStage]
+Stage = Literal["resolve", _WorkStage, "report"]
 Editions = dict[Redoable, int]
 
 STAGE_OF_CHILD: dict[str, Stage] = {"ProxyExperiment": "search", "TargetArm": "arms", "TranslationShard": "translate"}
@@ -23,4 +22,5 @@ class Controls(Section):
 
 
 def raised(editions: Editions, stages: list[Redoable]) -> Editions:
+    """Returns the editions with each of these stages one higher, so that it is done again."""
     return editions | {stage: editions.get(stage, 0) + 1 for stage in stages}

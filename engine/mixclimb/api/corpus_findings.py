@@ -16,7 +16,7 @@ class Cluster(Record):
     leaked: int
     """Documents that overlap with an evaluation example, and are never trained on."""
     place: tuple[float, float] = (0.0, 0.0)
-    """On a map where clusters with like words lie near each other, from -1 to 1."""
+    """Its position on a map where clusters with like words lie near each other, from -1 to 1."""
 
 
 def token_shares(clusters: list[Cluster]) -> Mixture:
@@ -68,4 +68,4 @@ class TaskSize(Record):
     leaked: int
     """Documents of the pool and the general data that overlap with its examples."""
     extra: bool
-    """It is only reported, and those documents were trained on all the same."""
+    """Whether the task is only reported, in which case the leaked documents were trained on all the same."""

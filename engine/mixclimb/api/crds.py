@@ -40,6 +40,7 @@ def definition(kind: str) -> Schema:
     }
     digest = hashlib.sha256(json.dumps(_shape(schema), sort_keys=True).encode()).hexdigest()[:16]
     columns = [_KEPT if kind == "TranslationShard" and each["name"] == "Loss" else each for each in _COLUMNS]
+    version = {"name": VERSION, "served": True, "storage": True, "subresources": {"status": {}}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -48,28 +49,19 @@ def definition(kind: str) -> Schema:
             "group": GROUP,
             "scope": "Namespaced",
             "names": {"kind": kind, "plural": plural(kind), "singular": kind.lower(), "categories": ["mixclimb"]},
-            "versions": [
-                {
-                    "name": VERSION,
-                    "served": True,
-                    "storage": True,
-                    "subresources": {"status": {}},
-                    "additionalPrinterColumns": columns,
-                    "schema": {"openAPIV3Schema": schema},
-                }
-            ],
+            "versions": [version | {"additionalPrinterColumns": columns, "schema": {"openAPIV3Schema": schema}}],
         },
     }
 
 
 def _shape(node: Schema) -> Schema:
-    """The fields alone. The API server drops those that its definition lacks, so an operator must not be ahead."""
+    """Returns the field names alone. The API server drops those that it lacks, so an operator must not be ahead."""
     parts = node.get("properties", {}) | {key: node[key] for key in ("items", "additionalProperties") if key in node}
     return {name: _shape(part) for name, part in parts.items()}
 
 
 def render() -> dict[str, str]:
-    """Each file's name and text."""
+    """Returns the text of each definition's file, by the file's name."""
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style, yaml.width = False, 1000
     files = {}

@@ -77,7 +77,7 @@ class Evaluation(Section):
 
     @property
     def scored(self) -> dict[str, Task]:
-        """The tasks of the objective, each by its field."""
+        """Returns the tasks of the objective, the suite's included, each by its field in the spec."""
         tasks = {f"spec.evaluation.tasks[{index}]": task for index, task in enumerate(self.tasks)}
         for name, member in (SUITES[self.suite] if self.suite else {}).items():
             folder = {"uri": f"{self.suite_uri}/{name}.jsonl", "type": member.type}
@@ -88,7 +88,7 @@ class Evaluation(Section):
 
     @property
     def reported(self) -> dict[str, Task]:
-        """The extra tasks, each whole and by its field."""
+        """Returns the extra tasks, with all their examples set to serve the verdicts, each by its field in the spec."""
         whole = (task.model_copy(update={"use": "verdict"}) for task in self.extra)
         return {f"spec.evaluation.extra[{index}]": task for index, task in enumerate(whole)}
 

@@ -4,22 +4,12 @@ import re
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WithJsonSchema,
-    WrapValidator,
-)
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WithJsonSchema
 from pydantic.alias_generators import to_camel
+from pydantic.functional_validators import AfterValidator, BeforeValidator, WrapValidator
 
-from mixclimb.api.schema import VALIDATIONS, validations
+from mixclimb.api.schema import INT_OR_STRING, VALIDATIONS, validations
 
-BUCKET_SCHEMES = ("s3://", "obs://")
 MAX_CLUSTERS = 500
 MAX_TOKENS = 10**15
 
@@ -68,7 +58,7 @@ def parse_tokens(value: object) -> object:
 
 
 def in_words(rule: str) -> WrapValidator:
-    """For a string with a pattern, whose complaint would otherwise be the regular expression."""
+    """Returns a validator that refuses a string by stating `rule`, in place of the pattern's regular expression."""
 
     def check(value: object, handler: ValidatorFunctionWrapHandler) -> object:
         try:
@@ -95,26 +85,11 @@ def _check_weights(weights: dict[str, float]) -> dict[str, float]:
     return weights
 
 
-Tokens = Annotated[
-    int,
-    Field(ge=1, le=MAX_TOKENS),
-    BeforeValidator(parse_tokens),
-    WithJsonSchema(
-        {
-            "x-kubernetes-int-or-string": True,
-            "pattern": _WHOLE_COUNT,
-            "minimum": 1,
-            "maximum": MAX_TOKENS,
-            "maxLength": 32,
-        }
-    ),
-]
+_TOKENS_SCHEMA = {INT_OR_STRING: True, "pattern": _WHOLE_COUNT, "minimum": 1, "maximum": MAX_TOKENS, "maxLength": 32}
+Tokens = Annotated[int, Field(ge=1, le=MAX_TOKENS), BeforeValidator(parse_tokens), WithJsonSchema(_TOKENS_SCHEMA)]
 Text = Annotated[str, Field(min_length=1, max_length=1024)]
-Uri = Annotated[
-    Text,
-    AfterValidator(_check_uri),
-    Field(json_schema_extra={"pattern": r"^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$"}),
-]
+_URI_PATTERN = r"^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$"
+Uri = Annotated[Text, AfterValidator(_check_uri), Field(json_schema_extra={"pattern": _URI_PATTERN})]
 ResourceName = Annotated[
     str,
     Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"),
@@ -129,15 +104,12 @@ Mixture = dict[str, float]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
 _ADDS_UP = [("self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001", "they must add up to 1")]
-Weights = Annotated[
-    dict[str, Share],
-    Field(min_length=1, max_length=MAX_CLUSTERS, json_schema_extra={VALIDATIONS: [*validations(_ADDS_UP)]}),
-    AfterValidator(_check_weights),
-]
+_WEIGHTS_FIELD = Field(min_length=1, max_length=MAX_CLUSTERS, json_schema_extra={VALIDATIONS: [*validations(_ADDS_UP)]})
+Weights = Annotated[dict[str, Share], _WEIGHTS_FIELD, AfterValidator(_check_weights)]
 
 
 def in_bucket(uri: str) -> bool:
-    return uri.startswith(BUCKET_SCHEMES)
+    return uri.startswith(("s3://", "obs://"))
 
 
 def cluster_names(count: int) -> list[str]:
@@ -146,4 +118,5 @@ def cluster_names(count: int) -> list[str]:
 
 
 def listed(names: list[str], most: int = 20) -> str:
+    """Joins names with commas for a message, and only counts those after the first `most`."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -25,7 +25,8 @@ def load_resources(path: Path) -> list[Resource]:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise BadInputError(f"it is larger than {MAX_FILE_BYTES:,} bytes, so it is not a resource")
-        documents, resources = _documents(content.decode("utf-8-sig")), []
+        documents = _documents(content.decode("utf-8-sig"))
+        resources = []
         for number, document in enumerate(documents, 1):
             with blaming(f"resource {number} of {len(documents)}" if len(documents) > 1 else None):
                 resources.append(parse_resource(document))
@@ -55,7 +56,7 @@ def _documents(text: str) -> list[object]:
 
 
 def place_of(resource: Resource, path: Path, resources: Sequence[Resource]) -> str:
-    """How a complaint names one of a file's resources."""
+    """Returns how an error names one of a file's resources."""
     return f"{path}: {resource.title}" if len(resources) > 1 else str(path)
 
 

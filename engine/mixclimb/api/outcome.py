@@ -8,7 +8,7 @@ from mixclimb.api.translation_findings import TranslationOutcome
 
 
 class Findings(Record):
-    """A running round has only the first of them."""
+    """What a round has found so far. The later fields stay empty until it comes to their stages."""
 
     objective: Objective = "loss"
     pool: CorpusAccount | None = None
@@ -17,7 +17,7 @@ class Findings(Record):
     clusters: list[Cluster] = []
     tasks: list[TaskSize] = []
     bases: dict[str, Scores] = {}
-    """The untouched proxy on the search's examples, and the untouched target on the verdicts'."""
+    """The scores of the untouched proxy on the search's examples, and of the untouched target on the verdicts'."""
     trials: list[Trial] = []
     failed_trials: list[FailedTrial] = []
     table: str | None = None
@@ -31,7 +31,7 @@ class Findings(Record):
 
     @property
     def shares(self) -> Mixture:
-        """Each cluster's, of the pool's tokens."""
+        """Returns each cluster's share of the pool's tokens."""
         return token_shares(self.clusters)
 
 

@@ -10,7 +10,7 @@ from mixclimb.api.translation import Labels, TranslationSettings
 
 
 def named_sources(spec: Section) -> dict[str, Source | Task]:
-    """Every corpus and task of a spec, by its field."""
+    """Returns every corpus and task of a spec, by its field."""
     sources: dict[str, Source | Task] = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
     evaluation: Evaluation | None = getattr(spec, "evaluation", None)
     return sources | evaluation.scored | evaluation.reported if evaluation else sources
@@ -26,7 +26,7 @@ WholeSpec = RoundSpec | ArmSpec | ShardSpec
 
 
 def whole_spec(resource: Resource) -> WholeSpec | None:
-    """Its spec, if it reads data of its own and does not lean on a round."""
+    """Returns the resource's spec if it reads data of its own, or None if it takes its data from a round."""
     spec = resource.spec
     if isinstance(spec, ShardSpec):
         return None if spec.setup else spec
@@ -34,21 +34,21 @@ def whole_spec(resource: Resource) -> WholeSpec | None:
 
 
 def models_of(spec: WholeSpec) -> dict[str, Model]:
-    """By field."""
+    """Returns the models of a spec, by their fields."""
     if isinstance(spec, RoundSpec):
         return {f"spec.{section}": model for section, model in spec.models.items()}
     return {"spec": spec.models["target"]} if isinstance(spec, ArmSpec) else {}
 
 
 def translation_of(spec: WholeSpec) -> tuple[str, TranslationSettings] | None:
-    """After its field."""
+    """Returns the field and the settings of a spec's translation, or None if it has none."""
     if isinstance(spec, RoundSpec):
         return ("spec.translation", spec.translation) if spec.translation else None
     return ("spec", spec) if isinstance(spec, ShardSpec) else None
 
 
 def computes_of(spec: WholeSpec) -> dict[str, Compute]:
-    """By field."""
+    """Returns the compute settings of every section of a spec, by their fields."""
     sections: dict[str, Model | Clustering | TranslationSettings | Labels | None] = dict(models_of(spec))
     sections["spec.clustering"] = getattr(spec, "clustering", None)
     if found := translation_of(spec):
@@ -59,14 +59,14 @@ def computes_of(spec: WholeSpec) -> dict[str, Compute]:
 
 
 def stages_of(resource: Resource) -> set[Stage]:
-    """Those that it will come to."""
+    """Returns the stages that a resource will go through."""
     spec = whole_spec(resource)
     if spec is None:
         stage = STAGE_OF_CHILD[resource.kind]
         return {stage} if stage == "translate" else {"decks", stage}
-    sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
     if isinstance(spec, ArmSpec):
         return {"read", "cluster", "decks", "bases", "arms"}
+    sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
     if isinstance(spec, RoundSpec):
         sections |= {"cluster": spec.clustering, "decks": spec.models, "bases": spec.models, "search": spec.search}
         sections |= {"arms": spec.target, "export": spec.export, "report": spec.search}

@@ -32,6 +32,9 @@ def _llama(layers: int, width: int, heads: int, feed_forward: int, context: int,
     return Preset(architecture=architecture, context=context, batch_tokens=batch, learning_rate=rate)
 
 
+_QWEN3 = Architecture(
+    layers=28, width=1024, heads=16, feed_forward=3072, family="qwen3", key_value_heads=8, head_width=128
+)
 PRESETS: dict[PresetName, Preset] = {
     "nano": _llama(2, 64, 2, 192, context=128, batch=1024, rate=4e-3),
     "micro": _llama(4, 96, 3, 256, context=128, batch=1024, rate=2.5e-3),
@@ -39,12 +42,5 @@ PRESETS: dict[PresetName, Preset] = {
     "small": _llama(12, 768, 6, 2048, context=1024, batch=1 << 18, rate=1e-3),
     "d20": _llama(20, 1280, 10, 3456, context=2048, batch=1 << 20, rate=6e-4),
     "d28": _llama(28, 1792, 14, 4864, context=2048, batch=1 << 20, rate=4e-4),
-    "qwen3-0.6b": Preset(
-        architecture=Architecture(
-            layers=28, width=1024, heads=16, feed_forward=3072, family="qwen3", key_value_heads=8, head_width=128
-        ),
-        context=2048,
-        batch_tokens=1 << 19,
-        learning_rate=6e-4,
-    ),
+    "qwen3-0.6b": Preset(architecture=_QWEN3, context=2048, batch_tokens=1 << 19, learning_rate=6e-4),
 }

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter
 
 from mixclimb.api.resources import RESOURCE_KINDS, Resource
-from mixclimb.api.schema import VALIDATIONS, Schema
+from mixclimb.api.schema import INT_OR_STRING, VALIDATIONS, Schema
 
 _OPENING = """\
 # Fields
@@ -26,17 +26,16 @@ _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 
 
 def json_schema() -> Schema:
+    """Returns the JSON Schema of all four kinds for editors, without the extensions of Kubernetes."""
+
     def plain(node: object) -> object:
         if isinstance(node, list):
             return list(map(plain, node))
         if not isinstance(node, dict):
             return node
-        kind = {"type": ["integer", "string"]} if "x-kubernetes-int-or-string" in node else {}
-        return {
-            key: plain(value)
-            for key, value in node.items()
-            if key not in (VALIDATIONS, "x-kubernetes-int-or-string", "discriminator")
-        } | kind
+        omitted = (VALIDATIONS, INT_OR_STRING, "discriminator")
+        kept = {key: plain(value) for key, value in node.items() if key not in omitted}
+        return kept | {"type": ["integer", "string"]} if INT_OR_STRING in node else kept
 
     schema = plain(TypeAdapter(Annotated[Resource, Field(discriminator="kind")]).json_schema())
     assert isinstance(schema, dict)
@@ -44,27 +43,22 @@ def json_schema() -> Schema:
 
 
 def reference_page() -> str:
-    sections, lines = json_schema()["$defs"], [_OPENING]
+    sections = json_schema()["$defs"]
     titles = {sections[kind]["properties"]["spec"]["$ref"].rpartition("/")[2]: kind for kind in RESOURCE_KINDS}
-    order = list(titles)
+    lines = [_OPENING]
+    order = list(titles)  # It grows by each section that a field refers to.
     for name in order:
         lines += [f"## {titles.get(name, name)}", "", "| Field | Takes | Default | Meaning |", "|---|---|---|---|"]
         for field, node in sections[name]["properties"].items():
-            default = node.get("default")
-            shown = (
-                "required"
-                if field in sections[name].get("required", ())
-                else ""
-                if default in (None, [], {})
-                else f"`{json.dumps(default)}`"
-            )
+            default = "" if node.get("default") in (None, [], {}) else f"`{json.dumps(node['default'])}`"
+            shown = "required" if field in sections[name].get("required", ()) else default
             lines.append(f"| `{field}` | {_takes(node)} | {shown} | {node['description']} |")
             order += [each for each in dict.fromkeys(_sections_in(node)) if each not in order]
         lines.append("")
     return "\n".join(lines)
 
 
-def _present(node: Schema) -> Schema:
+def _without_null(node: Schema) -> Schema:
     return dict(next(option for option in node.get("anyOf", [node]) if option.get("type") != "null"))
 
 
@@ -74,15 +68,18 @@ def _member(node: Schema) -> Schema | None:
 
 
 def _sections_in(node: Schema) -> Iterator[str]:
-    if reference := (node := _present(node)).get("$ref"):
-        yield reference.rpartition("/")[2]
+    node = _without_null(node)
+    if "$ref" in node:
+        yield node["$ref"].rpartition("/")[2]
     elif member := _member(node):
         yield from _sections_in(member)
 
 
 def _takes(node: Schema) -> str:
-    if reference := (node := _present(node)).get("$ref"):
-        return f"[{(name := reference.rpartition('/')[2])}](#{name.lower()})"
+    node = _without_null(node)
+    if "$ref" in node:
+        name = node["$ref"].rpartition("/")[2]
+        return f"[{name}](#{name.lower()})"
     if member := _member(node):
         return f"{'list' if node['type'] == 'array' else 'map'} of {_takes(member)}"
     if "enum" in node:

@@ -10,7 +10,7 @@ class StageCost(Record):
     stage: str
     steps: int
     reused: int
-    """Of the steps, those that another name had paid for."""
+    """How many of the steps a resource of another name had paid for."""
     hours: float
     """The sum over every attempt under this name, whether or not the present spec uses it."""
     device_hours: float
@@ -23,7 +23,7 @@ class Origins(Record):
     """What it takes to run the round again."""
 
     spec: dict[str, Any]
-    """Its `redo` includes what the command line asked for, which the store adds to any spec of this name."""
+    """The spec. Its `redo` includes what the command line asked for, which the store adds to any spec of this name."""
     own_redo: dict[str, int]
     store: str
     engines: list[str]

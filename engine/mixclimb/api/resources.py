@@ -1,6 +1,6 @@
-"""The four kinds."""
+"""The four kinds of resource, and their specs."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -18,16 +18,11 @@ API_VERSION = f"{GROUP}/{VERSION}"
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
-SECTION_NEEDS = {
-    "proxy": ("clustering", "evaluation"),
-    "search": ("proxy",),
-    "target": ("search",),
-    "export": ("search",),
-}
+SECTION_NEEDS = {"proxy": ["clustering", "evaluation"], "search": ["proxy"], "target": ["search"], "export": ["search"]}
 
 
 def usual_objective(models: dict[str, Model]) -> Objective:
-    """nanochat gives no loss for some of its tasks, so with it the default blends loss and accuracy."""
+    """Returns the default objective. With nanochat it is the blend, since some of its tasks give no loss."""
     return "blend" if any(model.backend == "nanochat" for model in models.values()) else "loss"
 
 
@@ -72,7 +67,7 @@ class RoundSpec(Controls):
         return chosen or usual_objective(self.models)
 
     @model_validator(mode="after")
-    def _sections_reach(self) -> Self:
+    def _sections_fit_together(self) -> Self:
         if self.clustering is None and self.translation is None:
             raise ValueError("a round needs clustering or translation")
         for section, needs in SECTION_NEEDS.items():
@@ -96,11 +91,9 @@ class RoundSpec(Controls):
         for model, part in needed:
             if model is not None and not any(task.serves(part) for task in tasks):
                 raise ValueError(f"evaluation.tasks has no task whose use is both or {part}")
-        for task in tasks:
-            if self.objective != "loss" and task.type == "text" and not task.harness:
-                raise ValueError(
-                    f"search.objective is {self.objective}, but the text task {task.name!r} has no accuracy"
-                )
+        texts = [task.name for task in tasks if task.type == "text" and not task.harness]
+        if texts and self.objective != "loss":
+            raise ValueError(f"search.objective is {self.objective}, but the text task {texts[0]!r} has no accuracy")
         if self.evaluation.extra and self.target is None:
             raise ValueError("evaluation.extra needs the section target")
         return self
@@ -155,11 +148,11 @@ class ArmSpec(Controls):
     def _a_mixture_or_a_data_set(self) -> Self:
         if (self.round is None) == (self.data is None):
             raise ValueError("give either round or data")
-        mode, needed, refused = (
-            ("round", ("weights",), ("command", "base", "tokens", "training", "evaluation", "compute"))
-            if self.round
-            else ("data", ("base", "tokens", "evaluation"), ("weights", "setup"))
-        )
+        if self.round:
+            needed, refused = ["weights"], ["command", "base", "tokens", "training", "evaluation", "compute"]
+        else:
+            needed, refused = ["base", "tokens", "evaluation"], ["weights", "setup"]
+        mode = "round" if self.round else "data"
         if missing := [field for field in needed if getattr(self, field) is None]:
             raise ValueError(f"{mode} needs {missing[0]}")
         if surplus := [field for field in refused if getattr(self, field) is not None]:
@@ -172,7 +165,7 @@ class ArmSpec(Controls):
 
     @property
     def models(self) -> dict[str, Model]:
-        """The model of an arm on a data set, under the name that a round's target has."""
+        """Returns the model of an arm on a data set, under the name that a round's target has."""
         fields = {name: value for name, value in self if name in Model.model_fields and value is not None}
         return {"target": Model.model_construct(**fields)} if self.data else {}
 
@@ -247,9 +240,7 @@ class TranslationShard(_Resource):
 
 
 Resource = MixtureRound | ProxyExperiment | TargetArm | TranslationShard
-RESOURCE_KINDS: dict[str, type[Resource]] = {
-    kind.__name__: kind for kind in (MixtureRound, ProxyExperiment, TargetArm, TranslationShard)
-}
+RESOURCE_KINDS: dict[str, type[Resource]] = {kind.__name__: kind for kind in get_args(Resource)}
 
 
 def plural(kind: str) -> str:

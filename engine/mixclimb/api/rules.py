@@ -18,7 +18,7 @@ from mixclimb.api.translation import Chunking
 
 
 def _has(*paths: str) -> str:
-    """Whether any of the fields is set. CEL fails on a path whose start is missing."""
+    """Returns CEL for whether any of the fields is set. It tests each step, since CEL fails on a missing parent."""
     steps = ([".".join(path.split(".")[: at + 1]) for at in range(path.count(".") + 1)] for path in paths)
     return f"({' || '.join(' && '.join(f'has(self.{step})' for step in each) for each in steps)})"
 

@@ -26,11 +26,11 @@ class Drawn(Record):
     """The tokens that one run took from one cluster."""
 
     wanted: int
-    """By its weight."""
+    """The tokens that its weight asks for."""
     selected: int
-    """Different tokens, in whole rows."""
+    """The distinct tokens that were taken, in whole rows."""
     trained: int | None
-    """As the built-in trainer counted them. It is more than selected if the cluster was repeated."""
+    """The tokens as the built-in trainer counted them. It is more than selected if the cluster was repeated."""
 
 
 class Run(Scores):
@@ -49,14 +49,14 @@ class Seeds(Record):
     loss: float
     runs: list[Run]
     protocol: str
-    """Losses compare only if this is the same: it stands for the examples, their prompts and the evaluator."""
+    """Stands for the examples, their prompts and the evaluator. Losses compare only if it is the same."""
 
 
 class Arm(Seeds):
     name: str
     weights: Mixture
     notes: list[str] = []
-    """That it is another arm's twin, lies outside the search's limits, was bent by the supply, or repeats data."""
+    """Warnings that it equals another arm, lies outside the search's limits, was cut to the supply, or repeats data."""
 
 
 class Trial(Record):
@@ -64,7 +64,7 @@ class Trial(Record):
 
     name: str
     iteration: int
-    """From 1. Runs from a warm start have 0."""
+    """The iteration that proposed it, from 1. Runs from a warm start have 0."""
     weights: Mixture
     loss: float
     tasks: list[TaskScore]
@@ -95,11 +95,11 @@ class Verdict(Record):
     tasks: dict[str, float] = {}
     """The gain on each task. A negative one is a loss."""
     shares_examples: bool = False
-    """The backend cannot split a task, so the search saw these examples too, and the gain is flattered."""
+    """Whether the search saw these examples too, as when the backend cannot split a task. That flatters the gain."""
 
 
 class MixtureOutcome(Seeds):
-    """The rest is known only of an arm on its own data."""
+    """The result of a ProxyExperiment or a TargetArm. Only an arm on its own data has the fields below."""
 
     base: Scores | None = None
     data: CorpusAccount | None = None

@@ -7,12 +7,13 @@ from pydantic import BaseModel
 
 Schema = dict[str, Any]
 Rules = list[tuple[str, str]]
-"""Each in CEL, with its message."""
+"""Validation rules, each as an expression in CEL and the message with which it refuses."""
 VALIDATIONS = "x-kubernetes-validations"
+INT_OR_STRING = "x-kubernetes-int-or-string"
 
 
 def structural_schema(model: type[BaseModel], rules: Mapping[str, Rules] | None = None) -> Schema:
-    """`rules` are for the sections of each class's name."""
+    """Returns a model's schema as Kubernetes takes it. Each section gets the `rules` under its class's name."""
     schema = model.model_json_schema()
     for section in (schema, *schema.get("$defs", {}).values()):
         if own := (rules or {}).get(section["title"]):

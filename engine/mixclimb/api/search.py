@@ -67,16 +67,14 @@ class SearchSettings(Section):
         return f"search.bounds.{cluster}" if own else f"search.{side}"
 
     def conflict(self, clusters: list[str]) -> str | None:
-        """Why the limits leave nothing to search, on these clusters."""
+        """Says why the limits leave nothing to search on these clusters, or returns None if they leave something."""
         if unknown := sorted(self.bounds.keys() - set(clusters)):
             return f"search.bounds.{unknown[0]} is not a cluster; they are {listed(clusters)}"
         floors, ceilings = zip(*map(self.limits_of, clusters), strict=True)
         for name, floor, ceiling in zip(clusters, floors, ceilings, strict=True):
             if floor > ceiling:
-                return (
-                    f"{self.field_of(name, 'floor')} gives {name} a floor of {floor}, "
-                    f"above the ceiling of {ceiling} from {self.field_of(name, 'ceiling')}"
-                )
+                low, high = self.field_of(name, "floor"), self.field_of(name, "ceiling")
+                return f"{low} gives {name} a floor of {floor}, above the ceiling of {ceiling} from {high}"
         if round(sum(floors), 9) >= 1:
             fields = self._fields_of([name for name in clusters if self.limits_of(name)[0]], "floor")
             return f"{fields} adds up to {sum(floors):.4g} over the clusters; the floors must come to less than 1"

@@ -95,11 +95,11 @@ class Model(Section):
 
     @property
     def scores_each_example(self) -> bool:
-        """A backend that gives only totals cannot split a task between the search and the verdicts."""
+        """Tells whether each example gets a score. Totals cannot be split between the search and the verdicts."""
         return self.backend != "nanochat"
 
     def batch_shape(self, usual_context: int, usual_batch: int) -> tuple[int, int]:
-        """The context, and the tokens in a batch, given the base's own. It refuses those that cannot be trained."""
+        """Returns the context and a batch's tokens, given the base's own. Refuses those that cannot be trained."""
         context = self.training.context or usual_context
         batch = self.training.batch_tokens or max(1, usual_batch // context) * context
         if batch % context:
@@ -109,10 +109,9 @@ class Model(Section):
                 raise BadInputError(f"{field} is {tokens}, which is less than one batch of {batch} tokens")
         # nanochat would round the batch up, and so pass the budget.
         rows = max(1, (self.training.micro_batch_tokens or 0) // context) if self.backend == "nanochat" else 1
-        if batch // context % ((ranks := self.compute.ranks) * rows):
-            raise BadInputError(
-                f"compute: {ranks} ranks cannot share a batch of {batch // context} sequences, {rows} at a time"
-            )
+        ranks, total = self.compute.ranks, batch // context
+        if total % (ranks * rows):
+            raise BadInputError(f"compute: {ranks} ranks cannot share a batch of {total} sequences, {rows} at a time")
         return context, batch
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ from mixclimb.api.fields import Record
 
 
 class DocumentCounts(Record):
-    """What was read is what was kept, filtered and quarantined."""
+    """The documents by what became of them. Those kept, filtered and quarantined add up to those read."""
 
     read: int
     kept: int
@@ -17,14 +17,14 @@ class ClusterAccount(Record):
     name: str
     documents: DocumentCounts
     share_before: float
-    """Of the source's characters."""
+    """Its share of the source's characters."""
     share_after: float
-    """Of the source's characters, among the documents that were kept."""
+    """Its share of the source's characters, among the documents that were kept."""
 
 
 class SplitAccount(Record):
     threshold: float | None
-    """None without a filter."""
+    """The least score that is kept, or None without a filter."""
     documents: DocumentCounts
     tokens: int
     clusters: list[ClusterAccount]
@@ -42,13 +42,13 @@ class BucketAccount(Record):
 
 
 class QualityFit(Record):
-    """Correlations with labels that the model had not seen."""
+    """How well the quality model's scores correlate with labels that it had not seen."""
 
     labels: int
     pearson: float
     spearman: float
     length_pearson: float
-    """Of a model that knows only the length."""
+    """The correlation of a model that knows only the length."""
 
 
 class SideBySide(Record):
@@ -71,7 +71,7 @@ class ShardOutcome(Record):
 
 class TranslationOutcome(ShardOutcome):
     output: str
-    """With a filter, this and documents are the first split's."""
+    """The folder of the kept documents. With a filter, this and `documents` are the first split's."""
     source: CorpusAccount
     alpha: float
     splits: list[SplitAccount]

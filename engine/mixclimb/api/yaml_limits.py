@@ -10,7 +10,7 @@ MOST_VALUES, MOST_CHARACTERS, MOST_LEVELS = 50_000, 2_000_000, 50
 
 
 def refuse_oversized(events: Iterable[Event]) -> None:
-    """Counts from the parser's events, so that nothing has been built when a limit is passed."""
+    """Refuses YAML that passes a limit. It counts the parser's events, so that nothing has been built by then."""
     values = characters = 0
     # The values and characters under each anchor, or None until its end.
     sizes: dict[str | None, tuple[int, int] | None] = {}

@@ -20,7 +20,7 @@ _LONGEST_LABEL = _LONGEST_PREFIX = 200
 
 
 def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -> list[str] | None:
-    """The file's columns, from as little of it as shows those wanted. A file with no rows to show has None."""
+    """Returns the file's columns, reading only until it has seen those `wanted`, or None if it has no rows."""
     if file.is_parquet:
         with suppress(pa.ArrowException, OSError):  # Reading the rows will say what is wrong.
             schema = file.parquet.schema_arrow
@@ -42,7 +42,7 @@ def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -
 
 
 def leaves(row: Row, prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Each value, after its column's name. That of a nested one has dots."""
+    """Yields the name and the value of each column of a row. A nested column's name has dots."""
     for key, value in row.items():
         name = f"{prefix}{key}"
         # Each name inside repeats this one, so a very long one would fill the memory.
@@ -58,20 +58,20 @@ def damaged(file: DataFile, number: int, damage: Damage) -> BadInputError:
 
 def as_label(value: object) -> str | None:
     # pandas writes a column of whole numbers as floats as soon as one is missing.
-    if isinstance(value, float):
-        value = None if math.isnan(value) else int(value) if value.is_integer() else value
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if isinstance(value, bytes):
         value = value.decode()
     if isinstance(value, list | dict):
         raise ValueError(f"must be one label, but is of type {type(value).__name__}")
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     # Encoding refuses half of a surrogate pair.
     return unicodedata.normalize("NFC", str(value)).strip()[:_LONGEST_LABEL].encode().decode() or None
 
 
 def as_score(value: object) -> float:
-    """NaN means that there is none."""
+    """Reads a value as a score. A missing one becomes NaN."""
     if value is None or value == "":
         return math.nan
     with suppress(TypeError, ValueError):

@@ -21,14 +21,14 @@ class Document(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        """Kept for validation. It goes by the text, so that no copy of the document is trained on either."""
+        """Tells whether it is kept for validation. That goes by the text, so that no copy is trained on either."""
         return zlib.crc32(self.content) % _HELD_OUT_ONE_IN == 0
 
 
 def read_documents(
     file: DataFile, reading: Reading, columns: Sequence[str] | None = (), left_out: Counter[LeftOut] | None = None
 ) -> Iterator[Document]:
-    """`columns` are those wanted beside the text, or None for all. What is passed over is counted in `left_out`."""
+    """Yields a file's documents with these other `columns` (None is all), and counts skipped rows in `left_out`."""
     left_out = Counter() if left_out is None else left_out
     for number, row in file.rows(None if columns is None else [reading.text_column, *columns], reading.text_column):
         found = row if isinstance(row, Damage) else _document(number, row, reading.text_column)

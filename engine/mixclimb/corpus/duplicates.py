@@ -30,7 +30,7 @@ def partition_of(occurrences: Occurrences, partitions: int) -> Integers:
 
 
 def copies_among(occurrences: Occurrences) -> Occurrences:
-    """Returns those whose text stands earlier in their own corpus, or anywhere in the pool."""
+    """Returns the occurrences whose text stands earlier in their own corpus, or anywhere in the pool."""
     order = np.lexsort([occurrences[name] for name in ("position", "shard", "corpus", "low", "high")])
     rows = occurrences[order]
     new_text, new_corpus = np.ones((2, len(rows)), bool)

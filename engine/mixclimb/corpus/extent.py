@@ -1,4 +1,4 @@
-"""A quick look at an unknown corpus: its columns, and about how much text it has."""
+"""Samples an unknown corpus, to find its columns and about how much text it has."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,8 +42,9 @@ def sample_columns(entries: dict[str, Entry], skip_damaged: bool) -> Columns:
 
 
 def measure(entries: dict[str, Entry], reading: Reading) -> Extent:
-    """Of a large corpus it reads only a part, so the counts are the least that there are."""
-    documents, size, texts, stride = 0, 0, list[str](), 1
+    """Counts a corpus's documents and bytes. It reads only a part of a large one, so the counts are lower bounds."""
+    documents = size = 0
+    texts, stride = list[str](), 1
     for document in (each for file in _opened(entries) for each in read_documents(file, reading)):
         if documents % stride == 0:
             texts.append(document.text[:2000])

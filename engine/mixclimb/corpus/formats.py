@@ -35,9 +35,9 @@ _TOOLING = re.compile(
 
 
 def is_left_by_a_writer(path: PurePosixPath) -> bool:
-    """Says whether it is such as Spark's _temporary folder, or a JSON file that describes the data."""
-    in_hiding = any(part.startswith("_") and "=" not in part for part in path.parts)
-    return in_hiding or bool(_DESCRIPTION.fullmatch(path.name))
+    """Says whether a path is a by-product, such as Spark's _temporary folder or JSON that describes the data."""
+    is_hidden = any(part.startswith("_") and "=" not in part for part in path.parts)
+    return is_hidden or bool(_DESCRIPTION.fullmatch(path.name))
 
 
 def is_note(path: PurePosixPath) -> bool:
@@ -46,6 +46,7 @@ def is_note(path: PurePosixPath) -> bool:
 
 
 def holds_no_documents(path: PurePosixPath, *, beside_data: bool) -> bool:
-    """Settings, logs and scripts count only beside the data, since a folder of them could be a part of the corpus."""
+    """Says whether a file is a picture, a setting, a log, a script or the like, going by its name."""
+    # Tooling counts only beside the data, since a folder of it could be a part of the corpus.
     is_tooling = bool(_TOOLING.fullmatch(path.name)) and (beside_data or "logs" in path.parts)
     return is_tooling or bool(_NOT_TEXT.fullmatch(path.name))

@@ -44,13 +44,14 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        """Returns those that every file has, from the one with the most prose down."""
+        """Returns the columns that every file has, from the one with the most prose down."""
         return [name for name, _ in self.prose.most_common() if name not in self.missing]
 
     def add_row(self, row: Row) -> None:
         self.rows += 1
         for name, value in leaves(row):
-            self.prose[name] += (length := _prose_in(value))
+            length = _prose_in(value)
+            self.prose[name] += length
             if isinstance(value, list):
                 self.lists.add(name)
             elif value and isinstance(value, str | bytes):
@@ -117,12 +118,9 @@ def doubt_about_type(columns: Columns) -> str | None:
     kind, names = likely_type(columns), list(columns.prose)
     if kind == "text":
         if answers := [name for name in names if _ANSWER_NAME.fullmatch(name) or _OPTION_NAME.fullmatch(name)]:
-            return (
-                f"has {answers[0]!r} among {listed(names)}, so it may hold questions; those need the columns question "
-                "and answer in every file, and choices if there are any"
-            )
+            needs = "those need the columns question and answer in every file, and choices if there are any"
+            return f"has {answers[0]!r} among {listed(names)}, so it may hold questions; {needs}"
         return None
-    others = [name for name in names if name not in ("question", "choices", "answer")]
     if columns.has_plain_text:
         return "has both questions and plain text files"
     if kind == "choice" and "choices" not in columns.lists:
@@ -132,10 +130,9 @@ def doubt_about_type(columns: Columns) -> str | None:
     if kind == "generate":
         for name in names:
             if _OPTION_NAME.fullmatch(name) or (name in columns.lists and not _DESCRIBING_NAME.fullmatch(name)):
-                return (
-                    f"has a question, an answer and {name!r}; rename that to choices, as one list, if the answer is "
-                    "one of them"
-                )
+                remedy = "rename that to choices, as one list, if the answer is one of them"
+                return f"has a question, an answer and {name!r}; {remedy}"
+    others = [name for name in names if name not in ("question", "choices", "answer")]
     for name in others:
         is_long = columns.prose[name] >= _RIVAL_CHARACTERS * columns.rows and not _DESCRIBING_NAME.fullmatch(name)
         if is_long or name == "text":

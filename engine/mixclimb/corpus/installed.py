@@ -35,13 +35,15 @@ def api_prose(path: Path) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Shelf:
+    """One kind of text: the files of an installed package that match the patterns, and how to read them."""
+
     package: str | None
-    """None is Python's standard library."""
+    """The package that holds the files. None is Python's standard library."""
     patterns: tuple[str, ...]
     read: Callable[[Path], Iterator[str]]
 
     def files(self) -> list[Path]:
-        """In an order that is random, but the same wherever the package is installed."""
+        """Returns the files in an order that is random, but the same wherever the package is installed."""
         spec = find_spec(self.package) if self.package else None
         if self.package and spec is None:
             raise ModuleNotFoundError(name=self.package)
@@ -51,7 +53,7 @@ class Shelf:
         return [root / name for name in sorted(kept, key=lambda name: hashlib.sha256(bytes(name)).digest())]
 
     def texts(self, files: list[Path], characters: int, seen: set[str]) -> Iterator[str]:
-        """Up to about `characters` of passages. Those in `seen` are left out, and the rest are added to it."""
+        """Yields about `characters` of passages. Those in `seen` are left out, and the rest are added to it."""
         for text in (text for path in files for text in self.read(path)):
             if _SHORTEST <= len(text) <= _LONGEST and text not in seen:
                 seen.add(text)

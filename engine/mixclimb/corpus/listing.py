@@ -15,7 +15,7 @@ _LARGEST_IGNORED_BYTES = 10_000_000
 
 
 def absolute(uri: str, folder: Path | None) -> str:
-    """`folder` anchors relative paths. On a cluster there is none, and local paths are refused."""
+    """Resolves a local path against `folder`. On a cluster there is no folder, and local paths are refused."""
     if in_bucket(uri):
         return uri.rstrip("/")
     if folder is None:
@@ -24,7 +24,7 @@ def absolute(uri: str, folder: Path | None) -> str:
 
 
 def list_files(uri: str, folder: Path | None) -> dict[str, Entry]:
-    """A file, or all files under a folder or glob, in order, each by its path from there."""
+    """Returns one file, or all files under a folder or glob, in order, each by its path from there."""
     root = absolute(uri, folder)
     matches = [root]
     if folder is not None and not in_bucket(uri) and not Path(root).exists():
@@ -46,7 +46,8 @@ def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
     everything = list_files(uri, folder)
     if any("_delta_log" in PurePosixPath(name).parts for name in everything):
         raise BadInputError(f"{uri} is a Delta table, whose folder also holds deleted rows; save it as plain parquet")
-    data, others, named = dict[str, Entry](), dict[str, Entry](), Path(uri).name
+    named = Path(uri).name
+    data, others = dict[str, Entry](), dict[str, Entry]()
     for name, entry in everything.items():
         path = PurePosixPath(name)
         if name != named and formats.is_left_by_a_writer(path):
@@ -57,20 +58,20 @@ def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
         (data if is_data else others)[name] = entry
     folders = {PurePosixPath(), *(PurePosixPath(name).parent for name in data)}
     if unread := [name for name, entry in others.items() if not _is_harmless(PurePosixPath(name), entry, folders)]:
-        more = f", as {'is' if len(unread) == 2 else 'are'} {listed(unread[1:])}" if unread[1:] else ""
+        verb = "is" if len(unread) == 2 else "are"
+        more = f", as {verb} {listed(unread[1:])}" if unread[1:] else ""
         raise BadInputError(
             f"{others[unread[0]].uri} is in a format that mixclimb cannot read{more}; save it as parquet, JSON Lines "
             "or .txt or, if it is no part of the data, move it away or start its name with _"
         )
     if not data:
-        raise BadInputError(
-            f"{uri} holds no .parquet or .jsonl file and no document in .txt or .md, only {listed(list(everything))}"
-        )
+        found = listed(list(everything))
+        raise BadInputError(f"{uri} holds no .parquet or .jsonl file and no document in .txt or .md, only {found}")
     return data
 
 
 def root_of_pattern(uri: str, folder: Path | None) -> str:
-    """The place in which a new file could become a part of it."""
+    """Returns the place in which a new file could become a part of the data that `uri` names."""
     pattern = Path(uri).expanduser()
     start = _fixed_start(pattern)
     only_one_folder = start == pattern.parent and pattern.suffix

@@ -8,7 +8,7 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 def priorities(positions: Integers, *seeds: int) -> Integers:
-    """A random number for each position. It stays the same whichever other positions are asked for."""
+    """Returns a random number for each position. It stays the same whichever other positions are asked for."""
     state: Integers = np.zeros(1, dtype=np.uint64)
     for seed in seeds:
         state = _scramble(state + np.uint64(seed))
@@ -20,7 +20,7 @@ def shuffled(positions: Integers, seed: int) -> Integers:
 
 
 def _scramble(values: Integers) -> Integers:
-    """SplitMix64. numpy's generators may change between its releases, and stored decks may not."""
+    """Applies SplitMix64. numpy's generators may change between its releases, and stored decks may not."""
     mixed = values.astype(np.uint64) + _GOLDEN_RATIO
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -20,6 +20,8 @@ _FILTER_BITS = 24
 
 
 class Overlaps:
+    """An index of the runs of words in the tasks' examples."""
+
     def __init__(self, tasks: Sequence[Iterable[str]], run_words: int) -> None:
         self._numbers: dict[str, int] = {}
         words: list[int] = []
@@ -39,7 +41,7 @@ class Overlaps:
         self._filter[_top_bits(hashes)] = True
 
     def find(self, texts: Iterable[str]) -> Iterator[tuple[int, set[int]]]:
-        """The position of each text that overlaps, and the tasks that it overlaps with."""
+        """Yields the position of each text that overlaps, and the tasks that it overlaps with."""
         words: list[int] = []
         starts: list[int] = []
         first = 0
@@ -57,12 +59,12 @@ class Overlaps:
         hashes = _opening_hashes(words)
         likely = np.flatnonzero(self._filter[_top_bits(hashes)])
         lows, highs = (np.searchsorted(self._hashes, hashes[likely], side) for side in ("left", "right"))
-        texts, found = np.searchsorted(starts, likely, "right") - 1, dict[int, set[int]]()
+        texts = np.searchsorted(starts, likely, "right") - 1
+        found: dict[int, set[int]] = {}
         for at, low, high, text in np.column_stack([likely, lows, highs, texts])[highs > lows].tolist():
             for start, end, task in self._runs[low:high].tolist():
-                if task not in found.get(text, ()) and np.array_equal(
-                    words[at : at + end - start], self._words[start:end]
-                ):
+                example = self._words[start:end]
+                if task not in found.get(text, ()) and np.array_equal(words[at : at + len(example)], example):
                     found.setdefault(text, set()).add(task)
         return ((first + text, tasks) for text, tasks in found.items())
 
@@ -78,7 +80,7 @@ def _in_thousands(text: str) -> str:
 
 
 def _without_lakhs(text: str) -> str:
-    """India writes 1,20,000 for 120,000."""
+    """Removes the commas of India's way with numbers, which writes 1,20,000 for 120,000."""
     return _LAKHS.sub(lambda digits: digits[0].replace(",", ""), text)
 
 
@@ -93,10 +95,10 @@ def _pieces(example: str) -> tuple[list[str], list[int]]:
 
 
 def _runs(words: list[str], sizes: list[int], run_words: int) -> Iterator[tuple[int, int]]:
-    reach = np.cumsum([0, *sizes])
-    if reach[-1] < SHORTEST_RUN * WHOLE_WORD:
+    totals = np.cumsum([0, *sizes])
+    if totals[-1] < SHORTEST_RUN * WHOLE_WORD:
         return
-    ends = np.searchsorted(reach, reach + min(run_words * WHOLE_WORD, reach[-1])).tolist()
+    ends = np.searchsorted(totals, totals + min(run_words * WHOLE_WORD, totals[-1])).tolist()
     for start, end in enumerate(ends):
         if end > len(words) or (start and not sizes[start - 1]):
             continue
@@ -105,7 +107,7 @@ def _runs(words: list[str], sizes: list[int], run_words: int) -> Iterator[tuple[
 
 
 def _opening_hashes(words: Integers) -> Integers:
-    """A hash of the shortest run at each position."""
+    """Returns a hash of the shortest run that starts at each position."""
     count = max(0, len(words) - SHORTEST_RUN + 1)
     hashes = np.zeros(count, np.uint64)
     for offset in range(SHORTEST_RUN):

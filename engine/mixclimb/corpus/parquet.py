@@ -35,8 +35,8 @@ class ParquetBatches:
         self._size = stream.seek(0, io.SEEK_END)
         columns = (file.schema.column(number) for number in range(file.metadata.num_columns))
         self._leaves = [_leaf(number, column) for number, column in enumerate(columns)]
-        self._foreseen = Expansion(uri, self._size)
-        self._foreseen.add(ROW_BYTES * file.metadata.num_rows)
+        self._estimated = Expansion(uri, self._size)
+        self._estimated.add(ROW_BYTES * file.metadata.num_rows)
 
     def read(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """Yields the rows of these top-level columns."""
@@ -57,8 +57,8 @@ class ParquetBatches:
             size, values = chunk.total_uncompressed_size, chunk.num_values
             if values > MOST_VALUES_IN_A_ROW * max(1, about.num_rows):
                 raise BadInputError(f"{self._uri} has a row with more than {MOST_VALUES_IN_A_ROW:,} values")
-            self._foreseen.add(size + values * leaf.width)
-            could_pass_the_limit = leaf.has_strings and size * values > self._foreseen.limit
+            self._estimated.add(size + values * leaf.width)
+            could_pass_the_limit = leaf.has_strings and size * values > self._estimated.limit
             if could_pass_the_limit and size <= _MEASURED_CHUNK_BYTES and _is_repetitive(chunk):
                 self._measure(group, leaf, chunk)
 
@@ -68,7 +68,7 @@ class ParquetBatches:
         else:
             file, rows = self._with_dictionaries, 64 * _BATCH_ROWS
         for batch in file.reader.iter_batches(rows, [group], [leaf.number], use_threads=False):
-            self._foreseen.add(_decoded_bytes(batch.column(0)))
+            self._estimated.add(_decoded_bytes(batch.column(0)))
 
     def _rows_in_a_batch(self, group: int, leaves: Sequence[_Leaf]) -> int:
         about, most = self._file.metadata.row_group(group), 1
@@ -94,7 +94,7 @@ class ParquetBatches:
         (strings,) = _leaf_arrays(first.column(0))
         # An empty list brings no dictionary with it.
         known = pa.types.is_dictionary(strings.type) and len(strings.dictionary)
-        return pc.max(_lengths(strings)).as_py() if known else min(size, _SMALL_CHUNK_BYTES)
+        return pc.max(pc.binary_length(strings.dictionary)).as_py() if known else min(size, _SMALL_CHUNK_BYTES)
 
     @cached_property
     def _with_dictionaries(self) -> pq.ParquetFile:
@@ -136,14 +136,10 @@ def _leaf_arrays(array: pa.Array) -> Iterator[pa.Array]:
         yield array
 
 
-def _lengths(strings: pa.DictionaryArray) -> pa.Array:
-    return pc.binary_length(strings.dictionary)
-
-
 def _decoded_bytes(array: pa.Array) -> int:
     """Counts a dictionary's string each time that it is used, as Python will hold it."""
     return sum(
-        (pc.sum(_lengths(leaf).take(leaf.indices)).as_py() or 0)
+        (pc.sum(pc.binary_length(leaf.dictionary).take(leaf.indices)).as_py() or 0)
         if isinstance(leaf, pa.DictionaryArray)
         else leaf.get_total_buffer_size()
         for leaf in _leaf_arrays(array)

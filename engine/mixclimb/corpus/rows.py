@@ -59,7 +59,7 @@ class DataFile:
 
     @cached_property
     def partition(self) -> Row:
-        """Spark writes the columns that it partitions by as folders, such as source=wiki, and not into the files."""
+        """Returns the columns that Spark writes as folders, such as source=wiki, and not into the files."""
         return partition_of(self.name)
 
     @cached_property
@@ -70,7 +70,7 @@ class DataFile:
         return self.uri if self.is_text else f"{self.uri}, {'row' if self.is_parquet else 'line'} {number}"
 
     def rows(self, columns: Sequence[str] | None, text_column: str = "text") -> Iterator[tuple[int, Row | Damage]]:
-        """Each row, after its number. A row may lack one of `columns`, or have more. None asks for all.
+        """Yields each row with its number. A row may lack one of `columns`, or have more. None asks for all.
 
         A plain text file is one row, with all of it in `text_column`.
         """
@@ -93,19 +93,15 @@ class DataFile:
             if isinstance(error, OSError) and error.errno:
                 raise
             if "requires too much memory" in str(error):
-                raise BadInputError(
-                    f"{self.uri} was made with zstd --long above 27; compress it again without"
-                ) from None
+                problem = f"{self.uri} was made with zstd --long above 27; compress it again without"
+                raise BadInputError(problem) from None
             yield number + 1, Damage(f"the file is damaged from about here: {error}", to_the_end=True)
 
     def _parquet_rows(self, columns: Sequence[str] | None) -> Iterator[Row | Damage]:
-        file = self.parquet
-        names = [
-            name
-            for name in file.schema_arrow.names
-            if columns is None or any(f"{column}.".startswith(f"{name}.") for column in columns)
-        ]
-        for batch in ParquetBatches(file, self.stream, self.uri).read(names):
+        names = self.parquet.schema_arrow.names
+        if columns is not None:
+            names = [name for name in names if any(f"{column}.".startswith(f"{name}.") for column in columns)]
+        for batch in ParquetBatches(self.parquet, self.stream, self.uri).read(names):
             try:
                 found = batch.to_pylist(maps_as_pydicts="lossy")
             except (ValueError, OverflowError):
@@ -113,8 +109,9 @@ class DataFile:
             yield from found
 
     def _json_rows(self) -> Iterator[Row | Damage | None]:
-        lines, expansion, too_long = self._characters(), Expansion(self.uri, 0), False
-        unchecked = 0
+        lines = self._characters()
+        expansion, unchecked = Expansion(self.uri, 0), 0
+        too_long = False
         while line := lines.readline(_LONGEST_LINE):
             unchecked += ROW_BYTES + len(line)
             if unchecked > _CHECKED_EVERY_BYTES and self._codec:
@@ -167,7 +164,7 @@ def write_json_rows(rows: Iterable[Row], path: Path) -> None:
 
 
 def value_at(row: Row, column: str) -> Any:
-    """A dot reaches into a nested column, unless a column has that very name."""
+    """Returns a column's value. A dot reaches into a nested column, unless a column has that very name."""
     if column in row or "." not in column:
         return row.get(column)
     outer, _, inner = column.partition(".")
@@ -180,7 +177,7 @@ def _nested(column: str, text: str) -> Row:
 
 
 def _as_python(value: pa.Scalar) -> Any:
-    """What Python has no form for comes as bytes or as text. Only the text column may decide what is a document."""
+    """Converts a value to Python, or to bytes or text if it has no form there: only the text may make a row fail."""
     with suppress(ValueError, OverflowError):
         return value.as_py(maps_as_pydicts="lossy")
     if pa.types.is_struct(value.type):
@@ -193,7 +190,7 @@ def _as_python(value: pa.Scalar) -> Any:
 
 
 def _has_too_many_values(line: str) -> bool:
-    """Counts them without parsing, which takes 25 times the memory of a line of {}."""
+    """Counts a line's values without parsing it, which takes 25 times the memory of a line of {}."""
     if sum(map(line.count, ",[{")) <= MOST_VALUES_IN_A_ROW:
         return False
     outside_strings = _JSON_STRING.sub("", line, count=2 * MOST_VALUES_IN_A_ROW)

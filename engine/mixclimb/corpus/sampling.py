@@ -23,7 +23,7 @@ _SPARE_CANDIDATES = 1000
 
 @dataclass(frozen=True)
 class Wish:
-    """A group's documents in one order, up to and including the one that reaches both amounts."""
+    """A request for a group's documents in a seeded order, up to and including the one that reaches both amounts."""
 
     seed: int
     group: int
@@ -41,18 +41,19 @@ def shard_after_shard(documents: Documents, seed: int) -> Integers:
 
 
 def large_ones_sooner(documents: Documents, seed: int) -> Integers:
-    """Priority sampling: a document's chance of being among the first goes with its size."""
+    """Ranks for priority sampling: a document's chance of being among the first goes with its size."""
     return np.asarray(shuffled_together(documents, seed).astype(np.uint64) // documents["size"].astype(np.uint64))
 
 
 def chances_of(sample: Documents, seed: int) -> Floats:
-    """Of each document of a sample by `large_ones_sooner`, which is not its whole group, to be in it."""
+    """Returns each document's chance of being in a sample by `large_ones_sooner` that is not its whole group."""
     return np.asarray(np.minimum(1.0, sample["size"] * (float(large_ones_sooner(sample[-1:], seed)[0]) / 2.0**64)))
 
 
 def first_documents(
     shards: Iterable[Documents], wishes: Sequence[Wish], order: Callable[[Documents, int], Integers] = shuffled_together
 ) -> list[Documents]:
+    """Returns the documents that each wish asks for, in one pass over the shards."""
     prefixes = [_Prefix(wish) for wish in wishes]
     for documents in shards:
         by_group = documents[np.argsort(documents["group"], kind="stable")]

@@ -16,7 +16,7 @@ from mixclimb.corpus.rows import DataFile, value_at
 from mixclimb.errors import BadInputError
 
 Column = tuple[str, Callable[[object], object], pa.DataType]
-"""Its name in the file, what reads one value, and the type that results."""
+"""A column to scan: its name in the file, the function that reads one value, and the type that results."""
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class FileScan:
     sizes: Integers
     """The UTF-8 bytes of each document."""
     held_out: Integers
-    """Positions."""
+    """The positions of the documents that are kept for validation."""
     columns: pa.Table
     fingerprints: bytes
-    """One for each document, if they were asked for."""
+    """The fingerprint of each document, end to end, if they were asked for."""
     characters: int
     left_out: Counter[LeftOut]
 
@@ -35,7 +35,8 @@ class FileScan:
 def scan_file(
     file: DataFile, reading: Reading, columns: Mapping[str, Column], *, fingerprints: bool = False
 ) -> FileScan:
-    sizes, held_out, characters, left_out = array("I"), array("I"), 0, Counter[LeftOut]()
+    sizes, held_out = array("I"), array("I")
+    characters, left_out = 0, Counter[LeftOut]()
     values: dict[str, list[object]] = {role: [] for role in columns}
     digests = bytearray()
     for document in read_documents(file, reading, [name for name, _, _ in columns.values()], left_out):

@@ -1,4 +1,4 @@
-"""Looks at a corpus from outside a round: whether it has the columns that are named, and what it holds."""
+"""Inspects a corpus from outside a round: whether it has the columns that are named, and what it holds."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -67,7 +67,8 @@ class Survey:
     def add(self, name: str, entry: Entry) -> None:
         columns = {"domain": (self.domain_column, as_label, pa.string())} if self.domain_column else {}
         with scratch_folder() as scratch:
-            files_at(entry.uri).fetch(entry.uri, path := scratch / "file")
+            path = scratch / "file"
+            files_at(entry.uri).fetch(entry.uri, path)
             with path.open("rb") as stream:
                 found = scan_file(DataFile(stream, entry.uri, name), self.reading, columns)
             with path.open("rb") as stream:

@@ -17,25 +17,22 @@ _SEAM = re.compile(r"(?<=[^\W\d_])[ \n，。]")  # noqa: RUF001
 
 
 def train_tokenizer(texts: Iterable[str], vocabulary: int, path: Path) -> int:
-    """Returns the size of the vocabulary, which is less than was asked for if the text has too few merges."""
+    """Trains and saves a tokenizer, and returns its vocabulary's size, which is less if the text has few merges."""
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(
-        vocab_size=vocabulary,
-        special_tokens=[START_OF_DOCUMENT],
-        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
-        show_progress=False,
+        vocab_size=vocabulary, special_tokens=[START_OF_DOCUMENT], initial_alphabet=alphabet, show_progress=False
     )
-    tokenizer.train_from_iterator(
-        (piece for text in texts for piece in _pieces(text, _TRAINING_PIECE_CHARACTERS)), trainer
-    )
+    pieces = (piece for text in texts for piece in _pieces(text, _TRAINING_PIECE_CHARACTERS))
+    tokenizer.train_from_iterator(pieces, trainer)
     save_with_start(tokenizer, START_OF_DOCUMENT, path)
     return int(tokenizer.get_vocab_size())
 
 
 def save_with_start(tokenizer: Tokenizer, start: str, path: Path) -> None:
-    """So that the one file also says which token starts a document."""
+    """Saves a tokenizer so that its one file also says which token starts a document."""
     tokenizer.post_processor = processors.TemplateProcessing(
         "start $A", special_tokens=[{"id": "start", "ids": [tokenizer.token_to_id(start)], "tokens": [start]}]
     )
@@ -67,7 +64,7 @@ class Encoder:
         yield from self._encode_batch(batch)
 
     def documents(self, texts: Iterable[str]) -> Iterator[list[int]]:
-        """Each text's tokens, after the token that starts a document."""
+        """Yields each text's tokens, after the token that starts a document."""
         return ([self.start, *ids] for ids in self.encode(texts))
 
     def decode(self, tokens: list[int]) -> str:
@@ -78,9 +75,11 @@ class Encoder:
 
 
 def _pieces(text: str, size: int = _PIECE_CHARACTERS) -> Iterator[str]:
-    """A text with no seam for a long way, such as a genome, is cut all the same."""
+    """Cuts a text at the ends of words. One with none for a long way, such as a genome, is cut all the same."""
     start = 0
     while len(text) - start > 2 * size:
         seam = _SEAM.search(text, start + size, start + 2 * size)
-        yield text[start : (start := seam.start() if seam else start + 2 * size)]
+        end = seam.start() if seam else start + 2 * size
+        yield text[start:end]
+        start = end
     yield text[start:]

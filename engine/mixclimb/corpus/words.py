@@ -41,7 +41,7 @@ _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def words_of(text: str) -> list[str]:
-    """Case, punctuation, spacing, vowel points and Unicode's variant forms make no difference."""
+    """Returns a text's words. Case, punctuation, spacing, vowel points and Unicode's variants make no difference."""
     return split_words(folded(text))
 
 
@@ -62,4 +62,6 @@ def split_words(text: str) -> list[str]:
 
 
 def size_of(word: str) -> int:
-    return WHOLE_WORD // (2 if _HALF_WORD.match(word) else 3 if _THIRD_OF_A_WORD.match(word) else 1)
+    if _HALF_WORD.match(word):
+        return WHOLE_WORD // 2
+    return WHOLE_WORD // 3 if _THIRD_OF_A_WORD.match(word) else WHOLE_WORD

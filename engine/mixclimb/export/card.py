@@ -20,7 +20,7 @@ class Taken(Record):
     tokens: int
     documents: int
     distinct_documents: int
-    """Texts that differ in more than their spacing."""
+    """The number of texts that differ in more than their spacing."""
 
 
 class Description(Record):
@@ -41,7 +41,7 @@ class Description(Record):
 class Written:
     files: dict[Split, list[str]]
     json_schema: pa.Schema | None
-    """Parquet has its own. Without one, a reader of JSON guesses the types from the first lines."""
+    """The schema of JSON files, whose readers would guess the types from the first lines. Parquet has its own."""
     columns_as_text: list[str]
 
 
@@ -89,28 +89,23 @@ def _feature(kind: pa.DataType) -> dict[str, object]:
     return {"dtype": "float64" if pa.types.is_floating(kind) else str(kind)}
 
 
-def _copies(count: int | None) -> str:
-    if count is None:
-        return "Copies of a document were kept, and count once among a cluster's distinct documents."
-    return f"Copies of a document, spacing aside, were left out of the sources: {count:,}."
-
-
 def _notes(about: Description, written: Written, vocabulary: int, words: int | None) -> list[str]:
-    files, as_text = written.files, written.columns_as_text
+    copies = "Copies of a document were kept, and count once among a cluster's distinct documents."
+    if about.copies is not None:
+        copies = f"Copies of a document, spacing aside, were left out of the sources: {about.copies:,}."
     notes = [
         f"- Tokens are those of the round's tokenizer, of {vocabulary:,} entries. Another one will count differently.",
         f"- Documents are whole, and are shuffled with seed {about.seed}.",
-        f"- {_copies(about.copies)} Near-duplicates are not looked for.",
+        f"- {copies} Near-duplicates are not looked for.",
         "- `text` is the document and `cluster` its cluster. `id` is its own id or, without one, its file and row. "
         "The other columns are its source's.",
         f"- Documents that share a run of {words} words with an evaluation example were left out."
         if words
         else "- Documents were not checked for overlap with the evaluation examples.",
     ]
-    if files["validation"]:
-        notes.append(f"- `{files['validation'][0]}` is for validation. No run of the round trained on its documents.")
-    if as_text:
-        notes.append(
-            f"- These columns fit no one type of this format, and are text: {markdown_text(', '.join(as_text))}."
-        )
+    if validation := written.files["validation"]:
+        notes.append(f"- `{validation[0]}` is for validation. No run of the round trained on its documents.")
+    if written.columns_as_text:
+        names = markdown_text(", ".join(written.columns_as_text))
+        notes.append(f"- These columns fit no one type of this format, and are text: {names}.")
     return notes

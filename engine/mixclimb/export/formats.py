@@ -9,7 +9,7 @@ from mixclimb.api.data import ExportFormat
 
 class Format(NamedTuple):
     suffix: str | None
-    """Of its files of documents. None if it has no such files."""
+    """The suffix of its files of documents, or None if it has no such files."""
     by_rank: bool = False
     """Whether it has nanochat's layout: numbered shards for a number of ranks, of which the last is validation."""
 

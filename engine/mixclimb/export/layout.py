@@ -30,10 +30,8 @@ def lay_out(split: Split, tokens: Integers, kind: Format, ranks: int | None, fil
     groups = math.ceil(tokens.sum() / files / _GROUP_TOKENS)
     groups = row_groups_for(ranks, groups) if ranks else min(groups, len(tokens) // files)
     if len(tokens) < files * groups:
-        raise BadInputError(
-            f"spec.export.ranks: {ranks} ranks need {files * groups} {split} documents, but there are only "
-            f"{len(tokens)}; lower the ranks"
-        )
+        need = f"{ranks} ranks need {files * groups} {split} documents"
+        raise BadInputError(f"spec.export.ranks: {need}, but there are only {len(tokens)}; lower the ranks")
     spans = [slice(*span) for span in pairwise(even_cuts(tokens, files * groups).tolist())]
     names = (kind.file_name(split, at, files, files_before) for at in range(files))
     return {name: spans[at * groups : (at + 1) * groups] for at, name in enumerate(names)}

@@ -21,13 +21,13 @@ NEAR, TOO_FAR = 0.01, 0.05
 
 
 def validation_demand(seed: int, group: int, quota: int, total: int, fewest_documents: int) -> Demand:
-    """The validation part has the weights of the whole."""
+    """Returns one group's demand for the validation part, which has the weights of the whole."""
     tokens = min(total * _VALIDATION_SHARE, _MOST_VALIDATION_TOKENS) * quota / total
     return Demand(seed, group, math.ceil(tokens), math.ceil(fewest_documents * quota / total))
 
 
 def fill_quota(deck: Deck, quota: int, max_epochs: float, name: str) -> Deck:
-    """Whole documents, up to and including the one that reaches the quota. A short deck is gone through again."""
+    """Takes whole documents, up to and including the one that reaches the quota. A short deck is repeated."""
     supply = int(deck.lengths.sum())
     if quota > supply * max_epochs:
         raise BadInputError(f"spec.export.tokens needs {quota:,} tokens of {name}, which has only {supply:,}")
@@ -58,7 +58,8 @@ def fit_quota(filled: Deck, later: Deck, quota: int) -> Deck:
 
     `filled` ends in the document that reaches the quota. `later` has that one and some of those that follow it.
     """
-    room, chosen, passed = quota - int(filled.lengths[:-1].sum()), [], []
+    room = quota - int(filled.lengths[:-1].sum())
+    chosen, passed = [], []
     for number, length in enumerate(later.lengths.tolist()):
         if length <= room:
             chosen.append(number)
@@ -67,10 +68,8 @@ def fit_quota(filled: Deck, later: Deck, quota: int) -> Deck:
             passed.append((length, number))
     if passed and min(passed)[0] - room < room:
         chosen.append(min(passed)[1])
-    return Deck(
-        np.concatenate([filled.positions[:-1], later.positions[chosen]]),
-        np.concatenate([filled.lengths[:-1], later.lengths[chosen]]),
-    )
+    positions = np.concatenate([filled.positions[:-1], later.positions[chosen]])
+    return Deck(positions, np.concatenate([filled.lengths[:-1], later.lengths[chosen]]))
 
 
 def as_picks(portion: int, group: int, deck: Deck) -> Picks:
@@ -85,7 +84,7 @@ def shuffle(groups: Sequence[Picks], seed: int) -> Picks:
 
 
 def even_cuts(tokens: Integers, parts: int) -> Integers:
-    """The starts of `parts` stretches of about equal tokens, and the end of the last. None is empty."""
+    """Returns the starts of `parts` stretches of about equal tokens, and the end of the last. None is empty."""
     ends, numbers = np.cumsum(tokens), np.arange(parts + 1)
     cuts = np.searchsorted(ends, ends[-1] * numbers / parts, side="right")
     cuts[0], cuts[-1] = 0, len(tokens)

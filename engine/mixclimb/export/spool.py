@@ -15,18 +15,19 @@ from mixclimb.corpus.rows import Row
 ID, TEXT, CLUSTER = "id", "text", "cluster"
 _BATCH_ROWS = 256
 _UNFIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
+_JSON_TYPES = (pa.types.is_null, pa.types.is_boolean, pa.types.is_integer, pa.types.is_floating, pa.types.is_string)
 # Keys that are data, such as the counts of words, would make a column of each.
 _MOST_FIELDS = 500
 
 
 def exported_row(row: Row, text_column: str, text: str, place: str, cluster: str) -> Row:
-    """A source's own id is kept. Its own columns named text or cluster make way, under another name."""
+    """Returns a row as it is exported. A source's id is kept, and its columns named text or cluster are renamed."""
     others = _without(row, text_column)
     for name in (TEXT, CLUSTER):
         if name in others:
-            free = next(
-                prefixed for count in range(1, len(row) + 2) if (prefixed := "source_" * count + name) not in row
-            )
+            free = f"source_{name}"
+            while free in row:
+                free = f"source_{free}"
             others[free] = others.pop(name)
     own_id = others.pop(ID, None)
     return {ID: place if own_id is None else own_id, TEXT: text, CLUSTER: cluster} | others
@@ -49,7 +50,7 @@ class Spool:
         return [name for name, kind in self._types.items() if kind is None]
 
     def add(self, rows: Iterable[Row], declared: pa.Schema | None) -> None:
-        """Rows of one file, with its schema if it has one."""
+        """Adds rows of one file, with its schema if it has one."""
         remaining = iter(rows)
         while batch := list(islice(remaining, _BATCH_ROWS)):
             for name in dict.fromkeys(name for row in batch for name in row):
@@ -59,7 +60,7 @@ class Spool:
                 pickle.dump(row, self._file)
 
     def settle(self, *, for_json: bool) -> None:
-        """Once all rows are in. A column becomes text unless the format has its type, and that holds every value."""
+        """Fixes the types once all rows are in. A column is text unless a type of the format holds all its values."""
         self._types = {
             name: kind if kind is not None and _writable(kind, for_json) else None for name, kind in self._types.items()
         }
@@ -97,16 +98,14 @@ class Spool:
 
 
 def _without(row: Row, column: str) -> Row:
+    if column in row:
+        return {name: value for name, value in row.items() if name != column}
     outer, _, inner = column.partition(".")
-    return (
-        {name: value for name, value in row.items() if name != column}
-        if column in row
-        else row | {outer: _without(row[outer], inner)}
-    )
+    return row | {outer: _without(row[outer], inner)}
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
-    """Another source may lack any field, so all can be null."""
+    """Returns the plain form of a type, in which every field can be null, since another source may lack any."""
     if pa.types.is_dictionary(kind):
         return _plain(kind.value_type)
     if pa.types.is_struct(kind):
@@ -125,14 +124,12 @@ def _leaves(kind: pa.DataType) -> int:
 
 
 def _writable(kind: pa.DataType, for_json: bool) -> bool:
-    """Parquet has no form for a struct without fields, nor Hugging Face for a map, nor JSON for dates or bytes."""
+    # Parquet has no form for a struct without fields, nor Hugging Face for a map, nor JSON for dates or bytes.
     if pa.types.is_struct(kind) or pa.types.is_list(kind):
         return bool(kind.num_fields) and all(_writable(part, for_json) for part in _parts(kind))
-    types = pa.types
-    in_json = any(
-        test(kind) for test in (types.is_null, types.is_boolean, types.is_integer, types.is_floating, types.is_string)
-    )
-    return in_json or not (for_json or types.is_map(kind) or isinstance(kind, pa.BaseExtensionType))
+    if for_json:
+        return any(test(kind) for test in _JSON_TYPES)
+    return not (pa.types.is_map(kind) or isinstance(kind, pa.BaseExtensionType))
 
 
 def _as_text(value: object) -> str | None:

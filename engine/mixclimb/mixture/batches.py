@@ -16,29 +16,32 @@ _CHUNK_TOKENS = 1 << 22
 
 @dataclass(frozen=True)
 class Prefix:
+    """The first rows of one deck, which a run trains on."""
+
     stream: int
     """Tells this deck's rows from the other decks' when they are shuffled."""
     blocks: Sequence[Integers]
     rows: int
-    """More than the blocks hold means more than one pass."""
+    """How many rows are read. More than the blocks hold means more than one pass."""
 
 
 class Batch(NamedTuple):
     tokens: Integers
-    """(rows, context + 1)"""
+    """The tokens, in the shape (rows, context + 1)."""
     streams: list[int]
-    """Where each row came from."""
+    """The stream of the deck that each row came from."""
 
 
 def mixed_batches(prefixes: Sequence[Prefix], context: int, batch_rows: int, seed: int) -> Iterator[Batch]:
-    """A row's place depends only on the seed, its deck and its number. So two nearby mixtures see nearly the same
-    rows in nearly the same order, and little of the difference in their scores is noise.
-    """
+    """Yields the rows of all prefixes in shuffled batches."""
+    # A row's place depends only on the seed, its deck and its number. So two nearby mixtures see nearly the same
+    # rows in nearly the same order, and little of the difference in their scores is noise.
     decks = np.repeat(np.arange(len(prefixes)), [prefix.rows for prefix in prefixes])
     numbers = np.concatenate([np.arange(prefix.rows) for prefix in prefixes])
     places = np.concatenate([priorities(np.arange(prefix.rows), seed, prefix.stream) for prefix in prefixes])
     readers = [_RowReader(prefix.blocks, context) for prefix in prefixes]
-    streams, order = np.array([prefix.stream for prefix in prefixes]), np.argsort(places, kind="stable")
+    streams = np.array([prefix.stream for prefix in prefixes])
+    order = np.argsort(places, kind="stable")
     chunk_rows = batch_rows * max(1, _CHUNK_TOKENS // (batch_rows * context))
     for start in range(0, len(order), chunk_rows):
         chunk = order[start : start + chunk_rows]
@@ -57,9 +60,11 @@ class _RowReader:
         self._rows = rows_in(int(self._starts[-1]), context)
 
     def rows(self, numbers: Integers) -> Integers:
-        length, starts = tokens_for(1, self._context), numbers % self._rows * self._context
-        firsts, lasts = (np.searchsorted(self._starts, at, side="right") - 1 for at in (starts, starts + length - 1))
-        offsets, rows = starts - self._starts[firsts], np.empty((len(numbers), length), self._blocks[0].dtype)
+        length = tokens_for(1, self._context)
+        starts = numbers % self._rows * self._context
+        firsts, lasts = np.searchsorted(self._starts, [starts, starts + length - 1], side="right") - 1
+        offsets = starts - self._starts[firsts]
+        rows = np.empty((len(numbers), length), self._blocks[0].dtype)
         for block in np.unique(firsts[firsts == lasts]):
             inside = (firsts == block) & (lasts == block)
             rows[inside] = sliding_window_view(self._blocks[block], length)[offsets[inside]]

@@ -8,7 +8,7 @@ LARGEST_BLOCK_TOKENS = 1 << 26
 
 
 def block_spans(tokens: int) -> Iterator[tuple[int, int]]:
-    """The start and the end of each block that the first `tokens` of a deck touch."""
+    """Yields the start and the end of each block that the first `tokens` of a deck touch."""
     start = 0
     while start < tokens:
         end = start + min(max(start, FIRST_BLOCK_TOKENS), LARGEST_BLOCK_TOKENS)

@@ -26,7 +26,7 @@ class Demand:
 
 @dataclass(frozen=True)
 class Deck:
-    """Up to and including the document that meets the demand, or the whole group if none does."""
+    """A group's documents up to and including the one that meets the demand, or all of them if none does."""
 
     positions: Integers
     lengths: Integers
@@ -38,7 +38,7 @@ class Dealer:
 
     first_documents: Callable[[Sequence[Wish]], list[Documents]]
     tokens_at: Callable[[Integers], Iterable[list[int]]]
-    """For positions in rising order."""
+    """Tokenises the documents at these positions, which are in rising order."""
     vocabulary: int
     scratch: Path | None
     """Where the tokens wait. Without it, they are only counted."""
@@ -49,7 +49,7 @@ class Dealer:
         self._positions = self._starts = self._lengths = nothing
 
     def deal(self, demands: Sequence[Demand]) -> list[Deck]:
-        """A document's tokens are known only once it is read, so a first guess that falls short costs a second pass."""
+        """Builds a deck for each demand. Tokens are known only once read, so too low a guess costs a second pass."""
         wishes = {each: each.tokens * _FIRST_GUESS_BYTES_PER_TOKEN for each in demands if each.tokens}
         decks = dict.fromkeys(demands, Deck(np.empty(0, np.int64), np.empty(0, np.int64)))
         while wishes:
@@ -67,7 +67,7 @@ class Dealer:
         return [decks[demand] for demand in demands]
 
     def blocks(self, deck: Deck, depth: int) -> Iterator[Integers]:
-        """The last is short only if the documents ran out."""
+        """Yields a deck's first `depth` tokens, in whole blocks. The last is short only if the documents ran out."""
         assert self.scratch is not None
         starts, ends = self._starts[np.searchsorted(self._positions, deck.positions)], np.cumsum(deck.lengths)
         for start, end in block_spans(min(depth, int(deck.lengths.sum()))):
@@ -85,7 +85,8 @@ class Dealer:
                 file.write(array(self._dtype.char, tokens))
         added = np.array(lengths, np.int64)
         starts = self._lengths.sum() + np.cumsum(added) - added
-        order = np.argsort(everything := np.concatenate([self._positions, positions]))
+        everything = np.concatenate([self._positions, positions])
+        order = np.argsort(everything)
         self._positions = everything[order]
         self._starts = np.concatenate([self._starts, starts])[order]
         self._lengths = np.concatenate([self._lengths, added])[order]

@@ -21,7 +21,7 @@ class Limits:
 
     @classmethod
     def of(cls, clusters: int, floor: ArrayLike = 0.0, ceiling: ArrayLike = 1.0) -> "Limits":
-        """Limits from one number, or one for each cluster. Refuses those that no mixture can meet."""
+        """Builds limits from one number, or one for each cluster. Refuses those that no mixture can meet."""
         low, high = _for_each(clusters, floor, "floor"), np.minimum(_for_each(clusters, ceiling, "ceiling"), 1.0)
         if (crossed := np.flatnonzero(low > high + TOLERANCE)).size:
             at = crossed[0]
@@ -33,7 +33,7 @@ class Limits:
         return cls(low, high)
 
     def allow(self, mixtures: Floats) -> np.typing.NDArray[np.bool_]:
-        """Whether each row keeps to the limits."""
+        """Tells for each row whether it keeps to the limits."""
         within = (mixtures >= self.floor - TOLERANCE) & (mixtures <= self.ceiling + TOLERANCE)
         return np.asarray(within.all(axis=-1))
 

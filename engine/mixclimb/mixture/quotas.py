@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def apportion(weights: Sequence[float], rows: int) -> list[int]:
-    """Largest remainders: the counts add up to `rows`, and each is within one row of its exact share."""
+    """Shares out `rows` by largest remainders: the counts add up, and each is within one row of its exact share."""
     total = math.fsum(weights)
     # Rounding keeps a share that is whole but for float error from taking one row more than its supply.
     shares = [round(weight / total * rows, 6) for weight in weights]
@@ -17,13 +17,13 @@ def apportion(weights: Sequence[float], rows: int) -> list[int]:
 
 
 def split_rows(rows: int, general_share: float) -> tuple[int, int]:
-    """The rows from the pool, and those from the general data."""
+    """Returns how many of the rows come from the pool, and how many from the general data."""
     general = min(round(rows * general_share), rows - 1)
     return rows - general, general
 
 
 def tokens_for(rows: int, context: int) -> int:
-    """The last token of a row is predicted but not read, and is the first of the next row."""
+    """Returns the tokens that these rows need. A row's last token is only predicted, and is the next row's first."""
     return rows * context + 1 if rows else 0
 
 

@@ -88,17 +88,18 @@ class BucketFiles:
 
     def write(self, uri: str, content: bytes) -> None:
         # So that a browser shows a report, instead of saving it.
-        (bucket, key), kind = _split(uri), "text/html" if uri.endswith(".html") else "application/octet-stream"
+        kind = "text/html" if uri.endswith(".html") else "application/octet-stream"
+        bucket, key = _split(uri)
         with _explained(uri, writing=True):
             self._client.put_object(Bucket=bucket, Key=key, Body=content, ContentType=kind)
 
     def upload(self, source: Path, uri: str) -> None:
-        """In parts above 8 MiB. A failed upload is aborted."""
+        """Uploads a file, in parts above 8 MiB. A failed upload is aborted."""
         with _explained(uri, writing=True), source.open("rb") as file:
             self._client.upload_fileobj(file, *_split(uri))
 
     def move(self, source: str, uri: str) -> None:
-        """The server makes the copy."""
+        """Has the server copy a file, and then deletes the source."""
         bucket, key = _split(source)
         with _explained(uri, writing=True):
             self._client.copy({"Bucket": bucket, "Key": key}, *_split(uri))
@@ -106,7 +107,7 @@ class BucketFiles:
 
     @contextmanager
     def drafting(self, folder: str) -> Iterator[str]:
-        """A bucket cannot tell a dead attempt from a slow one, so the others' drafts go once this one has succeeded."""
+        """Yields a new place. A dead attempt looks like a slow one, so others' drafts go once this one succeeds."""
         own = done_with = f"{folder}/{uuid.uuid4().hex}"
         try:
             yield own
@@ -115,7 +116,7 @@ class BucketFiles:
             self.delete([entry.uri for entry in self.list(done_with)], folder)
 
     def remove_abandoned_drafts(self, folder: str) -> None:
-        """A bucket shows no file before it is whole."""
+        """Does nothing, since a bucket shows no file before it is whole."""
 
     def delete(self, uris: Sequence[str], root: str) -> None:
         refused = []
@@ -158,7 +159,7 @@ class _RangeReader(io.RawIOBase):
 
 
 def _add_content_md5(request: Any, **_: Any) -> None:
-    """OBS demands it of a batch delete, and boto3 sends another checksum whatever its settings."""
+    """Adds the header that OBS demands of a batch delete. boto3 sends another checksum whatever its settings."""
     if "Content-MD5" not in request.headers:
         digest = hashlib.md5(request.body, usedforsecurity=False).digest()
         request.headers["Content-MD5"] = base64.b64encode(digest).decode()

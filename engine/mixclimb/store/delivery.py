@@ -26,7 +26,7 @@ class Copy(Record):
     sha256: str
     size: int
     etag: str | None = None
-    """While a listing shows this, the file need not be read to know that it is unchanged."""
+    """Its tag in a listing. While a listing shows this, the file need not be read to know that it is unchanged."""
 
 
 Copies = dict[str, Copy]
@@ -59,21 +59,16 @@ def refuse_changed(entries: Mapping[str, Entry], recorded: Copies) -> None:
 def present_copies(entries: Mapping[str, Entry], recorded: Copies) -> Copies:
     """Returns what the files hold, and refuses one that differs from its record. Those without a record are read."""
     refuse_changed(entries, recorded)
-    return {
-        name: Copy(
-            sha256=recorded[name].sha256 if name in recorded else _sha256_at(entry.uri),
-            size=entry.size,
-            etag=entry.etag,
-        )
-        for name, entry in entries.items()
-    }
+    copies = {}
+    for name, entry in entries.items():
+        sha256 = recorded[name].sha256 if name in recorded else _sha256_at(entry.uri)
+        copies[name] = Copy(sha256=sha256, size=entry.size, etag=entry.etag)
+    return copies
 
 
 def changed(uri: str) -> BadInputError:
-    return BadInputError(
-        f"{uri} is not as mixclimb wrote it; move it away or delete it to have it written again, "
-        "or choose another folder"
-    )
+    remedy = "move it away or delete it to have it written again, or choose another folder"
+    return BadInputError(f"{uri} is not as mixclimb wrote it; {remedy}")
 
 
 def has_drafts(place: Store, writer: str) -> bool:
@@ -106,7 +101,7 @@ class Replacement:
 
     @property
     def lost(self) -> list[str]:
-        """The present files that would be removed or overwritten."""
+        """Returns the present files that would be removed or overwritten."""
         return [name for name, copy in self.present.items() if self.new.get(name) != copy]
 
     def swap(self, save_receipt: Callable[[Copies], None], last: str | None = None) -> Copies:

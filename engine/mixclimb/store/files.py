@@ -21,27 +21,24 @@ class Entry:
 
 class Files(Protocol):
     def stat(self, uri: str) -> Entry | None:
-        """The file at exactly this URI, if there is one."""
+        """Returns the file at exactly this URI, if there is one."""
 
     def list(self, folder: str, prefix: str = "") -> list[Entry]:
-        """Every file at any depth under the folder's names that start with `prefix`, in order of URI.
-
-        Names that start with a dot are hidden.
-        """
+        """Lists, by URI and at any depth, the files whose path starts with `prefix`. A leading dot hides a name."""
 
     def read(self, uri: str) -> bytes: ...
 
     def open(self, uri: str) -> BinaryIO:
-        """For reading a small part of a large file."""
+        """Opens a file, for reading a small part of a large one."""
 
     def fetch(self, uri: str, destination: Path) -> None:
         """Makes the file readable at `destination`, which must not be written to."""
 
     def write(self, uri: str, content: bytes) -> None:
-        """Readers see all of it or none of it."""
+        """Writes a file. Readers see all of it or none of it."""
 
     def upload(self, source: Path, uri: str) -> None:
-        """May consume `source`."""
+        """Stores a local file, and may consume it."""
 
     def move(self, source: str, uri: str) -> None:
         """Moves a file within one disk or bucket. Readers see all of it or none of it."""
@@ -53,7 +50,7 @@ class Files(Protocol):
         """Removes, at any depth, the hidden files that killed processes were writing."""
 
     def delete(self, uris: Sequence[str], root: str) -> None:
-        """Also removes the folders under `root` that this leaves empty."""
+        """Deletes files, and the folders under `root` that this leaves empty."""
 
 
 def sha256_of(path: Path) -> str:

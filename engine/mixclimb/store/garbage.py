@@ -9,7 +9,6 @@ from mixclimb.api.fields import listed
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.store import paths
 from mixclimb.store.files import Entry
-from mixclimb.store.listing import list_changing
 from mixclimb.store.notices import STARTING_SECONDS, deletion_notice, starting_runs
 from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
@@ -23,7 +22,7 @@ _FILES_AT_ONCE = 1000
 @dataclass(frozen=True)
 class Garbage:
     kept: list[str]
-    """The resources, as kind/name."""
+    """The resources that are kept, as kind/name."""
     kept_bytes: int
     items: dict[str, list[Entry]]
     """Steps, abandoned attempts and records, each by its path in the store."""
@@ -35,10 +34,11 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
     if not store.checked:
         raise BadInputError(f"--store: {store.root} is not a store in which mixclimb has run")
     # Files first: whatever is claimed after they were listed is then still seen to be claimed.
-    entries = [entry for folder in paths.COLLECTED_FOLDERS for entry in list_changing(store.files, store.uri(folder))]
-    files = {path: entry for entry in entries if paths.COLLECTED.fullmatch(path := _path(store, entry))}
+    entries = [entry for folder in paths.COLLECTED_FOLDERS for entry in store.list_changing(folder)]
+    files = {_path(store, entry): entry for entry in entries if paths.COLLECTED.fullmatch(_path(store, entry))}
     claims = store.claims()
-    if unknown := sorted(set(forget) - (names := {claim.name for claim in claims.values()})):
+    names = {claim.name for claim in claims.values()}
+    if unknown := sorted(set(forget) - names):
         raise BadInputError(f"--forget: the store has no resource named {unknown[0]}; it has {listed(sorted(names))}")
     for entry, claim in claims.items():
         if claim.name in forget and not claim.finished and entry.modified >= written_before:
@@ -46,16 +46,14 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
     kept = kept_claims(claims, forget, written_before)
     items = unclaimed(files, kept.values(), written_before)
     items |= {_path(store, entry): [entry] for entry in claims if entry not in kept}
-    size = sum(entry.size for entry in (*files.values(), *claims)) - sum(
-        e.size for each in items.values() for e in each
-    )
-    return Garbage(
-        sorted({f"{claim.kind}/{claim.name}" for claim in kept.values()}), size, items, forget, written_before
-    )
+    all_bytes = sum(entry.size for entry in (*files.values(), *claims))
+    garbage_bytes = sum(entry.size for item in items.values() for entry in item)
+    resources = sorted({f"{claim.kind}/{claim.name}" for claim in kept.values()})
+    return Garbage(resources, all_bytes - garbage_bytes, items, forget, written_before)
 
 
 def kept_claims(claims: dict[Entry, Claim], forget: Collection[str], written_before: float) -> dict[Entry, Claim]:
-    """Of each resource: its last finished run, every run since, and any unfinished one that may still be going."""
+    """Returns the claims of each resource's last finished run, every run since, and any that may still be going."""
     last_finished: dict[tuple[str, str], float] = defaultdict(float)
     for entry, claim in claims.items():
         if claim.finished:
@@ -70,20 +68,19 @@ def kept_claims(claims: dict[Entry, Claim], forget: Collection[str], written_bef
 
 
 def unclaimed(files: dict[str, Entry], claims: Collection[Claim], written_before: float) -> dict[str, list[Entry]]:
+    """Returns the old files that no claim covers, and those of abandoned attempts, by step, attempt or record."""
     claimed = {path for claim in claims for path in claim.paths}
     published = {tuple(path.removesuffix(".json").split("/")[1::2]) for path in files if paths.is_manifest(path)}
-    finished, items = {step for step, _ in published}, defaultdict(list)
+    finished = {step for step, _ in published}
+    items = defaultdict(list)
     for path, entry in files.items():
         parts = path.split("/")
-        if (item := "/".join(parts[:2])) not in claimed:
+        item = "/".join(parts[:2])
+        in_an_attempt = len(parts) > 3 and not paths.is_manifest(path)
+        if item not in claimed:
             items[item].append(entry)
         # An attempt that never published is of no use once another has.
-        elif (
-            len(parts) > 3
-            and not paths.is_manifest(path)
-            and parts[1] in finished
-            and tuple(parts[1:3]) not in published
-        ):
+        elif in_an_attempt and parts[1] in finished and tuple(parts[1:3]) not in published:
             items["/".join(parts[:3])].append(entry)
     return {item: entries for item, entries in items.items() if max(e.modified for e in entries) < written_before}
 
@@ -92,7 +89,8 @@ def delete_garbage(store: Store, garbage: Garbage) -> dict[str, list[Entry]]:
     """Deletes the items that are still unclaimed, and returns them. Before each request it reads the claims again."""
     doomed = {entry: item for item, entries in garbage.items.items() for entry in entries}
     time.sleep(_HEAD_START_SECONDS if doomed else 0)
-    claims, spared, deleted = store.claims(), set[str](), defaultdict[str, list[Entry]](list)
+    claims = store.claims()
+    spared, deleted = set[str](), defaultdict[str, list[Entry]](list)
     for batch in _batches(store, doomed):
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:

@@ -13,7 +13,6 @@ from contextlib import contextmanager
 
 from mixclimb.store import paths
 from mixclimb.store.files import Entry
-from mixclimb.store.listing import list_changing
 from mixclimb.store.store import Store
 
 STARTING_SECONDS = 3600
@@ -33,7 +32,7 @@ class StartNotice:
 
     @property
     def holds(self) -> bool:
-        """Whether every gc heeds it, even one whose clock is well ahead."""
+        """Tells whether every gc heeds the notice, even one whose clock is well ahead."""
         return self._posted is not None and time.time() - self._posted < STARTING_SECONDS / 2
 
     def post(self) -> None:
@@ -51,13 +50,13 @@ class StartNotice:
 
 def starting_runs(store: Store) -> dict[Entry, str]:
     """Gives the notice of each run that is starting, with the name of its resource."""
-    notices = list_changing(store.files, store.uri(paths.STARTING))
-    return {notice: notice.uri.rpartition("/")[2].partition(".")[2] for notice in notices}
+    return {notice: notice.uri.rpartition("/")[2].partition(".")[2] for notice in store.list_changing(paths.STARTING)}
 
 
 @contextmanager
 def deletion_notice(store: Store) -> Iterator[None]:
-    store.files.write(uri := store.uri(f"{paths.DELETING}/{uuid.uuid4().hex}"), b"")
+    uri = store.uri(f"{paths.DELETING}/{uuid.uuid4().hex}")
+    store.files.write(uri, b"")
     try:
         yield
     finally:
@@ -66,14 +65,11 @@ def deletion_notice(store: Store) -> Iterator[None]:
 
 def wait_for_deletions(store: Store) -> None:
     """Waits for the deletions that have begun. Any later one sees what the caller has written."""
-
-    def notices() -> set[str]:
-        return {notice.uri for notice in list_changing(store.files, store.uri(paths.DELETING))}
-
-    pending, deadline = notices(), time.monotonic() + _DELETING_SECONDS
+    pending = {notice.uri for notice in store.list_changing(paths.DELETING)}
+    deadline = time.monotonic() + _DELETING_SECONDS
     while pending and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
-        pending &= notices()
+        pending &= {notice.uri for notice in store.list_changing(paths.DELETING)}
     for uri in pending:
         _remove(store, uri)
 

@@ -24,7 +24,7 @@ class StoredFile(Record):
 
 
 class Manifest(Stored):
-    """Written last. Without it, an attempt has no result."""
+    """The record of the files and results of an attempt. It is written last: without it, there is no result."""
 
     step: str
     attempt: str
@@ -77,5 +77,5 @@ class Claim(Stored):
     name: str
     finished: bool
     reading: bool = False
-    """It is still reading its inputs, and so cannot yet tell which results of other resources it will reuse."""
+    """Whether it is still reading its inputs, and so cannot yet tell which results of other resources it will reuse."""
     paths: list[str]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,23 +10,30 @@ from mixclimb.api.fields import Record, in_bucket
 from mixclimb.errors import BadInputError
 from mixclimb.store import paths
 from mixclimb.store.files import Entry
-from mixclimb.store.listing import list_changing
 from mixclimb.store.locate import files_at
 from mixclimb.store.records import FORMAT, Attempt, Charge, Claim, Manifest, Stored
 
 S = TypeVar("S", bound=Record)
 
 _PREFLIGHT = b"mixclimb can write here"
+_LISTING_TRIES = 10
 
 
 class Store:
     def __init__(self, uri: str, role: str = "the store") -> None:
-        """A user's own folders are opened this way too, and `role` is what an error calls the place."""
+        """Opens the store, or a folder of the user's. `role` is what an error calls the place."""
         self.root = uri.rstrip("/") if in_bucket(uri) else _folder_for(uri, role)
         self.files = files_at(uri)
 
     def uri(self, path: str) -> str:
         return f"{self.root}/{path}"
+
+    def list_changing(self, folder: str) -> list[Entry]:
+        """Lists a folder from which other processes delete, and starts again if a file goes during the listing."""
+        for _ in range(_LISTING_TRIES):
+            with suppress(FileNotFoundError):
+                return self.files.list(self.uri(folder))
+        return self.files.list(self.uri(folder))
 
     def save(self, path: str, document: Stored) -> None:
         self.files.write(self.uri(path), document.model_dump_json().encode())
@@ -37,7 +45,7 @@ class Store:
         self.save(paths.MANIFEST.format(step=manifest.step, attempt=manifest.attempt), manifest)
 
     def manifest(self, step: str) -> Manifest | None:
-        """The result of the attempt that published first. There are no locks, so a step may have run twice."""
+        """Returns the result of the attempt that published first. There are no locks, so a step may run twice."""
         published = self.files.list(self.uri(paths.MANIFESTS.format(step=step)))
         if not published:
             return None
@@ -59,7 +67,7 @@ class Store:
     def charges(self, account: str) -> list[Charge]:
         """Gives the last charge of each attempt. A run that was killed may have left the one before as well."""
         found = []
-        for entry in list_changing(self.files, self.uri(paths.ACCOUNT.format(account=account))):
+        for entry in self.list_changing(paths.ACCOUNT.format(account=account)):
             try:
                 step, attempt, result, stage, tokens, devices, seconds = entry.uri.rpartition("/")[2].split("_")
                 found.append(Charge(step, attempt, result, stage, int(tokens), int(devices), float(seconds)))
@@ -70,16 +78,16 @@ class Store:
 
     def claims(self, known: Mapping[Entry, Claim] = {}) -> dict[Entry, Claim]:
         """Reads the claims, but for those in `known` that have not changed."""
-        entries = list_changing(self.files, self.uri(paths.CLAIMS))
-        return {entry: known.get(entry) or self._parse(entry.uri, Claim) for entry in entries}
+        return {entry: known.get(entry) or self._parse(entry.uri, Claim) for entry in self.list_changing(paths.CLAIMS)}
 
     @property
     def checked(self) -> bool:
         return self.files.stat(self.uri(paths.PREFLIGHT)) is not None
 
     def check(self) -> None:
-        """A real write, since a server that answers for the bucket may still refuse every upload."""
-        self.files.write(uri := self.uri(paths.PREFLIGHT), _PREFLIGHT)
+        """Tests the store with a real write, since a server that answers for the bucket may refuse every upload."""
+        uri = self.uri(paths.PREFLIGHT)
+        self.files.write(uri, _PREFLIGHT)
         if self.files.stat(uri) is None or self.files.read(uri) != _PREFLIGHT:
             raise BadInputError(f"the store {self.root} does not give back what was written to it")
         self.files.remove_abandoned_drafts(self.root)
