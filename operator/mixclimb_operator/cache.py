@@ -7,42 +7,40 @@ from collections.abc import Callable, Hashable, Iterator
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from mixclimb_operator.objects import Body, Custom, Job, Key, Object, timestamp, wrap
+from mixclimb_operator.objects import Body, Job, Key, Object, timestamp, wrap
 
 T = TypeVar("T", bound=Object)
 Listener = Callable[[Object | None, Object | None], None]
 
-# Longer than any listing or watch can lag.
-_MOURNING_SECONDS = 600
+# How long a deleted object's uid is remembered: longer than any listing or watch can lag.
+_TOMBSTONE_SECONDS = 600
 
 
 class Cache:
-    """It never goes back to an older version. A Job that vanishes stays, as deleted, until it is in the ledger."""
+    """The newest known version of each object. A Job that vanishes stays, as deleted, until it is in the ledger."""
 
     def __init__(self, changed: Listener) -> None:
         self._changed, self._lock = changed, threading.RLock()
         self._objects: dict[Key, Object] = {}
-        self._marked: dict[Hashable, set[Key]] = defaultdict(set)
+        self._index: dict[Hashable, set[Key]] = defaultdict(set)
         self._gone: dict[str, float] = {}
 
     def get(self, key: Key, kind: type[T]) -> T | None:
-        return found if isinstance(found := self._objects.get(key), kind) else None
+        found = self._objects.get(key)
+        return found if isinstance(found, kind) else None
 
     def all(self, kind: type[T]) -> list[T]:
         with self._lock:
             return [each for each in self._objects.values() if isinstance(each, kind)]
 
     def owned_by(self, owner: Object, kind: type[T]) -> list[T]:
-        return self._with_mark(("owner", owner.uid), kind)
+        return self._lookup(("owner", owner.uid), kind)
 
     def jobs_for(self, namespace: str, step: str) -> list[Job]:
-        return self._with_mark(("step", namespace, step), Job)
+        return self._lookup(("step", namespace, step), Job)
 
     def jobs_paid_by(self, root: Key) -> list[Job]:
-        return self._with_mark(("payer", root), Job)
-
-    def root_of(self, resource: Custom) -> Custom | None:
-        return self.get(resource.root, Custom)
+        return self._lookup(("payer", root), Job)
 
     def put(self, body: Body) -> None:
         # Most of a listing is known already, so a body is trimmed only if it is kept.
@@ -54,6 +52,7 @@ class Cache:
             self._swap(old, wrap(body))
 
     def drop(self, gone: Object) -> None:
+        """Takes note that an object was deleted. A Job stays, marked as deleted, until `forget` is called."""
         with self._lock:
             if (old := self._objects.get(gone.key)) is None or old.uid != gone.uid:
                 self._gone[gone.uid] = time.monotonic()
@@ -70,33 +69,34 @@ class Cache:
                 self._swap(old, None)
 
     def drop_unlisted(self, kind: str, namespace: str, listed: set[str], version: int) -> None:
-        """What is newer than the listing could not be in it."""
+        """Drops the objects that a listing lacks, except those that are too new to be in it."""
         with self._lock:
             for key, each in list(self._objects.items()):
                 within = key.kind == kind and namespace in ("", key.namespace)
                 if within and each.uid not in listed and each.version <= version:
                     self.drop(each)
-            self._gone = {uid: when for uid, when in self._gone.items() if when > time.monotonic() - _MOURNING_SECONDS}
+            self._gone = {uid: when for uid, when in self._gone.items() if when > time.monotonic() - _TOMBSTONE_SECONDS}
 
-    def _with_mark(self, mark: Hashable, kind: type[T]) -> list[T]:
+    def _lookup(self, index_key: Hashable, kind: type[T]) -> list[T]:
         with self._lock:
-            return [each for key in sorted(self._marked.get(mark, ())) if isinstance(each := self._objects[key], kind)]
+            found = [self._objects[key] for key in sorted(self._index.get(index_key, ()))]
+        return [each for each in found if isinstance(each, kind)]
 
     def _swap(self, old: Object | None, new: Object | None) -> None:
         if old:
             del self._objects[old.key]
-            for mark in _marks(old):
-                self._marked[mark].discard(old.key)
-                if not self._marked[mark]:
-                    del self._marked[mark]
+            for index_key in _index_keys(old):
+                self._index[index_key].discard(old.key)
+                if not self._index[index_key]:
+                    del self._index[index_key]
         if new:
             self._objects[new.key] = new
-            for mark in _marks(new):
-                self._marked[mark].add(new.key)
+            for index_key in _index_keys(new):
+                self._index[index_key].add(new.key)
         self._changed(old, new)
 
 
-def _marks(each: Object) -> Iterator[Hashable]:
+def _index_keys(each: Object) -> Iterator[Hashable]:
     yield from (("owner", owner["uid"]) for owner in each.owner_references)
     if isinstance(each, Job):
         yield from (("step", each.key.namespace, each.step), ("payer", each.payer))

@@ -25,33 +25,33 @@ class ChildChanges:
 
 
 def failed_proxies(owner: Custom, existing: list[Custom]) -> dict[str, str]:
-    """By the step that failed. The planner decides whether the search can do without them."""
-    return {
-        child.status["failedStep"]: child.message
-        for child in existing
-        if child.key.kind == "ProxyExperiment" and child.reason in _A_MIXTURES_OWN_FAULTS and _is_current(child, owner)
-    }
+    """Returns each failed proxy run's message, by its failed step. The planner decides whether to go on without it."""
+    proxies = [child for child in existing if child.key.kind == "ProxyExperiment"]
+    current = [child for child in proxies if child.answered and not _is_behind(child, owner)]
+    return {child.status["failedStep"]: child.message for child in current if child.reason in _A_MIXTURES_OWN_FAULTS}
 
 
 def child_changes(owner: Custom, plan: Plan, existing: list[Custom]) -> ChildChanges:
-    unclaimed, changes = {(child.key.kind, child.name): child for child in existing}, ChildChanges()
+    changes = ChildChanges()
+    unclaimed = {(child.key.kind, child.name): child for child in existing}
     for child in plan.children:
         present = unclaimed.pop((child.kind, child_name(owner.name, child.role)), None)
         if present is None:
-            changes.create += [build_child(owner, child)] if child.state in ("running", "finished") else []
+            if child.state in ("running", "finished"):
+                changes.create.append(build_child(owner, child))
         elif _differs(present, child) and child.state in ("held", "abandoned"):
             # Left as it is, it would go on with work that nobody wants.
             unclaimed[child.kind, present.name] = present
         elif _differs(present, child) or (child.state == "running" and _is_behind(present, owner)):
             changes.update.append((present, build_child(owner, child)))
         elif child.state == "running" and present.answered:
-            _listen(present, child, changes)
+            _note_state(present, child, changes)
     changes.delete = [child for child in unclaimed.values() if not plan.may_yet_want(STAGE_OF_CHILD[child.key.kind])]
     return changes
 
 
 def build_child(owner: Custom, child: Child) -> Body:
-    """None of the round's labels is copied: GitOps tools would take the child for theirs, and prune it."""
+    """Builds a child, without the round's labels: GitOps tools would take it for theirs, and prune it."""
     return {
         "apiVersion": API_VERSION,
         "kind": child.kind,
@@ -66,7 +66,7 @@ def build_child(owner: Custom, child: Child) -> Body:
     }
 
 
-def _listen(present: Custom, child: Child, changes: ChildChanges) -> None:
+def _note_state(present: Custom, child: Child, changes: ChildChanges) -> None:
     if present.stalled:
         message = f"{child.kind} {present.name}: {present.message}"
         changes.problem = changes.problem or Problem(present.reason, message, present.status.get("failedStep"))
@@ -78,10 +78,6 @@ def _listen(present: Custom, child: Child, changes: ChildChanges) -> None:
 
 def _is_behind(child: Custom, owner: Custom) -> bool:
     return child.annotation(REQUEST_ANNOTATION) != owner.request
-
-
-def _is_current(child: Custom, owner: Custom) -> bool:
-    return child.answered and not _is_behind(child, owner)
 
 
 def _differs(present: Custom, wanted: Child) -> bool:

@@ -30,6 +30,7 @@ _API_VERSIONS = {
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
 } | dict.fromkeys(RESOURCE_KINDS, API_VERSION)
 _TIMEOUT = urllib3.Timeout(connect=5, read=60)
+_RETRY = urllib3.Retry(1, respect_retry_after_header=False)
 PAGE = 100
 """Objects in one answer to a listing. A larger page would set the peak of memory."""
 
@@ -47,11 +48,12 @@ def api_version(kind: str) -> str:
 
 
 class ApiServer:
-    """Plain JSON over the official client's connection. Its typed models would cost more than all the rest."""
+    """Sends plain JSON over the official client's connection. Its typed models would cost more than all the rest."""
 
     def __init__(self, client: ApiClient) -> None:
         self._configuration, self._pool = client.configuration, client.rest_client.pool_manager
-        self._warnings, self._listing_warnings = dict[str, tuple[float, dict[str, str]]](), threading.Lock()
+        self._warnings: dict[str, tuple[float, dict[str, str]]] = {}
+        self._listing_warnings = threading.Lock()
 
     def get(self, key: Key) -> Body | None:
         with suppress(OutdatedError):
@@ -59,7 +61,7 @@ class ApiServer:
         return None
 
     def pages(self, kind: str, namespace: str, **query: str) -> Iterator[tuple[list[Body], int]]:
-        """Each with the version of the listing. An empty namespace means all."""
+        """Yields a listing's pages, each with the listing's version. An empty namespace means all."""
         query, about = query | {"limit": str(PAGE)}, {"kind": kind, "apiVersion": api_version(kind)}
         while True:
             try:
@@ -72,31 +74,21 @@ class ApiServer:
             query["continue"] = token
 
     def pods_of(self, namespace: str, step: str, *, latest: bool) -> list[Object]:
-        """Unless they must be the latest, the API server answers from its cache."""
+        """Lists a step's pods. Unless they must be the latest, the API server answers from its cache."""
         query = {"labelSelector": f"{STEP_LABEL}={step}"} | ({} if latest else {"resourceVersion": "0"})
         return [wrap(body) for page, _ in self.pages("Pod", namespace, **query) for body in page]
 
     def last_warning(self, about: Object, seconds_stale: float) -> str | None:
-        """Any listing of events scans the whole namespace's, so one serves all the objects that wait in it."""
+        """Returns the latest warning about an object. A listing scans a whole namespace, so all in it share one."""
         namespace = about.key.namespace
         with self._listing_warnings:
             listed, warnings = self._warnings.get(namespace, (-math.inf, {}))
             if (now := time.monotonic()) > listed + seconds_stale:
-                warnings = self._list_warnings(namespace)
+                pages = self.pages("Event", namespace, fieldSelector="type=Warning")
+                found = sorted(_warning(event) for page, _ in pages for event in page)
+                warnings = {uid: text for _, uid, text in found}
                 self._warnings[namespace] = now, warnings
         return warnings.get(about.uid)
-
-    def _list_warnings(self, namespace: str) -> dict[str, str]:
-        found = sorted(
-            (
-                each.get("lastTimestamp") or each.get("eventTime") or "",
-                each["involvedObject"].get("uid", ""),
-                f"{each.get('reason')}: {each.get('message')}",
-            )
-            for page, _ in self.pages("Event", namespace, fieldSelector="type=Warning")
-            for each in page
-        )
-        return {uid: text for _, uid, text in found}
 
     def create(self, body: Body) -> Body:
         return self._call("POST", _path(body["kind"], body["metadata"]["namespace"]), body, creating=True)
@@ -119,14 +111,9 @@ class ApiServer:
         headers["User-Agent"] = "mixclimb-operator"
         headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else "application/json"
         try:
-            response = self._pool.request(
-                method,
-                self._configuration.host + path,
-                body=None if body is None else json.dumps(body),
-                headers=headers,
-                timeout=_TIMEOUT,
-                retries=urllib3.Retry(1, respect_retry_after_header=False),
-            )
+            content = None if body is None else json.dumps(body)
+            url = self._configuration.host + path
+            response = self._pool.request(method, url, body=content, headers=headers, timeout=_TIMEOUT, retries=_RETRY)
         except urllib3.exceptions.HTTPError as error:
             raise ApiError(f"the API server cannot be reached: {error}") from error
         if response.status == HTTPStatus.CONFLICT or (response.status == HTTPStatus.NOT_FOUND and not creating):
@@ -136,6 +123,11 @@ class ApiServer:
         if response.status >= HTTPStatus.BAD_REQUEST:
             raise ApiError(f"the API server answered {response.status} to {method} {path}: {answer.get('message')}")
         return dict(answer)
+
+
+def _warning(event: Body) -> tuple[str, str, str]:
+    when = event.get("lastTimestamp") or event.get("eventTime") or ""
+    return when, event["involvedObject"].get("uid", ""), f"{event.get('reason')}: {event.get('message')}"
 
 
 def _path(kind: str, namespace: str, name: str = "") -> str:

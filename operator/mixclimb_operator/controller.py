@@ -1,4 +1,4 @@
-"""The edge around the pure reconcile: it looks, has it decide, and carries the decision out."""
+"""The I/O around the pure `decide`: reads the cache and the store, and carries the decision out."""
 
 import logging
 from contextlib import nullcontext, suppress
@@ -17,7 +17,7 @@ from mixclimb.store.store import Manifests
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.children import ChildChanges, failed_proxies
 from mixclimb_operator.cluster import ApiServer, OutdatedError
-from mixclimb_operator.events import notes_on, post
+from mixclimb_operator.events import events_for, post
 from mixclimb_operator.families import Families, Family, is_settled
 from mixclimb_operator.jobs import build_job
 from mixclimb_operator.objects import RECORDED_LABEL, Body, Custom, Job, Key
@@ -25,7 +25,7 @@ from mixclimb_operator.obstacles import find_obstacle
 from mixclimb_operator.planning import ClusterPlanner
 from mixclimb_operator.reconcile import Candidate, Decision, Observed, decide, jobs_to_pause, next_in_line
 from mixclimb_operator.settings import Settings
-from mixclimb_operator.status import Standing, standing_of, status_of
+from mixclimb_operator.status import State, state_of, status_of
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,9 @@ _OUTDATED = "the CRDs are older or newer than this operator, and would drop fiel
 
 @dataclass
 class Controller:
-    cluster: ApiServer
+    """Reconciles custom resources: plans each, changes its Jobs and children, and writes its status."""
+
+    api: ApiServer
     cache: Cache
     families: Families
     settings: Settings
@@ -43,72 +45,71 @@ class Controller:
     _planners: dict[Key, ClusterPlanner] = field(default_factory=dict)
 
     def reconcile(self, key: Key) -> float | None:
-        """Returns the seconds until it should look again, even if nothing happens. Never call it twice at once."""
+        """Reconciles a resource, and returns the seconds until it is due again. Never run two at once for a key."""
         resource = self.cache.get(key, Custom)
-        if resource is None or is_settled(resource, self.cache) or (root := self.cache.root_of(resource)) is None:
+        root = self.cache.get(resource.root, Custom) if resource else None
+        if resource is None or root is None or is_settled(resource, self.cache):
             self._planners.pop(key, None)
             return None
         plan, again, charges, failure = None, None, None, None
         try:
             family = self.families.of(root.key)
             if resource.suspended or root.suspended:
-                standing = self._suspend(resource)
+                state = self._suspend(resource)
             elif self.definitions_outdated:
-                standing = Standing("Running", "Waiting", _OUTDATED)
+                state = State("Running", "Waiting", _OUTDATED)
             else:
-                standing, plan, again = self._advance(resource, root, family)
-            charges = family.charges() if resource.key == root.key else None
+                state, plan, again = self._advance(resource, root, family)
+            charges = family.charges() if resource.is_root else None
         except NotReadyError as error:
             # Left to run, it would find the arm unfinished, and take that for bad input.
             for job in self.cache.owned_by(resource, Job):
                 if job.live and job.load.stage == "resolve":
                     self._leave(resource, job)
-            standing, again = Standing("Running", "WaitingForResource", str(error)), self.settings.retry_seconds
+            state, again = State("Running", "WaitingForResource", str(error)), self.settings.retry_seconds
         except BadInputError as error:
-            standing = Standing("Failed", "BadInput", str(error))
+            state = State("Failed", "BadInput", str(error))
         except OutdatedError:
             raise
         except Exception as error:
             # A passing failure says nothing about why it had stalled.
             if resource.stalled:
                 raise
-            standing, failure = Standing("Running", "Retrying", without_secrets(str(error))), error
-        self._show(resource, status_of(resource, standing, plan, charges, datetime.now(UTC)))
+            state, failure = State("Running", "Retrying", without_secrets(str(error))), error
+        self._write_status(resource, status_of(resource, state, plan, charges, datetime.now(UTC)))
         if failure:
             raise failure
-        if standing.phase == "Succeeded":
+        if state.phase == "Succeeded":
             self._planners.pop(key, None)
         return again
 
     def forget_the_settled(self) -> None:
         for key in list(self._planners):
-            if (resource := self.cache.get(key, Custom)) is None or is_settled(resource, self.cache):
+            resource = self.cache.get(key, Custom)
+            if resource is None or is_settled(resource, self.cache):
                 self._planners.pop(key, None)
 
-    def _suspend(self, resource: Custom) -> Standing:
+    def _suspend(self, resource: Custom) -> State:
         jobs = [job for job in self.cache.owned_by(resource, Job) if job.live]
-        for job in (paused := jobs_to_pause(jobs)):
+        paused = jobs_to_pause(jobs)
+        for job in paused:
             self._leave(resource, job)
+        where = "" if resource.suspended else " in its round"
         left = "; a run that cannot save its state is left to finish" if len(jobs) > len(paused) else ""
-        return Standing(
-            "Suspended", "Suspended", f"spec.suspend is true{'' if resource.suspended else ' in its round'}{left}"
-        )
+        return State("Suspended", "Suspended", f"spec.suspend is true{where}{left}")
 
-    def _advance(self, resource: Custom, root: Custom, family: Family) -> tuple[Standing, Plan, float | None]:
+    def _advance(self, resource: Custom, root: Custom, family: Family) -> tuple[State, Plan, float | None]:
         planner = self._planners.get(resource.key)
         if planner is None or planner.request != resource.request:
-            is_at_work = partial(self._is_at_work, resource.key.namespace)
-            planner = self._planners[resource.key] = ClusterPlanner(resource, family, self.settings, is_at_work)
+            is_pending = partial(self._is_pending, resource.key.namespace)
+            planner = self._planners[resource.key] = ClusterPlanner(resource, family, self.settings, is_pending)
         # Jobs are read before manifests, so that a Job that has ended is never taken for one without a result.
         jobs, children = self.cache.owned_by(resource, Job), self.cache.owned_by(resource, Custom)
         manifests = family.manifests(self.cache)
         plan = planner.plan(manifests, failed_proxies(resource, children))
         candidates = [self._candidate(resource, work, manifests) for work in next_in_line(plan, jobs, self.settings)]
-        hours = (
-            root.body["spec"].get("budget", {}).get("deviceHours")
-            if any(each.work.devices for each in candidates)
-            else None
-        )
+        needs_devices = any(each.work.devices for each in candidates)
+        hours = root.budget_hours if needs_devices else None
         with family.spending if hours else nullcontext():
             now = datetime.now(UTC)
             allowance = self._allowance(hours, family, now) if hours else None
@@ -123,35 +124,36 @@ class Controller:
             self._change_children(ChildChanges(delete=emptied), family)
             raise OutdatedError
         waits = [(when - now).total_seconds() for when, _ in decision.retrying]
-        waits += [min(_LINGERING_SECONDS, self.settings.retry_seconds)] * decision.lingering
-        obstacle, check_again = find_obstacle(self.cluster, self.cache, resource, family, self.settings, now)
+        if decision.lingering:
+            waits.append(min(_LINGERING_SECONDS, self.settings.retry_seconds))
+        obstacle, check_again = find_obstacle(self.api, self.cache, resource, family, self.settings, now)
         later = [check_again, planner.report_is_due_in]
-        if resource.key == root.key:
+        if resource.is_root:
             later.append(family.remember(finished=plan.outcome is not None))
-        if plan.outcome and resource.key == root.key and (decision.children.delete or self._is_stopping_jobs(root)):
-            return Standing("Running", "Progressing", "stopping what is no longer wanted"), plan, _LINGERING_SECONDS
-        standing = standing_of(plan, decision, obstacle)
-        planner.report_problem(standing.message if standing.phase == "Failed" else None)
-        return standing, plan, min([*waits, *filter(None, later)], default=None)
+        if plan.outcome and resource.is_root and (decision.children.delete or self._is_stopping_jobs(root)):
+            return State("Running", "Progressing", "stopping what is no longer wanted"), plan, _LINGERING_SECONDS
+        state = state_of(plan, decision, obstacle)
+        planner.report_problem(state.message if state.phase == "Failed" else None)
+        return state, plan, min([*waits, *filter(None, later)], default=None)
 
-    def _is_at_work(self, namespace: str, arm: str) -> bool:
-        return (found := self.cache.get(Key("TargetArm", namespace, arm), Custom)) is not None and not found.finished
+    def _is_pending(self, namespace: str, arm: str) -> bool:
+        found = self.cache.get(Key("TargetArm", namespace, arm), Custom)
+        return found is not None and not found.finished
 
     def _is_stopping_jobs(self, root: Custom) -> bool:
-        """Their cost has yet to be counted."""
+        """Says whether some of a root's Jobs are being stopped, so that their cost has yet to be counted."""
         jobs = self.cache.jobs_paid_by(root.key)
         return any(job.deleting or not any(self.cache.get(owner, Custom) for owner in job.owners) for job in jobs)
 
     def _candidate(self, resource: Custom, work: Work, manifests: Manifests) -> Candidate:
-        """In this order, an attempt that ends meanwhile shows in at least one of them."""
+        """Reads a step's Jobs, attempts, pods and result. In this order, an attempt that ends meanwhile is seen."""
         namespace, step = resource.key.namespace, work.step.id
         jobs, attempts = self.cache.jobs_for(namespace, step), manifests.store.attempts(step)
-        pods = [] if jobs else self.cluster.pods_of(namespace, step, latest=False)
+        pods = [] if jobs else self.api.pods_of(namespace, step, latest=False)
         if manifests.refresh(step):
             raise OutdatedError
-        return Candidate(
-            work, jobs, attempts, any(pod.status.get("phase") not in ("Succeeded", "Failed") for pod in pods)
-        )
+        lingering = any(pod.status.get("phase") not in ("Succeeded", "Failed") for pod in pods)
+        return Candidate(work, jobs, attempts, lingering)
 
     def _allowance(self, hours: float, family: Family, now: datetime) -> Allowance:
         # Read first, so that a Job which is being put in the ledger is counted once, and never missed.
@@ -165,30 +167,27 @@ class Controller:
             self._leave(resource, job)
         for job in decision.join:
             owners = [*(owner for owner in job.owner_references if owner["uid"] != resource.uid), resource.reference]
-            self.cache.put(self.cluster.patch(job, {"metadata": {"ownerReferences": owners}}))
+            self.cache.put(self.api.patch(job, {"metadata": {"ownerReferences": owners}}))
         for work, number in decision.start:
             family.store.save(paths.ORDER.format(step=work.step.id), Order.of(work.step, work.devices))
             while not self._create(build_job(resource, work, number, self.settings), family):
                 number += 1
 
     def _create(self, body: Body, family: Family) -> bool:
-        """False if its name is taken by a Job that has ended, and that the ledger has lost."""
+        """Creates an object. Returns False if its name is taken by an ended Job that the ledger has lost."""
         try:
-            self.cache.put(self.cluster.create(body))
+            self.cache.put(self.api.create(body))
         except OutdatedError:
             key = Key(body["kind"], body["metadata"]["namespace"], body["metadata"]["name"])
-            if (present := self.cluster.get(key)) is None:
+            if (present := self.api.get(key)) is None:
                 raise
-            if RECORDED_LABEL in present["metadata"].get("labels", {}):
+            theirs, ours = present["metadata"], body["metadata"]
+            if RECORDED_LABEL in theirs.get("labels", {}):
                 if len(family.store.attempts(Job(present).step)) < Job(present).number:
                     return False
-            elif (
-                body["kind"] != "Job"
-                and present["metadata"].get("ownerReferences") != body["metadata"]["ownerReferences"]
-            ):
-                raise RunError(
-                    f"another {key.kind} has the name {key.name}; delete it, unless it is just going"
-                ) from None
+            elif key.kind != "Job" and theirs.get("ownerReferences") != ours["ownerReferences"]:
+                message = f"another {key.kind} has the name {key.name}; delete it, unless it is just going"
+                raise RunError(message) from None
             else:
                 self.cache.put(present)
             raise
@@ -196,27 +195,29 @@ class Controller:
 
     def _leave(self, resource: Custom, job: Job) -> None:
         if others := [owner for owner in job.owner_references if owner["uid"] != resource.uid]:
-            self.cache.put(self.cluster.patch(job, {"metadata": {"ownerReferences": others}}))
+            self.cache.put(self.api.patch(job, {"metadata": {"ownerReferences": others}}))
         else:
-            self.cluster.delete(job)
+            self.api.delete(job)
             self.cache.drop(job)
 
     def _change_children(self, changes: ChildChanges, family: Family) -> None:
         for child in changes.delete:
             with suppress(OutdatedError):
-                self.cluster.delete(child, if_unchanged=False)
+                self.api.delete(child, if_unchanged=False)
             self.cache.drop(child)
         for child, body in changes.update:
             annotations = child.metadata.get("annotations", {}) | body["metadata"]["annotations"]
             metadata = child.metadata | {"annotations": annotations}
-            self.cache.put(self.cluster.replace(child, {"metadata": metadata, "spec": body["spec"]}))
+            self.cache.put(self.api.replace(child, {"metadata": metadata, "spec": body["spec"]}))
         for body in changes.create:
             self._create(body, family)
 
-    def _show(self, resource: Custom, status: Body) -> None:
+    def _write_status(self, resource: Custom, status: Body) -> None:
         if status == resource.status:
             return
-        self.cache.put(body := self.cluster.replace(resource, {"status": status}, "/status"))
-        for note in notes_on(resource, after := Custom(body)):
-            log.info(note.message, extra={"fields": resource.key._asdict() | {"reason": note.reason}})
-            post(self.cluster, after, note)
+        body = self.api.replace(resource, {"status": status}, "/status")
+        self.cache.put(body)
+        after = Custom(body)
+        for event in events_for(resource, after):
+            log.info(event.message, extra={"fields": resource.key._asdict() | {"reason": event.reason}})
+            post(self.api, after, event)

@@ -14,29 +14,28 @@ _MESSAGE_CHARACTERS = 1000
 _WARNINGS = ("Waiting", "Retrying")
 
 
-class Note(NamedTuple):
+class Event(NamedTuple):
     type: Literal["Normal", "Warning"]
     reason: str
     message: str
 
 
-def notes_on(before: Custom, after: Custom) -> Iterator[Note]:
-    """A round speaks for its children while all is well, or thousands of them would bury its own."""
-    speaks = after.root == after.key
-    for stage in after.status.get("stages", []) if speaks else ():
-        if stage not in before.status.get("stages", []):
-            yield Note("Normal", "StageStarted", f"{stage} has started")
+def events_for(before: Custom, after: Custom) -> Iterator[Event]:
+    """Yields the events for a change of status. A child gets only warnings, or thousands would bury its round's."""
+    for stage in after.status.get("stages", []):
+        if after.is_root and stage not in before.status.get("stages", []):
+            yield Event("Normal", "StageStarted", f"{stage} has started")
     if after.reason != "Progressing" and (before.reason != after.reason or not before.answered):
         if after.stalled or after.reason in _WARNINGS:
-            yield Note("Warning", after.reason, after.message)
-        elif speaks:
-            yield Note("Normal", after.reason, after.message)
+            yield Event("Warning", after.reason, after.message)
+        elif after.is_root:
+            yield Event("Normal", after.reason, after.message)
 
 
-def post(cluster: ApiServer, about: Custom, note: Note) -> None:
-    """The status has the same facts, so an event that is lost holds nothing up."""
+def post(api: ApiServer, about: Custom, event: Event) -> None:
+    """Creates an event. The status has the same facts, so one that is lost holds nothing up."""
     now = timestamp(datetime.now(UTC))
-    event = {
+    body = {
         "apiVersion": "v1",
         "kind": "Event",
         "metadata": {"generateName": f"{about.name}-", "namespace": about.key.namespace},
@@ -47,6 +46,6 @@ def post(cluster: ApiServer, about: Custom, note: Note) -> None:
         "count": 1,
     }
     try:
-        cluster.create(event | note._replace(message=note.message[:_MESSAGE_CHARACTERS])._asdict())
+        api.create(body | event._replace(message=event.message[:_MESSAGE_CHARACTERS])._asdict())
     except (ApiError, OutdatedError) as error:
         log.warning("an event was lost: %s", error, extra={"fields": about.key._asdict()})

@@ -3,6 +3,7 @@
 from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE
 from mixclimb.plan.plan import Work
 from mixclimb_operator import objects
+from mixclimb_operator.cluster import api_version
 from mixclimb_operator.objects import MANAGED, STEP_LABEL, VOLCANO_ANNOTATION, Body, Custom, Job, account_of, job_name
 from mixclimb_operator.pod_specs import from_field, pod_spec
 from mixclimb_operator.pods import DISRUPTION, RESULT_OF_EXIT
@@ -12,7 +13,8 @@ from mixclimb_operator.settings import Settings
 def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Body:
     profile, name = settings.profile_for(work.compute), job_name(work.step.id, number)
     labels = MANAGED | {STEP_LABEL: work.step.id}
-    labels |= {objects.ROUND_LABEL: owner.root.name} if owner.root.kind == "MixtureRound" else {}
+    if owner.root.kind == "MixtureRound":
+        labels[objects.ROUND_LABEL] = owner.root.name
     pod = {"labels": profile.pod_labels | labels, "annotations": dict(profile.pod_annotations)}
     job: Body = {
         "apiVersion": "batch/v1",
@@ -56,23 +58,19 @@ def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Bod
 
 
 def companions_of(job: Job) -> list[Body]:
-    """They have the Job's name, and go when it does."""
-    metadata = {"name": job.name, "namespace": job.key.namespace, "labels": MANAGED, "ownerReferences": [job.reference]}
-    companions = []
+    """Builds the Service and the PodGroup that a Job needs, if any. They have its name, and go when it does."""
+    meta = {"name": job.name, "namespace": job.key.namespace, "labels": MANAGED, "ownerReferences": [job.reference]}
+    specs: dict[str, Body] = {}
     if job.nodes > 1:
-        spec = {"clusterIP": "None", "selector": {"job-name": job.name}, "publishNotReadyAddresses": True}
-        companions.append({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})
+        specs["Service"] = {"clusterIP": "None", "selector": {"job-name": job.name}, "publishNotReadyAddresses": True}
     # Left to itself, Volcano would make a group of one for each pod.
     if queue := job.annotation(VOLCANO_ANNOTATION):
-        spec = {"minMember": job.nodes, "queue": queue}
-        companions.append(
-            {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup", "metadata": metadata, "spec": spec}
-        )
-    return companions
+        specs["PodGroup"] = {"minMember": job.nodes, "queue": queue}
+    return [{"apiVersion": api_version(kind), "kind": kind, "metadata": meta, "spec": specs[kind]} for kind in specs]
 
 
 def _as_gang(job: Body, nodes: int) -> Body:
-    """If one pod fails, so does the Job, and the next attempt starts them all: a lone rank cannot rejoin."""
+    """Spreads a Job over nodes. If one pod fails, the next attempt starts them all: a lone rank cannot rejoin."""
     job["spec"] |= {"completionMode": "Indexed", "completions": nodes, "parallelism": nodes}
     pod, name = job["spec"]["template"]["spec"], job["metadata"]["name"]
     pod["subdomain"] = name

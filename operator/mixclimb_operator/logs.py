@@ -22,7 +22,8 @@ class _AsJson(logging.Formatter):
 
 
 def log_as_json() -> None:
-    (handler := logging.StreamHandler()).setFormatter(_AsJson())
+    handler = logging.StreamHandler()
+    handler.setFormatter(_AsJson())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("mixclimb_operator").setLevel(logging.INFO)
     logging.captureWarnings(True)

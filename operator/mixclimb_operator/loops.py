@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from functools import cache
 
 from mixclimb.api.crds import DIGEST_ANNOTATION, definition
@@ -21,7 +20,7 @@ from mixclimb_operator.families import Families, is_settled
 from mixclimb_operator.metrics import Metrics
 from mixclimb_operator.objects import Custom, Job, Key, Object
 from mixclimb_operator.settings import Settings
-from mixclimb_operator.waking import concerned
+from mixclimb_operator.waking import keys_to_reconcile
 from mixclimb_operator.work_queue import WorkQueue
 
 log = logging.getLogger(__name__)
@@ -33,11 +32,11 @@ _LISTING_PATIENCE_SECONDS = 30
 
 
 class Loops:
-    def __init__(self, cluster: ApiServer, settings: Settings) -> None:
-        self._cluster, self._settings, self._queue = cluster, settings, WorkQueue()
+    def __init__(self, api: ApiServer, settings: Settings) -> None:
+        self._api, self._settings, self._queue = api, settings, WorkQueue()
         self.cache, self._families = Cache(self._wake), Families(settings)
-        self._controller = Controller(cluster, self.cache, self._families, settings)
-        self._bookkeeper = Bookkeeper(cluster, self.cache, self._families, self._queue, settings)
+        self._controller = Controller(api, self.cache, self._families, settings)
+        self._bookkeeper = Bookkeeper(api, self.cache, self._families, self._queue, settings)
         self.metrics = Metrics(self.cache, self._queue)
         self.listed = threading.Event()
         self._resynced = time.monotonic()
@@ -52,7 +51,7 @@ class Loops:
 
     def _wake(self, before: Object | None, after: Object | None) -> None:
         if self.listed.is_set():
-            for key in concerned(before, after, self.cache):
+            for key in keys_to_reconcile(before, after, self.cache):
                 self._queue.add(key)
 
     def _work(self) -> None:
@@ -60,15 +59,13 @@ class Loops:
         self.listed.wait()
         while True:
             with self._queue.take() as key, self.metrics.reconcile_seconds.labels(key.kind).time():
-                look: Callable[[Key], float | None] = (
-                    self._bookkeeper.reconcile_job if key.kind == "Job" else self._controller.reconcile
-                )
+                reconcile = self._bookkeeper.reconcile_job if key.kind == "Job" else self._controller.reconcile
                 try:
-                    again = look(key)
+                    again = reconcile(key)
                 except OutdatedError:
                     again = _OUTDATED_SECONDS
                 except Exception as error:
-                    _complain(error, key._asdict())
+                    _log_error(error, key._asdict())
                     self.metrics.reconcile_errors.labels(key.kind).inc()
                     again = self._settings.retry_seconds
                 if again is not None:
@@ -82,7 +79,7 @@ class Loops:
                 self.metrics.last_resync.set_to_current_time()
                 time.sleep(self._settings.resync_seconds)
             except Exception as error:
-                _complain(error, {})
+                _log_error(error, {})
                 time.sleep(min(self._settings.retry_seconds, self._settings.resync_seconds))
 
     def _list_everything(self) -> None:
@@ -93,7 +90,7 @@ class Loops:
         for namespace in self._settings.namespaces or [""]:
             for kind, selectors in WATCHED.items():
                 uids, version = set[str](), 0
-                for page, version in self._cluster.pages(kind, namespace, **selectors):  # noqa: B007
+                for page, version in self._api.pages(kind, namespace, **selectors):  # noqa: B007
                     uids.update(body["metadata"]["uid"] for body in page)
                     for body in page:
                         self.cache.put(body)
@@ -105,18 +102,19 @@ class Loops:
         for resource in self.cache.all(Custom):
             if not is_settled(resource, self.cache):
                 self._queue.add(resource.key, routine=resource.answered)
-        self._families.keep_only(self.cache)
+        self._families.forget_idle(self.cache)
         self._controller.forget_the_settled()
 
     def _is_defined_as_here(self, kind: str) -> bool:
         name, digest = _definition(kind)
-        installed = self._cluster.get(Key("CustomResourceDefinition", "", name))
+        installed = self._api.get(Key("CustomResourceDefinition", "", name))
         return installed is not None and Object(installed).annotation(DIGEST_ANNOTATION) == digest
 
     def _read_heartbeats(self) -> None:
         read_at: dict[str, float] = {}
         while True:
-            time.sleep(pause := min(HEARTBEAT_SECONDS, self._settings.resync_seconds))
+            pause = min(HEARTBEAT_SECONDS, self._settings.resync_seconds)
+            time.sleep(pause)
             patient_until = time.monotonic() + pause
             jobs = [job for job in self.cache.all(Job) if job.running and kind_of(job.step).reports_progress]
             read_at = {job.uid: read_at.get(job.uid, 0.0) for job in jobs}
@@ -125,14 +123,14 @@ class Loops:
                 self._queue.give_way(patient_until)
                 read_at[job.uid] = time.monotonic()
                 try:
-                    heartbeat = self._families.of(job.payer).store.load(
-                        paths.HEARTBEAT.format(step=job.step), Heartbeat
-                    )
+                    store = self._families.of(job.payer).store
+                    heartbeat = store.load(paths.HEARTBEAT.format(step=job.step), Heartbeat)
                 except Exception as error:
-                    _complain(error, job.key._asdict())
+                    _log_error(error, job.key._asdict())
                     continue
                 # An older one is of an earlier attempt.
-                heartbeats |= {job.uid: heartbeat} if heartbeat and heartbeat.written >= job.created else {}
+                if heartbeat and heartbeat.written >= job.created:
+                    heartbeats[job.uid] = heartbeat
             self.metrics.heartbeats = heartbeats
 
 
@@ -142,5 +140,5 @@ def _definition(kind: str) -> tuple[str, str]:
     return metadata["name"], metadata["annotations"][DIGEST_ANNOTATION]
 
 
-def _complain(error: Exception, fields: dict[str, str]) -> None:
+def _log_error(error: Exception, fields: dict[str, str]) -> None:
     log.error(str(error), exc_info=not isinstance(error, RunError | BadInputError), extra={"fields": fields})

@@ -47,7 +47,7 @@ def main() -> None:
 
 
 def _handlers(cache: Cache) -> kopf.OperatorRegistry:
-    """Only `on.event`: kopf's other handlers write annotations and finalizers to the objects that they watch."""
+    """Registers only `on.event`, as kopf's other handlers write annotations and finalizers to what they watch."""
     registry = kopf.OperatorRegistry()
 
     async def note(event: kopf.RawEvent, **_: Any) -> None:
@@ -64,7 +64,7 @@ def _handlers(cache: Cache) -> kopf.OperatorRegistry:
 
 
 class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
-    """kopf would copy each event's whole body, to tell handlers that are not used here what has changed."""
+    """A storage that keeps nothing. kopf would copy each event's whole body, for handlers that are not used here."""
 
     def build(self, **_: Any) -> kopf.BodyEssence:
         return {}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import get_args
 
 import prometheus_client as prometheus
@@ -34,7 +35,8 @@ _Sample = tuple[str, float | None, *tuple[str, ...]]
 
 class Metrics(Collector):
     def __init__(self, cache: Cache, queue: WorkQueue) -> None:
-        self._cache, self.heartbeats = cache, dict[str, Heartbeat]()
+        self._cache = cache
+        self.heartbeats: dict[str, Heartbeat] = {}
         self.registry = registry = prometheus.CollectorRegistry()
         self.reconcile_seconds = prometheus.Histogram(
             "mixclimb_reconcile_seconds", "The time of one look at an object.", ["kind"], registry=registry
@@ -42,13 +44,11 @@ class Metrics(Collector):
         self.reconcile_errors = prometheus.Counter(
             "mixclimb_reconcile_errors", "Looks that failed, and will be repeated.", ["kind"], registry=registry
         )
-        self.last_resync = prometheus.Gauge(
-            "mixclimb_last_resync_timestamp_seconds", "When everything was last listed.", registry=registry
-        )
-        self.definitions_outdated = prometheus.Gauge(
-            "mixclimb_definitions_outdated", "1 while the CRDs are not those of this operator.", registry=registry
-        )
-        prometheus.Gauge("mixclimb_queue_length", "Objects due a look.", registry=registry).set_function(queue.__len__)
+        gauge = partial(prometheus.Gauge, registry=registry)
+        self.last_resync = gauge("mixclimb_last_resync_timestamp_seconds", "When everything was last listed.")
+        meaning = "1 while the CRDs are not those of this operator."
+        self.definitions_outdated = gauge("mixclimb_definitions_outdated", meaning)
+        gauge("mixclimb_queue_length", "Objects due a look.").set_function(queue.__len__)
         prometheus.ProcessCollector(registry=registry)
         for kind in (*RESOURCE_KINDS, "Job"):
             self.reconcile_errors.labels(kind)
@@ -59,10 +59,9 @@ class Metrics(Collector):
             name: GaugeMetricFamily(f"mixclimb_{name}", meaning, labels=[*_RESOURCE, *labels])
             for name, (meaning, *labels) in _GAUGES.items()
         }
-        retries = CounterMetricFamily(
-            "mixclimb_retries", "Attempts that did not succeed.", labels=[*_RESOURCE, "cause"]
-        )
-        for resource in (each for each in self._cache.all(Custom) if each.root == each.key and each.reason):
+        by_cause = [*_RESOURCE, "cause"]
+        retries = CounterMetricFamily("mixclimb_retries", "Attempts that did not succeed.", labels=by_cause)
+        for resource in (each for each in self._cache.all(Custom) if each.is_root and each.reason):
             whose = [resource.key.namespace, resource.key.kind, resource.name]
             for name, value, *labels in self._samples(resource, self._cache.jobs_paid_by(resource.key)):
                 if value is not None:
@@ -75,7 +74,7 @@ class Metrics(Collector):
         status, steps = resource.status, resource.status.get("steps", {})
         yield "resource_state", 1, status["phase"], resource.reason
         yield "device_hours", status.get("deviceHours")
-        yield "budget_device_hours", resource.body["spec"].get("budget", {}).get("deviceHours")
+        yield "budget_device_hours", resource.budget_hours
         yield "best_loss", status.get("loss")
         yield "steps", steps.get("finished", 0), "finished"
         yield "steps", max(0, steps.get("wanted", 0) - len(jobs)), "waiting"
@@ -84,20 +83,18 @@ class Metrics(Collector):
             yield "steps", len(alike), state
             yield "devices", sum(job.load.devices for job in alike), state
         live = Counter[str]()
-        for job, heartbeat in self._beating(jobs):
+        for job in jobs:
+            heartbeat = self.heartbeats.get(job.uid)
+            if heartbeat is None or not job.running:
+                continue
             run = job.load.stage, job.step[: job.step.index("-") + 9]
             yield "training_loss", heartbeat.loss, *run
             yield "tokens_per_second", heartbeat.tokens_per_second, *run
             yield "run_progress_ratio", heartbeat.share, *run
             if heartbeat.documents is not None:
-                live.update(
-                    {"shards": heartbeat.share, "read": heartbeat.documents, "quarantined": heartbeat.quarantined}
-                )
+                counts = {"shards": heartbeat.share, "read": heartbeat.documents, "quarantined": heartbeat.quarantined}
+                live.update(counts)
         if done := status.get("translation"):
             yield "translation_progress_ratio", min(1.0, (done["finishedShards"] + live["shards"]) / done["shards"])
             for state in ("read", "filtered", "quarantined"):
                 yield "translation_documents", done[state] + live[state], state
-
-    def _beating(self, jobs: list[Job]) -> list[tuple[Job, Heartbeat]]:
-        heartbeats = self.heartbeats
-        return [(job, heartbeats[job.uid]) for job in jobs if job.running and job.uid in heartbeats]

@@ -1,4 +1,4 @@
-"""Kubernetes objects as the API server sends them, and the names and marks that the operator gives its own."""
+"""Kubernetes objects as the API server sends them, and the names, labels and annotations of the operator's own."""
 
 import hashlib
 import json
@@ -90,7 +90,7 @@ class Object:
         return value
 
     def condition(self, kind: str) -> Body | None:
-        """The condition, if it holds."""
+        """Returns the condition of this type, if it is true."""
         conditions = self.status.get("conditions") or []
         return next((each for each in conditions if (each["type"], each["status"]) == (kind, "True")), None)
 
@@ -100,7 +100,7 @@ class Custom(Object):
 
     @cached_property
     def request(self) -> str:
-        """Changes whenever the user asks anew: by an edit, by the annotation, or by creating the resource again."""
+        """A digest that changes whenever the user asks anew: by an edit, the annotation, or creating it again."""
         parts = f"{self.uid}/{self.metadata['generation']}/{self.annotation(REQUEST_ANNOTATION)}"
         return hashlib.sha256(parts.encode()).hexdigest()[:16]
 
@@ -109,8 +109,8 @@ class Custom(Object):
         """Names the listing of its inputs. A pause or a new budget keeps the last, or a new file would redo it all."""
         spec = {field: value for field, value in self.body["spec"].items() if field not in ("suspend", "budget")}
         digest = hashlib.sha256(json.dumps([spec, self.annotation(REQUEST_ANNOTATION)], sort_keys=True).encode())
-        last = str(self.status.get("listing"))
-        return last if last.startswith(prefix := digest.hexdigest()[:8]) else f"{prefix}-{self.request}"
+        last, prefix = str(self.status.get("listing")), digest.hexdigest()[:8]
+        return last if last.startswith(prefix) else f"{prefix}-{self.request}"
 
     @property
     def answered(self) -> bool:
@@ -128,12 +128,16 @@ class Custom(Object):
 
     @property
     def reason(self) -> str:
-        """That of Ready."""
+        """The reason of its Ready condition."""
         return str(self.status.get("conditions", [{}])[0].get("reason", ""))
 
     @property
     def message(self) -> str:
         return str(self.status.get("conditions", [{}])[0].get("message", ""))
+
+    @property
+    def budget_hours(self) -> float | None:
+        return cast(float | None, self.body["spec"].get("budget", {}).get("deviceHours"))
 
     @property
     def suspended(self) -> bool:
@@ -143,6 +147,10 @@ class Custom(Object):
     def root(self) -> Key:
         """The round that owns it, or else itself."""
         return next((owner for owner in self.owners if owner.kind == "MixtureRound"), self.key)
+
+    @property
+    def is_root(self) -> bool:
+        return self.root == self.key
 
 
 class Job(Object):
@@ -170,13 +178,13 @@ class Job(Object):
 
     @property
     def untouched(self) -> bool:
-        """No pod of its has run yet, so stopping it loses nothing."""
+        """Whether none of its pods has run yet, so that stopping it loses nothing."""
         ended = any(self.status.get(field) for field in ("succeeded", "failed", "uncountedTerminatedPods"))
         return self.live and not (self.running or self.started or ended)
 
     @property
     def queued(self) -> bool:
-        """Kueue has yet to admit it."""
+        """Whether Kueue has yet to admit it."""
         return bool(self.body["spec"].get("suspend"))
 
     @property
@@ -185,6 +193,7 @@ class Job(Object):
 
     @property
     def payer(self) -> Key:
+        """The resource whose budget the attempt is charged to."""
         kind, _, name = str(self.annotation(ACCOUNT_ANNOTATION)).partition("/")
         return Key(kind, self.key.namespace, name)
 
@@ -199,7 +208,7 @@ class Job(Object):
 
 
 def wrap(body: Body) -> Object:
-    """Without what the operator never reads, which is most of a Job and of a pod."""
+    """Wraps a body in its class, without what the operator never reads, which is most of a Job and of a pod."""
     metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
     kept = {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata, "status": body.get("status")}
     if body["kind"] == "Pod":
@@ -210,7 +219,7 @@ def wrap(body: Body) -> Object:
 
 
 def _interned(value: Any) -> Any:
-    """Thousands of objects repeat the same keys and labels."""
+    """Interns every string, since thousands of objects repeat the same keys and labels."""
     if isinstance(value, dict):
         return {sys.intern(key): _interned(each) for key, each in value.items()}
     if isinstance(value, list):
@@ -227,11 +236,11 @@ def timestamp(time: datetime) -> str:
 
 
 def job_name(step: str, number: int) -> str:
-    """The same whoever wants the step, so that the API server lets only one of them create it."""
+    """Names a Job alike whoever wants the step, so that the API server lets only one of them create it."""
     return f"{step}-{number}"
 
 
 def child_name(round_name: str, role: str) -> str:
-    """The hash keeps rounds apart when their names are cut, or when one's name ends like another's role."""
+    """Names a child. A hash keeps rounds apart when their names are cut, or one's name ends like another's role."""
     suffix = f"-{role}-{hashlib.sha256(round_name.encode()).hexdigest()[:_HASH_DIGITS]}"
     return round_name[: _LONGEST_NAME - len(suffix)].rstrip(".-") + suffix

@@ -21,22 +21,20 @@ _SECONDS_BETWEEN_REPORTS = 30
 class ClusterPlanner:
     """Plans a resource whose inputs a Job lists, or its round has fixed. It lives as long as one request does."""
 
-    def __init__(self, resource: Custom, family: Family, settings: Settings, is_at_work: Callable[[str], bool]) -> None:
-        """`is_at_work` tells whether the namespace has an unfinished TargetArm of a name."""
+    def __init__(self, resource: Custom, family: Family, settings: Settings, is_pending: Callable[[str], bool]) -> None:
+        """`is_pending` tells whether the namespace has an unfinished TargetArm of a name."""
         document = {field: resource.body[field] for field in ("apiVersion", "kind", "spec")}
         self.request, self._store, self._family = resource.request, family.store, family
         self._resource, self._settings = parse_resource(document | {"metadata": {"name": resource.name}}), settings
-        self._is_at_work = is_at_work
+        self._is_pending = is_pending
         self._resolved: Resolved | None = None
         if spec := whole_spec(self._resource):
             unlimited = spec.model_copy(update={"budget": None}) if isinstance(spec, RoundSpec) else spec
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
-            self._resolving = (
-                Resolve(request=resource.listing, name=resource.name, spec=unlimited),
-                self._check_spec(spec),
-            )
+            step = Resolve(request=resource.listing, name=resource.name, spec=unlimited)
+            self._resolving = (step, self._check_spec(spec))
         # A round claims the steps of its own children.
-        if resource.root == resource.key:
+        if resource.is_root:
             self._store.check()
             recorder = Recorder(self._store, self._resource, _SECONDS_BETWEEN_REPORTS, family.charges)
             self._planner = Planner.resuming(self._resource, self._store, recorder)
@@ -70,9 +68,9 @@ class ClusterPlanner:
         return self._resolved
 
     def _wait_for_bases(self, spec: WholeSpec) -> None:
-        """The store may still have the checkpoints of before an arm's edit."""
+        """Raises until each arm that is a base has finished: the store may hold its checkpoints of before an edit."""
         for name in filter(None, (model.base.arm for model in models_of(spec).values())):
-            if self._is_at_work(name):
+            if self._is_pending(name):
                 raise NotReadyError(f"its base, the TargetArm {name}, has yet to finish")
             arm_checkpoints(self._store, name)
 

@@ -53,7 +53,7 @@ def _on_the_hosts_network(work: Work, profile: Profile) -> bool:
 
 
 def _volumes(work: Work, profile: Profile) -> dict[str, tuple[str, Body]]:
-    """Each one's path and source, by name."""
+    """Returns each volume's mount path and source, by its name."""
     memory = {"medium": "Memory"} | ({"sizeLimit": profile.shared_memory} if profile.shared_memory else {})
     volumes = {
         "scratch": (_SCRATCH, profile.scratch or {"emptyDir": {}}),
@@ -62,9 +62,8 @@ def _volumes(work: Work, profile: Profile) -> dict[str, tuple[str, Body]]:
     if profile.model_cache:
         volumes["model-cache"] = _MODEL_CACHE, profile.model_cache
     if profile.mount_driver and work.devices:
-        volumes |= {
-            f"driver-{at}": (path, {"hostPath": {"path": path}}) for at, path in enumerate(profile.driver_paths)
-        }
+        for number, path in enumerate(profile.driver_paths):
+            volumes[f"driver-{number}"] = path, {"hostPath": {"path": path}}
     return volumes
 
 
@@ -102,7 +101,8 @@ def _variables(work: Work, profile: Profile, settings: Settings) -> list[Body]:
     variables: list[Body] = [{"name": name, "value": value} for name, value in plain.items() if value]
     if _on_the_hosts_network(work, profile):
         variables.append(from_field("HCCL_IF_IP", "status.hostIP"))
-    for key in work.step.secrets if settings.translation_secret_name else ():
-        secret = {"name": settings.translation_secret_name, "key": key, "optional": True}
-        variables.append({"name": key, "valueFrom": {"secretKeyRef": secret}})
+    if settings.translation_secret_name:
+        for key in work.step.secrets:
+            secret = {"name": settings.translation_secret_name, "key": key, "optional": True}
+            variables.append({"name": key, "valueFrom": {"secretKeyRef": secret}})
     return list({each["name"]: each for each in (*variables, *settings.env, *profile.env)}.values())

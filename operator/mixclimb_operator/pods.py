@@ -47,13 +47,12 @@ def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result,
 
 
 def running_time(job: Job, pods: list[Object], now: datetime) -> tuple[datetime | None, datetime]:
-    """From its first container's start, so without the queue. There is no start if nothing is known to have run."""
+    """Returns when an attempt's first container started, or None if none is known to have run, and when it ended."""
     states = [part for pod in pods for part in _state(pod).values()]
     starts = [datetime.fromisoformat(state["startedAt"]) for state in states if state.get("startedAt")]
     # A container that never ran is given the year 1970.
-    started = min(
-        [start for start in starts if start.year > 1970] + ([job.started] if job.started else []), default=None
-    )
+    starts = [start for start in starts if start.year > 1970]
+    started = min(filter(None, [*starts, job.started]), default=None)
     ends = [datetime.fromisoformat(state["finishedAt"]) for state in states if state.get("finishedAt")]
     ended_at = datetime.fromisoformat(job.final_condition["lastTransitionTime"]) if job.final_condition else now
     finished = max(ends) if len(ends) == job.nodes else ended_at
@@ -61,7 +60,7 @@ def running_time(job: Job, pods: list[Object], now: datetime) -> tuple[datetime 
 
 
 def obstacle_of(pod: Object) -> str | None:
-    """What keeps a pending pod from starting, if it is more than the usual moment."""
+    """Returns what keeps a pending pod from starting, if it is more than the usual moment."""
     waiting = _state(pod).get("waiting")
     if waiting and waiting.get("reason") not in _ORDINARY_WAITS:
         return f"{waiting.get('reason')}: {waiting.get('message', '')}"
@@ -72,7 +71,7 @@ def obstacle_of(pod: Object) -> str | None:
 
 
 def _order_of_failing(pod: Object) -> tuple[bool, str, bool]:
-    """A pod that its Job took away comes last. Times are in seconds, so among equals a known cause comes first."""
+    """Sorts pods by when they failed, and deleted ones last. Within one second, a known cause comes first."""
     ended = _state(pod).get("terminated", {})
     unexplained = ended.get("exitCode") not in RESULT_OF_EXIT and ended.get("reason") != "OOMKilled"
     return pod.deleting, ended.get("finishedAt") or "", unexplained

@@ -19,7 +19,7 @@ class Candidate:
 
     work: Work
     jobs: list[Job]
-    """Of other owners, and not yet in the ledger."""
+    """The step's Jobs that have other owners, and are not yet in the ledger."""
     attempts: list[Attempt]
     lingering: bool = False
     """A pod of an earlier attempt has yet to end. It may be saving its state, and it holds its devices."""
@@ -42,9 +42,9 @@ class Decision:
     children: ChildChanges
     problem: Problem | None
     start: list[tuple[Work, int]] = field(default_factory=list)
-    """Each with the number of its attempt."""
+    """The steps to start, each with the number of its attempt."""
     join: list[Job] = field(default_factory=list)
-    """Another resource is already running these."""
+    """The Jobs to become an owner of, as another resource is already running them."""
     leave: list[Job] = field(default_factory=list)
     retrying: list[tuple[datetime, Attempt]] = field(default_factory=list)
     """When a step may start again, and the attempt that makes it wait."""
@@ -55,6 +55,7 @@ class Decision:
 
 
 def next_in_line(plan: Plan, jobs: list[Job], settings: Settings) -> list[Work]:
+    """Returns the first steps that the resource runs itself, less those that have a Job."""
     taken = {job.step for job in jobs}
     own = [work for work in plan.wanted.values() if not work.delegated]
     return [work for work in own[: settings.max_jobs] if work.step.id not in taken]
@@ -77,7 +78,8 @@ def decide(observed: Observed, settings: Settings) -> Decision:
             decision.retrying.append((when, candidate.attempts[-1]))
         else:
             decision.start.append((candidate.work, len(candidate.attempts) + 1))
-    del decision.start[max(settings.max_jobs - len(observed.jobs) + len(decision.leave) - len(decision.join), 0) :]
+    room = settings.max_jobs - len(observed.jobs) + len(decision.leave) - len(decision.join)
+    del decision.start[max(room, 0) :]
     if observed.allowance:
         _keep_to_the_budget(decision, observed.allowance)
     if decision.problem or decision.paused:

@@ -20,17 +20,21 @@ class Problem:
 
 
 def next_start(attempts: list[Attempt], request: str, settings: Settings) -> datetime | Problem | None:
-    """None means at once. Only this request's attempts count, and an interruption delays but is never blamed."""
+    """Returns when to try again (None is at once), or why not to. Only this request's attempts count."""
     unsuccessful = [each for each in attempts if each.request == request and each.result != "succeeded"]
     if not unsuccessful:
         return None
-    if (last := unsuccessful[-1]).result in _FINAL:
+    last = unsuccessful[-1]
+    if last.result in _FINAL:
         return Problem(_FINAL[last.result], last.message, last.step)
-    for results, limit in (
-        (("failed", "out-of-memory"), settings.max_failures),
-        (("infrastructure",), settings.max_infrastructure_failures),
-    ):
-        if len(failures := [each for each in unsuccessful if each.result in results]) >= limit:
+    # An interruption delays the next attempt, but counts towards no limit.
+    limits = {
+        ("failed", "out-of-memory"): settings.max_failures,
+        ("infrastructure",): settings.max_infrastructure_failures,
+    }
+    for results, limit in limits.items():
+        failures = [each for each in unsuccessful if each.result in results]
+        if len(failures) >= limit:
             reason = {"out-of-memory": "OutOfMemory", "infrastructure": "Infrastructure"}.get(failures[-1].result)
             message = f"step {last.step} failed {len(failures)} times: {failures[-1].message}"
             return Problem(reason or "StepFailed", message, last.step)

@@ -45,7 +45,7 @@ class Settings(Record):
     secret_name: str
     translation_secret_name: str
     namespaces: list[str]
-    """Empty means all."""
+    """The namespaces to watch. Empty means all."""
     image_pull_policy: str
     image_pull_secrets: list[dict[str, str]]
     env: list[dict[str, Any]]
@@ -74,7 +74,6 @@ class Settings(Record):
             counts = listed(list(map(str, profile.device_counts)))
             raise BadInputError(f"{field}.devices is {compute.devices}, but a pod of the profile {name} takes {counts}")
         if compute.nodes > 1 and profile.gang_devices not in (0, compute.devices):
-            raise BadInputError(
-                f"{field}.devices must be {profile.gang_devices}: on several nodes, the profile {name} takes whole ones"
-            )
+            cause = f"on several nodes, the profile {name} takes whole ones"
+            raise BadInputError(f"{field}.devices must be {profile.gang_devices}: {cause}")
         return profile

@@ -23,54 +23,52 @@ _ABNORMAL: dict[Phase, Literal["Reconciling", "Stalled"]] = {"Running": "Reconci
 
 
 @dataclass(frozen=True)
-class Standing:
+class State:
+    """Where a resource stands: its phase, and the reason and message of its conditions."""
+
     phase: Phase
     reason: str
     message: str
     failed_step: str | None = None
 
 
-def standing_of(plan: Plan, decision: Decision, obstacle: Standing | None) -> Standing:
+def state_of(plan: Plan, decision: Decision, obstacle: State | None) -> State:
     if problem := decision.problem:
-        return Standing("Failed", problem.reason, problem.message, problem.step)
+        return State("Failed", problem.reason, problem.message, problem.step)
     if plan.outcome is not None:
-        return Standing("Succeeded", "Succeeded", _headline(plan.outcome))
+        return State("Succeeded", "Succeeded", _headline(plan.outcome))
     if obstacle:
         return obstacle
     if decision.paused:
-        return Standing("Running", "WaitingForResource", f"{decision.paused}, so no step starts")
+        return State("Running", "WaitingForResource", f"{decision.paused}, so no step starts")
     if decision.retrying:
         _, attempt = decision.retrying[0]
-        return Standing("Running", "Retrying", f"step {attempt.step} will be tried again: {attempt.message}")
+        return State("Running", "Retrying", f"step {attempt.step} will be tried again: {attempt.message}")
     if decision.lingering:
-        return Standing("Running", "Retrying", "the pods of an earlier attempt have yet to end")
+        return State("Running", "Retrying", "the pods of an earlier attempt have yet to end")
     if decision.waiting_for_budget:
-        return Standing("Running", "Queued", "the budget admits no more steps until the running ones end")
+        return State("Running", "Queued", "the budget admits no more steps until the running ones end")
     if held_up := decision.children.held_up:
         child = min(held_up, key=lambda each: (each.reason != "Waiting", each.name))
         others = f" (and {len(held_up) - 1} more)" if len(held_up) > 1 else ""
-        return Standing("Running", child.reason, f"{child.message}; in {child.key.kind} {child.name}{others}")
-    return Standing("Running", "Progressing", f"working on: {', '.join(_stages(plan))}")
+        return State("Running", child.reason, f"{child.message}; in {child.key.kind} {child.name}{others}")
+    return State("Running", "Progressing", f"working on: {', '.join(_stages(plan))}")
 
 
-def status_of(
-    resource: Custom, standing: Standing, plan: Plan | None, charges: list[Charge] | None, now: datetime
-) -> Body:
-    """Without a plan, the figures stay as they were."""
-    conditions = [_condition(resource, "Ready", standing.phase == "Succeeded", standing, now)]
-    if abnormal := _ABNORMAL.get(standing.phase):
-        conditions.append(_condition(resource, abnormal, True, standing, now))
-    is_held_up = standing.reason not in ("Progressing", "Succeeded")
+def status_of(resource: Custom, state: State, plan: Plan | None, charges: list[Charge] | None, now: datetime) -> Body:
+    """Builds a resource's status. Without a plan, the figures stay as they were."""
+    conditions = [_condition(resource, "Ready", state.phase == "Succeeded", state, now)]
+    if abnormal := _ABNORMAL.get(state.phase):
+        conditions.append(_condition(resource, abnormal, True, state, now))
+    waiting = " ".join(f"{state.reason}: {state.message}".split())[:_WAITING_CHARACTERS]
     fields = (_results(resource, plan) if plan else resource.status) | {
         "observedGeneration": resource.metadata["generation"],
         "lastHandledRequest": resource.annotation(REQUEST_ANNOTATION),
-        "listing": resource.listing if resource.root == resource.key else None,
-        "phase": standing.phase,
+        "listing": resource.listing if resource.is_root else None,
+        "phase": state.phase,
         "conditions": conditions,
-        "waiting": " ".join(f"{standing.reason}: {standing.message}".split())[:_WAITING_CHARACTERS]
-        if is_held_up
-        else None,
-        "failedStep": standing.failed_step,
+        "waiting": None if state.reason in ("Progressing", "Succeeded") else waiting,
+        "failedStep": state.failed_step,
     }
     if charges is not None:
         retries = Counter(charge.result for charge in charges if charge.result != "succeeded")
@@ -78,13 +76,13 @@ def status_of(
     return STATUS_OF[resource.key.kind].model_validate(fields).model_dump(mode="json", exclude_none=True)
 
 
-def _condition(resource: Custom, kind: str, holds: bool, standing: Standing, now: datetime) -> Body:
+def _condition(resource: Custom, kind: str, holds: bool, state: State, now: datetime) -> Body:
     before = {(each["type"], each["status"]): each for each in resource.status.get("conditions", [])}
     return {
         "type": kind,
         "status": str(holds),
-        "reason": standing.reason,
-        "message": standing.message[:_MESSAGE_CHARACTERS],
+        "reason": state.reason,
+        "message": state.message[:_MESSAGE_CHARACTERS],
         "observedGeneration": resource.metadata["generation"],
         "lastTransitionTime": before.get((kind, str(holds)), {}).get("lastTransitionTime", timestamp(now)),
     }
@@ -116,7 +114,7 @@ def _results(resource: Custom, plan: Plan) -> Body:
 
 
 def _shown(loss: float) -> float:
-    """kubectl prints every digit of a column."""
+    """Rounds a loss, since kubectl prints every digit of a column."""
     return round(loss, 4)
 
 
@@ -125,7 +123,8 @@ def _translation(resource: Custom, plan: Plan) -> Body | None:
     if not shards:
         return None
     done = [each.results for step in plan.finished if kind_of(step) is Translate and (each := plan.manifest_of(step))]
-    read, quarantined = sum(each["documents"] for each in done), sum(sum(each["reasons"].values()) for each in done)
+    read = sum(each["documents"] for each in done)
+    quarantined = sum(sum(each["reasons"].values()) for each in done)
     counts = {"read": read, "kept": read - quarantined, "filtered": 0, "quarantined": quarantined}
     outcome = plan.findings.translation if plan.findings else plan.outcome
     final = dict(outcome.documents) | {"output": outcome.output} if isinstance(outcome, TranslationOutcome) else counts

@@ -1,4 +1,4 @@
-"""Which objects are due a look when one has changed."""
+"""Says which objects to reconcile when one has changed."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,9 @@ from mixclimb_operator.objects import Custom, Job, Key, Object
 from mixclimb_operator.pods import obstacle_of
 
 
-def concerned(before: Object | None, after: Object | None, cache: Cache) -> Iterator[Key]:
-    if isinstance(changed := after or before, Custom):
+def keys_to_reconcile(before: Object | None, after: Object | None, cache: Cache) -> Iterator[Key]:
+    changed = after or before
+    if isinstance(changed, Custom):
         yield from _by_a_resource(changed, before, after, cache)
     elif isinstance(changed, Job):
         if after and needs_bookkeeping(changed):
@@ -28,7 +29,7 @@ def _by_a_resource(changed: Custom, before: Object | None, after: Object | None,
     asked = _request(before) != _request(after)
     if asked and not (after and changed.finished):
         yield changed.key
-    if before and (asked or _verdict(before) != _verdict(after)):
+    if before and (asked or _reported_reason(before) != _reported_reason(after)):
         yield from changed.owners
     was_stalled = isinstance(before, Custom) and bool(before.stalled)
     if before and after and (asked or was_stalled != bool(changed.stalled)):
@@ -39,9 +40,11 @@ def _request(resource: Object | None) -> object:
     return (resource.request, resource.root) if isinstance(resource, Custom) else None
 
 
-def _verdict(resource: Object | None) -> object:
-    """What a round needs to know of its child."""
-    return resource.reason not in ("", "Progressing") and resource.reason if isinstance(resource, Custom) else None
+def _reported_reason(resource: Object | None) -> object:
+    """Returns what a round needs to know of its child: its reason, unless it is simply at work."""
+    if not isinstance(resource, Custom):
+        return None
+    return "" if resource.reason == "Progressing" else resource.reason
 
 
 def _job_facts(job: Object | None) -> object:

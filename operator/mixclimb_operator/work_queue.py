@@ -1,4 +1,4 @@
-"""The objects that are due a look. Many events for one make one look, and never two at once."""
+"""The objects to reconcile. Many events for one make one reconcile, and never two at once."""
 
 import heapq
 import threading
@@ -8,14 +8,14 @@ from contextlib import contextmanager
 
 from mixclimb_operator.objects import Key
 
-# A look that takes longer is waiting for a server, and leaves the interpreter to others.
+# A reconcile that takes longer is waiting for a server, and leaves the interpreter to others.
 _BUSY_SECONDS = 1.0
 
 
 class WorkQueue:
     def __init__(self) -> None:
-        self._changed = threading.Condition(lock := threading.RLock())
-        self._emptied = threading.Condition(lock)
+        lock = threading.RLock()
+        self._changed, self._emptied = threading.Condition(lock), threading.Condition(lock)
         self._urgent: dict[Key, None] = {}
         self._routine: dict[Key, None] = {}
         self._later: dict[Key, float] = {}
@@ -26,10 +26,11 @@ class WorkQueue:
         return len(self._urgent) + len(self._routine)
 
     def add(self, key: Key, delay: float = 0.0, *, routine: bool = False) -> None:
-        """A routine look starts only when no other is in hand, so that a resync of thousands delays no event."""
+        """Queues a key. A routine one is taken only when no other is in hand, so that a resync delays no event."""
         with self._changed:
             if delay > 0:
-                if (due := time.monotonic() + delay) < self._later.get(key, due + 1):
+                due = time.monotonic() + delay
+                if due < self._later.get(key, due + 1):
                     self._later[key] = due
                     heapq.heappush(self._timers, (due, key))
             elif not routine:
@@ -56,7 +57,7 @@ class WorkQueue:
                 self._emptied.notify_all()
 
     def give_way(self, until: float) -> None:
-        """Threads share one interpreter, so work that is in no hurry waits here for the looks that are."""
+        """Waits for the urgent reconciles. Threads share one interpreter, so work that is in no hurry calls this."""
         with self._emptied:
             self._emptied.wait_for(lambda: not self._urgent and not self._is_busy(), until - time.monotonic())
 
