@@ -20,11 +20,11 @@ _CUT_WORD = re.compile(r"\A\S{0,24}\s+|\s+\S{0,24}\Z")
 class TokenCount:
     estimate: int
     assured: int
-    """As many as can be counted on. Mixtures are held to this, so that a deck does not run out."""
+    """The tokens that can be counted on. Mixtures are held to this, so that a deck does not run out."""
 
 
 def excerpt(text: str) -> str:
-    """A long text's tokens are reckoned from stretches all through it."""
+    """Returns a short text whole, and of a long one stretches from all through it, to estimate its tokens from."""
     if len(text) <= _EXCERPTS * _EXCERPT_CHARACTERS:
         return text
     starts = (part * len(text) // _EXCERPTS for part in range(_EXCERPTS))
@@ -63,7 +63,7 @@ def domain_shares(
 
 
 def count_tokens(tokens: Integers, read: Integers, sizes: Integers, chances: Floats, total_bytes: int) -> TokenCount:
-    """From the tokens in the bytes that were read of each sampled document. It is exact if all were read whole."""
+    """Estimates a group's tokens from the bytes read of each sampled document. It is exact if all were read whole."""
     if int(read.sum()) in (0, total_bytes):
         return TokenCount(int(tokens.sum()), int(tokens.sum()))
     rates, weights = tokens / read, sizes / chances

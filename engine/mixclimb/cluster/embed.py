@@ -44,11 +44,12 @@ class Embedding:
                     module.to(device.precision)
 
     def vectors(self, texts: Iterable[str], source: str) -> Iterator[Vectors]:
-        """In order, a chunk at a time. The next chunk is read and tokenised while this one is computed."""
-        remaining, count = map(self._cut, texts), min(_CHUNK_TEXTS, _CHUNK_TOKENS // self._max_tokens)
+        """Yields the vectors in order, a chunk at a time. The next chunk is read and tokenised meanwhile."""
+        remaining = map(self._cut, texts)
 
         def prepare() -> Features | None:
-            return self._tokenise(chunk) if (chunk := list(islice(remaining, count))) else None
+            chunk = list(islice(remaining, min(_CHUNK_TEXTS, _CHUNK_TOKENS // self._max_tokens)))
+            return self._tokenise(chunk) if chunk else None
 
         with ThreadPoolExecutor(1) as reader:
             ahead = reader.submit(prepare)
@@ -60,7 +61,8 @@ class Embedding:
                 yield vectors
 
     def _cut(self, text: str) -> str:
-        opening = self._opening.match(text := text.lstrip(), endpos=self._max_tokens * _SEARCHED_CHARACTERS_PER_TOKEN)
+        text = text.lstrip()
+        opening = self._opening.match(text, endpos=self._max_tokens * _SEARCHED_CHARACTERS_PER_TOKEN)
         return opening[0] if opening else text
 
     def _tokenise(self, texts: list[str]) -> Features:
@@ -121,14 +123,13 @@ def load_embedder(model: str, revision: str | None, *, remote_code: bool) -> Sen
         if revision is not None and not isinstance(error, ValueError):
             raise
         if "trust_remote_code" in str(error):
-            raise BadInputError(
-                "spec.clustering.embedder.trustRemoteCode: the model runs its own code; allow it if you trust it"
-            ) from error
+            advice = "the model runs its own code; allow it if you trust it"
+            raise BadInputError(f"spec.clustering.embedder.trustRemoteCode: {advice}") from error
         raise BadInputError(f"spec.clustering.embedder.model: the model does not load: {error}") from error
 
 
 def rebuild_position_tables(model: torch.nn.Module) -> None:
-    """Checkpoints such as stella's leave these out, and loading can leave junk in them. An NPU then yields NaN."""
+    """Rebuilds tables that checkpoints such as stella's lack. Loading can leave junk in them, and an NPU gives NaN."""
     config: Any = None
     for module in model.modules():
         config = getattr(module, "config", config)
@@ -138,7 +139,7 @@ def rebuild_position_tables(model: torch.nn.Module) -> None:
 
 
 def _rows_of(features: Features, rows: torch.Tensor) -> Features:
-    """Without the columns that are padding in all of them, on whichever side the tokenizer pads."""
+    """Returns these rows without the columns that are padding in all of them, on whichever side the tokenizer pads."""
     mask = features["attention_mask"]
     used = mask[rows].any(dim=0)
     return {

@@ -29,10 +29,9 @@ class Centroids:
 
 
 def fit_centroids(points: Vectors, count: int, seed: int, *, centre: bool) -> Centroids:
-    """Overwrites `points`. Means of token vectors all point much the same way, so they need `centre`."""
-    origin = (
-        points.mean(axis=0, dtype=np.float64).astype(np.float32) if centre else np.zeros(points.shape[1], np.float32)
-    )
+    """Fits k-means, and overwrites `points`. Means of token vectors all point much the same way, so need `centre`."""
+    mean = points.mean(axis=0, dtype=np.float64) if centre else np.zeros(points.shape[1])
+    origin = mean.astype(np.float32)
     points -= origin
     faiss.normalize_L2(points)
     kmeans = faiss.Kmeans(

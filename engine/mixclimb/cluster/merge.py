@@ -24,12 +24,12 @@ def balanced_merge(centroids: Floats, sizes: Floats, count: int, seed: int) -> B
     points, generator = _unit(centroids), np.random.default_rng(seed)
     tries = [_settle(points, sizes, _spread_anchors(points, count, generator)) for _ in range(_RESTARTS)]
     return min(
-        tries, key=lambda merge: (merge.overflows, -np.average(cosines(points, sizes, merge.groups), weights=sizes))
+        tries, key=lambda each: (each.overflows, -np.average(cosines(points, sizes, each.groups), weights=sizes))
     )
 
 
 def cosines(centroids: Floats, sizes: Floats, groups: Integers) -> Floats:
-    """Of each fine centroid to the centre of its group."""
+    """Returns the cosine of each fine centroid to the centre of its group."""
     points = _unit(centroids)
     return np.asarray((points * _centres(points, sizes, groups)[groups]).sum(axis=1))
 
@@ -39,7 +39,7 @@ def _centres(points: Floats, sizes: Floats, groups: Integers) -> Floats:
 
 
 def _spread_anchors(points: Floats, count: int, generator: np.random.Generator) -> Floats:
-    """k-means++."""
+    """Chooses points that lie far apart, as k-means++ does."""
     chosen = [int(generator.integers(len(points)))]
     while len(chosen) < count:
         odds = np.maximum(2 - 2 * (points @ points[chosen].T).max(axis=1), 1e-12)
@@ -60,7 +60,7 @@ def _settle(points: Floats, sizes: Floats, anchors: Floats) -> BalancedMerge:
 
 
 def _assign(nearness: Floats, sizes: Floats) -> tuple[Integers, int]:
-    """From the largest down, each fine cluster joins the nearest anchor that has room."""
+    """Gives each fine cluster, from the largest down, to the nearest anchor that has room."""
     count = nearness.shape[1]
     capacity, loads = (1 + SLACK) * sizes.sum() / count, np.zeros(count)
     groups, overflows = np.empty(len(sizes), np.int64), 0

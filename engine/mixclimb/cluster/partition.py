@@ -13,6 +13,9 @@ from mixclimb.cluster.merge import SLACK, balanced_merge, cosines
 from mixclimb.cluster.tally import BYTES, DOCUMENTS, good_enough
 from mixclimb.errors import BadInputError
 
+# The cluster of each fine cluster, or -1 for one that is left out, and how they were merged.
+Partition = tuple[Integers, MergeAudit]
+
 _FUSIONS_SHOWN = 32
 _LOOSE_COSINE = 0.5
 
@@ -28,43 +31,34 @@ class Survivors:
     def of(cls, totals: Floats, quality: Quality | None, fewest: int) -> "Survivors":
         used = totals[:, DOCUMENTS] > 0
         if used.sum() < fewest:
-            raise BadInputError(
-                f"spec.clustering: {fewest} clusters are needed, but the pool's documents fall into only "
-                f"{used.sum()} distinct groups"
-            )
+            cause = f"the pool's documents fall into only {used.sum()} distinct groups"
+            raise BadInputError(f"spec.clustering: {fewest} clusters are needed, but {cause}")
         kept = np.flatnonzero(used & good_enough(totals, quality) if quality else used)
         if len(kept) < fewest:
-            raise BadInputError(
-                f"spec.pool.quality: only {len(kept)} of {used.sum()} fine clusters pass, and {fewest} are needed; "
-                "lower minMean or minEach"
-            )
+            cause = f"only {len(kept)} of {used.sum()} fine clusters pass, and {fewest} are needed"
+            raise BadInputError(f"spec.pool.quality: {cause}; lower minMean or minEach")
         return cls(totals, kept)
 
-    def as_they_are(self) -> tuple[Integers, MergeAudit]:
+    def as_they_are(self) -> Partition:
         return self._finish(np.arange(len(self.kept)), method="labels")
 
-    def balanced(self, centroids: Floats, count: int, seed: int) -> tuple[Integers, MergeAudit]:
+    def balanced(self, centroids: Floats, count: int, seed: int) -> Partition:
         merge = balanced_merge(centroids[self.kept], self._sizes, count, seed)
-        advice = (
-            f"{merge.overflows} fine clusters fitted nowhere, so a cluster holds more than "
-            f"{(1 + SLACK) / count:.1%} of the pool; more fineClusters would help."
-        )
-        advice_given = [advice] if merge.overflows else []
-        return self._audited(centroids, merge.groups, advice_given, method="balanced", overflows=merge.overflows)
+        overfull = f"a cluster holds more than {(1 + SLACK) / count:.1%} of the pool; more fineClusters would help."
+        advice = [f"{merge.overflows} fine clusters fitted nowhere, so {overfull}"] if merge.overflows else []
+        return self._audited(centroids, merge.groups, advice, method="balanced", overflows=merge.overflows)
 
-    def by_distance(self, centroids: Floats, most: int, threshold: float) -> tuple[Integers, MergeAudit]:
+    def by_distance(self, centroids: Floats, most: int, threshold: float) -> Partition:
         groups, fusions = distance_merge(centroids[self.kept], self.totals[self.kept, DOCUMENTS], most, threshold)
         return self._audited(centroids, groups, [], method="distance", fusions=fusions[-_FUSIONS_SHOWN:])
 
     @property
     def _sizes(self) -> Floats:
-        """Bytes stand in for tokens, so that a new tokenizer does not change the clusters."""
+        """The fine clusters' bytes. They stand in for tokens, so that a new tokenizer does not change the clusters."""
         return np.asarray(self.totals[self.kept, BYTES])
 
-    def _audited(
-        self, centroids: Floats, groups: Integers, advice: list[str], **audit: Any
-    ) -> tuple[Integers, MergeAudit]:
-        """Numbers the clusters from the largest down."""
+    def _audited(self, centroids: Floats, groups: Integers, advice: list[str], **audit: Any) -> Partition:
+        """Measures how tight the clusters are, and numbers them from the largest down."""
         near = cosines(centroids[self.kept], self._sizes, groups)
         mean = float(np.average(near, weights=self._sizes))
         if mean < _LOOSE_COSINE:
@@ -73,7 +67,7 @@ class Survivors:
         by_size = np.argsort(-np.bincount(groups, self._sizes), kind="stable")
         return self._finish(np.argsort(by_size)[groups], cosines=spread, advice=advice, **audit)
 
-    def _finish(self, groups: Integers, **audit: Any) -> tuple[Integers, MergeAudit]:
+    def _finish(self, groups: Integers, **audit: Any) -> Partition:
         group_of_label = np.full(len(self.totals), -1, "<i4")
         group_of_label[self.kept] = groups
         pruned = self.totals[group_of_label < 0, DOCUMENTS]

@@ -10,13 +10,13 @@ DOCUMENTS, BYTES, _SCORES = 0, 1, 2
 
 
 def tally(labels: Integers, count: int, sizes: Integers, scores: Floats) -> Floats:
-    """A row for each fine cluster: its documents, its bytes, and then each column's sum and number of scores."""
+    """Returns a row for each fine cluster: its documents, its bytes, then each column's sum and number of scores."""
     columns = [np.ones(len(labels)), sizes, *np.nan_to_num(scores).T, *(~np.isnan(scores)).T]
     return np.stack([np.bincount(labels, column, count) for column in columns], axis=1).astype(np.float64)
 
 
 def good_enough(totals: Floats, quality: Quality) -> np.typing.NDArray[np.bool_]:
-    """A cluster is judged on the scores that it has. One that has none at all is kept."""
+    """Says which fine clusters pass. Each is judged on the scores that it has, and one with none at all is kept."""
     sums, counts = np.split(totals[:, _SCORES:], 2, axis=1)
     for column, total, count in zip(quality.columns, np.abs(sums).sum(axis=0), counts.sum(axis=0), strict=True):
         if not total:

@@ -17,7 +17,7 @@ _CHUNK_ROWS = 4096
 def write_vectors(
     chunks: Iterable[Vectors], count: int, path: Path, sample: int, progress: Callable[[float], None]
 ) -> np.typing.NDArray[np.float16]:
-    """Returns a sample, so that k-means on a large pool need not fetch every vector."""
+    """Writes the vectors, and returns a sample, so that k-means on a large pool need not fetch every vector."""
     with path.open("wb") as file:
         written = 0
         for chunk in chunks:
@@ -25,13 +25,14 @@ def write_vectors(
                 header = {"descr": _STORED.str, "fortran_order": False, "shape": (count, chunk.shape[1])}
                 np.lib.format.write_array_header_1_0(file, header)
             file.write(chunk.astype(_STORED).tobytes())
-            progress((written := written + len(chunk)) / count)
+            written += len(chunk)
+            progress(written / count)
     with path.open("rb") as file:
         return sample_vectors(file, sample).astype(_STORED)
 
 
 def read_vectors(file: BinaryIO) -> tuple[int, Iterator[Vectors]]:
-    """How many there are, and their chunks."""
+    """Returns how many vectors the file has, and their chunks."""
     np.lib.format.read_magic(file)
     (count, width), _, _ = np.lib.format.read_array_header_1_0(file)
     chunks = iter(lambda: file.read(_CHUNK_ROWS * width * _STORED.itemsize), b"")

@@ -53,7 +53,7 @@ class WordTable:
 
 
 def keywords(groups: Sequence[WordTable]) -> list[list[str]]:
-    """For each group, the terms that are in much more of its text than of the other groups'."""
+    """Returns, for each group, the terms that are in much more of its text than of the other groups'."""
     everywhere, stretches = _pooled(groups), sum(group.stretches for group in groups)
 
     def telling(group: WordTable) -> list[str]:
@@ -86,7 +86,8 @@ def likeliest_groups(samples: Sequence[Sequence[str]], texts: Iterable[str]) -> 
     A text goes by its words as they are written, unless it has vowel points, or a script in which they run together.
     """
     texts = list(texts)
-    groups, by_terms = np.zeros(len(texts), np.int64), np.array([bool(_UNSPACED_OR_POINTED.search(t)) for t in texts])
+    groups = np.zeros(len(texts), np.int64)
+    by_terms = np.array([bool(_UNSPACED_OR_POINTED.search(text)) for text in texts])
     for split, chosen in ((_written_words, np.flatnonzero(~by_terms)), (terms_of, np.flatnonzero(by_terms))):
         if len(chosen):
             groups[chosen] = _naive_bayes(samples, [texts[at] for at in chosen], split)
@@ -94,7 +95,7 @@ def likeliest_groups(samples: Sequence[Sequence[str]], texts: Iterable[str]) -> 
 
 
 def places_on_a_map(groups: Sequence[WordTable]) -> list[tuple[float, float]]:
-    """Classical scaling of the Hellinger distances between the groups' terms."""
+    """Places the groups on a plane, by classical scaling of the Hellinger distances between their terms."""
     common, totals = _commonest(_pooled(groups), _MAP_WORDS), [sum(group.shares.values()) or 1 for group in groups]
     roots = np.sqrt([[group.shares.get(term, 0) / totals[at] for term in common] for at, group in enumerate(groups)])
     centred = roots - roots.mean(axis=0)
@@ -105,7 +106,7 @@ def places_on_a_map(groups: Sequence[WordTable]) -> list[tuple[float, float]]:
 
 
 def _naive_bayes(samples: Sequence[Sequence[str]], texts: list[str], split: Callable[[str], Iterable[str]]) -> Integers:
-    """Each group's words are smoothed towards those of all, so a small sample is not favoured."""
+    """Classifies the texts. Each group's words are smoothed towards those of all, so no small sample is favoured."""
     numbers = {word: number for number, word in enumerate(sorted({word for text in texts for word in split(text)}))}
     rates = np.zeros((len(numbers), len(samples)), np.float32)
     for group, sample in enumerate(samples):

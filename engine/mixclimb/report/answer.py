@@ -27,9 +27,8 @@ def answer(report: RoundReport) -> Iterator[Text]:
         best = min(findings.trials, key=lambda trial: trial.loss)
         yield Text(f"The best of {len(findings.trials):,} proxy runs so far is {best.name}, at {best.loss:.4f}.")
     elif findings.clusters and findings.pool:
-        yield Text(
-            f"The pool's {findings.pool.documents:,} documents fall into {len(findings.clusters)} clusters.", "lead"
-        )
+        documents, clusters = findings.pool.documents, len(findings.clusters)
+        yield Text(f"The pool's {documents:,} documents fall into {clusters} clusters.", "lead")
     yield from (Text(explain_verdict(verdict), verdict.verdict) for verdict in findings.verdicts)
     unbeaten = {verdict.baseline for verdict in findings.verdicts if verdict.verdict != "better"}
     yield from (Text(f"{arm.name}: {arm.notes[0]}") for arm in findings.arms if arm.name in unbeaten and arm.notes)
@@ -38,11 +37,8 @@ def answer(report: RoundReport) -> Iterator[Text]:
         yield Text(_how_sure(findings), "aside")
     elif findings.selection:
         yield Text("The mixture has not been tested against a baseline, so no gain is claimed.", "not-shown")
-    if findings.failed_trials:
-        yield Text(
-            f"The search went without {listed([trial.name for trial in findings.failed_trials])}, which failed.",
-            "worse",
-        )
+    if failed := [trial.name for trial in findings.failed_trials]:
+        yield Text(f"The search went without {listed(failed)}, which failed.", "worse")
     if findings.translation:
         yield Text(explain_translation(findings.translation))
     if findings.export:
@@ -70,11 +66,9 @@ def _how_sure(findings: Findings) -> str:
     basis = f"Gains are in {UNITS[findings.objective]} of the target model, on {unseen} that the search never used."
     if not any(verdict.interval for verdict in findings.verdicts):
         return basis
+    cover = "The intervals cover the variation between seeds, with this base model and these examples"
     promise = ", and are wide enough that a round with no real gain claims one less than 5% of the time"
-    return (
-        f"{basis} The intervals cover the variation between seeds, with this base model and these examples"
-        f"{'' if shares_examples else promise}."
-    )
+    return f"{basis} {cover}{'' if shares_examples else promise}."
 
 
 def _against_the_base(findings: Findings) -> Iterator[Text]:
@@ -82,6 +76,5 @@ def _against_the_base(findings: Findings) -> Iterator[Text]:
     if found and (base := findings.bases.get("target")):
         pairs = zip(mean_scores([base]), mean_scores(found.runs), strict=True)
         if worse := [after.name for before, after in pairs if after.is_worse_than(before)]:
-            yield Text(
-                f"After training on found, the model scores worse than it did untouched on {listed(worse)}.", "worse"
-            )
+            text = f"After training on found, the model scores worse than it did untouched on {listed(worse)}."
+            yield Text(text, "worse")

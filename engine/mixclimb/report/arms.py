@@ -26,13 +26,16 @@ class MeanScore(NamedTuple):
 
 
 def mean_scores(runs: Sequence[Scores]) -> list[MeanScore]:
+    """Averages each task's loss and accuracy over the runs."""
+
     def mean(values: list[float | None]) -> float | None:
         return None if None in values else fmean(value or 0 for value in values)
 
-    by_task = zip(*([*run.tasks, *run.extra] for run in runs), strict=True)
-    return [
-        MeanScore(of[0].name, mean([each.loss for each in of]), mean([each.accuracy for each in of])) for of in by_task
-    ]
+    means = []
+    for scores in zip(*([*run.tasks, *run.extra] for run in runs), strict=True):
+        loss, accuracy = mean([each.loss for each in scores]), mean([each.accuracy for each in scores])
+        means.append(MeanScore(scores[0].name, loss, accuracy))
+    return means
 
 
 def arms(findings: Findings) -> Iterator[Block]:
@@ -40,44 +43,33 @@ def arms(findings: Findings) -> Iterator[Block]:
         return
     unit, verdicts = UNITS[findings.objective], findings.verdicts
     if verdicts:
-        yield Chart(
-            "The gain on each baseline, with its interval",
-            [Dot(each.gain, -at, f"{each.gain:.4f}", each.verdict, 5) for at, each in enumerate(verdicts)],
-            [Line([(0, 0.5), (0, 0.5 - len(verdicts))], "guide")]
-            + [
-                Line([(end, -at) for end in each.interval], each.verdict)
-                for at, each in enumerate(verdicts)
-                if each.interval
-            ],
-            x_title=f"{unit} gained",
-            rows=[f"{each.arm} on {each.baseline}" for each in verdicts],
-        )
-    yield Chart(
-        "Each seed; lower is better",
-        [
-            Dot(run.loss, -at, f"{arm.name}, seed {run.seed}: {run.loss:.4f}", at)
-            for at, arm in enumerate(findings.arms)
-            for run in arm.runs
-        ],
-        x_title=unit,
-        rows=[arm.name for arm in findings.arms],
-    )
-    yield Table(
-        ["Arm", "Mean", *(f"Seed {run.seed}" for run in findings.arms[0].runs)],
-        [[arm.name, f"{arm.loss:.4f}", *(f"{run.loss:.4f}" for run in arm.runs)] for arm in findings.arms],
-    )
+        dots, lines = [], [Line([(0, 0.5), (0, 0.5 - len(verdicts))], "guide")]
+        for at, each in enumerate(verdicts):
+            dots.append(Dot(each.gain, -at, f"{each.gain:.4f}", each.verdict, 5))
+            if each.interval:
+                lines.append(Line([(end, -at) for end in each.interval], each.verdict))
+        names = [f"{each.arm} on {each.baseline}" for each in verdicts]
+        yield Chart("The gain on each baseline, with its interval", dots, lines, x_title=f"{unit} gained", rows=names)
+    seeds = [
+        Dot(run.loss, -at, f"{arm.name}, seed {run.seed}: {run.loss:.4f}", at)
+        for at, arm in enumerate(findings.arms)
+        for run in arm.runs
+    ]
+    yield Chart("Each seed; lower is better", seeds, x_title=unit, rows=[arm.name for arm in findings.arms])
+    rows = [[arm.name, f"{arm.loss:.4f}", *(f"{run.loss:.4f}" for run in arm.runs)] for arm in findings.arms]
+    yield Table(["Arm", "Mean", *(f"Seed {run.seed}" for run in findings.arms[0].runs)], rows)
     yield from (Text(f"{arm.name}: {note}", "aside") for arm in findings.arms for note in arm.notes)
 
 
 def tasks(findings: Findings) -> Iterator[Block]:
     if findings.arms:
-        base, columns = findings.bases.get("target"), [mean_scores(arm.runs) for arm in findings.arms]
-        untouched, rows = mean_scores([base]) if base else [], list[list[Cell]]()
-        for at, scores in enumerate(zip(*columns, strict=True)):
+        base = findings.bases.get("target")
+        untouched = mean_scores([base]) if base else []
+        rows: list[list[Cell]] = []
+        for at, scores in enumerate(zip(*(mean_scores(arm.runs) for arm in findings.arms), strict=True)):
             name = scores[0].name + (" (extra)" if at >= len(findings.arms[0].runs[0].tasks) else "")
-            cells: list[Cell] = [
-                Shaded(str(each), -0.6 if untouched and each.is_worse_than(untouched[at]) else 0) for each in scores
-            ]
+            worse = [bool(untouched) and each.is_worse_than(untouched[at]) for each in scores]
+            cells = [Shaded(str(each), -0.6 if is_worse else 0) for each, is_worse in zip(scores, worse, strict=True)]
             rows.append([name, *map(str, untouched[at : at + 1]), *cells])
         yield Table(["Task", *(["Untouched base"] if base else []), *(arm.name for arm in findings.arms)], rows)
         yield Text(
@@ -86,19 +78,13 @@ def tasks(findings: Findings) -> Iterator[Block]:
             "aside",
         )
     if findings.tasks:
-        yield Table(
-            ["Task", "Weight", "Examples for the search", "Examples for the verdicts", "Overlapping documents"],
-            [
-                [
-                    task.name,
-                    "extra" if task.extra else f"{task.weight:g}",
-                    f"{task.search:,}",
-                    f"{task.verdict:,}",
-                    f"{task.leaked:,}{', trained on' if task.extra and task.leaked else ''}",
-                ]
-                for task in findings.tasks
-            ],
-        )
+        headings = ["Task", "Weight", "Examples for the search", "Examples for the verdicts", "Overlapping documents"]
+        rows = []
+        for task in findings.tasks:
+            weight = "extra" if task.extra else f"{task.weight:g}"
+            leaked = f"{task.leaked:,}{', trained on' if task.extra and task.leaked else ''}"
+            rows.append([task.name, weight, f"{task.search:,}", f"{task.verdict:,}", leaked])
+        yield Table(headings, rows)
 
 
 def curves(findings: Findings) -> Iterator[Block]:
@@ -121,14 +107,9 @@ def tokens(findings: Findings) -> Iterator[Block]:
     general = f", {first.general_tokens:,} of them general data" if first.general_tokens else ""
     yield Text(f"Each run of the target trained on {first.tokens:,} tokens{general}.")
     for arm in findings.arms:
-        rows = [
-            [
-                name,
-                f"{drawn.wanted:,}",
-                f"{drawn.selected:,}",
-                "not told" if drawn.trained is None else f"{drawn.trained:,}",
-            ]
-            for name, drawn in arm.runs[0].account.items()
-        ]
+        rows = []
+        for name, drawn in arm.runs[0].account.items():
+            trained = "not told" if drawn.trained is None else f"{drawn.trained:,}"
+            rows.append([name, f"{drawn.wanted:,}", f"{drawn.selected:,}", trained])
         table = Table(["Cluster", "Wanted by its weight", "Different tokens", "Trained on"], rows)
         yield Folded(f"{arm.name}, seed {arm.runs[0].seed}", [table])

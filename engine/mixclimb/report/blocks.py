@@ -32,7 +32,7 @@ class Bars(NamedTuple):
 class Shaded(NamedTuple):
     text: str
     goodness: float
-    """From -1 to 1."""
+    """How good the value is, from -1 to 1."""
 
 
 Cell = str | Bars | Shaded
@@ -54,7 +54,7 @@ class Dot(NamedTuple):
     radius: float = 4
     label: str = ""
     note: str = ""
-    """Under the label, where the page has room."""
+    """Text under the label, where the page has room."""
 
 
 class Line(NamedTuple):
@@ -68,7 +68,7 @@ class Chart:
     dots: Sequence[Dot] = ()
     lines: Sequence[Line] = ()
     x_title: str | None = None
-    """An axis without a title has no numbers."""
+    """The title of the x axis. An axis without one has no numbers."""
     y_title: str | None = None
     rows: Sequence[str] = ()
     """Names in place of numbers, for y = 0, -1, -2 and so on."""

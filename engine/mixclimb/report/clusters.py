@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mixclimb.api.corpus_findings import Cluster
 from mixclimb.api.fields import Mixture
 from mixclimb.api.outcome import Findings
-from mixclimb.report.blocks import Bars, Block, Chart, Dot, Folded, Quote, Table, Text
+from mixclimb.report.blocks import Bars, Block, Cell, Chart, Dot, Folded, Quote, Table, Text
 from mixclimb.report.wording import counted, explain_left_out
 
 _LABELS = 24
@@ -18,20 +18,12 @@ def mixture(findings: Findings) -> Iterator[Block]:
     shares, weights = findings.shares, findings.selection.weights
     longest = max(*shares.values(), *weights.values())
     yield Text(findings.selection.reason)
-    yield Table(
-        ["Cluster", "Pool", "Mixture", "", "Keywords"],
-        [
-            [
-                each.name,
-                f"{shares[each.name]:.1%}",
-                f"{weights[each.name]:.1%}",
-                Bars([shares[each.name] / longest, weights[each.name] / longest]),
-                ", ".join(each.keywords[:5]),
-            ]
-            for each in sorted(findings.clusters, key=lambda each: -weights[each.name])
-        ],
-        words=(0, 4),
-    )
+    rows: list[list[Cell]] = []
+    for cluster in sorted(findings.clusters, key=lambda each: -weights[each.name]):
+        share, weight = shares[cluster.name], weights[cluster.name]
+        bars = Bars([share / longest, weight / longest])
+        rows.append([cluster.name, f"{share:.1%}", f"{weight:.1%}", bars, ", ".join(cluster.keywords[:5])])
+    yield Table(["Cluster", "Pool", "Mixture", "", "Keywords"], rows, words=(0, 4))
 
 
 def clusters(findings: Findings) -> Iterator[Block]:
@@ -50,18 +42,13 @@ def clusters(findings: Findings) -> Iterator[Block]:
         return Dot(*cluster.place, title, colour, 4 + 55 * math.sqrt(share), label, word[:14])
 
     legend = ["the mixture takes more than its share", "less"] if weights else []
-    yield Chart(
-        "Clusters with like words lie near each other; area is tokens", list(map(dot, findings.clusters)), legend=legend
-    )
+    dots = [dot(cluster) for cluster in findings.clusters]
+    yield Chart("Clusters with like words lie near each other; area is tokens", dots, legend=legend)
     for cluster in findings.clusters:
         domains = "".join(f" · {name} {share:.0%}" for name, share in cluster.domains.items() if share >= 0.05)
-        yield Folded(
-            f"{cluster.name}: {shares[cluster.name]:.1%}, {', '.join(cluster.keywords[:4])}{domains}",
-            [
-                Text(f"{cluster.documents:,} documents, {cluster.tokens:,} tokens: {', '.join(cluster.keywords)}"),
-                *map(Quote, cluster.samples),
-            ],
-        )
+        summary = f"{cluster.name}: {shares[cluster.name]:.1%}, {', '.join(cluster.keywords[:4])}{domains}"
+        size = f"{cluster.documents:,} documents, {cluster.tokens:,} tokens"
+        yield Folded(summary, [Text(f"{size}: {', '.join(cluster.keywords)}"), *map(Quote, cluster.samples)])
     notes = ["Shares and keywords go by tokens, which in large clusters are estimated from a sample."]
     if merge.cosines:
         notes.append(
@@ -72,7 +59,7 @@ def clusters(findings: Findings) -> Iterator[Block]:
 
 
 def side_by_side(clusters: Sequence[Cluster], *columns: tuple[str, Mixture]) -> Table:
-    """Each column is a heading and a mixture."""
+    """Tabulates mixtures of the same clusters. Each column is a heading and a mixture."""
     rows = [
         [each.name, *(f"{weights[each.name]:.1%}" for _, weights in columns), ", ".join(each.keywords[:5])]
         for each in clusters

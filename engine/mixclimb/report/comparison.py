@@ -51,15 +51,13 @@ def _arms(first: RoundReport, second: RoundReport) -> Iterator[Block]:
         return
     yield Table(["Arm", first.name, second.name], [[name, *(side.get(name, "") for side in sides)] for name in names])
     if len({arm.protocol for each in (first, second) for arm in each.findings.arms}) > 1:
-        yield Text(
-            "They were scored on different examples or in different ways, so these losses do not compare.", "worse"
-        )
+        text = "They were scored on different examples or in different ways, so these losses do not compare."
+        yield Text(text, "worse")
     elif all(sides):
         yield Text("They were scored alike. No difference between the two rounds has been tested for chance.", "aside")
     for each in (first, second):
-        yield from (
-            Text(f"{each.name}: {explain_verdict(verdict)}", verdict.verdict) for verdict in each.findings.verdicts
-        )
+        for verdict in each.findings.verdicts:
+            yield Text(f"{each.name}: {explain_verdict(verdict)}", verdict.verdict)
 
 
 def _costs(first: RoundReport, second: RoundReport) -> Iterator[Block]:

@@ -15,20 +15,15 @@ from mixclimb.report.wording import duration
 def costs(report: RoundReport) -> Iterator[Block]:
     if not report.costs:
         return
-    sums = {
-        name: sum(getattr(cost, name) for cost in report.costs) for name in StageCost.model_fields if name != "stage"
-    }
-    total = StageCost(stage="all", **sums)
+    summed = [name for name in StageCost.model_fields if name != "stage"]
+    total = StageCost(stage="all", **{name: sum(getattr(cost, name) for cost in report.costs) for name in summed})
     on_devices = total.device_hours + total.saved_device_hours > 0
-    rows = [
-        [cost.stage, f"{cost.steps:,}", duration(cost.hours), f"{cost.reused:,}", duration(cost.saved_hours)]
-        + [
-            f"{hours:,.2f}"
-            for hours in (cost.device_hours, cost.failed_device_hours, cost.saved_device_hours)
-            if on_devices
-        ]
-        for cost in (*report.costs, total)
-    ]
+    rows = []
+    for cost in (*report.costs, total):
+        row = [cost.stage, f"{cost.steps:,}", duration(cost.hours), f"{cost.reused:,}", duration(cost.saved_hours)]
+        if on_devices:
+            row += [f"{hours:,.2f}" for hours in (cost.device_hours, cost.failed_device_hours, cost.saved_device_hours)]
+        rows.append(row)
     devices = ["Device-hours", "Of them failed", "Device-hours saved"] if on_devices else []
     yield Table(["Stage", "Steps", "Time", "Steps reused", "Time saved", *devices], rows)
     yield Text(
@@ -42,9 +37,8 @@ def origins(report: RoundReport) -> Iterator[Block]:
     about, yaml, text = report.origins, YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = False
     spec = about.spec | {"redo": about.own_redo}
-    yaml.dump(
-        {"apiVersion": API_VERSION, "kind": "MixtureRound", "metadata": {"name": report.name}, "spec": spec}, text
-    )
+    resource = {"apiVersion": API_VERSION, "kind": "MixtureRound", "metadata": {"name": report.name}, "spec": spec}
+    yaml.dump(resource, text)
     rows = [("mixclimb", ", ".join(about.engines)), ("devices", ", ".join(about.devices)), *about.inputs.items()]
     yield Table(["", "Was"], rows, words=(0, 1))
     yield Folded("round.yaml, with every default", [Code(text.getvalue().rstrip())])

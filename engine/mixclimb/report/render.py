@@ -15,7 +15,7 @@ def render_html(title: str, sections: Sequence[ReportSection]) -> str:
 
 
 def render_markdown(title: str, sections: Sequence[ReportSection]) -> str:
-    """It has no charts."""
+    """Renders the report as Markdown, which leaves the charts out."""
     parts = [f"# {markdown_text(title)}"]
     for section in sections:
         parts += [f"## {section.title}", *_markdown(section.blocks)]
@@ -57,4 +57,5 @@ def _markdown_rows(table: Table) -> Iterator[list[str]]:
     yield [markdown_text(table.headings[at]) for at in shown]
     yield ["---" if at in table.words else "--:" for at in shown]
     for row in table.rows:
-        yield [markdown_text(cell.text if isinstance(cell := row[at], Shaded) else str(cell)) for at in shown]
+        cells = [row[at] for at in shown]
+        yield [markdown_text(cell.text if isinstance(cell, Shaded) else str(cell)) for cell in cells]

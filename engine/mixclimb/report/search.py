@@ -26,14 +26,12 @@ def progress(findings: Findings) -> Iterator[Block]:
             for number, trial in enumerate(trials, 1)
         ]
         best = Line(list(enumerate(accumulate((trial.loss for trial in trials), min), 1)), "guide")
-        yield Chart(
-            "Each proxy run, and the best so far", dots, [best], "run", UNITS[findings.objective], legend=legend
-        )
+        unit = UNITS[findings.objective]
+        yield Chart("Each proxy run, and the best so far", dots, [best], "run", unit, legend=legend)
         table = f" The runs are in {findings.table}" if findings.table else ""
         yield Text(f"These scores choose the mixture, so they flatter it.{table}", "aside")
-    yield from (
-        Text(f"{trial.name} failed, and is left out: {trial.reason}", "worse") for trial in findings.failed_trials
-    )
+    for trial in findings.failed_trials:
+        yield Text(f"{trial.name} failed, and is left out: {trial.reason}", "worse")
 
 
 def predictions(findings: Findings) -> Iterator[Block]:
@@ -42,14 +40,10 @@ def predictions(findings: Findings) -> Iterator[Block]:
         return
     iterations, legend = _iterations(findings.trials)
     pairs = np.array([(predicted, trial.loss) for trial, predicted in trials])
-    yield Chart(
-        "Each run against what was predicted before it ran",
-        [Dot(predicted, trial.loss, trial.name, iterations.index(trial.iteration)) for trial, predicted in trials],
-        [Line([(pairs.min(), pairs.min()), (pairs.max(), pairs.max())], "guide")],
-        "predicted",
-        "measured",
-        legend=legend,
-    )
+    dots = [Dot(predicted, trial.loss, trial.name, iterations.index(trial.iteration)) for trial, predicted in trials]
+    diagonal = Line([(pairs.min(), pairs.min()), (pairs.max(), pairs.max())], "guide")
+    title = "Each run against what was predicted before it ran"
+    yield Chart(title, dots, [diagonal], "predicted", "measured", legend=legend)
     errors, spread = pairs[:, 1] - pairs[:, 0], np.std([trial.loss for trial in findings.trials])
     yield Text(
         f"On these {len(trials)} runs, which it had not seen, the search was off by {np.abs(errors).mean():.4f} "
@@ -86,21 +80,22 @@ def effects(findings: Findings) -> Iterator[Block]:
 
 
 def linear_effects(weights: Floats, losses: Floats) -> tuple[Floats, Floats]:
-    """By cluster and task, with their standard errors. Weights add up to 1, so the fit needs no constant."""
+    """Fits each cluster's effect on each task, with its standard error. Weights add up to 1, so need no constant."""
     inverse = np.linalg.inv(weights.T @ weights + 1e-9 * np.eye(weights.shape[1]))
-    slopes = inverse @ weights.T @ (centred := losses - losses.mean(axis=0))
+    centred = losses - losses.mean(axis=0)
+    slopes = inverse @ weights.T @ centred
     variance = np.square(centred - weights @ slopes).sum(axis=0) / (len(weights) - weights.shape[1])
     shifts = _SHIFT * (np.eye(weights.shape[1]) - weights.mean(axis=0))
     return shifts @ slopes, np.sqrt(np.outer(np.einsum("ij,jk,ik->i", shifts, inverse, shifts).clip(0), variance))
 
 
 def _iterations(trials: Sequence[Trial]) -> tuple[list[int], list[str]]:
-    """In the order of their colours, and the names of those whose colour is their own."""
+    """Returns the iterations in the order of their colours, and the names of those whose colour is their own."""
     numbers = sorted({trial.iteration for trial in trials})
     return numbers, [f"iteration {number}" if number else "earlier runs" for number in numbers[:_COLOURS]]
 
 
 def _losses(scores: Sequence[TaskScore]) -> list[float]:
-    """All in one unit, though a table of earlier runs may give only accuracies."""
+    """Returns the scores as losses in one unit, though a table of earlier runs may give only accuracies."""
     losses = [score.loss for score in scores if score.loss is not None]
     return losses if len(losses) == len(scores) else [-(score.centred or 0) for score in scores]

@@ -34,8 +34,9 @@ def explain_verdict(verdict: Verdict) -> str:
 
 
 def explain_left_out(findings: Findings) -> list[str]:
-    """A sentence for each corpus or task with rows or documents that no run uses."""
-    pruned, trains = findings.merge.pruned_documents if findings.merge else 0, bool(findings.bases)
+    """Returns a sentence for each corpus or task with rows or documents that no run uses."""
+    pruned = findings.merge.pruned_documents if findings.merge else 0
+    trains = bool(findings.bases)
     return [
         *left_out_of_corpus("the pool", findings.pool, pruned=pruned, trains=trains),
         *left_out_of_corpus("the general data", findings.general, trains=trains),
@@ -87,8 +88,10 @@ def explain_quality(fit: QualityFit) -> str:
 
 
 def duration(hours: float) -> str:
-    return f"{hours:,.1f} h" if hours >= 1 else f"{60 * hours:.1f} min" if hours >= 1 / 30 else f"{3600 * hours:.0f} s"
+    if hours >= 1:
+        return f"{hours:,.1f} h"
+    return f"{60 * hours:.1f} min" if hours >= 1 / 30 else f"{3600 * hours:.0f} s"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

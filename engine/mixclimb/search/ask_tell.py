@@ -57,7 +57,7 @@ class Search:
         self._fitted: Strategy | None = None
 
     def ask(self, n: int) -> Floats:
-        """`n` distinct mixtures, none of them told or asked for before."""
+        """Returns `n` distinct mixtures, none of them told or asked for before."""
         if as_count(n, "the number of mixtures") == 0:
             return np.empty((0, self._clusters))
         with _one_thread():
@@ -74,7 +74,8 @@ class Search:
             raise BadInputError(f"losses must have one row for each of {len(rows)} mixtures, not shape {values.shape}")
         if not len(rows):
             return
-        values, tasks = values.reshape(len(rows), -1), self._losses.shape[1]
+        values = values.reshape(len(rows), -1)
+        tasks = self._losses.shape[1]
         if values.shape[1] != tasks and (len(self._told) or self._task_weights is not None):
             source = "the earlier losses have" if self._task_weights is None else "task_weights has"
             raise BadInputError(f"these losses have {values.shape[1]} tasks, but {source} {tasks}")
@@ -84,17 +85,17 @@ class Search:
         self._fitted = None
 
     def predict(self, mixtures: ArrayLike) -> Floats:
-        """The expected loss of each mixture, weighted over the tasks."""
+        """Returns the expected loss of each mixture, weighted over the tasks."""
         rows = as_mixtures(mixtures, self._clusters, "mixtures")
         with _one_thread():
             return self._informed_strategy().predict(rows) if len(rows) else np.empty(0)
 
     def best(self) -> Floats:
-        """The mixture to use."""
+        """Returns the mixture to use."""
         return self.select().weights
 
     def select(self, ceiling: ArrayLike | None = None, top: int = 3) -> Choice:
-        """The mixture to use, with its reason and runners-up. `ceiling` applies on top of the search's own limits."""
+        """Returns the mixture to use, its reason and runners-up. `ceiling` applies on top of the search's limits."""
         as_count(top, "top", least=1)
         space = self._space if ceiling is None else self._space.under(ceiling)
         with _one_thread():
@@ -108,10 +109,8 @@ class Search:
             ruled_out = None
             reason = "The runs show no signal: every mixture scored the same, so this one is as good as any."
         if ruled_out is not None:
-            reason += (
-                " The supply of data ruled out a better mixture"
-                f" (expected loss {wanted.expected_loss:.4g} against {pick.expected_loss:.4g})."
-            )
+            losses = f"expected loss {wanted.expected_loss:.4g} against {pick.expected_loss:.4g}"
+            reason += f" The supply of data ruled out a better mixture ({losses})."
         return Choice(
             weights=pick.weights.copy(),
             reason=reason,
@@ -157,6 +156,6 @@ def _thread_pools() -> ThreadpoolController:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Threaded BLAS adds in an order that depends on the thread count, and a last digit can change a proposal."""
+    """Limits BLAS to one thread. More would add in another order, and a last digit can change a proposal."""
     with _thread_pools().limit(limits=1, user_api="blas"):
         yield

@@ -12,6 +12,8 @@ FINALIST_DISTANCE = 0.15
 
 @dataclass(frozen=True)
 class Choice:
+    """What a search selects. `ruled_out` is a better mixture that a further ceiling forbade, if there is one."""
+
     weights: Floats
     reason: str
     measured: bool
@@ -21,7 +23,7 @@ class Choice:
 
 
 def finalists(chosen: Floats, ranked: Floats, top: int) -> list[Floats]:
-    """The chosen mixture, then the best of `ranked` that lie apart. Near ones only fill places left over."""
+    """Returns the chosen mixture, then the best of `ranked` that lie apart. Near ones only fill places left over."""
     kept = [chosen]
     for distance in (FINALIST_DISTANCE, 1e-6):
         for mixture in ranked:

@@ -11,7 +11,7 @@ from mixclimb.search.inputs import sorted_rows
 
 @dataclass(frozen=True)
 class SearchHistory:
-    """Only runs and tasks that have a score. In `losses`, NaN is a task that the run lacks."""
+    """The runs and the tasks that have a score. In `losses`, NaN is a task that the run lacks."""
 
     mixtures: Floats
     losses: Floats

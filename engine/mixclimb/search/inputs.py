@@ -24,7 +24,7 @@ def as_count(value: int, name: str, least: int = 0) -> int:
 
 
 def as_proportions(values: ArrayLike, name: str) -> Floats:
-    """A list of amounts, scaled to add up to 1."""
+    """Checks a list of amounts, and scales it to add up to 1."""
     amounts = as_numbers(values, name)
     if amounts.ndim != 1 or not np.isfinite(amounts).all() or (amounts < 0).any() or not amounts.any():
         raise BadInputError(f"{name} must be a list of finite numbers, none negative and not all zero")
@@ -32,7 +32,7 @@ def as_proportions(values: ArrayLike, name: str) -> Floats:
 
 
 def as_mixtures(values: ArrayLike, clusters: int, name: str) -> Floats:
-    """One mixture a row, with the weights as given. A flat list is one mixture."""
+    """Checks mixtures, and returns one in each row, with the weights as given. A flat list is one mixture."""
     rows = as_numbers(values, name)
     rows = np.atleast_2d(rows) if rows.size else rows.reshape(0, clusters)
     if rows.ndim != 2 or rows.shape[1] != clusters:
@@ -49,5 +49,5 @@ def normalised(mixtures: Floats) -> Floats:
 
 
 def sorted_rows(rows: Floats) -> Floats:
-    """An order that depends on the values alone, not on how they arrived."""
+    """Sorts rows into an order that depends on the values alone, not on how they arrived."""
     return rows[np.lexsort(rows.T[::-1])]

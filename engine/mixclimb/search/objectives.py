@@ -18,7 +18,7 @@ _TINY = 1e-12
 def task_losses(
     objective: Objective, loss: ArrayLike, accuracy: ArrayLike, chance: ArrayLike, examples: ArrayLike
 ) -> Floats:
-    """One loss for each run and task, from (runs, tasks) raw measurements and each task's chance level and size.
+    """Returns a loss for each run and task, from (runs, tasks) measurements and each task's chance level and size.
 
     A blend is relative to the runs given: derive it again from all runs whenever one is added.
     """
@@ -50,7 +50,7 @@ def task_losses(
 
 
 def accuracy_share(centred: Floats, chance: float, examples: float) -> float:
-    """Accuracy's part of a blend: larger when the runs differ by more than the sampling of questions explains."""
+    """Returns accuracy's part of a blend: larger when runs differ by more than the sampling of questions explains."""
     correct = np.clip(chance + (1 - chance) * np.nanmean(centred), 1e-4, 1 - 1e-4)
     noise = correct * (1 - correct) / (examples * (1 - chance) ** 2)
     signal = 1 - noise / (np.nanvar(centred) + _TINY)

@@ -30,7 +30,7 @@ class Sheet:
     lines: list[int]
 
     def rearranged(self, rows: Sequence[int | None]) -> "Sheet":
-        """These rows in this order. None makes an empty row."""
+        """Returns a sheet of these rows, in this order. None makes an empty row."""
         columns = {name: ["" if row is None else cells[row] for row in rows] for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=[0 if row is None else self.lines[row] for row in rows])
 
@@ -47,7 +47,7 @@ def _unescape(cell: str) -> str:
 
 
 def read_sheet(path: Path, source: str) -> Sheet:
-    """`source` names the file in messages, since `path` may be a copy."""
+    """Reads a CSV file. `source` names it in messages, since `path` may be a copy."""
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except OSError as error:
@@ -60,11 +60,11 @@ def read_sheet(path: Path, source: str) -> Sheet:
     header_line, header = rows[0]
     # Appending one table to another repeats the header.
     body = _with_decimal_points([(line, cells) for line, cells in rows if cells != header])
+    needed = len(header) - next(index for index, cell in enumerate(reversed(header)) if cell)  # Less trailing blanks.
     for line, cells in body:
-        if len(cells) < len(header) - _trailing_blanks(header) or any(cells[len(header) :]):
-            raise BadInputError(
-                f"{source}, line {line}: {len(cells)} cells, but the header on line {header_line} has {len(header)}"
-            )
+        if len(cells) < needed or any(cells[len(header) :]):
+            cause = f"{len(cells)} cells, but the header on line {header_line} has {len(header)}"
+            raise BadInputError(f"{source}, line {line}: {cause}")
     columns = [[cells[index] if index < len(cells) else "" for _, cells in body] for index in range(len(header))]
     named = [(name, cells) for name, cells in zip(header, columns, strict=True) if name or any(cells)]
     if any(not name for name, _ in named[1:]):
@@ -75,7 +75,7 @@ def read_sheet(path: Path, source: str) -> Sheet:
 
 
 def _rows(source: str, text: str) -> Rows:
-    """The header and the rows below it. Blank rows go, as do titles above the header, which fill a single cell."""
+    """Returns the header and the rows below it, without blank rows, or titles (single cells above the header)."""
     lines = [line for line in text.splitlines() if line.strip()]
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in lines))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -97,7 +97,3 @@ def _with_decimal_points(rows: Rows) -> Rows:
     if all(map(_THOUSANDS.fullmatch, with_comma)) or any(map(_POINT_NUMBER.fullmatch, every)):
         return rows
     return [(line, [cell.replace(",", ".") if cell in with_comma else cell for cell in cells]) for line, cells in rows]
-
-
-def _trailing_blanks(cells: list[str]) -> int:
-    return next(index for index, cell in enumerate(reversed(cells)) if cell)

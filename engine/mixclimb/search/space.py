@@ -22,6 +22,8 @@ _SMALLEST_CONCENTRATION = 1e-3
 
 @dataclass(frozen=True)
 class Space:
+    """The mixtures that keep to the limits or, if there are `candidates`, only those."""
+
     shares: Floats
     limits: Limits
     candidates: Floats | None = None
@@ -31,7 +33,7 @@ class Space:
         return replace(self, limits=limits, candidates=kept)
 
     def under(self, ceiling: ArrayLike) -> "Space":
-        """The part of this space below a further ceiling. If no candidate is left, any mixture there will do."""
+        """Narrows this space by a further ceiling. If no candidate is left, any mixture there will do."""
         clusters = len(self.shares)
         further = Limits.of(clusters, self.limits.floor, as_numbers(ceiling, "ceiling")).ceiling
         space = self.within(Limits.of(clusters, self.limits.floor, np.minimum(further, self.limits.ceiling)))
@@ -51,7 +53,7 @@ class Space:
         return np.array([key in known for key in self._keys(mixtures)], dtype=bool)
 
     def unused(self, mixtures: Floats, used: Floats) -> Floats:
-        """The rows in their order, without repeats and without those in `used`."""
+        """Returns the rows in their order, without repeats and without those in `used`."""
         seen, kept = set(self._keys(used)), []
         for row, key in enumerate(self._keys(mixtures)):
             if key not in seen:
@@ -60,11 +62,11 @@ class Space:
         return mixtures[kept]
 
     def sample(self, prior: Prior, size: int, rng: np.random.Generator) -> Floats:
-        """Every candidate in random order, or `size` draws from the prior."""
+        """Returns every candidate in random order, or `size` draws from the prior."""
         return self.limits.fit(prior(rng, size)) if self.candidates is None else rng.permutation(self.candidates)
 
     def pool(self, prior: Prior, size: int, least: int, used: Floats, rng: np.random.Generator) -> Floats:
-        """At least `least` unused mixtures in random order: every candidate, or about `size` draws from the prior."""
+        """Returns `least` or more unused mixtures in random order: every candidate, or about `size` from the prior."""
         if self.candidates is not None:
             found = rng.permutation(self.unused(self.candidates, used))
         else:
@@ -78,7 +80,7 @@ class Space:
         return found
 
     def _interior(self, prior: Prior, size: int, rng: np.random.Generator) -> Floats:
-        """Tight limits send most draws to the same few corners. Points between those are distinct."""
+        """Draws points between other draws. They are distinct, though tight limits send most draws to a few corners."""
         even = self.limits.fit(rng.dirichlet(np.ones(len(self.shares)), size))
         part = rng.random((size, 1))
         return part * self.limits.fit(prior(rng, size)) + (1 - part) * even
@@ -89,7 +91,7 @@ class Space:
 
 
 def dirichlet(concentrations: Floats, rng: np.random.Generator) -> Floats:
-    """One draw for each row of concentrations. Works in logarithms, since small ones make gamma draws underflow."""
+    """Draws a mixture for each row of concentrations, in logarithms, since small ones make gamma draws underflow."""
     alpha = np.maximum(concentrations, _SMALLEST_CONCENTRATION)
     logs = np.log(rng.standard_gamma(alpha + 1)) - rng.standard_exponential(alpha.shape) / alpha
     return normalised(np.exp(logs - logs.max(axis=-1, keepdims=True)))

@@ -50,7 +50,7 @@ class RunTable:
 
 
 def format_runs(table: RunTable) -> str:
-    """The one-CSV form, which `read_runs` reads back exactly."""
+    """Returns the table as one CSV, which `read_runs` reads back exactly."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     names = [WEIGHT + name for name in table.clusters] + [METRIC + name for name in table.metrics]
@@ -93,9 +93,8 @@ def read_runs(
     if clusters is not None:
         _require(clusters, weights, "cluster", mixtures)
         if others := [name for name in weights if name not in clusters]:
-            raise BadInputError(
-                f"{mixtures.source} has weights for clusters that this search lacks: {', '.join(others)}"
-            )
+            names = ", ".join(others)
+            raise BadInputError(f"{mixtures.source} has weights for clusters that this search lacks: {names}")
     if metrics is not None:
         _require(metrics, found, "metric", scores)
     clusters = list(weights if clusters is None else clusters)
@@ -140,9 +139,8 @@ def _ids(sheet: Sheet, name: str | None) -> list[str]:
         return [str(row + 1) for row in range(len(sheet.lines))]
     ids = sheet.columns[column]
     if "" in ids:
-        raise BadInputError(
-            f"{sheet.source}, line {sheet.lines[ids.index('')]}: the run has no id in column {column!r}"
-        )
+        line = sheet.lines[ids.index("")]
+        raise BadInputError(f"{sheet.source}, line {line}: the run has no id in column {column!r}")
     if repeated := [run for run, count in Counter(ids).items() if count > 1]:
         lines = " and ".join(str(line) for line, run in zip(sheet.lines, ids, strict=True) if run == repeated[0])
         raise BadInputError(f"{sheet.source}, lines {lines}: the id {repeated[0]!r} is repeated; give each run its own")
@@ -150,7 +148,7 @@ def _ids(sheet: Sheet, name: str | None) -> list[str]:
 
 
 def _join(mixtures: Sheet, scores: Sheet) -> tuple[list[str], Sheet, Sheet]:
-    """A mixture without metrics is a failed run. Metrics without a mixture mean that the files do not match."""
+    """Joins two files by id. A mixture without metrics is a failed run; metrics without a mixture are refused."""
     key = next((name for name in _IDS if None not in (_id_column(mixtures, name), _id_column(scores, name))), None)
     if key is None:
         raise BadInputError(f"{mixtures.source} and {scores.source} share no id column ({', '.join(_IDS[:-1])})")
@@ -169,7 +167,7 @@ def _data_columns(sheet: Sheet) -> list[str]:
 
 
 def _are_remarks(cells: list[str]) -> bool:
-    """Words, paths or dates. One cell that starts like a number makes it a column of numbers with mistakes in it."""
+    """Says whether cells are words, paths or dates. If one starts like a number, they are numbers with mistakes."""
     stated = [cell for cell in cells if cell.lower() not in _NO_VALUE]
     return bool(stated) and all(
         _number(cell) is None and (cell[0].isalpha() or cell[0] in "/[{" or _DATE.fullmatch(cell)) for cell in stated
@@ -201,23 +199,20 @@ def _unmarked_weights(
         return {name: name for name in found}
     # A mistyped number is the likelier cause, and this names it.
     _numbers(sheet, [name for name in columns if np.isfinite(cells[name]).any() and not is_setting(name)])
-    raise BadInputError(
-        f"{sheet.source}: cannot tell which columns are the weights, as {cause}."
-        f" Start the name of each weight column with {WEIGHT!r}"
-    )
+    advice = f"Start the name of each weight column with {WEIGHT!r}"
+    raise BadInputError(f"{sheet.source}: cannot tell which columns are the weights, as {cause}. {advice}")
 
 
 def _require(names: Sequence[str], columns: dict[str, str], kind: str, sheet: Sheet) -> None:
     if missing := [name for name in names if name not in columns]:
-        raise BadInputError(
-            f"{sheet.source} has no column for the {kind} {', '.join(missing)}; it has {', '.join(columns) or 'none'}"
-        )
+        present = ", ".join(columns) or "none"
+        raise BadInputError(f"{sheet.source} has no column for the {kind} {', '.join(missing)}; it has {present}")
     if len(set(names)) < len(names):
         raise BadInputError(f"the {kind} {Counter(names).most_common(1)[0][0]} is named twice")
 
 
 def _number(cell: str) -> float | None:
-    """NaN for a cell that says "no value", and None for one that is not a number."""
+    """Parses a cell. Returns NaN for one that says "no value", and None for one that is not a number."""
     if cell.lower() in _NO_VALUE:
         return math.nan
     text, scale = (cell[:-1].rstrip(), 100) if cell.endswith("%") else (cell, 1)
@@ -242,15 +237,12 @@ def _numbers(sheet: Sheet, columns: Sequence[str]) -> Floats:
 def _weights(sheet: Sheet, columns: Sequence[str]) -> Floats:
     weights = _numbers(sheet, columns)
     for line, row in zip(sheet.lines, weights, strict=True):
+        where = f"{sheet.source}, line {line}"
         if (bad := np.flatnonzero(~(row >= 0))).size:
-            raise BadInputError(
-                f"{sheet.source}, line {line}, column {columns[bad[0]]}: a weight must be a number of at least 0"
-            )
+            raise BadInputError(f"{where}, column {columns[bad[0]]}: a weight must be a number of at least 0")
         if abs(row.sum() - 1) > SUM_TOLERANCE:
-            raise BadInputError(
-                f"{sheet.source}, line {line}: the weights add up to {row.sum():.4g}, not 1"
-                f" (the columns read as weights are {', '.join(columns)})"
-            )
+            read = f"the columns read as weights are {', '.join(columns)}"
+            raise BadInputError(f"{where}: the weights add up to {row.sum():.4g}, not 1 ({read})")
     return weights
 
 
@@ -269,9 +261,7 @@ def _protocol(mixtures: Sheet, scores: Sheet) -> dict[str, list[str]]:
                 if cell.lower() in _NOT_STATED:
                     continue
                 if stated[row] not in ("", cell):
-                    raise BadInputError(
-                        f"{sheet.source}, line {sheet.lines[row]}: {column} is {cell!r},"
-                        f" but {mixtures.source} has {stated[row]!r} for that run"
-                    )
+                    cause = f"{column} is {cell!r}, but {mixtures.source} has {stated[row]!r} for that run"
+                    raise BadInputError(f"{sheet.source}, line {sheet.lines[row]}: {cause}")
                 stated[row] = cell
     return notes

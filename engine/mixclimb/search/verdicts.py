@@ -55,13 +55,13 @@ class _Test:
         return critical * self.spread / math.sqrt(seeds)
 
     def detectable(self, seeds: int) -> float:
-        """The gain that this many seeds would show with the wanted power."""
+        """Returns the gain that this many seeds would show with the wanted power."""
         beyond = float(stdtrit(self.freedom_per_seed * (seeds - 1), _WANTED_POWER))
         return self.margin(seeds) + beyond * self.spread / math.sqrt(seeds)
 
 
 def compare(losses: Mapping[str, Sequence[float]], baselines: Sequence[str]) -> list[Verdict]:
-    """One verdict for each baseline and each arm that is not one. Position i is seed i; NaN is a failed run.
+    """Judges each arm that is not a baseline against each baseline. Position i is seed i; NaN is a failed run.
 
     If no arm is truly better than any baseline, the chance that any verdict says `better` is under 5%.
     """
@@ -69,7 +69,8 @@ def compare(losses: Mapping[str, Sequence[float]], baselines: Sequence[str]) -> 
         raise BadInputError('baselines must be a list of at least one name, such as ["uniform"]')
     if missing := [name for name in baselines if name not in losses]:
         raise BadInputError(f"there are no losses for the baseline {missing[0]!r}; the arms are {', '.join(losses)}")
-    table, row = _by_seed(losses), {name: index for index, name in enumerate(losses)}
+    table = _by_seed(losses)
+    row = {name: index for index, name in enumerate(losses)}
     finalists, distinct = [name for name in losses if name not in baselines], list(dict.fromkeys(baselines))
     return [
         _judge(arm, baseline, table[[row[arm], row[baseline]]], table, (len(finalists), len(distinct)))
@@ -106,7 +107,7 @@ def _judge(arm: str, baseline: str, pair: Floats, table: Floats, family: tuple[i
 
 
 def _tests(pair: Floats, arms: Floats, family: tuple[int, int]) -> tuple[_Test, _Test]:
-    """Noise is estimated from all arms, but never as less than the pair's own: quiet arms must not flatter it."""
+    """Returns both tests. Noise is that of all arms, but at least the pair's own: quiet arms must not flatter it."""
     unpaired = max(_unpaired_spread(pair), _unpaired_spread(arms))
     paired = max(_paired_spread(pair), _paired_spread(arms), _LEAST_PAIRED_PART * unpaired)
     return _Test(unpaired, len(arms), UNPAIRED_RATE, *family), _Test(paired, len(arms) - 1, PAIRED_RATE, *family)
@@ -121,7 +122,7 @@ def _paired_spread(arms: Floats) -> float:
 
 
 def _seeds_needed(gain: float, seeds: int, tests: Sequence[_Test]) -> int | None:
-    """How many seeds in all would probably show a gain of this size. None if no practical number would."""
+    """Returns how many seeds in all would probably show a gain of this size, or None if no practical number would."""
     planned = range(seeds + 1, _MOST_SEEDS + 1)
     first = bisect_left(planned, True, key=lambda count: any(test.detectable(count) < abs(gain) for test in tests))
     return planned[first] if first < len(planned) else None
@@ -129,7 +130,7 @@ def _seeds_needed(gain: float, seeds: int, tests: Sequence[_Test]) -> int | None
 
 @cache
 def _critical_value(finalists: int, baselines: int, freedom: int, rate: float) -> float:
-    """What the largest t statistic of all comparisons exceeds with probability `rate`, when all arms are equal.
+    """Returns what the largest t statistic of all comparisons exceeds with probability `rate`, if arms are equal.
 
     This is Dunnett's correction, for several baselines. The largest gain is the unluckiest baseline less the luckiest
     finalist: a sum of two maxima of normal variables, whose distribution is integrated on a grid.

@@ -31,7 +31,7 @@ class Laws:
 
     @classmethod
     def of(cls, settings: Floats, merits: Floats, hint: Floats) -> "Laws":
-        """`merits` has a standard normal prior. `hint` is a guess at the logarithms of the worths."""
+        """Builds laws. `merits` has a standard normal prior, and `hint` is a guess at the logarithms of the worths."""
         logs = np.exp(settings[:, SPREAD, None]) * merits + settings[:, TRUST, None] * hint
         return cls(np.exp(logs.clip(-_LARGEST_LOG_WORTH, _LARGEST_LOG_WORTH)), np.exp(settings[:, BLEND]))
 
@@ -41,17 +41,17 @@ class Laws:
         return cls.of(settings, rng.standard_normal((count, len(hint))), hint)
 
     def useful_data(self, shaped: Floats) -> Floats:
-        """(laws, mixtures), from the mixtures' `shapes`."""
+        """Returns the sum inside the logarithm as (laws, mixtures), from the mixtures' `shapes`."""
         coefficients = self.blend[:, :, None] * self.worth[:, None, :]
         return coefficients.reshape(len(self.worth), -1) @ shaped.reshape(-1, shaped.shape[2])
 
     def __call__(self, mixtures: Floats) -> Floats:
-        """(laws, mixtures): the losses, apart from level and slope."""
+        """Returns the losses as (laws, mixtures), apart from level and slope."""
         return -np.log(self.useful_data(shapes(mixtures)))
 
 
 def shapes(mixtures: Floats) -> Floats:
-    """(shapes, clusters, mixtures). The constant one is what the model knows without any of the data."""
+    """Returns the curves as (shapes, clusters, mixtures). The constant one is what a model knows without the data."""
     weights = np.ascontiguousarray(mixtures.T)
     saturating = [np.log1p(weights / knee) / np.log1p(1 / knee) for knee in (0.01, 0.001)]
     constant = np.full_like(weights, 1 / len(weights))

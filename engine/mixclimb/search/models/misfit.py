@@ -30,11 +30,11 @@ class Misfit:
         self.rotation: Floats = contrasts.T @ vectors
 
     def with_contrasts(self, mixtures: Floats) -> Floats:
-        """The prior covariance of each mixture with each contrast."""
+        """Returns the prior covariance of each mixture with each contrast."""
         return np.asarray((_kernel(self._features(mixtures), self._measured) - self._averages) @ self.rotation)
 
     def among(self, mixtures: Floats) -> Floats:
-        """The prior covariance of the mixtures with one another."""
+        """Returns the prior covariance of the mixtures with one another."""
         features = self._features(mixtures)
         averages = _kernel(features, self._measured).mean(axis=1)
         return np.asarray(_kernel(features, features) - averages - averages[:, None] + self._averages.mean())

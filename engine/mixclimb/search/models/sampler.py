@@ -26,7 +26,7 @@ DRAWS_PER_CHAIN = 6
 
 @dataclass(frozen=True)
 class Draws:
-    """One row for each draw. A task's draws are neighbours."""
+    """Draws from the posterior, one in each row. A task's draws are neighbours."""
 
     laws: Laws
     slope: Floats
@@ -45,7 +45,7 @@ def draw_laws(
     sweeps: int,
     rng: np.random.Generator,
 ) -> Draws:
-    """`scores` is (runs, tasks), standardised, and each task gets `chains` chains."""
+    """Samples the posterior. `scores` is (runs, tasks), standardised, and each task gets `chains` chains."""
     walk = _Chains(shapes(np.vstack([measured, typical])), scores, misfit, hint, chains, rng)
     kept = np.linspace(sweeps // 2, sweeps - 1, DRAWS_PER_CHAIN).round()
     states = []
@@ -58,7 +58,7 @@ def draw_laws(
 
 
 class _Chains:
-    """The level, the slope and the misfit are integrated out, so a chain holds only its settings and merits."""
+    """Metropolis chains. Level, slope and misfit are integrated out, so each holds only its settings and merits."""
 
     def __init__(
         self, shaped: Floats, scores: Floats, misfit: Misfit, hint: Floats, chains: int, rng: np.random.Generator
@@ -83,14 +83,14 @@ class _Chains:
         self._move_variances()
 
     def state(self) -> tuple[Floats, Floats, Floats]:
-        """The settings, the merits, and a slope drawn to go with them."""
+        """Returns the settings, the merits, and a slope drawn to go with them."""
         contrasts, deviation = self._standardised(self._useful_data(self._settings))
         certainty, score = self._slope_posterior(contrasts, self._precision)
         cut_normal = score - ndtri_exp(log_ndtr(score) - self._rng.standard_exponential(self._rows))
         return self._settings.copy(), self._merits.copy(), cut_normal / np.sqrt(certainty) / deviation
 
     def _move_merits(self) -> NDArray[np.bool_]:
-        """One cluster at a time, as that changes one term of the sum. These proposals leave the prior unchanged."""
+        """Moves one cluster at a time, as that changes one term of the sum. The proposals leave the prior unchanged."""
         steps = np.minimum(self._merit_steps * self._jitter(self._merits.shape), 1)
         proposed = np.sqrt(1 - steps**2) * self._merits + steps * self._rng.standard_normal(steps.shape)
         laws = Laws.of(self._settings, self._merits, self._hint)
@@ -115,7 +115,7 @@ class _Chains:
             self._keep_if_accepted(tried, self._evidence(self._useful_data(tried)) + _log_prior(tried), density)
 
     def _move_unseen(self) -> None:
-        """Moves that the runs cannot see, as they scale the useful data or leave it alone. Only the prior judges."""
+        """Makes moves that only the prior judges: they scale the useful data or leave it alone, so no run sees them."""
         clusters, blend = len(self._hint), self._settings[:, BLEND]
         self._merits += self._rng.normal(-self._merits.mean(axis=1), clusters**-0.5)[:, None]
         certainty = PRIOR_WIDTH[BLEND] ** -2.0
@@ -152,7 +152,7 @@ class _Chains:
         return gain > -self._rng.standard_exponential(self._rows)
 
     def _jitter(self, shape: tuple[int, ...]) -> Floats:
-        """Steps of many sizes, since the best one differs from chain to chain."""
+        """Draws steps of many sizes, since the best one differs from chain to chain."""
         return np.exp(self._rng.uniform(-1, 1, shape))
 
     def _useful_data(self, settings: Floats) -> Floats:
@@ -162,7 +162,7 @@ class _Chains:
         return np.asarray(1 / (_noise(settings)[:, None] + np.exp(settings[:, [MISFIT]]) * self._misfit.spectrum))
 
     def _standardised(self, useful: Floats) -> tuple[Floats, Floats]:
-        """The laws' contrasts at a standard deviation of 1, and the deviation that they had."""
+        """Returns the laws' contrasts at a standard deviation of 1, and the deviation that they had."""
         logs = np.log(useful)
         logs -= logs.sum(axis=1, keepdims=True) / logs.shape[1]
         deviation = np.sqrt(np.einsum("ij,ij->i", logs, logs) / logs.shape[1]) + 1e-12
@@ -170,14 +170,14 @@ class _Chains:
         return logs[:, : len(rotation)] @ rotation / -deviation[:, None], deviation
 
     def _slope_posterior(self, contrasts: Floats, precision: Floats) -> tuple[Floats, Floats]:
-        """Before its cut at zero: one over its variance, and its mean in standard deviations."""
+        """Returns one over the slope's variance, and its mean in standard deviations, before its cut at zero."""
         weighted = contrasts * precision
         certainty = np.einsum("ij,ij->i", weighted, contrasts) + _SLOPE_WIDTH**-2
         pull = np.einsum("ij,ij->i", weighted, self._contrasts) + _SLOPE_CENTRE * _SLOPE_WIDTH**-2
         return certainty, pull / np.sqrt(certainty)
 
     def _gain_of_law(self, contrasts: Floats, precision: Floats) -> Floats:
-        """The part of the log likelihood that depends on the law."""
+        """Returns the part of the log likelihood that depends on the law."""
         certainty, score = self._slope_posterior(contrasts, precision)
         return np.asarray((score * score - np.log(certainty)) / 2 + log_ndtr(score))
 

@@ -17,7 +17,7 @@ _WORK = 1.5e11
 
 
 class Surrogate:
-    """`typical` mixtures set the scale on which priors are stated. `hint` guesses the logarithms of the worths."""
+    """A model of the objective. `typical` mixtures set the scale of its priors, and `hint` guesses the log worths."""
 
     def __init__(self, history: SearchHistory, typical: Floats, hint: Floats, rng: np.random.Generator) -> None:
         runs = _fitted_runs(history, rng)
@@ -89,7 +89,7 @@ class _TaskGroup:
         return np.asarray((by_law + by_misfit) / self._draws_per_task)
 
     def covariance(self, mixtures: Floats) -> Floats:
-        """How the draws differ, plus what each leaves open about the misfit and the level."""
+        """Returns how the draws differ, plus what each leaves open about the misfit and the level."""
         cross = self._misfit.with_contrasts(mixtures)
         drawn = self._slopes[:, None] * (self._laws(mixtures) - self._averages[:, None]) + self._corrections @ cross.T
         by_task = drawn.reshape(self._tasks, self._draws_per_task, -1)
@@ -99,7 +99,7 @@ class _TaskGroup:
 
 
 def _fitted_runs(history: SearchHistory, rng: np.random.Generator) -> Integers:
-    """All runs or, of too many, the best and a sample of the rest."""
+    """Returns all runs or, of too many, the best and a sample of the rest."""
     if len(history) <= _MOST_RUNS:
         return np.arange(len(history))
     best, rest = np.split(np.argsort(history.objective, kind="stable"), [_MOST_RUNS // 4])
@@ -107,6 +107,6 @@ def _fitted_runs(history: SearchHistory, rng: np.random.Generator) -> Integers:
 
 
 def _without_blowups(losses: Floats) -> Floats:
-    """A run that diverged counts as bad, but must not make every other difference look like noise."""
+    """Caps losses. A run that diverged counts as bad, but must not make every other difference look like noise."""
     lowest, high = losses.min(axis=0), np.quantile(losses, 0.85, axis=0, method="nearest")
     return np.asarray(np.where(high > lowest, np.minimum(losses, high + 1.5 * (high - lowest)), losses))

@@ -75,7 +75,7 @@ def _held_out(runs: int, least: int) -> int:
 
 
 def _fit(mixtures: Floats, losses: Floats, settings: Settings, trees: int, held_out: int) -> Trees:
-    """Stops early on the last `held_out` rows. Scores are standardised, as the L1 penalty depends on their unit."""
+    """Fits trees, stopping early on the last `held_out` rows. Standardises scores, as L1 depends on their unit."""
     import lightgbm
 
     centre, spread = float(losses.mean()), float(losses.std()) or 1.0

@@ -19,7 +19,7 @@ class Pick:
 
 
 class Stream(IntEnum):
-    """Each use of randomness has its own, so that calling one method never changes what another returns."""
+    """A stream of random numbers. Each use has its own, so that one method never changes what another returns."""
 
     PROPOSE = 0
     FIT = 1
@@ -37,7 +37,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def propose(self, count: int, told: Floats, pending: Floats) -> Floats:
-        """New mixtures. `told` includes failed runs; `pending` were asked for and are not told yet."""
+        """Returns new mixtures. `told` includes failed runs; `pending` were asked for and are not told yet."""
 
     @abstractmethod
     def predict(self, mixtures: Floats) -> Floats: ...
@@ -46,7 +46,7 @@ class Strategy(ABC):
     def pick(self, space: Space) -> Pick: ...
 
     def ranked(self) -> Floats:
-        """The distinct measured mixtures, best first."""
+        """Returns the distinct measured mixtures, best first."""
         return self.history.leaderboard[0]
 
     def rng(self, stream: Stream, position: int = 0) -> np.random.Generator:

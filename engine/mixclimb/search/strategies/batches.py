@@ -14,14 +14,15 @@ _ROOM_FOR_FAVOURITE = 3
 def informative_batch(
     mean: Floats, covariance: Floats, noise: float, choices: int, pending: int, count: int, rng: np.random.Generator
 ) -> list[int]:
-    """`count` of the first `choices` points. The `pending` points after those are being run already.
+    """Chooses `count` of the first `choices` points. The `pending` points after those are being run already.
 
     Contenders are the points that win in some draw from the posterior. Each run is the one that most shrinks the
     variance of the differences between them. It need not be good itself: a poor mixture that isolates a cluster often
     says more than one more run beside the best.
     """
     scale = float(covariance.diagonal().mean()) or 1.0
-    left, noise = covariance / scale + 1e-8 * np.eye(len(mean)), noise / scale + 1e-8
+    left = covariance / scale + 1e-8 * np.eye(len(mean))
+    noise = noise / scale + 1e-8
     luck = np.sqrt(scale) * np.linalg.cholesky(left) @ rng.standard_normal((len(mean), _SCENARIOS))
     contenders, wins = np.unique((mean[:, None] + _WIDTH * luck).argmin(axis=0), return_counts=True)
     chances = wins / _SCENARIOS

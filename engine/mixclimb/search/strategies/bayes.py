@@ -49,7 +49,7 @@ class Bayes(Strategy):
         return self._model.mean(mixtures)
 
     def ranked(self) -> Floats:
-        """By expected loss: a raw score holds its run's luck."""
+        """Ranks the measured mixtures by expected loss, since a raw score holds its run's luck."""
         measured = super().ranked()
         return measured if self._doubt else measured[np.argsort(self.predict(measured), kind="stable")]
 
@@ -59,15 +59,13 @@ class Bayes(Strategy):
         best, runs = self._optimum(space), len(self.history)
         leaning = self._leaning(best, space)
         if not np.array_equal(leaning, best):
-            reason = (
-                f"The best by a model of the {runs} runs, moved towards the first run as far as costs next to nothing."
-            )
-            return self.predicted(leaning, reason)
+            moved = "moved towards the first run as far as costs next to nothing"
+            return self.predicted(leaning, f"The best by a model of the {runs} runs, {moved}.")
         origin = "It is one of them" if space.among(best[None], self.history.mixtures)[0] else "It is not one of them"
         return self.predicted(best, f"The mixture that a model of the {runs} runs expects to be best. {origin}.")
 
     def _leaning(self, best: Floats, space: Space) -> Floats:
-        """A proxy's optimum is not quite the target's. So near-ties go towards the start, which rests on no proxy."""
+        """Breaks near-ties towards the start, which rests on no proxy: a proxy's optimum is not quite the target's."""
         if not len(self.start) or space.candidates is not None:
             return best
         way = np.linspace(0, 1, _WAY_POINTS)[:, None]
@@ -94,19 +92,19 @@ class Bayes(Strategy):
 
     @cached_property
     def _hint(self) -> Floats:
-        """Clusters that the starting mixtures favour are likelier to be worth much."""
+        """A guess at each cluster's log worth. Those that the starts favour are likelier to be worth much."""
         clusters = len(self.space.shares)
         logs = np.log(self.start.sum(axis=0) / max(len(self.start), 1) + 0.3 / clusters)
         return np.asarray(logs - logs.mean())
 
     def _prior(self, rng: np.random.Generator, size: int) -> Floats:
-        """From sparse to even. The centre is halfway to uniform, since a small cluster may be the valuable one."""
+        """Draws from sparse to even, centred halfway to uniform, as a small cluster may be the valuable one."""
         clusters = len(self.space.shares)
         concentrations = clusters ** rng.random((size, 1))
         return dirichlet(concentrations * (self.space.shares + 1 / clusters) / 2, rng)
 
     def _first_batch(self, pool: Floats, used: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """With nothing measured, laws drawn from the prior stand in for the model."""
+        """Chooses runs while too few are measured. Laws drawn from the prior stand in for the model."""
         pool = pool[: max(_SHORTLIST, count)]
         points = normalised(np.vstack([pool, used]))
         losses = Laws.from_prior(_DRAWS, self._hint, rng)(np.vstack([points, self._typical]))
@@ -126,7 +124,7 @@ class Bayes(Strategy):
         return pool[informative_batch(mean, covariance, self._model.noise, len(pool), len(pending), count, rng)]
 
     def _around_optimum(self, rng: np.random.Generator) -> Floats:
-        """The optimum, mixtures with all its weights shaken, and mixtures on the way from it to sparse ones."""
+        """Returns the optimum, mixtures with all its weights shaken, and mixtures on the way from it to sparse ones."""
         best = self._optimum(self.space)
         clusters, size = len(best), _DRAWS // 2
         strength = np.exp(rng.uniform(np.log(0.3), np.log(2), (size, 1)))

@@ -16,7 +16,7 @@ _SEED_WEIGHT = 1e-5
 
 
 def descend(loss: Callable[[Floats], Floats], start: Floats, limits: Limits) -> Floats:
-    """Exponentiated gradient descent, which suits losses that are steep near a weight of zero."""
+    """Minimises by exponentiated gradient descent, which suits losses that are steep near a weight of zero."""
     mixture = start
     for _ in range(_STEPS):
         losses = loss(np.vstack([mixture, (1 - _NUDGE) * mixture + _NUDGE * np.eye(len(mixture))]))

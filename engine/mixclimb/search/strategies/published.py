@@ -26,7 +26,7 @@ class RandomSearch(Strategy):
         return self.space.pool(self.prior, 2 * count, count, used, self.rng(Stream.PROPOSE, len(used)))[:count]
 
     def predict(self, mixtures: Floats) -> Floats:
-        """Having no model, it answers with the nearest measured mixture's loss."""
+        """Returns the loss of the nearest measured mixture, as there is no model."""
         measured, losses = self.history.leaderboard
         return np.asarray(losses[cdist(mixtures, measured, "cityblock").argmin(axis=1)])
 
@@ -34,7 +34,7 @@ class RandomSearch(Strategy):
         return self.best_measured(space, "random search has no model")
 
     def simulate(self, space: Space, prior: Prior, size: int, rng: np.random.Generator) -> Floats:
-        """What a final pick is made from, best predicted first."""
+        """Draws the mixtures that a final pick is made from, best predicted first."""
         return self.by_prediction(space.sample(prior, size, rng))
 
     def claimed(self, mixture: Floats, reason: str) -> Pick:
@@ -85,7 +85,7 @@ class Climb(RandomSearch):
         return trees.fit_climb(self.history.mixtures, self.history.objective, self.rng(Stream.FIT))
 
     def guidance(self, count: int) -> tuple[int, int]:
-        """How many mixtures to rank, and how many of the best to draw from."""
+        """Returns how many mixtures to rank, and how many of the best to draw from."""
         if self.space.candidates is None:
             return _SIMULATED, max(count**2, 128)
         return 0, len(self.space.candidates) // 8
@@ -94,7 +94,8 @@ class Climb(RandomSearch):
         if not len(self.history):
             return super().propose(count, told, pending)
         used = np.vstack([told, pending])
-        rng, (ranked, kept) = self.rng(Stream.PROPOSE, len(used)), self.guidance(count)
+        rng = self.rng(Stream.PROPOSE, len(used))
+        ranked, kept = self.guidance(count)
         pool = self.space.pool(self.prior, ranked, count, used, rng)
         best = pool[np.argsort(self.model.predict(pool), kind="stable")[: max(kept, count)]]
         return rng.permutation(best)[:count]
@@ -139,9 +140,8 @@ class Climbmix(Climb):
         if self.model.r_squared <= 0:
             return self.best_measured(space, "LightGBM predicts held-out runs no better than their mean does")
         measured = self.best_measured(space, "no prediction beats it by more than the margin of error")
-        challenger = self.claimed(
-            self._challenger(space), "LightGBM predicts that this beats the best measured mixture by a clear margin."
-        )
+        claim = "LightGBM predicts that this beats the best measured mixture by a clear margin."
+        challenger = self.claimed(self._challenger(space), claim)
         margin = max(self.LEAST_MARGIN * float(self.history.objective.std()), self.model.held_out_error or 0.0)
         return guarded(measured, challenger, margin)
 
