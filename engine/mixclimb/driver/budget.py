@@ -31,6 +31,8 @@ def device_hours(charges: Iterable[Charge]) -> float:
 
 
 class Allowance:
+    """What is left of a budget of device-hours, once the running steps have been allowed for."""
+
     def __init__(self, hours: float, charges: list[Charge], running: Iterable[tuple[Load, float]]) -> None:
         """`running` has each step that holds or waits for devices, with the seconds that it has run."""
         self._hours, self._spent = hours, device_hours(charges)
@@ -44,7 +46,7 @@ class Allowance:
         ]
 
     def admit(self, load: Load) -> Literal["start", "wait", "exhausted"]:
-        """One that must wait may fit once the running steps have ended, and their real cost is known."""
+        """Decides whether a step may start. One that waits may fit once the running steps' real cost is known."""
         if not load.devices:
             return "start"
         left, cost = self._hours - self._spent - sum(self._reserved), self._expected(load)
@@ -58,13 +60,13 @@ class Allowance:
         return f"spec.budget.deviceHours is {self._hours:g}; {self._spent:.3g} are spent{more}; raise it to go on"
 
     def _least(self, load: Load) -> float:
-        """By the steps of its own kind or, for training, by the cheapest training so far."""
+        """Estimates a step's least cost, by those of its kind or, for training, by the cheapest training so far."""
         trained = [rate for (_, _, trains), rate in self._rates.items() if trains and load.tokens]
         whole = self._rates.get(_kind(load), min(trained, default=0.0)) * max(1, load.tokens)
         return max(0.0, whole - self._kept[load.step])
 
     def _expected(self, load: Load) -> float:
-        """The first of its kind is taken to hold its devices for an hour."""
+        """Estimates a step's cost. The first of its kind is taken to hold its devices for an hour."""
         least = self._least(load)
         return least if _kind(load) in self._rates else max(_LARGER_MODEL * least, load.devices)
 

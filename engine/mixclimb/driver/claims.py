@@ -44,9 +44,8 @@ class Claimant:
             new = set(claim.paths).difference(self._claim.paths if self._claim else ())
             if new and not self._notice.holds:
                 wait_for_deletions(self._store)
-                lost = [
-                    step for step in plan.finished if paths.STEP.format(step=step) in new and self._is_gone(plan, step)
-                ]
+                newly_claimed = [step for step in plan.finished if paths.STEP.format(step=step) in new]
+                lost = [step for step in newly_claimed if self._is_gone(plan, step)]
             self._claim = claim
         if inputs:
             self._notice.withdraw()
@@ -54,29 +53,21 @@ class Claimant:
 
     def _claim_of(self, plan: Plan) -> Claim:
         claimed = {paths.STEP.format(step=step) for step in (*plan.finished, *plan.wanted)} | plan.journals
-        claimed |= (
-            {paths.SETUP.format(digest=setup.digest) for setup in plan.setups}
-            | self._borrowed
-            | _named_paths(self._resource)
-        )
+        claimed |= {paths.SETUP.format(digest=setup.digest) for setup in plan.setups}
+        claimed |= self._borrowed | _named_paths(self._resource)
         finished = plan.outcome is not None
         # A plan that is not finished has not yet come to all that it will reuse.
         if not finished and (earlier := self._claim or self._store.load(self._path, Claim)):
             claimed.update(earlier.paths)
-        return Claim(
-            kind=self._resource.kind,
-            name=self._resource.metadata.name,
-            finished=finished,
-            reading=plan.problem is None and any(work.stage == "read" for work in plan.wanted.values()),
-            paths=sorted(claimed),
-        )
+        reading = plan.problem is None and any(work.stage == "read" for work in plan.wanted.values())
+        kind, name = self._resource.kind, self._resource.metadata.name
+        return Claim(kind=kind, name=name, finished=finished, reading=reading, paths=sorted(claimed))
 
     def _is_gone(self, plan: Plan, step: str) -> bool:
         if (manifest := plan.manifest_of(step)) is None:
             return False
-        return (
-            self._store.files.stat(self._store.uri(paths.MANIFEST.format(step=step, attempt=manifest.attempt))) is None
-        )
+        uri = self._store.uri(paths.MANIFEST.format(step=step, attempt=manifest.attempt))
+        return self._store.files.stat(uri) is None
 
 
 def _borrowed_paths(inputs: Resolved | Pinned) -> set[str]:
@@ -88,18 +79,12 @@ def _borrowed_paths(inputs: Resolved | Pinned) -> set[str]:
 def _named_paths(resource: Resource) -> set[str]:
     """Gives a resource's own records, and those of the rounds and arms that it names."""
     name, whole = resource.metadata.name, whole_spec(resource)
-    claimed = (
-        {paths.ARM.format(name=model.base.arm) for model in models_of(whole).values() if model.base.arm}
-        if whole
-        else set()
-    )
+    models = models_of(whole) if whole else {}
+    claimed = {paths.ARM.format(name=model.base.arm) for model in models.values() if model.base.arm}
     if isinstance(resource, MixtureRound):
         earlier = resource.spec.search.warm_start.rounds if resource.spec.search else []
-        return claimed | {
-            paths.ROUND.format(name=name),
-            paths.REPORT.format(name=name),
-            *(paths.ROUND.format(name=each) for each in earlier),
-        }
+        rounds = {paths.ROUND.format(name=each) for each in (name, *earlier)}
+        return claimed | rounds | {paths.REPORT.format(name=name)}
     if not isinstance(resource, TranslationShard) and resource.spec.round and not resource.spec.setup:
         claimed.add(paths.ROUND.format(name=resource.spec.round))
     return claimed | {paths.ARM.format(name=name)} if resource.kind == "TargetArm" else claimed

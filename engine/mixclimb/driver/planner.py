@@ -19,7 +19,7 @@ Inputs = Resolved | Setup | ShardSetup
 
 @dataclass
 class Planner:
-    """It lives as long as one request does. Without a recorder, it writes nothing."""
+    """Plans a resource again and again, for as long as one request lasts. Without a recorder, it writes nothing."""
 
     resource: Resource
     recorder: Recorder | None = None

@@ -1,4 +1,4 @@
-"""The planner's edge: what an executor reads from the store before planning, and writes after."""
+"""The records that an executor reads from the store before planning, and writes after."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,13 +10,7 @@ from mixclimb.driver.claims import Claimant
 from mixclimb.driver.report import Publisher
 from mixclimb.errors import BadInputError
 from mixclimb.plan.plan import Plan
-from mixclimb.plan.setup import (
-    Pinned,
-    RoundRecord,
-    Setup,
-    ShardSetup,
-    arm_seeds,
-)
+from mixclimb.plan.setup import Pinned, RoundRecord, Setup, ShardSetup, arm_seeds
 from mixclimb.steps.resolve import Resolved
 from mixclimb.store import paths
 from mixclimb.store.records import Charge, Stored
@@ -26,21 +20,21 @@ Loader = Callable[[str, Any], Any]
 
 
 class NotReadyError(BadInputError):
-    """On a cluster this is a reason to wait, since what it names may have been applied a moment ago."""
+    """A round or arm that a spec names is not in the store. A cluster waits, as it may have been applied just now."""
 
 
 def load_setup(store: Store, resource: Resource, load: Loader | None = None) -> Setup | ShardSetup:
-    """`load` reads a setup in place of the store, for a caller that keeps them."""
+    """Loads the setup that a resource names. A caller that caches setups passes `load`, which replaces the store's."""
     assert not isinstance(resource, MixtureRound)
-    spec, section = resource.spec, "proxy" if isinstance(resource, ProxyExperiment) else "target"
+    spec = resource.spec
+    section = "proxy" if isinstance(resource, ProxyExperiment) else "target"
     digest = spec.setup
     if digest is None and not isinstance(spec, ShardSpec):
         record = store.load(paths.ROUND.format(name=str(spec.round)), RoundRecord) or RoundRecord()
-        if (digest := record.proxy_setup if section == "proxy" else record.target_setup) is None:
-            raise NotReadyError(
-                f"spec.round: the store {store.root} has no round named {spec.round} with a {section} model; "
-                "run it first"
-            )
+        digest = record.proxy_setup if section == "proxy" else record.target_setup
+        if digest is None:
+            missing = f"no round named {spec.round} with a {section} model"
+            raise NotReadyError(f"spec.round: the store {store.root} has {missing}; run it first")
     kind: Any = ShardSetup if isinstance(spec, ShardSpec) else Setup
     setup: Setup | ShardSetup | None = (load or store.load)(paths.SETUP.format(digest=str(digest)), kind)
     if setup is None:
@@ -61,21 +55,17 @@ def arm_checkpoints(store: Store, name: str) -> list[str]:
 
 
 def editions_of(store: Store, resource: Resource) -> Editions:
-    """The spec's, and those that were asked for on the command line."""
-    stored = (
-        store.load(paths.EDITIONS.format(kind=resource.kind, name=resource.metadata.name), EditionsRecord)
-        or EditionsRecord()
-    )
+    """Adds up the spec's editions and those that were asked for on the command line."""
+    path = paths.EDITIONS.format(kind=resource.kind, name=resource.metadata.name)
+    stored = store.load(path, EditionsRecord) or EditionsRecord()
     own = resource.spec.redo
     return {stage: own.get(stage, 0) + stored.editions.get(stage, 0) for stage in sorted(own | stored.editions)}
 
 
 def abandoned_steps(store: Store, resource: Resource) -> dict[str, str]:
-    record = (
-        store.load(paths.ROUND.format(name=resource.metadata.name), RoundRecord)
-        if isinstance(resource, MixtureRound)
-        else None
-    )
+    if not isinstance(resource, MixtureRound):
+        return {}
+    record = store.load(paths.ROUND.format(name=resource.metadata.name), RoundRecord)
     return dict(record.abandoned) if record else {}
 
 
@@ -94,7 +84,7 @@ class Recorder:
         )
 
     def save(self, plan: Plan, inputs: Resolved | Pinned | None) -> None:
-        """Call it once the plan has been claimed."""
+        """Saves the plan's records. Call it once the plan has been claimed."""
         for setup in plan.setups:
             if setup.digest not in self._setups:
                 self._store.save(paths.SETUP.format(digest=setup.digest), setup)

@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -40,7 +39,7 @@ class Publisher:
         self.is_behind = False
 
     def publish(self, plan: Plan, inputs: Resolved) -> None:
-        """A running round's is written only so often, and at once when it ends or cannot go on."""
+        """Writes the report: only so often while the round runs, and at once when it ends or cannot go on."""
         is_new_problem = plan.problem not in (None, self._problem)
         if plan.problem and plan.record is None and self._latest is None and self._keep_earlier(plan.problem):
             return
@@ -50,7 +49,7 @@ class Publisher:
             self._write(plan, inputs, plan.problem or self._problem)
 
     def publish_problem(self, problem: str | None) -> None:
-        """Only what runs the plan knows that it has stopped."""
+        """Writes into the report why the round has stopped, which only its executor knows."""
         if problem != self._problem and self._latest:
             self._write(*self._latest, problem)
 
@@ -82,16 +81,16 @@ class Publisher:
             ),
         )
         self._save(report)
-        self._problem, self.is_behind, now = problem, False, time.monotonic()
+        self._problem, self.is_behind = problem, False
+        now = time.monotonic()
         self._next = now + max(self._seconds_apart, _WORK_PER_RENDERING * (now - started))
 
     def _save(self, report: RoundReport) -> None:
         data = report.model_dump_json(indent=1)
         if (digest := hashlib.sha256(data.encode()).hexdigest()) != self._shown:
+            folder = paths.REPORT.format(name=report.name)
             for file, content in report_files(report.name, sections_of(report), data).items():
-                self._store.files.write(
-                    self._store.uri(f"{paths.REPORT.format(name=report.name)}/{file}"), content.encode()
-                )
+                self._store.files.write(self._store.uri(f"{folder}/{file}"), content.encode())
         self._shown = digest
 
 
@@ -116,31 +115,29 @@ def load_report(store: Store, name: str) -> RoundReport:
 
 
 def spec_as_run(spec: Controls, editions: Editions) -> dict[str, Any]:
-    """With every default, and with what the command line has had done again."""
+    """Returns the spec with every default, and with the stages that the command line has had done again."""
     return spec.model_dump(mode="json", exclude_none=True) | {"redo": editions}
 
 
 def stage_costs(plan: Plan, charges: list[Charge]) -> list[StageCost]:
-    """A finished step that this name was never charged for was reused."""
-    paid, by_stage = {charge.step for charge in charges}, defaultdict[str, list[Charge]](list)
-    for charge in charges:
-        by_stage[charge.stage].append(charge)
-    steps = defaultdict[Stage, list[str]](list)
-    for step, stage in plan.finished.items():
-        steps[stage].append(step)
+    """Adds up each stage's costs. A finished step that this name was never charged for counts as reused."""
+    paid = {charge.step for charge in charges}
     costs = []
-    for stage in (stage for stage in get_args(Stage) if stage != "resolve" and (steps[stage] or by_stage[stage])):
-        reused = [manifest for step in steps[stage] if step not in paid and (manifest := plan.manifest_of(step))]
+    for stage in get_args(Stage):
+        steps = [step for step, of in plan.finished.items() if of == stage]
+        charged = [charge for charge in charges if charge.stage == stage]
+        if stage == "resolve" or not (steps or charged):
+            continue
+        reused = [manifest for step in steps if step not in paid and (manifest := plan.manifest_of(step))]
+        failed = [charge for charge in charged if charge.result not in ("succeeded", "interrupted")]
         costs.append(
             StageCost(
                 stage=stage,
-                steps=len(steps[stage]),
+                steps=len(steps),
                 reused=len(reused),
-                hours=sum(charge.seconds for charge in by_stage[stage]) / HOUR,
-                device_hours=device_hours(by_stage[stage]),
-                failed_device_hours=device_hours(
-                    charge for charge in by_stage[stage] if charge.result not in ("succeeded", "interrupted")
-                ),
+                hours=sum(charge.seconds for charge in charged) / HOUR,
+                device_hours=device_hours(charged),
+                failed_device_hours=device_hours(failed),
                 saved_hours=sum(manifest.seconds for manifest in reused) / HOUR,
                 saved_device_hours=sum(manifest.seconds * manifest.devices for manifest in reused) / HOUR,
             )
@@ -149,7 +146,7 @@ def stage_costs(plan: Plan, charges: list[Charge]) -> list[StageCost]:
 
 
 def identities(inputs: Resolved) -> dict[str, str]:
-    """What each field led to when the round looked."""
+    """Describes the files or the model that each field led to when the round was resolved."""
 
     def of(found: HubModel | list[ListedFile] | dict[str, PinnedFile]) -> str:
         if isinstance(found, HubModel):
@@ -168,6 +165,8 @@ def identities(inputs: Resolved) -> dict[str, str]:
     }
     named = {field: of(each) for field, each in found.items() if isinstance(each, HubModel | list | dict) and each}
     for section, model in inputs.models.items():
-        named |= {f"{section}.base": "; ".join(map(of, model.checkpoints))} if model.checkpoints else {}
-        named |= {f"{section}.backend": key_of(model.backend)[:12]} if model.backend else {}
+        if model.checkpoints:
+            named[f"{section}.base"] = "; ".join(map(of, model.checkpoints))
+        if model.backend:
+            named[f"{section}.backend"] = key_of(model.backend)[:12]
     return named

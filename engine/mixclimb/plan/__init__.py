@@ -1,1 +1,1 @@
-"""Steps, their keys, and the pure planner that says which are wanted."""
+"""The pure planner: from a spec and its finished steps, it works out which steps are wanted next."""

@@ -26,22 +26,18 @@ class ArmMixture:
         return ArmMixture(self.name, self.weights, (*notes, *self.notes))
 
 
-def finalist_mixtures(finalists: list[Mixture]) -> list[ArmMixture]:
-    return [ArmMixture("found" if rank == 1 else f"found-{rank}", weights) for rank, weights in enumerate(finalists, 1)]
-
-
 def baseline_mixture(name: str, weights: list[float], feed: Feed) -> ArmMixture:
-    """A group that is too small for its weight gives all that it has, and the others make up the rest."""
-    limits, wanted = supply_limits(feed, "spec.target.tokens"), np.array(weights) / sum(weights)
+    """Fits a baseline to the supply: a group that is too small gives all it has, and the others make up the rest."""
+    limits = supply_limits(feed, "spec.target.tokens")
+    wanted = np.array(weights) / sum(weights)
     short = [feed.stock.names[group] for group in np.flatnonzero(wanted > limits.ceiling)]
     notes = (f"{', '.join(short)} cannot supply the full weight at this budget; the others make up the rest.",)
-    return ArmMixture(
-        name, dict(zip(feed.stock.names, limits.fit(wanted).tolist(), strict=True)), notes if short else ()
-    )
+    fitted = dict(zip(feed.stock.names, limits.fit(wanted).tolist(), strict=True))
+    return ArmMixture(name, fitted, notes if short else ())
 
 
 def plan_arms(plan: Plan, setup: Setup, mixtures: list[ArmMixture]) -> list[Arm]:
-    """Those that are finished."""
+    """Plans every arm on one shared set of decks, and returns the finished ones."""
     own_rows = [quotas(setup.feed, each.weights) for each in mixtures]
     rows = [max(column) for column in zip(*own_rows, strict=True)]
     shared = setup.with_feed(setup.feed.model_copy(update={"deck_rows": rows}))
@@ -60,49 +56,33 @@ def plan_arms(plan: Plan, setup: Setup, mixtures: list[ArmMixture]) -> list[Arm]
 def plan_verdicts(
     plan: Plan, setup: Setup, finalists: list[Arm], baselines: list[Arm], *, shares_examples: bool
 ) -> list[Verdict] | None:
+    """Plans the comparison of the finalists with the baselines."""
     if not baselines:
         return []
     arms = {arm.name: arm for arm in (*finalists, *baselines)}
     losses = [(name, [run.loss for run in arm.runs]) for name, arm in arms.items()]
     if (done := plan.need(Judge(losses=losses, baselines=[arm.name for arm in baselines]), "report")) is None:
         return None
-    return [
-        verdict.model_copy(
-            update={
-                "shares_examples": shares_examples,
-                "tasks": _task_gains(setup, arms[verdict.arm], arms[verdict.baseline]),
-            }
-        )
-        for verdict in done.results.verdicts
-    ]
+    verdicts = []
+    for verdict in done.results.verdicts:
+        gains = _task_gains(setup, arms[verdict.arm], arms[verdict.baseline])
+        verdicts.append(verdict.model_copy(update={"shares_examples": shares_examples, "tasks": gains}))
+    return verdicts
 
 
 def _plan_arm(plan: Plan, setup: Setup, mixture: ArmMixture) -> Arm | None:
-    child_plan, outcome = plan_apart(plan, "TargetArm", setup, mixture.weights)
+    name, weights, feed = mixture.name, mixture.weights, setup.feed
+    child_plan, outcome = plan_apart(plan, "TargetArm", setup, weights)
     state: ChildState = "finished" if outcome else "running"
-    plan.adopt(
-        Child("TargetArm", mixture.name, setup, {"weights": mixture.weights}, state, (*child_plan.wanted,)), child_plan
-    )
+    plan.adopt(Child("TargetArm", name, setup, {"weights": weights}, state, tuple(child_plan.wanted)), child_plan)
     if outcome is None:
         return None
-    notes = [*mixture.notes, *_repetition_notes(setup.feed, mixture.weights)]
-    return Arm(
-        name=mixture.name,
-        weights=mixture.weights,
-        loss=outcome.loss,
-        runs=outcome.runs,
-        protocol=outcome.protocol,
-        notes=notes,
-    )
-
-
-def _repetition_notes(feed: Feed, weights: Mixture) -> list[str]:
-    supplies = [rows_in(tokens, feed.schedule.context) for tokens in feed.stock.assured_tokens]
-    return [
-        f"{name} is read up to {rows / supply:.2f} times."
-        for name, rows, supply in zip(feed.stock.names, quotas(feed, weights), supplies, strict=True)
-        if rows > supply
-    ]
+    notes = list(mixture.notes)
+    for group, rows, tokens in zip(feed.stock.names, quotas(feed, weights), feed.stock.assured_tokens, strict=True):
+        supply = rows_in(tokens, feed.schedule.context)
+        if rows > supply:
+            notes.append(f"{group} is read up to {rows / supply:.2f} times.")
+    return Arm(name=name, weights=weights, loss=outcome.loss, runs=outcome.runs, protocol=outcome.protocol, notes=notes)
 
 
 def _task_gains(setup: Setup, arm: Arm, baseline: Arm) -> dict[str, float]:

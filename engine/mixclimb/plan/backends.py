@@ -37,6 +37,8 @@ class Checkpoints(NamedTuple):
 
 
 class Builtin:
+    """The built-in trainer. The other trainers override what they do differently."""
+
     def plan_tokenizer(self, plan: Plan, model: Model, pool_tokenizer: Tokenizer) -> Done[Any] | None:
         """Plans the tokenizer of a preset."""
         return plan.need(pool_tokenizer, "cluster")
@@ -44,14 +46,13 @@ class Builtin:
     def plan_checkpoints(self, plan: Plan, field: str, model: Model, inputs: ModelInputs) -> Checkpoints | None:
         if (adopted := every(plan.need(Adopt(model=each), "read") for each in inputs.checkpoints)) is None:
             return None
-        first, longest = adopted[0], adopted[0].results.context
+        first = adopted[0]
+        longest = first.results.context
         context = model.training.context or min(_CONTEXT, longest or _CONTEXT)
         if longest and context > longest:
             raise BadInputError(f"{field}.training.context is {context}, but the base's is only {longest}")
-        files, usual = (
-            [done.files_under(CHECKPOINT) for done in adopted],
-            (context, _BATCH_ROWS * context, _LEARNING_RATE),
-        )
+        files = [done.files_under(CHECKPOINT) for done in adopted]
+        usual = context, _BATCH_ROWS * context, _LEARNING_RATE
         return Checkpoints(files, first.file(TOKENIZER), first.results.opens_prompts, usual)
 
     def pretraining_rows(self, schedule: Schedule) -> list[int]:
@@ -103,7 +104,7 @@ class Command(Builtin):
 
 @dataclass(frozen=True)
 class Nanochat(Builtin):
-    """nanochat has its own tokenizer, checkpoints and evaluator, so it overrides every method."""
+    """The nanochat trainer. It has its own tokenizer, checkpoints and evaluator, so it overrides every method."""
 
     ref: NanochatRef
 
@@ -113,7 +114,8 @@ class Nanochat(Builtin):
     def plan_checkpoints(self, plan: Plan, field: str, model: Model, inputs: ModelInputs) -> Checkpoints | None:
         (files,) = inputs.checkpoints
         assert isinstance(files, list)
-        converted, received = self.plan_tokenizer(plan, model), plan.need(Receive(files=files), "read")
+        converted = self.plan_tokenizer(plan, model)
+        received = plan.need(Receive(files=files), "read")
         if converted is None or received is None:
             return None
         # Its rates are in its meta, and are not ours to set.

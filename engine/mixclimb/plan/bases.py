@@ -54,7 +54,7 @@ class BasePlan:
     opens_prompts: bool
     schedule: Schedule
     bases: list[BaseOrStep]
-    """The steps among them are not yet wanted: the caller first checks that the rest can run."""
+    """Each base's files, or the step that makes them, which is wanted only once the rest is known to be able to run."""
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class ModelPlanner:
             bases = self._random_bases(like, schedule, found.tokenizer)
         return BasePlan(found.tokenizer, found.opens_prompts, schedule, bases)
 
-    def feed(self, base: BasePlan, stock: GroupSupply) -> Feed:
+    def feed(self, base: BasePlan, supply: GroupSupply) -> Feed:
         general = self.common.scanned.general
         return Feed(
-            stock=stock,
+            stock=supply,
             general=general.corpus if general else None,
             general_share=self.common.general_share,
             tokenizer=base.tokenizer,
@@ -92,7 +92,7 @@ class ModelPlanner:
             outsourced=self.inputs.backend is not None,
             seeds=self.seeds,
             max_epochs=self.common.max_epochs,
-            deck_rows=[0] * len(stock.names),
+            deck_rows=[0] * len(supply.names),
         )
 
     def plan_setup(self, base: BasePlan, feed: Feed) -> tuple[Setup, Scores | None] | None:
@@ -137,14 +137,9 @@ class ModelPlanner:
                 f"{self.field}.base.pretrainTokens is {tokens:,}, but the data to pretrain on has only "
                 f"{dealt.tokens(seed, 0):,} tokens, of the {rows[0] * long.context:,} needed; lower it or add data"
             )
-        run = {
-            "draws": [dealt.draw(seed, 0, rows[0], stream=0)],
-            "schedule": long,
-            "seed": seed,
-            "compute": self.model.compute,
-            "micro_batch_tokens": self.model.training.micro_batch_tokens,
-        }
-        step = backend.pretraining_step(run, preset.architecture, tokenizer, dealt)
+        run = {"draws": [dealt.draw(seed, 0, rows[0], stream=0)], "schedule": long, "seed": seed}
+        placement = {"compute": self.model.compute, "micro_batch_tokens": self.model.training.micro_batch_tokens}
+        step = backend.pretraining_step(run | placement, preset.architecture, tokenizer, dealt)
         return BasePlan(tokenizer, True, schedule, [step])
 
     def _random_bases(self, like: Any, schedule: Schedule, tokenizer: Artifact) -> list[BaseOrStep]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mixclimb.api.corpus_findings import MergeAudit
-from mixclimb.api.data import Clustering, Quality
+from mixclimb.api.data import Quality
+from mixclimb.api.resources import RoundSpec
 from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.plan import Plan, every
@@ -20,22 +21,13 @@ class Partition:
     grouping: Grouping
     names: list[str]
     centroids: dict[str, Artifact]
+    embedder: EmbedderRef | None
     audit: MergeAudit
 
 
-def plan_partition(
-    plan: Plan,
-    clustering: Clustering,
-    pool: ScannedCorpus,
-    quality: Quality | None,
-    embedder: EmbedderRef | None,
-    seed: int,
-) -> Partition | None:
-    fine = (
-        _plan_k_means(plan, clustering, pool, quality, embedder, seed)
-        if embedder
-        else _plan_labels(plan, pool, quality)
-    )
+def plan_partition(plan: Plan, spec: RoundSpec, pool: ScannedCorpus, embedder: EmbedderRef | None) -> Partition | None:
+    """Plans the fine clusters, by k-means or from the label column, and then their merging."""
+    fine = _plan_k_means(plan, spec, pool, embedder) if embedder else _plan_labels(plan, pool, spec.pool.quality)
     if fine is None:
         return None
     labels, merge = fine
@@ -43,7 +35,7 @@ def plan_partition(
         return None
     names = done.results.names
     grouping = Grouping(corpus=pool.corpus, groups=len(names), labels=labels, group_of_label=done.file(GROUPS))
-    return Partition(grouping, names, merge.centroids, done.results.audit)
+    return Partition(grouping, names, merge.centroids, embedder, done.results.audit)
 
 
 def _plan_labels(plan: Plan, pool: ScannedCorpus, quality: Quality | None) -> tuple[list[Artifact], Merge] | None:
@@ -56,8 +48,10 @@ def _plan_labels(plan: Plan, pool: ScannedCorpus, quality: Quality | None) -> tu
 
 
 def _plan_k_means(
-    plan: Plan, clustering: Clustering, pool: ScannedCorpus, quality: Quality | None, embedder: EmbedderRef, seed: int
+    plan: Plan, spec: RoundSpec, pool: ScannedCorpus, embedder: EmbedderRef
 ) -> tuple[list[Artifact], Merge] | None:
+    assert spec.clustering is not None
+    clustering, quality, seed = spec.clustering, spec.pool.quality, spec.seed
     shards, accelerator = [each.shard for each in pool.corpus.shards], bool(clustering.compute.devices)
     embeds = (Embed(shard=each, reading=pool.reading, embedder=embedder, accelerator=accelerator) for each in shards)
     if (embedded := every(plan.need(step, "cluster", clustering.compute) for step in embeds)) is None:
@@ -68,7 +62,8 @@ def _plan_k_means(
     if (fitted := plan.need(fit, "cluster")) is None:
         return None
 
-    centroids, vectors = fitted.files_under(CENTROIDS), (done.file(VECTORS) for done in embedded)
+    centroids = fitted.files_under(CENTROIDS)
+    vectors = (done.file(VECTORS) for done in embedded)
     assigns = [
         Assign(
             vectors=list(islice(vectors, len(bundle))),
@@ -81,11 +76,9 @@ def _plan_k_means(
     ]
     if (assigned := every(plan.need(step, "cluster") for step in assigns)) is None:
         return None
-    labels = [
-        done.file(shard_file(number, LABELS))
-        for step, done in zip(assigns, assigned, strict=True)
-        for number in range(len(step.vectors))
-    ]
+    labels = []
+    for step, done in zip(assigns, assigned, strict=True):
+        labels += [done.file(shard_file(number, LABELS)) for number in range(len(step.vectors))]
     return labels, Merge(
         tallies=[done.file(TALLY) for done in assigned],
         quality=quality,
@@ -100,7 +93,8 @@ def _plan_k_means(
 def _vector_draws(pool: ScannedCorpus, embedded: list[Done[NoResults]], most: int) -> list[VectorDraw]:
     """Spreads the sample for k-means over the shards, in proportion to their documents that are no copies."""
     shards = [shard for bundle in pool.shard_bundles for shard in bundle]
-    originals, draws = [shard.originals for shard in shards], []
+    originals = [shard.originals for shard in shards]
+    draws = []
     for shard, done, wanted in zip(shards, embedded, apportion(originals, min(sum(originals), most)), strict=True):
         documents, positions = shard.indexed.shard.documents, shard.indexed.copies
         if wanted:

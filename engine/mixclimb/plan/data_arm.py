@@ -18,7 +18,7 @@ from mixclimb.steps.refs import ungrouped
 from mixclimb.steps.resolve import Resolved
 
 _DATA = "data"
-# That of the arms of a round with seed 0, so that the two can share their runs.
+# The first seed of the arms of a round with seed 0, so that the two can share their runs.
 _FIRST_SEED = 2
 
 
@@ -31,8 +31,8 @@ def plan_data_arm(plan: Plan, arm: ArmSpec, inputs: Resolved) -> None:
         return
     if (data := plan_census(plan, ungrouped(scanned.pool.corpus), [_DATA], base.tokenizer, common.seed)) is None:
         return
-    feed, context = planner.feed(base, data.stock), base.schedule.context
-    if feed.pool_rows > (supply := rows_in(data.stock.assured_tokens[0], context)):
+    feed, context = planner.feed(base, data.supply), base.schedule.context
+    if feed.pool_rows > (supply := rows_in(data.supply.assured_tokens[0], context)):
         raise BadInputError(
             f"spec.tokens needs {feed.pool_rows * context:,} tokens of the data in one run, "
             f"but the data can be counted on for only {supply * context:,}; lower it or add data"

@@ -12,6 +12,8 @@ from mixclimb.steps.refs import Artifact, Grouping
 
 @dataclass(frozen=True)
 class Dealt:
+    """Finished decks, from which runs draw their rows."""
+
     done: Done[DeckSizes]
     seeds: list[int]
     context: int
@@ -28,7 +30,7 @@ class Dealt:
         return Draw(stream=stream, blocks=blocks, rows=rows)
 
     def held_out(self, seed: int, groups: int) -> list[Draw]:
-        """All that was dealt of the groups' validation parts, whose decks follow the groups' own."""
+        """Draws all that was dealt of the groups' validation parts, whose decks follow the groups' own."""
         decks = range(groups, 2 * groups)
         return [self.draw(seed, deck, self.rows(seed, deck), stream=deck) for deck in decks if self.rows(seed, deck)]
 

@@ -18,20 +18,19 @@ from mixclimb.steps.refs import Artifact
 
 
 def plan_scores(plan: Plan, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact]) -> Scores | None:
-    """The extra tasks are a step of their own, so that adding one scores nothing else again."""
+    """Plans a checkpoint's scores. The extra tasks are a step of their own, so adding one scores nothing else again."""
     measured = every(_measure(plan, stage, setup, checkpoint, tasks) for tasks in (setup.tasks, setup.extra))
     if measured is None:
         return None
-    if setup.objective == "loss" and (
-        lacking := [t.name for t, m in zip(setup.tasks, measured[0], strict=True) if m.loss is None]
-    ):
-        raise BadInputError(f"spec.search.objective is loss, but the backend gives none for {lacking[0]}; use blend")
+    for task, measurement in zip(setup.tasks, measured[0], strict=True):
+        if setup.objective == "loss" and measurement.loss is None:
+            raise BadInputError(f"spec.search.objective is loss, but the backend gives none for {task.name}; use blend")
     loss = run_loss(setup.objective, measured[0], setup.scales)
     return Scores(loss=loss, tasks=task_scores(setup.tasks, measured[0]), extra=task_scores(setup.extra, measured[1]))
 
 
 def plan_anchor(plan: Plan, field: str, base: Base, setup: Setup) -> Scores | None:
-    """The untouched base. Of several, one for each seed, the loss is their mean and the tasks are the first one's."""
+    """Scores the untouched base. With one for each seed, the loss is their mean and the tasks are the first one's."""
     scores = every(plan_scores(plan, "bases", setup, files.checkpoint) for files in setup.bases)
     if scores is None:
         return None
@@ -51,27 +50,21 @@ def scorer_of(task: TaskPart, objective: Objective) -> str:
 
 
 def scoring_protocol(setup: Setup) -> str:
+    """Returns a digest of how a setup's runs are scored. Losses compare only if their digests are equal."""
     tasks = [(task.examples.sha256 + scorer_of(task, setup.objective), task.scale.weight) for task in setup.tasks]
-    parts = (
-        tasks,
-        setup.objective,
-        setup.feed.schedule.context,
-        backend_of(setup.backend).evaluator_protocol(setup.limit),
-    )
-    precisions = [setup.precisions.training, setup.precisions.scoring] if setup.precisions else []
-    return hashlib.sha256(json.dumps([*parts, *precisions]).encode()).hexdigest()[:PROTOCOL_DIGITS]
+    evaluator = backend_of(setup.backend).evaluator_protocol(setup.limit)
+    parts = [tasks, setup.objective, setup.feed.schedule.context, evaluator]
+    if setup.precisions:
+        parts += [setup.precisions.training, setup.precisions.scoring]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:PROTOCOL_DIGITS]
 
 
 def task_scores(tasks: list[TaskPart], measurements: list[Measurement]) -> list[TaskScore]:
-    return [
-        TaskScore(
-            name=task.name,
-            loss=measured.loss,
-            accuracy=measured.accuracy,
-            centred=None if measured.accuracy is None else task.scale.centred(measured.accuracy),
-        )
-        for task, measured in zip(tasks, measurements, strict=True)
-    ]
+    scores = []
+    for task, measured in zip(tasks, measurements, strict=True):
+        centred = None if measured.accuracy is None else task.scale.centred(measured.accuracy)
+        scores.append(TaskScore(name=task.name, loss=measured.loss, accuracy=measured.accuracy, centred=centred))
+    return scores
 
 
 def _measure(

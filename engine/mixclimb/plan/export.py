@@ -38,7 +38,7 @@ class ExportPlanner:
     tokenizer: Artifact
 
     def plan_supply(self) -> list[Portion] | None:
-        """The export's share of general data. It refuses a budget that no mixture could fill."""
+        """Plans the export's share of general data, and refuses a budget that no mixture could fill."""
         assert self.spec.export is not None
         kind, ranks = format_of(self.spec.export.format), self.spec.export.ranks
         if kind.suffix is None:
@@ -50,7 +50,7 @@ class ExportPlanner:
                 f"but the pool holds out only {held_out}; lower the ranks"
             )
         pool_tokens, general_tokens = split_rows(self.spec.export.tokens, self._general_share)
-        if pool_tokens > (supply := sum(self.clusters.stock.assured_tokens) * self._max_epochs):
+        if pool_tokens > (supply := sum(self.clusters.supply.assured_tokens) * self._max_epochs):
             raise BadInputError(
                 f"spec.export.tokens needs {pool_tokens:,} tokens of the pool, "
                 f"which can be counted on for only {supply:,.0f}; {_REMEDY}"
@@ -60,12 +60,12 @@ class ExportPlanner:
         grouping = ungrouped(self.scanned.general.corpus)
         if (general := plan_census(self.plan, grouping, [_GENERAL], self.tokenizer, self.spec.seed)) is None:
             return None
-        if general_tokens > (supply := general.stock.assured_tokens[0]):
+        if general_tokens > (supply := general.supply.assured_tokens[0]):
             raise BadInputError(
                 f"spec.export.tokens needs {general_tokens:,} tokens of the general data, which can be counted on "
                 f"for only {supply:,}; lower it, add data, or set export.general to false"
             )
-        return [_portion(general.stock, [general_tokens], 1.0, folder=f"{_GENERAL}/")]
+        return [_portion(general.supply, [general_tokens], 1.0, folder=f"{_GENERAL}/")]
 
     def plan_export(self, name: str, weights: Mixture, general: list[Portion], inputs: Resolved) -> Exported | None:
         assert self.spec.export is not None
@@ -88,16 +88,10 @@ class ExportPlanner:
             return None
         files, digest = done.files_under(DATA_SET), done.manifest.step
         stored = self.plan.uri(f"{done.manifest.folder}/{DATA_SET}")
-        training = [
-            ListedFile(
-                uri=f"{stored}/{file}",
-                name=file,
-                size=done.manifest.files[f"{DATA_SET}/{file}"].size,
-                etag="",
-                sha256=files[file].sha256,
-            )
-            for file in kind.training_files(files)
-        ]
+        training = []
+        for file in kind.training_files(files):
+            size, sha256 = done.manifest.files[f"{DATA_SET}/{file}"].size, files[file].sha256
+            training.append(ListedFile(uri=f"{stored}/{file}", name=file, size=size, etag="", sha256=sha256))
         if (destination := inputs.destination) is None:
             return Exported(stored, training, stored)
         deliver = Deliver(files=files, digest=digest, destination=destination, looked=inputs.looked, round=name)
@@ -109,7 +103,7 @@ class ExportPlanner:
         if (done := self.plan.need(step, "export")) is None:
             return None
         manifest = done.manifest
-        # One that is not listed was made after the store was looked at.
+        # An export that is not listed was made after the store was listed.
         listing = listings.get(f"{manifest.step}/{manifest.attempt}")
         if listing is None or listing == listing_digest(done.results.etags):
             return done
@@ -120,20 +114,18 @@ class ExportPlanner:
         return self._plan_whole(step.changed(remade=step.remade + 1), listings)
 
     def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
-        stock = self.clusters.stock
-        quotas = apportion([weights[name] for name in stock.names], split_rows(tokens, self._general_share)[0])
-        shares = [
-            assured * self._max_epochs / max(quota, 1)
-            for assured, quota in zip(stock.assured_tokens, quotas, strict=True)
-        ]
-        share, name, quota = min(each for each in zip(shares, stock.names, quotas, strict=True) if each[2])
+        supply = self.clusters.supply
+        quotas = apportion([weights[name] for name in supply.names], split_rows(tokens, self._general_share)[0])
+        groups = zip(supply.names, supply.assured_tokens, quotas, strict=True)
+        covered = [(assured * self._max_epochs / quota, name, quota) for name, assured, quota in groups if quota]
+        share, name, quota = min(covered)
         if share < 1:
             raise BadInputError(
                 f"spec.export.tokens: the chosen mixture needs {quota:,} tokens of {name}, which can be counted on for "
                 f"only {share * quota:,.0f}; lower it to {int(0.999 * share * tokens):,}, allow repetition with "
                 "export.maxEpochs, or set search.supplyTokens to search among mixtures of this size"
             )
-        return _portion(stock, quotas, self._max_epochs)
+        return _portion(supply, quotas, self._max_epochs)
 
     @property
     def _copies(self) -> int | None:
@@ -159,15 +151,14 @@ def refuse_to_work_for_a_full_folder(plan: Plan, name: str, inputs: Resolved) ->
     remedy = "the store does not hold it whole, so it could not be brought back; move it away or choose another folder"
     # Under another name, the same export may stay where it is. A round that has to train will make another.
     if trains and destination and destination.round not in (None, name):
-        raise BadInputError(
-            f"spec.export.uri: {destination.uri} holds the export of the round {destination.round}; choose another"
-        )
+        held = f"the export of the round {destination.round}"
+        raise BadInputError(f"spec.export.uri: {destination.uri} holds {held}; choose another")
     if trains and destination and destination.only_copy:
         raise BadInputError(f"spec.export.uri: {destination.only_copy} is of an earlier export, and {remedy}")
     if (trains or "translate" in stages) and inputs.translation and (file := inputs.translation.outlet.only_copy):
         raise BadInputError(f"output.uri: {file} is of an earlier translation, and {remedy}")
 
 
-def _portion(stock: GroupSupply, tokens: list[int], max_epochs: float, folder: str = "") -> Portion:
-    files = [folder + each.shard.name for each in stock.grouping.corpus.shards]
-    return Portion(grouping=stock.grouping, files=files, names=stock.names, tokens=tokens, max_epochs=max_epochs)
+def _portion(supply: GroupSupply, tokens: list[int], max_epochs: float, folder: str = "") -> Portion:
+    files = [folder + each.shard.name for each in supply.grouping.corpus.shards]
+    return Portion(grouping=supply.grouping, files=files, names=supply.names, tokens=tokens, max_epochs=max_epochs)

@@ -26,13 +26,13 @@ class ScannedInputs:
     general: ScannedCorpus | None
     pretraining: ScannedCorpus
     unscreened_pool: Corpus
-    """For the steps that must not depend on the tasks."""
+    """The pool with its overlaps left in, for the steps that must not depend on the tasks."""
     tasks: list[TaskPart]
     extra: list[TaskPart]
     task_sizes: list[TaskSize]
 
     def tasks_for(self, part: Part, *, whole: bool = False) -> list[TaskPart]:
-        """With `whole`, each is counted as a backend that cannot split it will score it."""
+        """Returns one part of each task. `whole` counts all its examples, for a backend that cannot split it."""
 
         def counted(task: TaskPart) -> TaskPart:
             examples = sum(other.scale.examples for other in self.tasks if other.name == task.name)
@@ -54,7 +54,8 @@ def plan_screening(
     plan: Plan, corpora: list[ScannedCorpus], tasks: list[SplitTask], evaluation: Evaluation | None
 ) -> ScannedInputs | None:
     """Plans the search for overlaps with the tasks. The corpora are the pool and then any general data."""
-    scored, extra = ([task for task in tasks if task.size.extra == wanted] for wanted in (False, True))
+    scored = [task for task in tasks if not task.size.extra]
+    extra = [task for task in tasks if task.size.extra]
     words = evaluation.overlap_words if evaluation else 0
     screened: list[ScannedCorpus] | None = corpora
     if evaluation and evaluation.decontaminate:
@@ -65,12 +66,13 @@ def plan_screening(
         counted = every(plan_screens(plan, corpus, [task.examples for task in extra], words) for corpus in corpora[:2])
     if screened is None or counted is None:
         return None
-    sizes = [
-        task.size.model_copy(update={"leaked": sum(each.results.by_task[at] for of in found for each in of.screens)})
-        for group, found in ((scored, screened[:2]), (extra, counted))
-        for at, task in enumerate(group)
-    ]
-    parts, extra_parts = ([part for task in group for part in task.parts] for group in (scored, extra))
+    sizes = []
+    for group, searched in ((scored, screened[:2]), (extra, counted)):
+        for at, task in enumerate(group):
+            leaked = sum(screen.results.by_task[at] for corpus in searched for screen in corpus.screens)
+            sizes.append(task.size.model_copy(update={"leaked": leaked}))
+    parts = [part for task in scored for part in task.parts]
+    extra_parts = [part for task in extra for part in task.parts]
     general = screened[1] if len(screened) > 1 else None
     return ScannedInputs(screened[0], general, screened[-1], corpora[0].corpus, parts, extra_parts, sizes)
 
@@ -113,22 +115,19 @@ def _plan_corpora(plan: Plan, spec: RoundSpec, inputs: Resolved) -> list[Scanned
     ends = [(inputs.general[::-1], general.share * max(budgets, default=0))]
     if pretraining := max((model.base.pretrain_tokens or 0 for model in models), default=0):
         ends.append((inputs.general, pretraining))
-    pairs = every(
-        plan_first_scans(plan, files, scan_of, tokens * _MOST_BYTES_PER_TOKEN, deduplicated) for files, tokens in ends
-    )
+    wanted = [(files, tokens * _MOST_BYTES_PER_TOKEN) for files, tokens in ends]
+    pairs = every(plan_first_scans(plan, files, scan_of, size, deduplicated) for files, size in wanted)
     return [pairs[0][0], *(part for _, part in pairs)] if pairs else None
 
 
 def _refuse_the_impossible(spec: RoundSpec, corpora: list[ScannedCorpus]) -> None:
-    """What can be told before anything is embedded. The census later gives the real supply."""
+    """Refuses what is known to fail before anything is embedded. The census later gives the real supply."""
     pool, documents = corpora[0], corpora[0].account.documents
     for field, corpus in zip(("spec.pool", "spec.general"), corpora, strict=False):
         refuse_an_empty_corpus(field, corpus)
     if spec.clustering and not spec.clustering.label_column and spec.clustering.fine_clusters > documents:
-        raise BadInputError(
-            f"spec.clustering.fineClusters is {spec.clustering.fine_clusters:,}, "
-            f"but the pool has only {documents:,} documents"
-        )
+        fine = spec.clustering.fine_clusters
+        raise BadInputError(f"spec.clustering.fineClusters is {fine:,}, but the pool has only {documents:,} documents")
     pool_share = 1 - spec.general.share if spec.general else 1.0
     epochs = spec.search.max_epochs if spec.search else 1.0
     for name, model in spec.models.items():

@@ -20,7 +20,7 @@ _NOTICEABLE = 0.01
 
 @dataclass(frozen=True)
 class ProposalLimits:
-    """With what set them: a pick that they held back may lose to a baseline, which they do not bind."""
+    """The search's limits, and what set them. A pick that they held back may lose to a baseline, which is unbound."""
 
     limits: Limits
     names: list[str]
@@ -28,7 +28,7 @@ class ProposalLimits:
     supply_field: str
 
     def reached_by(self, weights: Mixture) -> list[str]:
-        """A sentence for each field whose ceiling the mixture touches."""
+        """Returns a sentence for each field whose ceiling the mixture touches."""
         held = defaultdict(list)
         for name, ceiling in zip(self.names, self.limits.ceiling, strict=True):
             if _NOTICEABLE < ceiling < 1 - _NOTICEABLE and weights[name] > ceiling - _NOTICEABLE / 2:
@@ -36,10 +36,11 @@ class ProposalLimits:
         return [f"It takes as much as {field} allows of {listed(names)}." for field, names in held.items()]
 
     def passed_by(self, weights: Mixture) -> list[str]:
-        """A sentence on the cluster that lies furthest outside them, if any does."""
+        """Returns a sentence on the cluster that lies furthest outside the limits, if any does."""
         taken = np.array([weights[name] for name in self.names])
         allowed = taken.clip(self.limits.floor, self.limits.ceiling)
-        at = int((excess := np.abs(taken - allowed)).argmax())
+        excess = np.abs(taken - allowed)
+        at = int(excess.argmax())
         if excess[at] < _NOTICEABLE:
             return []
         field = self._field_of(self.names[at], "ceiling" if taken[at] > allowed[at] else "floor", allowed[at])
@@ -52,7 +53,7 @@ class ProposalLimits:
 
 
 def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
-    """The weights that a run of the feed, or one of `tokens`, can be built from, within the search's own limits."""
+    """Finds the weights that a run of the feed, or one of `tokens`, can be built from, within the search's limits."""
     context, names = feed.schedule.context, feed.stock.names
     rows = _rows_of(tokens, feed) if tokens else feed.pool_rows
     supply = np.array([rows_in(count, context, feed.max_epochs) for count in feed.stock.assured_tokens])
@@ -77,7 +78,7 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
 
 
 def proposal_limits(feed: Feed, search: SearchSettings) -> ProposalLimits:
-    """They do not depend on the target, so a new target budget repeats no search."""
+    """Finds the limits on proposals. They do not depend on the target, so a new target budget repeats no search."""
     if conflict := search.conflict(feed.stock.names):
         raise BadInputError(f"spec.{conflict}")
     limits, field = supply_limits(feed, "spec.proxy.tokens", search), "proxy.tokens"
@@ -88,5 +89,5 @@ def proposal_limits(feed: Feed, search: SearchSettings) -> ProposalLimits:
 
 
 def _rows_of(tokens: int, feed: Feed) -> int:
-    """Rounded up at each turn, because an export of this size counts tokens and not rows."""
+    """Counts the pool's rows in `tokens`, rounding up at each turn, because an export counts tokens and not rows."""
     return math.ceil((split_rows(tokens, feed.general_share)[0] + 1) / feed.schedule.context)

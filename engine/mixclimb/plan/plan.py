@@ -24,11 +24,13 @@ Outcome = RoundOutcome | MixtureOutcome | ShardOutcome
 
 @dataclass(frozen=True)
 class Work:
+    """A wanted step, with its stage and the compute that it runs on."""
+
     step: Step[Any]
     stage: Stage
     compute: Compute
     delegated: bool = False
-    """On a cluster, a child resource runs it."""
+    """Whether, on a cluster, a child resource runs it."""
 
     @property
     def devices(self) -> int:
@@ -46,7 +48,7 @@ class Child:
     """Its own fields, beside the round's name and the setup."""
     state: ChildState
     steps: tuple[str, ...]
-    """Those that it wants now."""
+    """The ids of the steps that it wants now."""
 
 
 @dataclass
@@ -56,7 +58,7 @@ class Plan:
     failures: Mapping[str, str] = field(default_factory=dict)
     """Why each step has failed for good."""
     memo: dict[Hashable, tuple["Plan", Any]] = field(default_factory=dict)
-    """An executor passes the same one to every plan of a request, so that most children are not planned again."""
+    """The plans of children. An executor keeps it for a whole request, so that most are not planned again."""
     editions: Editions = field(default_factory=dict)
     wanted: dict[str, Work] = field(default_factory=dict)
     """Steps that could run now, the most urgent first."""
@@ -75,7 +77,7 @@ class Plan:
     outcome: Outcome | None = None
 
     def need(self, step: Step[R], stage: Stage, compute: Compute | None = None) -> Done[R] | None:
-        """The step's result. If it has none yet, it is wanted."""
+        """Returns the step's result. If it has none yet, the step is noted as wanted."""
         step = self.in_edition(step, stage)
         if (manifest := self.manifest_of(step.id)) is None:
             self.wanted.setdefault(step.id, Work(step, stage, compute or Compute()))
@@ -91,13 +93,14 @@ class Plan:
         return 0 if stage == "resolve" else sum(count for of, count in self.editions.items() if of in (stage, "all"))
 
     def apart(self, key: Hashable, planner: Callable[["Plan"], T]) -> tuple["Plan", T]:
-        """Plans on a plan of its own. That plan holds until one of the steps that it wants has a result."""
+        """Runs `planner` on a separate plan, which is reused until one of the steps that it wants has a result."""
         if (known := self.memo.get(key)) is None or any(map(self.manifest_of, known[0].wanted)):
             own = Plan(self.manifest_of, self.store_root, self.failures, editions=self.editions)
             known = self.memo[key] = own, planner(own)
         return known
 
     def adopt(self, child: Child, plan: "Plan") -> None:
+        """Adds a child with its finished steps and, if it is running, its wanted ones."""
         self.children.append(child)
         self.journals |= plan.journals
         for step, stage in plan.finished.items():
@@ -106,7 +109,7 @@ class Plan:
             self.wanted |= {step: replace(work, delegated=True) for step, work in plan.wanted.items()}
 
     def progress(self) -> dict[Stage, tuple[int, int]]:
-        """The finished steps of each stage that has begun, and all that it is known to have."""
+        """Counts, for each stage that has begun, its finished steps and all that it is known to have."""
         finished, wanted = Counter(self.finished.values()), Counter(work.stage for work in self.wanted.values())
         return {
             stage: (finished[stage], max(known, self.foreseen.get(stage, 0)) if wanted[stage] else known)
@@ -115,7 +118,7 @@ class Plan:
         }
 
     def may_yet_want(self, stage: str) -> bool:
-        """After an edit, running work is spared until the plan has come as far as its stage. Nothing waits for arms."""
+        """Tells whether the plan has yet to come to a stage, whose running work an edit spares. None waits for arms."""
         earlier = set(takewhile(stage.__ne__, get_args(Stage))) - {"arms"}
         return self.problem is not None or any(work.stage in earlier for work in self.wanted.values())
 
@@ -124,7 +127,7 @@ class Plan:
 
 
 def every(results: Iterable[T | None]) -> list[T] | None:
-    """All the results, or None if one is missing. It looks at each, so that each missing one is wanted."""
+    """Returns all the results, or None if one is missing. It consumes them all, so that each missing one is wanted."""
     listed = list(results)
     present = [result for result in listed if result is not None]
     return present if len(present) == len(listed) else None

@@ -29,10 +29,8 @@ def need_in_precision(
         old = cast(Step[R], step.changed(backend=step.backend.model_copy(update={"code": None})))
     old_id = plan.in_edition(old, stage).id
     manifest = plan.manifest_of(old_id)
-    holds = (
-        manifest and _precision_of(old, manifest, precisions) == wanted and manifest.started.timestamp() > code_changed
-    )
-    if holds or old_id in plan.failures:
+    is_recent = manifest and manifest.started.timestamp() > code_changed
+    if (manifest and is_recent and _precision_of(old, manifest, precisions) == wanted) or old_id in plan.failures:
         return plan.need(old, stage, compute)
     return plan.need(step.changed(precision=wanted), stage, compute)
 

@@ -8,7 +8,7 @@ from mixclimb.api.search import SearchSettings
 from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import ArmMixture, baseline_mixture
 from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
-from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census, plan_domains
+from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census
 from mixclimb.plan.cluster import Partition, plan_partition
 from mixclimb.plan.export import ExportPlanner
 from mixclimb.plan.inputs import ScannedInputs, plan_reading
@@ -17,8 +17,10 @@ from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.setup import Feed, Setup, arm_seeds
 from mixclimb.plan.train import plan_feed, plan_general_decks
 from mixclimb.plan.warm_start import earlier_runs, protocol_of
+from mixclimb.steps.cluster import LABELS, Domains
 from mixclimb.steps.decks import TOKENIZER
 from mixclimb.steps.export import Portion
+from mixclimb.steps.refs import Grouping, shard_file
 from mixclimb.steps.resolve import Resolved
 from mixclimb.steps.search import Observation
 
@@ -30,7 +32,7 @@ class ClusteredPool:
     models: list[tuple[ModelPlanner, BasePlan]]
     """The proxy, and then the target."""
     censuses: list[CountedGroups]
-    """The clusters in the tokens of each. The search knows only the proxy's, so a new target repeats none of it."""
+    """The clusters in each model's tokens. The search knows only the proxy's, so a new target repeats none of it."""
     exporter: ExportPlanner
 
     @property
@@ -40,8 +42,10 @@ class ClusteredPool:
 
 @dataclass(frozen=True)
 class Prepared:
+    """What the search, the arms and the export start from."""
+
     setups: dict[str, Setup]
-    """By section. The search does not wait for the target's base."""
+    """The setups that are ready, by section. The search does not wait for the target's base."""
     anchors: dict[str, Scores]
     affinity: list[float]
     proposal_limits: ProposalLimits
@@ -53,10 +57,9 @@ class Prepared:
 
 
 def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ClusteredPool | None:
-    assert spec.clustering is not None
     if (scanned := plan_reading(plan, spec, inputs)) is None:
         return None
-    partition = plan_partition(plan, spec.clustering, scanned.pool, spec.pool.quality, inputs.embedder, spec.seed)
+    partition = plan_partition(plan, spec, scanned.pool, inputs.embedder)
     common = CommonSettings(
         scanned,
         spec.objective,
@@ -81,9 +84,8 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
     if partition is None or bases is None or not tokenizers:
         return None
     domains = scanned.pool.columns if spec.pool.domain_column else None
-    censuses = every(
-        plan_census(plan, partition.grouping, partition.names, each, spec.seed, domains) for each in tokenizers
-    )
+    grouping, names = partition.grouping, partition.names
+    censuses = every(plan_census(plan, grouping, names, tokenizer, spec.seed, domains) for tokenizer in tokenizers)
     if censuses is None:
         return None
     exporter = ExportPlanner(plan, spec, scanned, censuses[-1], tokenizers[-1])
@@ -91,12 +93,14 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
 
 
 def plan_models(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool) -> Prepared | None:
+    """Plans each model as far as its setup, once the pool is known to supply every run and the export."""
     assert spec.clustering is not None
     assert spec.evaluation is not None
     search, models = spec.search or SearchSettings(), clustered.models
-    feeds = [model.feed(base, of.stock) for (model, base), of in zip(models, clustered.censuses, strict=True)]
+    feeds = [model.feed(base, census.supply) for (model, base), census in zip(models, clustered.censuses, strict=True)]
     feeds[0] = feeds[0].model_copy(update={"deck_rows": [feeds[0].pool_rows] * len(clustered.partition.names)})
-    limits, protocol = proposal_limits(feeds[0], search), protocol_of(*models[0], feeds[0], spec.evaluation)
+    limits = proposal_limits(feeds[0], search)
+    protocol = protocol_of(*models[0], feeds[0], spec.evaluation)
     earlier = earlier_runs(inputs.histories, protocol, clustered.partition.names)
 
     target_limits, target_supplied = None, True
@@ -108,7 +112,7 @@ def plan_models(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: Cluste
         by_domain = every(_plan_domain_mixture(plan, spec, clustered, feeds[1], *each) for each in named)
 
     tasks = clustered.scanned.tasks_for("search")
-    affinity = plan_affinity(plan, spec.clustering, clustered.partition, clustered.clusters, inputs.embedder, tasks)
+    affinity = plan_affinity(plan, spec.clustering.compute, clustered.partition, clustered.clusters, tasks)
     general_export = clustered.exporter.plan_supply() if spec.export else []
     proxy_decks = plan_feed(plan, feeds[0], feeds[0].deck_rows)
     if affinity is None or proxy_decks is None or by_domain is None or general_export is None or not target_supplied:
@@ -131,8 +135,12 @@ def _plan_domain_mixture(
 ) -> tuple[Feed, ArmMixture] | None:
     domains = sorted(domain for domain, weight in weights.items() if weight)
     clusters, columns = clustered.partition.grouping, clustered.scanned.pool.columns
-    if (stock := plan_domains(plan, clusters, columns, domains, feed.tokenizer, spec.seed)) is None:
+    if (done := plan.need(Domains(clusters=clusters, columns=columns, names=domains), "cluster")) is None:
         return None
-    by_domain = feed.model_copy(update={"stock": stock, "deck_rows": [0] * len(domains)})
+    labels = [done.file(shard_file(number, LABELS)) for number in range(len(columns))]
+    grouping = Grouping(corpus=clusters.corpus, groups=len(domains), labels=labels)
+    if (counted := plan_census(plan, grouping, domains, feed.tokenizer, spec.seed)) is None:
+        return None
+    by_domain = feed.model_copy(update={"stock": counted.supply, "deck_rows": [0] * len(domains)})
     supply_limits(by_domain, f"spec.target.domainMixtures.{name}")
     return by_domain, baseline_mixture(name, [weights[domain] for domain in domains], by_domain)

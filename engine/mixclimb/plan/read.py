@@ -19,6 +19,7 @@ from mixclimb.steps.tasks import LEAKS, Leaked
 _BUNDLE_BYTES, _BUNDLE_FILES = 4_000_000, 200
 
 ScanOf = Callable[[list[ListedFile]], Scan]
+Deduplicate = Callable[["ScannedCorpus"], list["ScannedCorpus"] | None]
 
 
 class ShardCopies(NamedTuple):
@@ -44,11 +45,11 @@ class ScannedCorpus:
     files: int
     in_order: bool = False
     copies: dict[int, ShardCopies] | None = None
-    """By the shard's number in the corpus. None if copies are kept."""
+    """The copies in each shard, by its number in the corpus. None if copies are kept."""
     keeps_every_shard: bool = False
-    """Otherwise a shard that holds only copies is as good as absent, and is not even embedded."""
+    """If false, a shard that holds only copies is as good as absent, and is not even embedded."""
     screens: list[Done[Leaked]] = field(default_factory=list)
-    """One for each of `shard_bundles`, if it was screened."""
+    """The overlaps with the tasks in each of `shard_bundles`, if the corpus was screened."""
 
     @property
     def bundles(self) -> list[Done[Scanned]]:
@@ -102,7 +103,7 @@ class ScannedCorpus:
 
     @property
     def most_tokens(self) -> int:
-        """No tokenizer gives more than a token for each byte, and one to start each document."""
+        """Bounds the tokens: no tokenizer gives more than one for each byte, and one to start each document."""
         return self.account.bytes + self.account.documents
 
 
@@ -111,7 +112,7 @@ def files_of(bundle: Done[Scanned], name: str) -> list[Artifact]:
 
 
 def copies_of(shards: list[ScannedShard]) -> list[Artifact | None] | None:
-    """Gives None if no shard has copies, so that a step on clean shards has the key that it would have anyway."""
+    """Lists each shard's copies, or gives None if there are none, so that a step on clean shards keeps its key."""
     copies = [shard.indexed.copies for shard in shards]
     return copies if any(copies) else None
 
@@ -123,35 +124,32 @@ def plan_scans(plan: Plan, files: list[ListedFile], scan_of: ScanOf, stage: Stag
 
 
 def plan_first_scans(
-    plan: Plan,
-    files: list[ListedFile],
-    scan_of: ScanOf,
-    wanted_bytes: float,
-    deduplicated: Callable[[ScannedCorpus], list[ScannedCorpus] | None],
+    plan: Plan, files: list[ListedFile], scan_of: ScanOf, wanted_bytes: float, deduplicated: Deduplicate
 ) -> tuple[ScannedCorpus, ScannedCorpus] | None:
     """Reads from the start of the files until there is enough text, twice as far at each try.
 
     `deduplicated` gives the pool and what was read, each without its copies, and those two are returned.
     """
-    bundles, reach = list(_bundles(files)), 1
-    while found := plan_scans(plan, [file for bundle in bundles[:reach] for file in bundle], scan_of):
-        is_all = reach >= len(bundles)
+    bundles, taken = list(_bundles(files)), 1
+    while found := plan_scans(plan, [file for bundle in bundles[:taken] for file in bundle], scan_of):
+        is_all = taken >= len(bundles)
         if is_all or found.account.bytes >= wanted_bytes:
             if (corpora := deduplicated(found)) is None:
                 return None
             pool, distinct = corpora
             if is_all or distinct.account.bytes >= wanted_bytes:
                 return pool, replace(distinct, in_order=True)
-        reach *= 2
+        taken *= 2
     return None
 
 
 def _bundles(files: list[ListedFile]) -> Iterator[list[ListedFile]]:
-    """Small files go together, so that each step is worth starting."""
+    """Groups small files together, so that each step is worth starting."""
     bundle, size = list[ListedFile](), 0
     for file in files:
         bundle.append(file)
-        if (size := size + file.size) >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_FILES:
+        size += file.size
+        if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_FILES:
             yield bundle
             bundle, size = [], 0
     if bundle:

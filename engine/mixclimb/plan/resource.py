@@ -12,7 +12,7 @@ from mixclimb.steps.resolve import Resolved
 
 
 def plan_resource(plan: Plan, resource: Resource, inputs: Resolved | Setup | ShardSetup) -> None:
-    """A resource that leans on a round is given a setup of that round's, and any other what it resolved itself."""
+    """Plans a resource of any kind. One that names a round is given a setup of that round's as its inputs."""
     if isinstance(inputs, ShardSetup):
         plan_pinned_shard(plan, inputs)
     elif isinstance(inputs, Setup):

@@ -8,9 +8,8 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.api.run_findings import Selection
 from mixclimb.api.training import Target
 from mixclimb.corpus.reading import Reading
-from mixclimb.plan.arms import baseline_mixture, finalist_mixtures, plan_arms, plan_verdicts
+from mixclimb.plan.arms import ArmMixture, baseline_mixture, plan_arms, plan_verdicts
 from mixclimb.plan.census import refuse_a_dominant_cluster
-from mixclimb.plan.export import Exported
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_clustered_pool, plan_models
 from mixclimb.plan.read import ScannedCorpus
@@ -30,9 +29,8 @@ def plan_round(plan: Plan, name: str, spec: RoundSpec, inputs: Resolved) -> None
     finally:  # A refusal keeps what was found before it.
         plan.findings = Findings(**planner.findings)
     if not plan.wanted and not plan.problem:
-        plan.outcome = RoundOutcome(
-            **dict(plan.findings), report=plan.uri(f"{paths.REPORT.format(name=name)}/{paths.REPORT_PAGE}")
-        )
+        report = plan.uri(f"{paths.REPORT.format(name=name)}/{paths.REPORT_PAGE}")
+        plan.outcome = RoundOutcome(**dict(plan.findings), report=report)
 
 
 @dataclass
@@ -44,7 +42,7 @@ class _RoundPlanner:
     findings: dict[str, Any] = field(default_factory=dict)
 
     def plan_sections(self) -> None:
-        """A round runs as far as its sections reach."""
+        """Plans the round as far as its spec has sections."""
         # A translator that cannot serve is found out before any model trains.
         translation, about = self.spec.translation, self.inputs.translation
         translatable = not translation or not about or plan_translator(self.plan, translation, about)
@@ -79,7 +77,7 @@ class _RoundPlanner:
             return
         target = prepared.setups.get("target")
         self.plan.setups += prepared.setups.values()
-        self._record(proxy_setup=proxy.digest, target_setup=target and target.digest)
+        self.plan.record = RoundRecord(proxy_setup=proxy.digest, target_setup=target.digest if target else None)
         self.findings |= {"objective": proxy.objective, "bases": prepared.anchors}
         if self.spec.search is None or (selection := self._plan_search(clustered, prepared, proxy)) is None:
             return
@@ -88,7 +86,9 @@ class _RoundPlanner:
         exporter, general = clustered.exporter, prepared.general_export
         if self.spec.export and (exported := exporter.plan_export(self.name, selection.weights, general, self.inputs)):
             self.findings |= {"export": exported.uri}
-            self._plan_translated_export(exported)
+            reading = Reading(text_column="text")
+            if self.spec.translation and (source := plan_source(self.plan, exported.training, reading, CLUSTER_COLUMN)):
+                self._plan_translation(source, exported.stored)
 
     def _plan_search(self, clustered: ClusteredPool, prepared: Prepared, setup: Setup) -> Selection | None:
         assert self.spec.search is not None
@@ -99,14 +99,11 @@ class _RoundPlanner:
         try:
             finished = search.plan_iterations()
         finally:  # A refusal keeps the runs that were finished.
-            history = History(
-                source="this round",
-                protocol=prepared.protocol,
-                clusters=setup.feed.stock.names,
-                tasks=[task.name for task in setup.tasks],
-                runs=search.runs,
-            )
-            self._record(history=history, abandoned=search.abandoned)
+            names, tasks = setup.feed.stock.names, [task.name for task in setup.tasks]
+            protocol = prepared.protocol
+            history = History(source="this round", protocol=protocol, clusters=names, tasks=tasks, runs=search.runs)
+            assert self.plan.record is not None
+            self.plan.record = self.plan.record.model_copy(update={"history": history, "abandoned": search.abandoned})
             self.findings |= {"trials": search.trials, "failed_trials": search.failed}
         if not finished:
             return None
@@ -121,7 +118,8 @@ class _RoundPlanner:
     ) -> None:
         shares = clustered.censuses[-1].shares
         weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
-        finalists = finalist_mixtures(selection.finalists[: target.top_k])
+        ranked = enumerate(selection.finalists[: target.top_k], 1)
+        finalists = [ArmMixture("found" if rank == 1 else f"found-{rank}", mixture) for rank, mixture in ranked]
         baselines = [baseline_mixture(name, weights[name], setup.feed) for name in target.baselines]
         baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
         mixtures = len(finalists) + len(baselines) + len(prepared.by_domain)
@@ -133,15 +131,9 @@ class _RoundPlanner:
             return
         unsplit = not all(model.scores_each_example for model in self.spec.models.values())
         shared = unsplit and any(task.search and task.verdict for task in clustered.scanned.task_sizes)
-        verdicts = plan_verdicts(
-            self.plan, setup, arms[: len(finalists)], arms[len(finalists) :], shares_examples=shared
-        )
+        finalist_arms, baseline_arms = arms[: len(finalists)], arms[len(finalists) :]
+        verdicts = plan_verdicts(self.plan, setup, finalist_arms, baseline_arms, shares_examples=shared)
         self.findings |= {"verdicts": verdicts or []}
-
-    def _plan_translated_export(self, exported: Exported) -> None:
-        reading = Reading(text_column="text")
-        if self.spec.translation and (source := plan_source(self.plan, exported.training, reading, CLUSTER_COLUMN)):
-            self._plan_translation(source, exported.stored)
 
     def _plan_translation(self, source: ScannedCorpus, uri: str, clusters: Clusters | None = None) -> None:
         if (translation := self.spec.translation) and (about := self.inputs.translation):
@@ -149,6 +141,3 @@ class _RoundPlanner:
                 self.plan, "spec.translation", translation, about, self.inputs.looked, source, self.spec.seed, clusters
             )
             self.findings |= {"translation": planner.plan_children(translation, uri)}
-
-    def _record(self, **fields: object) -> None:
-        self.plan.record = (self.plan.record or RoundRecord()).model_copy(update=fields)

@@ -32,19 +32,14 @@ class SearchPlanner:
 
     def learn(self, run: Observation, iteration: int, predicted: float | None = None) -> None:
         self.runs.append(run)
-        self.trials.append(
-            Trial(
-                name=run.name,
-                iteration=iteration,
-                weights=self._named(run.weights),
-                loss=run_loss(self.setup.objective, run.tasks, self.setup.scales),
-                tasks=task_scores(self.setup.tasks, run.tasks),
-                predicted=predicted,
-            )
-        )
+        loss = run_loss(self.setup.objective, run.tasks, self.setup.scales)
+        tasks = task_scores(self.setup.tasks, run.tasks)
+        weights = self._named(run.weights)
+        trial = Trial(name=run.name, iteration=iteration, weights=weights, loss=loss, tasks=tasks, predicted=predicted)
+        self.trials.append(trial)
 
     def plan_iterations(self) -> bool:
-        """Whether all are finished. An iteration starts only when the one before has every result."""
+        """Plans the iterations, and tells whether all are finished. Each waits for every result of the one before."""
         self.plan.foreseen["search"] = 2 * sum(self.settings.iterations) + len(self.settings.iterations) + 1
         first = 0
         for iteration, count in enumerate(self.settings.iterations, 1):
@@ -69,32 +64,28 @@ class SearchPlanner:
             role, named = f"proxy-{first + at:03}", self._named(weights)
             child_plan, outcome = plan_apart(plan, "ProxyExperiment", self.setup, named)
             state: ChildState = "finished"
-            if failed := next(
-                (step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None
-            ):
-                state, failed_steps[failed] = "abandoned", plan.failures[failed]
+            failed = next((step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None)
+            if failed:
+                state = "abandoned"
+                failed_steps[failed] = plan.failures[failed]
                 self.failed.append(FailedTrial(name=role, weights=named, reason=plan.failures[failed]))
             elif outcome is None:
-                state = (
-                    "held" if (unfinished := unfinished + 1) > (self.settings.parallelism or unfinished) else "running"
-                )
+                unfinished += 1
+                state = "held" if self.settings.parallelism and unfinished > self.settings.parallelism else "running"
             else:
                 tasks = [Measurement(loss=task.loss, accuracy=task.accuracy) for task in outcome.runs[0].tasks]
                 predicted = proposals.predicted[at] if proposals.predicted else None
                 self.learn(Observation(name=role, weights=weights, tasks=tasks), iteration, predicted)
-            plan.adopt(
-                Child("ProxyExperiment", role, self.setup, {"weights": named}, state, (*child_plan.wanted,)), child_plan
-            )
+            child = Child("ProxyExperiment", role, self.setup, {"weights": named}, state, tuple(child_plan.wanted))
+            plan.adopt(child, child_plan)
         if len(self.failed) > self.settings.max_failures or (not unfinished and not self.runs):
             causes = "; ".join(f"{trial.name}: {trial.reason[:300]}" for trial in self.failed[:4])
-            limit = (
-                f"spec.search.maxFailures is {self.settings.max_failures}"
-                if self.runs or unfinished
-                else "no other ran"
-            )
+            allowed = self.settings.max_failures
+            limit = f"spec.search.maxFailures is {allowed}" if self.runs or unfinished else "no other ran"
             plan.problem = f"{len(self.failed)} proxy runs failed, and {limit}. {causes}"
             return False
-        self.abandoned |= {} if unfinished else failed_steps
+        if not unfinished:
+            self.abandoned |= failed_steps
         return not unfinished
 
     def _state(self) -> SearchState:

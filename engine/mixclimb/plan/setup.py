@@ -23,7 +23,7 @@ def arm_seeds(first: int, count: int) -> list[int]:
 
 
 def rows_handed(schedule: Schedule, *, outsourced: bool) -> int:
-    """Another trainer's loader reads ahead, and starts again without a word if the data ends."""
+    """Counts the rows that a trainer is given. Another's loader reads ahead, and silently restarts if the data ends."""
     return schedule.rows + (max(schedule.rows // 20, 2 * schedule.batch_rows) if outsourced else 0)
 
 
@@ -39,12 +39,13 @@ class Feed(Record):
     """Where the runs of one model get their tokens."""
 
     stock: GroupSupply
+    """The groups of the pool, and what each can supply."""
     general: Corpus | None
     general_share: float
     tokenizer: Artifact
     schedule: Schedule
     outsourced: bool
-    """Another trainer reads it, as text."""
+    """Whether another trainer reads it, as text."""
     seeds: list[int]
     max_epochs: float
     deck_rows: list[int]
@@ -60,7 +61,7 @@ class Feed(Record):
 
     @property
     def pool_tokens(self) -> int:
-        """Of those that are trained on. The rows include what another trainer is handed to spare."""
+        """Counts the pool's tokens that are trained on, without the spare rows that another trainer is handed."""
         return split_rows(self.schedule.rows, self.general_share)[0] * self.schedule.context
 
 
@@ -96,7 +97,7 @@ class Setup(Pinned):
 
     feed: Feed
     bases: list[BaseFiles]
-    """The seeds take them in turn."""
+    """The bases, which the seeds take in turn."""
     scratch: bool
     backend: NanochatRef | CommandRef | None
     opens_prompts: bool

@@ -9,10 +9,7 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.plan.plan import Plan, every
-from mixclimb.plan.read import (
-    ScannedCorpus,
-    copies_of,
-)
+from mixclimb.plan.read import ScannedCorpus, copies_of
 from mixclimb.plan.setup import TaskPart
 from mixclimb.steps.refs import Artifact
 from mixclimb.steps.resolve import Resolved
@@ -30,7 +27,7 @@ class SplitTask:
 def plan_tasks(
     plan: Plan, evaluation: Evaluation, objective: Objective, inputs: Resolved, *, searches: bool
 ) -> list[SplitTask] | None:
-    """Without a search to keep examples from, all of them serve the verdicts."""
+    """Plans the split of every task. Without a search to keep examples from, all of them serve the verdicts."""
     scored, reported = evaluation.scored, evaluation.reported
     if not searches:
         scored = {field: task.model_copy(update={"use": "verdict"}) for field, task in scored.items()}
@@ -80,6 +77,7 @@ def _plan_task(
 
 
 def plan_screens(plan: Plan, scanned: ScannedCorpus, tasks: list[list[Artifact]], words: int) -> ScannedCorpus | None:
+    """Plans the search for a corpus's documents that overlap with the tasks."""
     steps = []
     for bundle in scanned.shard_bundles:
         shards = [each.indexed.shard for each in bundle]

@@ -28,6 +28,7 @@ class FeedDecks:
 
 
 def quotas(feed: Feed, weights: Mixture) -> list[int]:
+    """Divides a run's rows of the pool among the groups, by their weights."""
     names = feed.stock.names
     if unknown := sorted(weights.keys() - set(names)):
         raise BadInputError(f"spec.weights.{unknown[0]} is not a cluster; the round has {listed(names)}")
@@ -47,6 +48,7 @@ def plan_general_decks(plan: Plan, feed: Feed) -> Dealt | None:
 
 
 def plan_feed(plan: Plan, feed: Feed, rows: list[int]) -> FeedDecks | None:
+    """Plans the decks of the pool, at least `rows` deep, and those of the general data."""
     deepest = [max(pair) for pair in zip(rows, feed.deck_rows, strict=True)]
     if feed.outsourced:
         # Another trainer also wants validation data, whose decks follow the groups' own.
@@ -60,31 +62,23 @@ def plan_mixture(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) ->
     if (decks := plan_feed(plan, setup.feed, quotas(setup.feed, weights))) is None:
         return None
     runs = every(_plan_run(plan, STAGE_OF_CHILD[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
-    return (
-        MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
-        if runs
-        else None
-    )
+    if not runs:
+        return None
+    return MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
 
 
 def plan_apart(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) -> tuple[Plan, MixtureOutcome | None]:
-    """A mixture that a child will run."""
-    return plan.apart(
-        (kind, setup.digest, *weights.items()), lambda child_plan: plan_mixture(child_plan, kind, setup, weights)
-    )
+    """Plans a mixture that a child will run, and returns the child's own plan with its outcome."""
+    key = (kind, setup.digest, *weights.items())
+    return plan.apart(key, lambda child_plan: plan_mixture(child_plan, kind, setup, weights))
 
 
 def _plan_run(plan: Plan, stage: Stage, setup: Setup, decks: FeedDecks, weights: Mixture, seed: int) -> Run | None:
     feed = setup.feed
     base = setup.bases[feed.seeds.index(seed) % len(setup.bases)]
-    run = {
-        "draws": _draws(feed, decks, weights, seed),
-        "schedule": feed.schedule,
-        "seed": seed,
-        "compute": setup.compute,
-        "micro_batch_tokens": setup.micro_batch_tokens,
-    }
-    step = backend_of(setup.backend).training_step(run, base, feed, decks.pool)
+    run = {"draws": _draws(feed, decks, weights, seed), "schedule": feed.schedule, "seed": seed}
+    placement = {"compute": setup.compute, "micro_batch_tokens": setup.micro_batch_tokens}
+    step = backend_of(setup.backend).training_step(run | placement, base, feed, decks.pool)
     if (trained := need_in_precision(plan, step, stage, setup.compute, setup.precisions)) is None:
         return None
     if (scores := plan_scores(plan, stage, setup, trained.files_under(CHECKPOINT))) is None:
@@ -115,12 +109,10 @@ def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Dr
 
 def _account(feed: Feed, pool: Dealt, seed: int, weights: Mixture, streams: dict[int, int] | None) -> dict[str, Drawn]:
     context, total = feed.schedule.context, sum(weights.values())
-    return {
-        name: Drawn(
-            wanted=round(weights[name] / total * feed.pool_tokens),
-            selected=min(rows, pool.rows(seed, group)) * context,
-            trained=None if streams is None else streams.get(group + 1, 0),
-        )
-        for group, (name, rows) in enumerate(zip(feed.stock.names, quotas(feed, weights), strict=True))
-        if weights.get(name)
-    }
+    account = {}
+    for group, (name, rows) in enumerate(zip(feed.stock.names, quotas(feed, weights), strict=True)):
+        if weights.get(name):
+            wanted = round(weights[name] / total * feed.pool_tokens)
+            trained = None if streams is None else streams.get(group + 1, 0)
+            account[name] = Drawn(wanted=wanted, selected=min(rows, pool.rows(seed, group)) * context, trained=trained)
+    return account

@@ -61,7 +61,6 @@ _PILOT_FILES = 8
 _SAMPLES = 6
 _COMET_MODEL = "Unbabel/wmt22-cometkiwi-da"
 
-
 Pilot = tuple[Method, Done[Calibration]]
 Finished = dict[ShardOf, tuple[Translate, Done[Translated]]]
 
@@ -81,6 +80,7 @@ def plan_shard(plan: Plan, spec: ShardSpec, inputs: Resolved) -> None:
 
 
 def plan_pinned_shard(plan: Plan, setup: ShardSetup) -> None:
+    """Plans one shard of a round, from the setup that the round fixed for it."""
     if done := _need_translation(plan, setup):
         plan.outcome = _shard_outcome(plan, [done])
 
@@ -95,12 +95,8 @@ def plan_translator(
         return ChatRef.of(translator, inputs.translator_weights)
     if (done := plan.need(Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
         return None
-    return SentenceModelRef(
-        files=done.files_under(MODEL),
-        prompting=done.results,
-        beams=translator.beams,
-        accelerator=bool(settings.compute.devices),
-    )
+    files, accelerator = done.files_under(MODEL), bool(settings.compute.devices)
+    return SentenceModelRef(files=files, prompting=done.results, beams=translator.beams, accelerator=accelerator)
 
 
 @dataclass(frozen=True)
@@ -109,11 +105,11 @@ class TranslationPlanner:
     field: str
     settings: TranslationSettings
     inputs: TranslationInputs
-    looked: str
+    resolve_id: str
     source: ScannedCorpus
     seed: int
     clusters: Clusters | None = None
-    """For every file, if they are not in a column."""
+    """The clusters of every file, if they are not in a column."""
 
     def plan_children(self, translation: Translation, source_uri: str) -> TranslationOutcome | None:
         if (pilot := self.plan_pilot()) is None:
@@ -121,19 +117,21 @@ class TranslationPlanner:
         self.plan.foreseen["translate"] = translation.shards + 1
         shared = translation.model_dump(mode="json", include={"languages", "translator"}, exclude_defaults=True)
         finished, unfinished = Finished(), 0
-        for of in (ShardOf(index=index, count=translation.shards) for index in range(translation.shards)):
-            child_plan, (setup, done) = self.plan.apart(
-                (pilot[1].manifest.step, of), partial(self.plan_share, pilot, of)
-            )
+        for index in range(translation.shards):
+            of = ShardOf(index=index, count=translation.shards)
+            key = pilot[1].manifest.step, of
+            child_plan, (setup, done) = self.plan.apart(key, partial(self.plan_share, pilot, of))
             state: ChildState = "finished" if done else "running"
             spec = shared | {"source": {"uri": source_uri}, "shard": of.model_dump()}
-            self.plan.adopt(
-                Child("TranslationShard", f"shard-{of.index:04}", setup, spec, state, (*child_plan.wanted,)), child_plan
-            )
+            child = Child("TranslationShard", f"shard-{index:04}", setup, spec, state, tuple(child_plan.wanted))
+            self.plan.adopt(child, child_plan)
             self.plan.setups.append(setup)
-            finished |= {of: (setup.step, done)} if done else {}
-            # Those that wait their turn are not looked at, since there may be thousands.
-            if (unfinished := unfinished + (done is None)) == translation.parallelism:
+            if done:
+                finished[of] = setup.step, done
+            else:
+                unfinished += 1
+            # Those that wait their turn are not planned, since there may be thousands.
+            if unfinished == translation.parallelism:
                 break
         return None if unfinished else self.plan_output(finished)
 
@@ -145,24 +143,24 @@ class TranslationPlanner:
             max_quarantined_share=self.settings.max_quarantined_share,
             edition=plan.edition("translate"),
         )
-        return (setup := ShardSetup(step=step, compute=self.settings.compute)), _need_translation(plan, setup)
+        setup = ShardSetup(step=step, compute=self.settings.compute)
+        return setup, _need_translation(plan, setup)
 
     def plan_pilot(self) -> Pilot | None:
         if not (shards := [each.shard for each in self.source.corpus.shards]):
             raise BadInputError(f"there is no document with text in {self.source.reading.text_column!r} to translate")
         if (model := plan_translator(self.plan, self.settings, self.inputs)) is None:
             return None
-        method = Method(
-            model=model, languages=self.settings.languages, chunking=self.settings.chunking, reading=self.source.reading
-        )
+        languages, chunking = self.settings.languages, self.settings.chunking
+        method = Method(model=model, languages=languages, chunking=chunking, reading=self.source.reading)
         step = Calibrate(method=method, shards=shards[:: math.ceil(len(shards) / _PILOT_FILES)])
         done = self.plan.need(step, "translate", self.settings.compute)
         return (method, done) if done else None
 
     def share(self, of: ShardOf) -> tuple[Share, slice]:
-        """Equal stretches of the text, so that they are disjoint and cover it. With it come its files' numbers."""
+        """Returns a shard's stretch of the text, and its files' numbers. The stretches are equal, and tile the text."""
         ends, first_files = self._bundle_edges
-        start, end = (ends[-1] * index // of.count for index in (of.index, of.index + 1))
+        start, end = ends[-1] * of.index // of.count, ends[-1] * (of.index + 1) // of.count
         first, last = bisect_right(ends, start) - 1, bisect_left(ends, end)
         files = slice(first_files[first], first_files[last])
         shards = [each.model_copy(update={"leaks": None}) for each in self.source.corpus.shards[files]]
@@ -174,18 +172,14 @@ class TranslationPlanner:
         return [0, *accumulate(each.bytes for each in results)], [0, *accumulate(len(each.shards) for each in results)]
 
     def plan_output(self, finished: Finished) -> TranslationOutcome | None:
-        parts = [
-            TranslatedShare(
-                share=step.share,
-                reading=step.method.reading,
-                entries=done.file(ENTRIES),
-                texts=done.file(TEXTS),
-            )
-            for step, done in finished.values()
-        ]
+        parts = []
+        for step, done in finished.values():
+            entries, texts = done.file(ENTRIES), done.file(TEXTS)
+            parts.append(TranslatedShare(share=step.share, reading=step.method.reading, entries=entries, texts=texts))
         whole = self.clusters or Clusters(files=self.source.columns)
         clusters = [whole.model_copy(update={"files": whole.files[self.share(of)[1]]}) for of in finished]
-        scores, fit, splits = None, None, self.settings.filter.splits if self.settings.filter else []
+        scores, fit = None, None
+        splits = self.settings.filter.splits if self.settings.filter else []
         if self.settings.filter:
             if (scored := self._plan_scores(self.settings.filter, parts, clusters)) is None:
                 return None
@@ -208,12 +202,11 @@ class TranslationPlanner:
     ) -> tuple[list[Artifact], QualityFit] | None:
         plan, languages = self.plan, self.settings.languages
         count, labelled = math.ceil(wanted.pilot / len(parts)), self.inputs.labels
-        names = [part.share.names if wanted.labels.method == "file" else None for part in parts]
-        drawn = every(
-            plan.need(Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=named), "filter")
-            for part, of, named in zip(parts, clusters, names, strict=True)
-        )
-        if drawn is None:
+        shortlists = []
+        for part, of in zip(parts, clusters, strict=True):
+            names = part.share.names if wanted.labels.method == "file" else None
+            shortlists.append(Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=names))
+        if (drawn := every(plan.need(step, "filter") for step in shortlists)) is None:
             return None
         if (pilots := self._plan_labels(wanted, [done.file(PILOT) for done in drawn])) is None:
             return None
@@ -222,10 +215,8 @@ class TranslationPlanner:
         if (fitted := plan.need(step, "filter")) is None:
             return None
         model = fitted.file(QUALITY_MODEL)
-        scored = every(
-            plan.need(Score(part=part, model=model, language=languages.target, with_source=with_source), "filter")
-            for part in parts
-        )
+        steps = [Score(part=part, model=model, language=languages.target, with_source=with_source) for part in parts]
+        scored = every(plan.need(step, "filter") for step in steps)
         return ([done.file(SCORES) for done in scored], fitted.results) if scored else None
 
     def _plan_labels(self, wanted: Filter, pilots: list[Artifact]) -> list[Artifact] | None:
@@ -240,25 +231,22 @@ class TranslationPlanner:
                 )
             return None
         judge = JudgeRef.of(labels, self.inputs.judge_weights) if labels.method == "judge" else None
-        step = Grade(
-            pilots=pilots,
-            labeller=judge or labels.model or _COMET_MODEL,
-            languages=self.settings.languages,
-            accelerator=bool(labels.compute.devices),
-        )
+        labeller = judge or labels.model or _COMET_MODEL
+        accelerator = bool(labels.compute.devices)
+        step = Grade(pilots=pilots, labeller=labeller, languages=self.settings.languages, accelerator=accelerator)
         done = self.plan.need(step, "filter", labels.compute)
         return [done.file(PILOT)] if done else None
 
     def _plan_files(self, contents: Contents) -> bool | None:
-        outlet, digest = self.inputs.outlet, key_of(contents, self.plan.edition("filter"))
-        held, writer = outlet.holds.get(part_name(contents.of), (None, ""))
-        if held == digest and not outlet.stale:
+        folder, digest = self.inputs.outlet, key_of(contents, self.plan.edition("filter"))
+        held, writer = folder.holds.get(part_name(contents.of), (None, ""))
+        if held == digest and not folder.stale:
             self.plan.finished[writer] = "filter"
             return True
         # Of a round's shards, only the first clears away what another number of shards left.
         clears = contents.of.index == 0 or not isinstance(self.settings, Translation)
-        own = outlet.model_copy(update={"holds": {}, "stale": outlet.stale if clears else []})
-        step = Assemble(contents=contents, digest=digest, outlet=own, looked=self.looked)
+        own = folder.model_copy(update={"holds": {}, "stale": folder.stale if clears else []})
+        step = Assemble(contents=contents, digest=digest, outlet=own, looked=self.resolve_id)
         return True if self.plan.need(step, "filter") else None
 
     def _outcome(self, finished: Finished, sieved: Sieved, fit: QualityFit | None) -> TranslationOutcome:
@@ -269,7 +257,8 @@ class TranslationPlanner:
         ]
         # Each shard's first sample, before any shard's second.
         samples = list(filter(None, chain(*zip_longest(*(each.results.samples for each in done)))))
-        shown = [[each for each in samples if bool(each.reason) == bad][:_SAMPLES] for bad in (False, True)]
+        passed = [each for each in samples if not each.reason]
+        quarantined = [each for each in samples if each.reason]
         return TranslationOutcome(
             **dict(_shard_outcome(self.plan, done)) | {"documents": splits[0].documents},
             output=splits[0].output,
@@ -278,14 +267,14 @@ class TranslationPlanner:
             splits=splits,
             buckets=sieved.buckets,
             quality=fit,
-            samples=shown[0] + shown[1],
+            samples=passed[:_SAMPLES] + quarantined[:_SAMPLES],
         )
 
 
 def _folder(threshold: float | None) -> str:
-    return (
-        "" if threshold is None else f"min-{threshold:.2f}" if round(threshold, 2) == threshold else f"min-{threshold}"
-    )
+    if threshold is None:
+        return ""
+    return f"min-{threshold:.2f}" if round(threshold, 2) == threshold else f"min-{threshold}"
 
 
 def _need_translation(plan: Plan, setup: ShardSetup) -> Done[Translated] | None:

@@ -44,9 +44,8 @@ def _require_the_same(history: History, protocol: dict[str, str], clusters: list
     if sorted(history.clusters) != sorted(clusters):
         differences.append(f"the clusters were {listed(history.clusters)}, and are now {listed(clusters)}")
     if differences:
-        raise BadInputError(
-            f"spec.search.warmStart: the runs of {history.source} measured something else: {'; '.join(differences)}"
-        )
+        causes = "; ".join(differences)
+        raise BadInputError(f"spec.search.warmStart: the runs of {history.source} measured something else: {causes}")
 
 
 def _named_apart(runs: list[Observation]) -> list[Observation]:

@@ -26,9 +26,9 @@ def changes_since(earlier: RoundReport, spec: dict[str, object], inputs: object)
     ]
 
 
-def open_stages(plan: Plan | None, reach: Collection[Stage]) -> list[Stage]:
+def open_stages(plan: Plan | None, candidates: Collection[Stage]) -> list[Stage]:
     """Lists the stages that have a step to run, or may have once the steps before them have results."""
-    stages = [stage for stage in get_args(Stage) if stage in reach]
+    stages = [stage for stage in get_args(Stage) if stage in candidates]
     if plan is None:
         return stages
     wanted, found = {work.stage for work in plan.wanted.values()}, plan.findings or Findings()
@@ -40,7 +40,7 @@ def open_stages(plan: Plan | None, reach: Collection[Stage]) -> list[Stage]:
         "filter": found.translation,
     }
     # The arms' decks are dealt once the search has ended, and their verdicts come last.
-    before_arms = wanted and "arms" in reach and "arms" not in plan.progress()
+    before_arms = wanted and "arms" in candidates and "arms" not in plan.progress()
     late = {"decks": before_arms, "report": before_arms or "arms" in wanted}
     return [
         stage

@@ -28,17 +28,17 @@ class TrainingForecast(Record):
     runs: int
     reused: int
     exact: bool
-    """The plan has come to every run. Otherwise more of them may turn out to be reused."""
+    """Whether the plan has come to every run. Otherwise more of them may turn out to be reused."""
     tokens: int
-    """Of the runs that are not reused."""
+    """The tokens of the runs that are not reused."""
     on_devices: bool
     hours: float | None
-    """Of devices, or else of one core. None if the model's size is unknown."""
+    """The hours of devices, or else of one core. None if the model's size is unknown."""
     basis: str
 
 
 def forecast_mixture(plan: Plan, setup: Setup, stage: Stage, charges: list[Charge]) -> TrainingForecast:
-    """Forecasts a resource that leans on a round, whose charges these are."""
+    """Forecasts a resource that names a round, from that round's charges."""
     runs, reused, on_devices = len(setup.feed.seeds), _trained(plan, stage), bool(setup.compute.devices)
     tokens, rate = (runs - reused) * setup.feed.schedule.tokens, _rate(charges, stage, on_devices)
     return TrainingForecast(
@@ -57,7 +57,7 @@ def forecast_mixture(plan: Plan, setup: Setup, stage: Stage, charges: list[Charg
 class Forecaster:
     spec: RoundSpec | ArmSpec
     plans: list[Plan]
-    """The round's own, and then those of parts of it, which may see further. There is none without its inputs."""
+    """The round's own plan, and then those of parts of it, which may see further. Empty without its inputs."""
     open_stages: Collection[Stage]
     earlier: RoundReport | None
     charges: list[Charge]
@@ -80,7 +80,7 @@ class Forecaster:
         # Once every arm is planned, those that come to the same data are known to share their runs.
         if stage not in self.open_stages or (stage == "arms" and self.plans and not self.plans[0].may_yet_want(stage)):
             reused = runs - ready
-        return self._training(f"{section} runs", stage, section, runs, reused, exact=reused + ready == runs)
+        return self._training(stage, section, runs, reused, exact=reused + ready == runs)
 
     def _base(self, section: str) -> TrainingForecast:
         model = self.spec.models[section]
@@ -98,11 +98,9 @@ class Forecaster:
         # Two sections with one base share its run.
         if section == "target" and "proxy" in self.spec.models:
             reused |= _pretraining(self.spec.models["proxy"]) == _pretraining(model)
-        return self._training(f"{section} base", "bases", section, 1, reused, exact=reused or bool(plans))
+        return self._training("bases", section, 1, reused, exact=reused or bool(plans))
 
-    def _training(
-        self, what: str, stage: Stage, section: str, runs: int, reused: int, *, exact: bool
-    ) -> TrainingForecast:
+    def _training(self, stage: Stage, section: str, runs: int, reused: int, *, exact: bool) -> TrainingForecast:
         model, reused = self.spec.models[section], min(reused, runs)
         each = (model.base.pretrain_tokens or 0) if stage == "bases" else model.tokens
         tokens, on_devices = (runs - reused) * _whole_batches(model, each), bool(model.compute.devices)
@@ -118,7 +116,7 @@ class Forecaster:
         else:
             basis = "the size of its base is unknown until it has run"
         return TrainingForecast(
-            what=what,
+            what=f"{section} base" if stage == "bases" else f"{section} runs",
             runs=runs,
             reused=reused,
             exact=exact,
@@ -154,7 +152,7 @@ def _pretraining(model: Model) -> tuple[object, ...]:
 
 
 def _whole_batches(model: Model, tokens: int) -> int:
-    """A checkpoint's batch is known only once it has been read."""
+    """Rounds tokens down to whole batches of a preset. A checkpoint's batch is known only once it has been read."""
     if model.base.preset is None:
         return tokens
     preset = PRESETS[model.base.preset]
@@ -162,13 +160,13 @@ def _whole_batches(model: Model, tokens: int) -> int:
 
 
 def _parameters(model: Model, vocabulary: int) -> tuple[float, str] | None:
-    """With a word on where the number is from."""
+    """Estimates a model's parameters, and returns them with a note on where the number is from."""
     vocabulary = _NANOCHAT_VOCABULARY if model.backend == "nanochat" else vocabulary
     if model.base.preset:
         return _count(PRESETS[model.base.preset].architecture, vocabulary), ""
     name = (model.base.checkpoint or "").rstrip("/").rpartition("/")[2]
-    if preset := next((preset for known, preset in PRESETS.items() if known == name), None):
-        return _count(preset.architecture, vocabulary), f" (taking it for {name}, by its name)"
+    if name in PRESETS:
+        return _count(PRESETS[name].architecture, vocabulary), f" (taking it for {name}, by its name)"
     if size := re.search(r"(?<![\w.])(\d+(?:\.\d+)?)([MB])(?![a-z\d])", name, re.IGNORECASE):
         return float(size[1]) * (1e6 if size[2] in "Mm" else 1e9), " (by its name)"
     return None

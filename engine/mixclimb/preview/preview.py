@@ -1,4 +1,4 @@
-"""Looks at what a resource would do. It writes nothing, and goes on without whatever is out of reach."""
+"""Shows what a resource would do. It writes nothing, and goes on without whatever it cannot read."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -30,7 +30,7 @@ class StageOutlook(Record):
     ready: int
     """Steps that would start at once."""
     later: bool
-    """More may follow, which depend on results that do not exist yet."""
+    """Whether more may follow, which depend on results that do not exist yet."""
 
 
 class Edit(Record):
@@ -38,7 +38,7 @@ class Edit(Record):
     before: str
     after: str
     runs_again: str
-    """For all the edits together."""
+    """What all the edits together make the round run again."""
 
 
 class Preview(Record):
@@ -49,7 +49,7 @@ class Preview(Record):
     training: list[TrainingForecast]
     tokens: int
     device_hours: float
-    """Of the training whose size is known."""
+    """The device-hours of the training whose size is known."""
     spent_device_hours: float
     budget: float | None
     edits: list[Edit]
@@ -67,12 +67,11 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         raise RunError(plan.problem)
     earlier = find_report(store, name) if isinstance(resource, MixtureRound) else None
     changes = changes_since(earlier, spec_as_run(resource.spec, planner.editions), inputs) if earlier else []
-    charges = store.charges(
-        f"{resource.kind}/{name}" if spec else f"MixtureRound/{getattr(resource.spec, 'round', name)}"
-    )
+    owner = f"{resource.kind}/{name}" if spec else f"MixtureRound/{getattr(resource.spec, 'round', name)}"
+    charges = store.charges(owner)
     progress = plan.progress() if plan else {}
-    reach = stages_of(resource) | progress.keys()
-    still_open, training = open_stages(plan, reach), []
+    stages = stages_of(resource) | progress.keys()
+    still_open, training = open_stages(plan, stages), []
     if isinstance(spec, RoundSpec | ArmSpec):
         plans = [plan, *_plans_of_parts(planner, manifests, plan, inputs, earlier)] if plan else []
         training = Forecaster(spec, plans, still_open, earlier, charges).forecast()
@@ -86,7 +85,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         kind=resource.kind,
         name=name,
         finished=bool(plan and plan.outcome),
-        stages=[_outlook(stage, plan, stage in still_open) for stage in get_args(Stage) if stage in reach],
+        stages=[_outlook(stage, plan, stage in still_open) for stage in get_args(Stage) if stage in stages],
         training=training,
         tokens=sum(each.tokens for each in training),
         device_hours=sum(each.hours or 0 for each in training if each.on_devices),
@@ -111,7 +110,7 @@ def _plans_of_parts(
 ) -> list[Plan]:
     """Plans the round up to its search, and with the seeds that it had. Their runs are among the whole round's.
 
-    The whole round waits for the target's decks before it looks at any run, so these plans often see further.
+    The whole round waits for the target's decks before it plans any run, so these plans often see further.
     """
     resource = planner.resource
     if not isinstance(resource, MixtureRound) or not plan.wanted or not resource.spec.search:

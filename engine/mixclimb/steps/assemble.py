@@ -3,9 +3,7 @@
 from mixclimb.api.fields import Record
 from mixclimb.api.translation import OutputFormat, ShardOf
 from mixclimb.steps.base import NoResults, Step
-from mixclimb.steps.refs import (
-    Artifact,
-)
+from mixclimb.steps.refs import Artifact
 from mixclimb.steps.translate import TranslatedShare
 
 
@@ -18,7 +16,7 @@ class TranslationFolder(Record):
     corpus: str
     """A digest of its files' names and sizes."""
     holds: dict[str, tuple[str, str]]
-    """The parts that were there, whole, when it was looked at: each one's digest, and the step that wrote it."""
+    """The parts that were there, whole, when the folder was listed: each one's digest, and the step that wrote it."""
     stale: list[str]
     """The files of another number of shards, or of another state of the corpus."""
     only_copy: str | None = None
@@ -47,8 +45,9 @@ class Assemble(Step[NoResults]):
     contents: Contents
     digest: str
     outlet: TranslationFolder
+    """The output folder."""
     looked: str
-    """So that an output that was deleted is written again."""
+    """The id of the resolve, so that an output that was deleted is written again."""
 
 
 def part_name(of: ShardOf) -> str:

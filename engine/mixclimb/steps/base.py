@@ -20,11 +20,13 @@ _KEY_DIGITS = 32
 
 
 class NoResults(Record):
-    """For a step that only writes files."""
+    """The results of a step that only writes files."""
 
 
 @dataclass(frozen=True)
 class Done(Generic[R]):
+    """A finished step: its results, and the manifest of its files."""
+
     results: R
     manifest: Manifest
 
@@ -37,7 +39,7 @@ class Done(Generic[R]):
 
 
 class Step(Record, Generic[R]):
-    """Subclass `Step[Results]`. Raise `version` when the same settings would now give another result."""
+    """A unit of work, keyed on its fields. Subclass `Step[Results]`, and raise `version` when results would change."""
 
     # Finding the source of each generic class costs a second once torch is loaded, and steps have no schema.
     model_config = ConfigDict(use_attribute_docstrings=False)

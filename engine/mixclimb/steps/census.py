@@ -1,7 +1,5 @@
 """The steps that count and describe groups of documents, from a sample of each."""
 
-from typing import ClassVar
-
 from mixclimb.api.corpus_findings import Cluster
 from mixclimb.api.fields import Record
 from mixclimb.steps.base import Step
@@ -16,7 +14,9 @@ class Counted(Record):
 
 
 class Census(Step[Counted]):
-    version: ClassVar[int] = 2
+    """Estimates each group's tokens, and describes the group, from a sample of its documents."""
+
+    version = 2
 
     grouping: Grouping
     names: list[str]
@@ -31,9 +31,9 @@ class TaskShares(Record):
 
 
 class Kinship(Step[TaskShares]):
-    """Affinity by words, for clusters that have no centroids."""
+    """Measures affinity by words, for clusters that have no centroids."""
 
-    version: ClassVar[int] = 2
+    version = 2
 
     samples: Artifact
     examples: list[Artifact]

@@ -19,7 +19,7 @@ class Copied(Record):
 
     positions: Artifact
     documents: int
-    """All of the shard's."""
+    """The number of all the shard's documents."""
 
 
 class VectorDraw(Record):
@@ -27,12 +27,12 @@ class VectorDraw(Record):
     whole: bool
     """Whether the file has all of a shard's vectors, or only their sample."""
     rows: int
-    """It takes the first of them in a seeded order, and then leaves out the copies."""
+    """How many rows are taken: the first in a seeded order, of which the copies are then left out."""
     copies: Copied | None = None
 
 
 class Fit(Step[NoResults]):
-    """K-means, on a sample."""
+    """Fits k-means on a sample of the vectors."""
 
     draws: list[VectorDraw]
     centre: bool

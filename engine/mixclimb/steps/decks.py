@@ -12,6 +12,8 @@ class Vocabulary(Record):
 
 
 class Tokenizer(Step[Vocabulary]):
+    """Trains a tokenizer on a corpus."""
+
     corpus: Corpus
     vocabulary: int
     seed: int
@@ -19,11 +21,11 @@ class Tokenizer(Step[Vocabulary]):
 
 class DeckSizes(Record):
     tokens: list[list[int]]
-    """By seed and group. A deck is shorter than its depth only if it holds its whole group."""
+    """Each deck's tokens, by seed and group. A deck is shorter than its depth only if it holds its whole group."""
 
 
 class Decks(Step[DeckSizes]):
-    """For each seed, a deck of each group."""
+    """Tokenises a shuffled deck of each group, for each seed."""
 
     grouping: Grouping
     depths: list[int]

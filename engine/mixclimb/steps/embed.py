@@ -7,12 +7,11 @@ from mixclimb.steps.refs import Artifact, EmbedderRef, OnAccelerator, Shard
 
 VECTORS = "vectors.npy"
 VECTOR_SAMPLE = "sample.npy"
-
 VECTOR_SAMPLE_ONE_IN = 64
 
 
 class Embed(Step[NoResults]):
-    """One shard, so that a shard that is added leaves the others' keys as they are."""
+    """Embeds one shard, so that a shard that is added leaves the others' keys as they are."""
 
     shard: Shard
     reading: Reading
@@ -21,6 +20,8 @@ class Embed(Step[NoResults]):
 
 
 class Affinity(Step[TaskShares]):
+    """Embeds the tasks' examples, and finds the share of them that falls in each cluster."""
+
     embedder: EmbedderRef
     centroids: dict[str, Artifact]
     groups: Artifact

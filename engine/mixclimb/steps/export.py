@@ -6,10 +6,7 @@ import json
 from mixclimb.api.data import ExportFormat
 from mixclimb.api.fields import Record
 from mixclimb.steps.base import NoResults, Step
-from mixclimb.steps.refs import (
-    Artifact,
-    Grouping,
-)
+from mixclimb.steps.refs import Artifact, Grouping
 
 DATA_SET = "data"
 
@@ -21,7 +18,7 @@ class ExportFolder(Record):
     round: str | None
     """Whose export is there."""
     holds: str | None
-    """The export that was there, whole, when it was looked at."""
+    """The export that was there, whole, when the folder was listed."""
     only_copy: str | None = None
     """A file there that the store has lost."""
 
@@ -38,10 +35,12 @@ class Portion(Record):
 
 class Shipped(Record):
     etags: dict[str, str]
-    """Of the data set's files in the store, just after they were written."""
+    """The ETags of the data set's files in the store, just after they were written."""
 
 
 class Export(Step[Shipped]):
+    """Writes a mixture into the store as a data set."""
+
     version = 2
 
     portions: list[Portion]
@@ -77,7 +76,7 @@ class Deliver(Step[NoResults]):
     digest: str
     destination: ExportFolder
     looked: str
-    """So that an export that was deleted is delivered again."""
+    """The id of the resolve, so that an export that was deleted is delivered again."""
     round: str
 
 

@@ -50,7 +50,7 @@ class Outsource(TrainingStep):
 
 
 class Benchmark(Step[Measured]):
-    """Scoring by nanochat, on its own copy of the tasks."""
+    """Scores a checkpoint with nanochat, on its own copy of the tasks."""
 
     backend: NanochatRef
     checkpoint: dict[str, Artifact]

@@ -9,10 +9,7 @@ from mixclimb.environment import JUDGE_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
 from mixclimb.steps.refs import Artifact, ListedFile
-from mixclimb.steps.translate import (
-    Clusters,
-    TranslatedShare,
-)
+from mixclimb.steps.translate import Clusters, TranslatedShare
 
 PILOT = "pilot.jsonl"
 QUALITY_MODEL = "quality.txt"
@@ -26,9 +23,9 @@ class Shortlist(Step[NoResults]):
     clusters: Clusters
     count: int
     labelled: list[ListedFile]
-    """If there are any, it draws among the documents that these files label."""
+    """The user's files of labels. If there are any, it draws among the documents that they label."""
     names: str | None = None
-    """The share's, where a user reads the ids. A judge never sees them, and is not asked again for a new name."""
+    """`Share.names`, where a user reads the ids. A judge never sees them, and is not asked again for a new name."""
 
 
 class Gather(Step[NoResults]):
@@ -73,6 +70,8 @@ class Imitate(Step[QualityFit]):
 
 
 class Score(Step[NoResults]):
+    """Scores one part's translations with the quality model."""
+
     part: TranslatedShare
     model: Artifact
     language: str

@@ -27,4 +27,4 @@ class Scan(Step[Scanned]):
     label_column: str | None = None
     score_columns: list[str] = []
     fingerprints: bool = False
-    """Also hashes each document, so that copies can be found."""
+    """Whether it also hashes each document, so that copies can be found."""

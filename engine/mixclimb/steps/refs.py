@@ -8,7 +8,6 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.steps.keys import UNKEYED
 
 UnkeyedText = Annotated[str, UNKEYED]
-
 OnAccelerator = Annotated[bool, UNKEYED]
 
 
@@ -57,7 +56,7 @@ class Corpus(Record):
     shards: list[IndexedShard]
     reading: Reading
     in_order: bool = False
-    """Its shards are used up one after another, instead of being shuffled together."""
+    """Whether its shards are used up one after another, instead of being shuffled together."""
 
 
 class Grouping(Record):
@@ -68,7 +67,7 @@ class Grouping(Record):
     labels: list[Artifact] | None = None
     """For each shard, a number for each document. Without them, all are in group 0."""
     group_of_label: Artifact | None = None
-    """Without it, the labels are the groups."""
+    """Each label's group. Without it, the labels are the groups."""
 
 
 class HubModel(Record):
@@ -122,7 +121,7 @@ def ungrouped(corpus: Corpus) -> Grouping:
 
 
 def shard_file(number: int, name: str) -> str:
-    """A step writes apart for each of its shards, so that no other step depends on how they were bundled."""
+    """Names a step's file for one shard. Each has its own, so that no other step depends on how they were bundled."""
     return f"{number}/{name}"
 
 

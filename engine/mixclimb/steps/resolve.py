@@ -7,15 +7,7 @@ from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.base import Step
 from mixclimb.steps.export import ExportFolder
-from mixclimb.steps.refs import (
-    CommandRef,
-    EmbedderRef,
-    HubModel,
-    ListedFile,
-    NanochatRef,
-    PinnedFile,
-    Precisions,
-)
+from mixclimb.steps.refs import CommandRef, EmbedderRef, HubModel, ListedFile, NanochatRef, PinnedFile, Precisions
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import Sighting
 from mixclimb.store.records import Stored
@@ -29,16 +21,17 @@ class CpuPrecision(Stored):
 
 class ModelInputs(Record):
     checkpoints: list[HubModel | list[ListedFile]]
-    """None for a preset, and one for each seed of an arm."""
+    """The base's checkpoints: none for a preset, and one for each seed of an arm."""
     backend: NanochatRef | CommandRef | None
     precisions: Precisions | None = None
 
 
 class TranslationInputs(Record):
     model: HubModel | dict[str, PinnedFile] | None
-    """None for one that is served."""
+    """The translator's model, or None for one that is served."""
     labels: list[ListedFile]
     outlet: TranslationFolder
+    """The output folder."""
     translator_weights: str | None = None
     """What marks a server's weights in keys."""
     judge_weights: str | None = None
@@ -49,13 +42,13 @@ class Resolved(Record):
     """The identity of everything outside that a round reads."""
 
     looked: str
-    """Differs at each resolve. It keys the steps that read what cannot be listed beforehand."""
+    """An id that differs at each resolve. It keys the steps that read what cannot be listed beforehand."""
     pool: list[ListedFile]
     general: list[ListedFile] = []
     tasks: dict[str, list[ListedFile]] = {}
-    """By name."""
+    """Each task's files, by its name."""
     harness: str | None = None
-    """Its version, if a task uses it."""
+    """The version of the evaluation harness, if a task uses it."""
     models: dict[str, ModelInputs] = {}
     embedder: EmbedderRef | None = None
     histories: list[History] = []

@@ -53,17 +53,21 @@ class Proposals(Record):
 
 
 class Propose(Step[Proposals]):
+    """Proposes the mixtures of the search's next iteration."""
+
     search: SearchState
     count: int
 
 
 class Selected(Record):
     finalists: list[list[float]]
-    """The chosen mixture is the first."""
+    """The best mixtures, of which the chosen one is the first."""
     reason: str
 
 
 class Select(Step[Selected]):
+    """Chooses the finalists from all the proxy runs."""
+
     search: SearchState
     ceiling: list[float] | None
     """What the pool can supply at the target's budget."""
@@ -75,11 +79,13 @@ class Judged(Record):
 
 
 class Judge(Step[Judged]):
+    """Compares the arms' losses with the baselines', and gives the verdicts."""
+
     losses: list[tuple[str, list[float]]]
     baselines: list[str]
 
 
 class Tabulate(Step[NoResults]):
-    """The proxy runs as CSV."""
+    """Writes the proxy runs as CSV."""
 
     history: History

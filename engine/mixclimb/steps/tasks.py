@@ -1,7 +1,5 @@
 """The steps that read the tasks, and find the documents that overlap with them."""
 
-from typing import ClassVar
-
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
 from mixclimb.corpus.reading import Reading
@@ -10,7 +8,7 @@ from mixclimb.steps.refs import Artifact, ListedFile, Shard
 
 LEAKS = "leaks.npy"
 BARE_EXAMPLES = "bare.jsonl"
-"""A harness task's questions without their template, as examples that are looked for and never scored."""
+"""A harness task's questions without their template, as examples that are screened for and never scored."""
 
 
 def examples_file(part: Part) -> str:
@@ -29,7 +27,7 @@ class TaskCounts(Record):
 class Split(Step[TaskCounts]):
     """Divides a task's examples between the search and the verdicts."""
 
-    version: ClassVar[int] = 2
+    version = 2
 
     files: list[ListedFile]
     type: TaskType
@@ -40,9 +38,9 @@ class Split(Step[TaskCounts]):
     stop: list[str] = []
     max_new_tokens: int = 0
     harness: tuple[str, str] | None = None
-    """The task's name in it, and its version. The files are then definitions of tasks."""
+    """The task's name in the harness, and the harness's version. The files are then definitions of tasks."""
     looked: str | None = None
-    """Those can read files anywhere, so they are read again at each resolve."""
+    """The id of the resolve. Definitions can read files anywhere, so they are read again at each resolve."""
 
 
 class Leaked(Record):
@@ -53,7 +51,7 @@ class Leaked(Record):
 class Screen(Step[Leaked]):
     """Finds the documents that overlap with the tasks."""
 
-    version: ClassVar[int] = 2
+    version = 2
 
     shards: list[Shard]
     reading: Reading

@@ -30,7 +30,7 @@ class Adopt(Step[Adopted]):
 
 
 class Initialise(Step[NoResults]):
-    """Random weights, in the shape of a preset or of a checkpoint."""
+    """Makes random weights, in the shape of a preset or of a checkpoint."""
 
     like: Architecture | dict[str, Artifact]
     context: int
@@ -82,6 +82,8 @@ class Measured(Record):
 
 
 class Evaluate(Step[Measured]):
+    """Scores a checkpoint on the tasks' examples."""
+
     checkpoint: dict[str, Artifact]
     tokenizer: Artifact
     opens_prompts: bool

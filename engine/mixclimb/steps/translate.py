@@ -61,7 +61,7 @@ class Sighting(Record):
     weights: str
     in_keys: str | None
     looked: str
-    """Differs at each resolve, since a server may go back to weights that it had."""
+    """The id of the resolve, since a server may go back to weights that it had."""
 
 
 class Remember(Step[NoResults]):
@@ -113,7 +113,7 @@ class Translated(Record):
     reasons: dict[str, int]
     samples: list[SideBySide]
     names: str | None = None
-    """The share's, as the samples and the quarantine have them."""
+    """`Share.names`, as the samples and the quarantine have them."""
 
 
 class Translate(Step[Translated]):
@@ -127,7 +127,7 @@ class Translate(Step[Translated]):
     method: Method
     share: Share
     calibration: Annotated[Calibration, UNKEYED]
-    """It steers the work, and a document that passed under another is no less translated."""
+    """The pilot's result. It only steers the work: a document that passed under another is no less translated."""
     max_quarantined_share: Annotated[float, UNKEYED]
     names: Annotated[str | None, OMITTED_IF_UNSET] = None
     """Set where files were renamed after the step had finished. It then only writes that result under the new names."""
@@ -138,7 +138,7 @@ class Translate(Step[Translated]):
         return self.changed(names=None).id if self.names else f"{self.kind}-{key_of(self, self.kind, 1)[:32]}"
 
     def journal_of(self, shard: Shard) -> str:
-        """By file and not by step, so that more files, or another number of shards, translate nothing again."""
+        """Names the journal of a file, not of a step, so that more files or other shards translate nothing again."""
         return paths.JOURNAL.format(key=key_of(self.method, shard.sha256, _JOURNAL_VERSION, self.edition)[:32])
 
 
