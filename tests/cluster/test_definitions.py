@@ -10,7 +10,7 @@ from mixclimb.api.crds import definition
 from mixclimb.api.load import load_resources, parse_resource
 from mixclimb.api.resources import RESOURCE_KINDS
 from tests.support.kube import CHART, Kube
-from tests.support.refused import BEYOND_A_SCHEMA, REFUSED
+from tests.support.refused import REFUSED
 from tests.support.servers import eventually
 from tests.support.tools import ROOT
 
@@ -47,11 +47,14 @@ def test_the_api_server_takes_the_example_of_a_translator(kube):
     assert applied.count(" created") == 3
 
 
-@pytest.mark.parametrize(("document", "message"), REFUSED, ids=[message for _, message in REFUSED])
-def test_apply_refuses_what_validate_refuses(kube, document, message):
-    result = kube.call("kubectl", "apply", "--dry-run=server", "--filename", "-", document=document)
-    assert bool(result.returncode) != any(each in message for each in BEYOND_A_SCHEMA), result.stderr
-    assert "no such key" not in result.stderr or "required" in message or "must be a section" in message
+@pytest.mark.parametrize("case", REFUSED, ids=[case.by_python for case in REFUSED])
+def test_apply_refuses_what_validate_refuses(kube, case):
+    result = kube.call("kubectl", "apply", "--dry-run=server", "--filename", "-", document=case.document)
+    assert bool(result.returncode) == bool(case.by_server), result.stderr
+    assert not case.by_server or case.by_server in result.stderr
+    # A rule that cannot be evaluated refuses too, and quotes its own message.
+    assert "no such key" not in result.stderr
+    assert "evaluating rule" not in result.stderr
 
 
 def test_every_field_is_explained(kube):

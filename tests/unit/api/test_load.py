@@ -4,9 +4,10 @@ import pytest
 
 from mixclimb.api.crds import render
 from mixclimb.api.load import load_resources, parse_resource
+from mixclimb.api.rules import RULES
 from mixclimb.cli.validate import checked_resources
 from mixclimb.errors import BadInputError
-from tests.support.refused import REFUSED
+from tests.support.refused import REFUSED, rule
 from tests.support.rounds import tiny_round
 from tests.support.tools import ROOT
 from tests.support.translations import T5, shard
@@ -27,15 +28,21 @@ def test_token_counts_are_decimal(written, tokens):
     assert parse_resource(tiny_round("data", proxy={"tokens": written})).spec.proxy.tokens == tokens
 
 
-@pytest.mark.parametrize(("document", "message"), REFUSED, ids=[message for _, message in REFUSED])
-def test_a_wrong_field_is_named(document, message):
+@pytest.mark.parametrize("case", REFUSED, ids=[case.by_python for case in REFUSED])
+def test_a_wrong_field_is_named(case):
     with pytest.raises(BadInputError) as caught:
-        parse_resource(document)
-    assert message in str(caught.value)
+        parse_resource(case.document)
+    assert case.by_python in str(caught.value)
+
+
+def test_every_cel_rule_has_a_resource_that_it_must_refuse():
+    expected = [case.by_server.partition(rule("", ""))[2] for case in REFUSED if case.by_server]
+    starts = tuple(filter(None, expected))
+    assert not {message for rules in RULES.values() for _, message in rules if not message.startswith(starts)}
 
 
 def test_a_password_in_an_endpoint_is_not_repeated():
-    (document,) = (document for document, message in REFUSED if message == "spec.translator.endpoint")
+    (document,) = (case.document for case in REFUSED if case.by_python == "spec.translator.endpoint")
     with pytest.raises(BadInputError) as caught:
         parse_resource(document)
     assert "me:key" not in str(caught.value)

@@ -4,13 +4,6 @@ import numpy as np
 import pytest
 
 from mixclimb.report.search import linear_effects
-from tests.support.browser import chromium
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("chromium")) as browser:
-        yield browser
 
 
 def test_effects_find_the_cluster_that_helps():
