@@ -4,15 +4,18 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
 IMAGES := operator engine
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 
-.PHONY: install demo test lint format crds dashboards images e2e
+.PHONY: install demo quick test lint format crds dashboards images e2e
 
 install: .venv/engine.done
 
 demo: install
 	$(BIN)/mixclimb demo
 
+quick: .venv/dev.done
+	$(BIN)/pytest tests/unit --numprocesses 2 --dist loadgroup
+
 test: .venv/dev.done .tools/done
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

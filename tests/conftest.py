@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 from pathlib import Path
@@ -27,12 +28,33 @@ os.environ |= {
 }
 
 
+# Importing torch and transformers otherwise spends a fifth of its time looking for garbage.
+gc.set_threshold(50_000)
+
+LONGEST_FIRST = [
+    "cluster",
+    "integration/rounds/test_arms.py",
+    "integration/translate/test_shards.py",
+    "integration/cli/test_first_steps.py",
+    "integration/rounds/test_command.py",
+    "cluster/test_upgrade.py",
+    "integration/rounds/test_backends.py",
+]
+
+
+def group_of(item):
+    """Groups tests by their file, but for those that share the session's control plane, so that only one is started."""
+    path = item.path.relative_to(TESTS)
+    return "cluster" if path.parts[0] == "cluster" and path.name != "test_upgrade.py" else str(path)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes the cluster's tests, so that there is one control plane. The others go file by file."""
+    """Gives each group to one worker. The longest go first and unit tests last, so that workers end together."""
+    ranks = {group: rank for rank, group in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: (ranks.get(group_of(item), len(ranks)), group_of(item).startswith("unit/")))
     for item in items:
-        path = item.path.relative_to(TESTS)
-        item.add_marker(pytest.mark.xdist_group("cluster" if path.parts[0] == "cluster" else str(path)))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
 
 
 @pytest.fixture(scope="session")

@@ -129,6 +129,8 @@ def test_fifteen_thousand_earlier_runs_leave_the_round_small(node, store, corpus
         "search": {"iterations": [1], "strategy": "random", "warmStart": {"tables": [{"uri": table}]}},
         "target": None,
     }
+    # Every plan reads all the runs, so the steps before the search are done without them.
+    assert condition(node.settle(tiny_round(data, **changes | {"search": None})), "Ready")
     body = node.settle(tiny_round(data, **changes))
     assert condition(body, "Ready"), body["status"]
     assert len(json.dumps(body)) < 16_000

@@ -4,8 +4,14 @@ import copy
 import json
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
+
+from mixclimb.cli.main import main
 from mixclimb.corpus.installed import SHELVES
 from mixclimb.store.locate import files_at
 
@@ -99,6 +105,20 @@ def write_resource(folder, document):
 
 def mixclimb(*arguments, **options):
     return subprocess.run([MIXCLIMB, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def mixclimb_here(*arguments):
+    """Runs the command line in this process, which spares a short command the second that its imports take."""
+    with (
+        patch.object(sys, "argv", [MIXCLIMB, *map(str, arguments)]),
+        redirect_stdout(TextIOWrapper(BytesIO(), "utf-8")) as stdout,
+        redirect_stderr(TextIOWrapper(BytesIO(), "utf-8")) as stderr,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    for stream in (stdout, stderr):
+        stream.seek(0)
+    return subprocess.CompletedProcess(arguments, ended.value.code, stdout.read(), stderr.read())
 
 
 def run_json(file, store):

@@ -1,11 +1,11 @@
-"""Reading a corpus through the installed command, and from a bucket."""
+"""Reading a corpus through the command line, and from a bucket."""
 
 import json
 
 import pytest
 
 from tests.support.corpora import CLEAN, ORDINARY, TEXTS, inspect, parquet, write
-from tests.support.rounds import mixclimb, upload_folder
+from tests.support.rounds import mixclimb_here, upload_folder
 
 
 def test_a_bucket_reads_like_a_folder(tmp_path, bucket):
@@ -28,6 +28,6 @@ def test_a_bucket_reads_like_a_folder(tmp_path, bucket):
     ],
 )
 def test_a_corpus_that_would_be_read_in_part_exits_2(tmp_path, files, message):
-    result = mixclimb("inspect", write(tmp_path, files))
+    result = mixclimb_here("inspect", write(tmp_path, files))
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr

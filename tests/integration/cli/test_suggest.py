@@ -1,4 +1,4 @@
-"""`mixclimb suggest`, through the installed command."""
+"""`mixclimb suggest`, as its user sees it."""
 
 import json
 import os
@@ -10,9 +10,14 @@ import numpy as np
 import pytest
 
 from mixclimb.search.tables import read_runs
+from tests.support.rounds import mixclimb_here
 
 
-def suggest(*arguments, **environment):
+def suggest(*arguments):
+    return mixclimb_here("suggest", *arguments)
+
+
+def installed(*arguments, **environment):
     command = [Path(sys.executable).with_name("mixclimb"), "suggest", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment)
 
@@ -35,11 +40,11 @@ def runs(tmp_path):
 
 def test_a_search_from_nothing_by_appending_to_one_file(tmp_path):
     path, shares = tmp_path / "runs.csv", "web=6,code=3,café=1"
-    header, *rows = suggest("--shares", shares, "-n", 6, PYTHONIOENCODING="ascii").stdout.splitlines()
+    header, *rows = installed("--shares", shares, "-n", 6, PYTHONIOENCODING="ascii").stdout.splitlines()
     assert header == "id,weight.web,weight.code,weight.café,metric.loss"
     measured = "\n".join([header, *(f"{row}{3 - float(row.split(',')[2])}" for row in rows)]) + "\n"
     path.write_text(measured, "utf-8")
-    path.write_text(measured + suggest(path, "--shares", shares, "-n", 3).stdout, "utf-8")
+    path.write_text(measured + installed(path, "--shares", shares, "-n", 3).stdout, "utf-8")
     table = read_runs([path])
     assert table.ids == [f"run-{number}" for number in range(1, 10)]
     assert len(np.unique(table.weights, axis=0)) == 9
@@ -65,7 +70,7 @@ def test_maximize_turns_to_the_accuracies(runs):
 def test_the_order_of_the_rows_changes_nothing(runs):
     before, (header, *rows) = answer(runs), runs.read_text().splitlines()
     runs.write_text("\n".join([header, *reversed(rows)]))
-    assert answer(runs) == before
+    assert json.loads(installed(runs, "--json").stdout) == before
 
 
 def test_the_order_of_the_columns_changes_nothing_but_the_order_of_those_printed(tmp_path):

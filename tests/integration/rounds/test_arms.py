@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -114,6 +115,17 @@ def test_a_suite_from_a_folder_keeps_a_result_for_each_example(empty, from_gpt2,
     assert [(len(row["choice_bits"]), row["output"] is None) for row in rows] == [(2, True)] * 48 + [(0, False)] * 15
 
 
+@pytest.fixture(scope="module")
+def harness_read_once():
+    """The harness parses its thousands of own tasks whenever it is asked for one, which takes seconds."""
+    from lm_eval.tasks import _index
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_index, "load_yaml", cache(_index.load_yaml))
+        yield
+
+
+@pytest.mark.usefixtures("harness_read_once")
 @pytest.mark.parametrize("until", [["Q:"], "Q:"])
 def test_harness_tasks_give_their_own_prompts(empty, from_gpt2, tmp_path, monkeypatch, until):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
@@ -144,6 +156,7 @@ def test_harness_tasks_give_their_own_prompts(empty, from_gpt2, tmp_path, monkey
     assert empty.run(from_gpt2(evaluation={"tasks": tasks, "limit": None})).tasks[0].verdict == 10
 
 
+@pytest.mark.usefixtures("harness_read_once")
 def test_the_harness_knows_every_task_of_the_suites():
     from lm_eval.tasks import TaskManager
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mixclimb.export.card import Description, Written, data_card
+from mixclimb.export.formats import format_of
 from mixclimb.export.layout import lay_out, write_file
 from mixclimb.export.picks import fill_quota, fit_quota
 from mixclimb.export.spool import Spool
@@ -22,7 +23,7 @@ def load(folder, tmp_path):
 @pytest.mark.parametrize("documents", [128, 129, 5000, 80_001])
 def test_every_rank_gets_as_many_row_groups_from_every_shard(ranks, documents):
     tokens = np.random.default_rng(documents).lognormal(6.2, 1.2, documents).astype(int) + 1
-    layout = lay_out("train", tokens, "nanochat", ranks, 0)
+    layout = lay_out("train", tokens, format_of("nanochat"), ranks, 0)
     spans = [span for groups in layout.values() for span in groups]
     assert [span.start for span in spans] + [documents] == [0] + [span.stop for span in spans]
     assert all(span.stop > span.start for span in spans)

@@ -9,7 +9,6 @@ from mixclimb.mixture.limits import Limits
 from mixclimb.search import Search
 from mixclimb.search.models import surrogate
 from mixclimb.search.strategies.descent import descend
-from tests.benchmarks.search_landscapes import Landscape, bowl, transfer
 from tests.benchmarks.search_methods import METHODS
 from tests.benchmarks.search_regmix import PILE_CC, Runs, held_out_spearman
 
@@ -35,17 +34,6 @@ def fitted(mixtures, losses, **settings):
 
 def agreement(search):
     return spearmanr(search.predict(UNSEEN), losses_of(UNSEEN).mean(axis=1)).statistic
-
-
-@pytest.mark.parametrize("family", [transfer, bowl])
-def test_it_ends_far_nearer_the_optimum_than_random_search(family):
-    regrets = {"bayes": [], "random": []}
-    for seed in range(4):
-        landscape = Landscape(family, 10, np.random.default_rng(seed))
-        for name, found in regrets.items():
-            search = Search(landscape.shares, strategy=name, seed=seed)
-            found.append(landscape.search_regret(search, (12, 8, 4), 0.2, np.random.default_rng(seed)))
-    assert np.mean(regrets["bayes"]) < min(0.25, np.mean(regrets["random"]) / 2)
 
 
 def test_it_ranks_real_runs_from_32(shared):

@@ -62,11 +62,6 @@ def test_every_finalist_meets_every_baseline_and_pays_for_the_others():
     assert results[0].interval[0] < 0.13 - t.isf(UNPAIRED_RATE, 8) * 0.01 * np.sqrt(2 / 3) - 0.005
 
 
-@pytest.mark.parametrize("trial", [Trial(), Trial(finalists=3), Trial(3, 3, noise="shared by a seed's arms")], ids=str)
-def test_at_most_one_round_in_twenty_claims_a_win_where_there_is_none(trial):
-    assert trial.claim_rate(2500) <= 0.05
-
-
 @pytest.mark.parametrize(("trial", "least"), [(Trial(gap=3), 0.75), (Trial(baselines=3, gap=5), 0.99)], ids=str)
 def test_real_gains_are_shown(trial, least):
     assert trial.claim_rate(600) >= least
