@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.store.records import Attempt, Charge
 from mixclimb_operator import objects
+from mixclimb_operator.api_server import ApiServer, OutdatedError
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import ApiServer, OutdatedError
 from mixclimb_operator.events import Event, post
 from mixclimb_operator.families import Families, Family
 from mixclimb_operator.jobs import companions_of

@@ -14,9 +14,9 @@ from mixclimb.plan.plan import Plan, Work
 from mixclimb.steps.base import Order
 from mixclimb.store import paths
 from mixclimb.store.store import Manifests
+from mixclimb_operator.api_server import ApiServer, OutdatedError
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.children import ChildChanges, failed_proxies
-from mixclimb_operator.cluster import ApiServer, OutdatedError
 from mixclimb_operator.events import events_for, post
 from mixclimb_operator.families import Families, Family, is_settled
 from mixclimb_operator.jobs import build_job

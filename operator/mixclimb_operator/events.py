@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from mixclimb_operator.cluster import ApiError, ApiServer, OutdatedError
+from mixclimb_operator.api_server import ApiError, ApiServer, OutdatedError
 from mixclimb_operator.objects import Custom, timestamp
 
 log = logging.getLogger(__name__)

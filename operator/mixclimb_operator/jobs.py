@@ -3,7 +3,7 @@
 from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE
 from mixclimb.plan.plan import Work
 from mixclimb_operator import objects
-from mixclimb_operator.cluster import api_version
+from mixclimb_operator.api_server import api_version
 from mixclimb_operator.objects import MANAGED, STEP_LABEL, VOLCANO_ANNOTATION, Body, Custom, Job, account_of, job_name
 from mixclimb_operator.pod_specs import from_field, pod_spec
 from mixclimb_operator.pods import DISRUPTION, RESULT_OF_EXIT
@@ -11,6 +11,7 @@ from mixclimb_operator.settings import Settings
 
 
 def build_job(owner: Custom, work: Work, number: int, settings: Settings) -> Body:
+    """Builds the Job for one attempt at a step."""
     profile, name = settings.profile_for(work.compute), job_name(work.step.id, number)
     labels = MANAGED | {STEP_LABEL: work.step.id}
     if owner.root.kind == "MixtureRound":

@@ -12,9 +12,9 @@ from mixclimb.errors import BadInputError, RunError
 from mixclimb.steps.base import Heartbeat
 from mixclimb.steps.kinds import kind_of
 from mixclimb.store import paths
+from mixclimb_operator.api_server import WATCHED, ApiServer, OutdatedError
 from mixclimb_operator.bookkeeping import Bookkeeper, needs_bookkeeping
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import WATCHED, ApiServer, OutdatedError
 from mixclimb_operator.controller import Controller
 from mixclimb_operator.families import Families, is_settled
 from mixclimb_operator.metrics import Metrics
@@ -32,6 +32,8 @@ _LISTING_PATIENCE_SECONDS = 30
 
 
 class Loops:
+    """Starts the operator's threads, and holds what they share."""
+
     def __init__(self, api: ApiServer, settings: Settings) -> None:
         self._api, self._settings, self._queue = api, settings, WorkQueue()
         self.cache, self._families = Cache(self._wake), Families(settings)
@@ -94,7 +96,7 @@ class Loops:
                     uids.update(body["metadata"]["uid"] for body in page)
                     for body in page:
                         self.cache.put(body)
-                    self._queue.give_way(patient_until)
+                    self._queue.wait_for_urgent(patient_until)
                 self.cache.drop_unlisted(kind, namespace, uids, version)
         self.listed.set()
         for job in filter(needs_bookkeeping, self.cache.all(Job)):
@@ -120,7 +122,7 @@ class Loops:
             read_at = {job.uid: read_at.get(job.uid, 0.0) for job in jobs}
             heartbeats = {uid: heartbeat for uid, heartbeat in self.metrics.heartbeats.items() if uid in read_at}
             for job in sorted(jobs, key=lambda each: read_at[each.uid])[:_HEARTBEATS_AT_ONCE]:
-                self._queue.give_way(patient_until)
+                self._queue.wait_for_urgent(patient_until)
                 read_at[job.uid] = time.monotonic()
                 try:
                     store = self._families.of(job.payer).store

@@ -9,8 +9,8 @@ import kopf
 import kubernetes
 
 from mixclimb.api.resources import plural
+from mixclimb_operator.api_server import PAGE, WATCHED, ApiServer, api_version
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import PAGE, WATCHED, ApiServer, api_version
 from mixclimb_operator.logs import log_as_json
 from mixclimb_operator.loops import Loops
 from mixclimb_operator.objects import Object

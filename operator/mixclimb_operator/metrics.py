@@ -39,16 +39,16 @@ class Metrics(Collector):
         self.heartbeats: dict[str, Heartbeat] = {}
         self.registry = registry = prometheus.CollectorRegistry()
         self.reconcile_seconds = prometheus.Histogram(
-            "mixclimb_reconcile_seconds", "The time of one look at an object.", ["kind"], registry=registry
+            "mixclimb_reconcile_seconds", "The time of one reconcile of an object.", ["kind"], registry=registry
         )
         self.reconcile_errors = prometheus.Counter(
-            "mixclimb_reconcile_errors", "Looks that failed, and will be repeated.", ["kind"], registry=registry
+            "mixclimb_reconcile_errors", "Reconciles that failed, and will be repeated.", ["kind"], registry=registry
         )
         gauge = partial(prometheus.Gauge, registry=registry)
         self.last_resync = gauge("mixclimb_last_resync_timestamp_seconds", "When everything was last listed.")
         meaning = "1 while the CRDs are not those of this operator."
         self.definitions_outdated = gauge("mixclimb_definitions_outdated", meaning)
-        gauge("mixclimb_queue_length", "Objects due a look.").set_function(queue.__len__)
+        gauge("mixclimb_queue_length", "Objects that wait to be reconciled.").set_function(queue.__len__)
         prometheus.ProcessCollector(registry=registry)
         for kind in (*RESOURCE_KINDS, "Job"):
             self.reconcile_errors.labels(kind)

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from mixclimb_operator.api_server import ApiServer
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.cluster import ApiServer
 from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom, Job, Object
 from mixclimb_operator.pods import obstacle_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from mixclimb.api.load import parse_resource
-from mixclimb.api.parts import WholeSpec, computes_of, models_of, whole_spec
+from mixclimb.api.parts import StandaloneSpec, computes_of, models_of, standalone_spec
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
 from mixclimb.driver.planner import Inputs, Planner
@@ -28,7 +28,7 @@ class ClusterPlanner:
         self._resource, self._settings = parse_resource(document | {"metadata": {"name": resource.name}}), settings
         self._is_pending = is_pending
         self._resolved: Resolved | None = None
-        if spec := whole_spec(self._resource):
+        if spec := standalone_spec(self._resource):
             unlimited = spec.model_copy(update={"budget": None}) if isinstance(spec, RoundSpec) else spec
             # A Job resolves, so that no resource can make the operator itself read a path or call a host.
             step = Resolve(request=resource.listing, name=resource.name, spec=unlimited)
@@ -51,7 +51,7 @@ class ClusterPlanner:
         return self._planner.plan(manifests, self._inputs, failures)
 
     def _inputs(self, plan: Plan) -> Inputs | None:
-        if whole_spec(self._resource):
+        if standalone_spec(self._resource):
             return self._resolve(plan)
         setup = load_setup(self._store, self._resource, self._family.load_setup)
         self._settings.profile_for(setup.compute, "the round's compute")
@@ -67,14 +67,14 @@ class ClusterPlanner:
             self._wait_for_bases(step.spec)
         return self._resolved
 
-    def _wait_for_bases(self, spec: WholeSpec) -> None:
+    def _wait_for_bases(self, spec: StandaloneSpec) -> None:
         """Raises until each arm that is a base has finished: the store may hold its checkpoints of before an edit."""
         for name in filter(None, (model.base.arm for model in models_of(spec).values())):
             if self._is_pending(name):
                 raise NotReadyError(f"its base, the TargetArm {name}, has yet to finish")
             arm_checkpoints(self._store, name)
 
-    def _check_spec(self, spec: WholeSpec) -> Compute:
+    def _check_spec(self, spec: StandaloneSpec) -> Compute:
         """Returns where to resolve it: in the image that has its trainer, if that is not the built-in one."""
         for field, compute in computes_of(spec).items():
             self._settings.profile_for(compute, field)

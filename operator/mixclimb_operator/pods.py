@@ -18,6 +18,7 @@ _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
 
 def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result, str]:
+    """Classes an attempt by how its Job and pods ended, and gives the cause."""
     if published:
         return "succeeded", ""
     if job.final_condition is None:

@@ -62,6 +62,7 @@ def next_in_line(plan: Plan, jobs: list[Job], settings: Settings) -> list[Work]:
 
 
 def decide(observed: Observed, settings: Settings) -> Decision:
+    """Decides which Jobs and children to start, join or stop, and whether the resource is stalled."""
     plan, children = observed.plan, child_changes(observed.resource, observed.plan, observed.children)
     problem = Problem("TooManyFailures", plan.problem) if plan.problem else children.problem
     decision = Decision(children, problem, paused=_pause(observed.resource, observed.root))

@@ -13,6 +13,8 @@ _BUSY_SECONDS = 1.0
 
 
 class WorkQueue:
+    """Hands out the keys that are due, urgent ones first, and each to one worker at a time."""
+
     def __init__(self) -> None:
         lock = threading.RLock()
         self._changed, self._emptied = threading.Condition(lock), threading.Condition(lock)
@@ -56,7 +58,7 @@ class WorkQueue:
                 self._changed.notify()
                 self._emptied.notify_all()
 
-    def give_way(self, until: float) -> None:
+    def wait_for_urgent(self, until: float) -> None:
         """Waits for the urgent reconciles. Threads share one interpreter, so work that is in no hurry calls this."""
         with self._emptied:
             self._emptied.wait_for(lambda: not self._urgent and not self._is_busy(), until - time.monotonic())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from mixclimb.cli.main import app
-from mixclimb_operator.cluster import OutdatedError
+from mixclimb_operator.api_server import OutdatedError
 from mixclimb_operator.objects import Object, timestamp
 from tests.support.kube import Kube, condition
 from tests.support.servers import eventually

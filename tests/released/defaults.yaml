@@ -68,7 +68,7 @@ ShardSetup: {compute: (required), format: 1, step: (required)}
 ShardSpec: {chunking: {}, clusterColumn: cluster, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, redo: {}, setup: null, shard: {}, source: (required), suspend: false, translator: (required)}
 Share: {end: (required), shards: (required), start: (required)}
 ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
-Sighting: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
+ObservedWeights: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
 Sink: {folder: (required), lastLot: (required), threshold: (required)}
 Source: {skipDamaged: false, textColumn: text, uri: (required)}
 GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}

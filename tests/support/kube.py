@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from mixclimb_operator.cluster import ApiServer
+from mixclimb_operator.api_server import ApiServer
 from mixclimb_operator.objects import Key
 from tests.support.tools import ROOT, tool
 

@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pytest
 
 from mixclimb.cli.main import main
-from mixclimb.corpus.installed import SHELVES
+from mixclimb.corpus.installed import PACKAGE_TEXTS
 from mixclimb.store.locate import files_at
 
 MIXCLIMB = str(Path(sys.executable).with_name("mixclimb"))
@@ -33,7 +33,7 @@ def write_corpus(folder):
     seen = set()
 
     def rows(shelf, characters):
-        texts = SHELVES[shelf].texts(SHELVES[shelf].files(), characters, seen)
+        texts = PACKAGE_TEXTS[shelf].texts(PACKAGE_TEXTS[shelf].files(), characters, seen)
         return [{"text": text, "source": shelf} for text in texts]
 
     for shelf in ("algebra", "cpp-code", "cloud-services"):

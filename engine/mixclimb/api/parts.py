@@ -22,10 +22,10 @@ def places_written(resource: Resource) -> list[str]:
     return [section.uri for section in sections if section and section.uri]
 
 
-WholeSpec = RoundSpec | ArmSpec | ShardSpec
+StandaloneSpec = RoundSpec | ArmSpec | ShardSpec
 
 
-def whole_spec(resource: Resource) -> WholeSpec | None:
+def standalone_spec(resource: Resource) -> StandaloneSpec | None:
     """Returns the resource's spec if it reads data of its own, or None if it takes its data from a round."""
     spec = resource.spec
     if isinstance(spec, ShardSpec):
@@ -33,21 +33,21 @@ def whole_spec(resource: Resource) -> WholeSpec | None:
     return spec if isinstance(spec, RoundSpec) or (isinstance(spec, ArmSpec) and spec.data) else None
 
 
-def models_of(spec: WholeSpec) -> dict[str, Model]:
+def models_of(spec: StandaloneSpec) -> dict[str, Model]:
     """Returns the models of a spec, by their fields."""
     if isinstance(spec, RoundSpec):
         return {f"spec.{section}": model for section, model in spec.models.items()}
     return {"spec": spec.models["target"]} if isinstance(spec, ArmSpec) else {}
 
 
-def translation_of(spec: WholeSpec) -> tuple[str, TranslationSettings] | None:
+def translation_of(spec: StandaloneSpec) -> tuple[str, TranslationSettings] | None:
     """Returns the field and the settings of a spec's translation, or None if it has none."""
     if isinstance(spec, RoundSpec):
         return ("spec.translation", spec.translation) if spec.translation else None
     return ("spec", spec) if isinstance(spec, ShardSpec) else None
 
 
-def computes_of(spec: WholeSpec) -> dict[str, Compute]:
+def computes_of(spec: StandaloneSpec) -> dict[str, Compute]:
     """Returns the compute settings of every section of a spec, by their fields."""
     sections: dict[str, Model | Clustering | TranslationSettings | Labels | None] = dict(models_of(spec))
     sections["spec.clustering"] = getattr(spec, "clustering", None)
@@ -60,7 +60,7 @@ def computes_of(spec: WholeSpec) -> dict[str, Compute]:
 
 def stages_of(resource: Resource) -> set[Stage]:
     """Returns the stages that a resource will go through."""
-    spec = whole_spec(resource)
+    spec = standalone_spec(resource)
     if spec is None:
         stage = STAGE_OF_CHILD[resource.kind]
         return {stage} if stage == "translate" else {"decks", stage}

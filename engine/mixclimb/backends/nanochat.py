@@ -72,7 +72,7 @@ class LoggedStep:
     loss: float
 
 
-def end_in_sight(schedule: Schedule, tokens: int, documents: int, ranks: int) -> float:
+def second_epoch_from(schedule: Schedule, tokens: int, documents: int, ranks: int) -> float:
     """Returns the share of a run from which the flat loader, which fills a buffer far ahead, may log a second epoch.
 
     It takes documents in order, and the shards hold the whole budget, so what it then reads is never trained on.

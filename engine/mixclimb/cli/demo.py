@@ -12,7 +12,7 @@ import typer
 
 from mixclimb.cli.options import DEFAULT_STORE, JsonOption, StoreOption
 from mixclimb.cli.run import run
-from mixclimb.corpus.installed import SHELVES
+from mixclimb.corpus.installed import PACKAGE_TEXTS
 from mixclimb.errors import BadInputError
 
 _TARGETS = ("algebra", "graphs")
@@ -40,7 +40,7 @@ def write_demo(folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".mixclimb-demo-") as scratch:
         draft, seen = Path(scratch, "demo"), set[str]()
-        for name, shelf in SHELVES.items():
+        for name, shelf in PACKAGE_TEXTS.items():
             sources = shelf.files()
             if name in _TARGETS:
                 # Whole files are held out, because the docstrings of one file often paraphrase each other.

@@ -25,6 +25,8 @@ _SEARCHED_CHARACTERS_PER_TOKEN = 100
 
 
 class Embedding:
+    """Turns texts into vectors, with one model on one device."""
+
     def __init__(
         self, model: SentenceTransformer, mode: Literal["full", "static"], max_tokens: int, device: Device
     ) -> None:

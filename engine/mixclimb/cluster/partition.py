@@ -21,14 +21,14 @@ _LOOSE_COSINE = 0.5
 
 
 @dataclass(frozen=True)
-class Survivors:
+class KeptClusters:
     """The fine clusters that have documents and were not pruned."""
 
     totals: Floats
     kept: Integers
 
     @classmethod
-    def of(cls, totals: Floats, quality: Quality | None, fewest: int) -> "Survivors":
+    def of(cls, totals: Floats, quality: Quality | None, fewest: int) -> "KeptClusters":
         used = totals[:, DOCUMENTS] > 0
         if used.sum() < fewest:
             cause = f"the pool's documents fall into only {used.sum()} distinct groups"
@@ -39,7 +39,7 @@ class Survivors:
             raise BadInputError(f"spec.pool.quality: {cause}; lower minMean or minEach")
         return cls(totals, kept)
 
-    def as_they_are(self) -> Partition:
+    def unmerged(self) -> Partition:
         return self._finish(np.arange(len(self.kept)), method="labels")
 
     def balanced(self, centroids: Floats, count: int, seed: int) -> Partition:

@@ -34,7 +34,7 @@ def api_prose(path: Path) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class PackageText:
     """One kind of text: the files of an installed package that match the patterns, and how to read them."""
 
     package: str | None
@@ -62,14 +62,16 @@ class Shelf:
                     return
 
 
-SHELVES = {
-    "algebra": Shelf("sympy", ("**/*.py",), docstrings),
-    "graphs": Shelf("networkx", ("**/*.py",), docstrings),
-    "numerics": Shelf("scipy", ("**/*.py",), docstrings),
-    "deep-learning": Shelf("torch", ("**/*.py",), docstrings),
-    "language-models": Shelf("transformers", ("**/*.py",), docstrings),
-    "python-library": Shelf(None, ("*.py", "asyncio/*.py", "email/*.py", "http/*.py", "logging/*.py"), docstrings),
-    "python-code": Shelf("torch", ("**/*.py",), code),
-    "cpp-code": Shelf("pyarrow", ("include/**/*.h",), code),
-    "cloud-services": Shelf("botocore", ("data/*/*/service-2.json.gz",), api_prose),
+PACKAGE_TEXTS = {
+    "algebra": PackageText("sympy", ("**/*.py",), docstrings),
+    "graphs": PackageText("networkx", ("**/*.py",), docstrings),
+    "numerics": PackageText("scipy", ("**/*.py",), docstrings),
+    "deep-learning": PackageText("torch", ("**/*.py",), docstrings),
+    "language-models": PackageText("transformers", ("**/*.py",), docstrings),
+    "python-library": PackageText(
+        None, ("*.py", "asyncio/*.py", "email/*.py", "http/*.py", "logging/*.py"), docstrings
+    ),
+    "python-code": PackageText("torch", ("**/*.py",), code),
+    "cpp-code": PackageText("pyarrow", ("include/**/*.h",), code),
+    "cloud-services": PackageText("botocore", ("data/*/*/service-2.json.gz",), api_prose),
 }

@@ -44,6 +44,8 @@ class Damage:
 
 @dataclass(frozen=True)
 class DataFile:
+    """An open file of a corpus, which is read row by row whatever its format."""
+
     stream: BinaryIO
     uri: str
     name: str

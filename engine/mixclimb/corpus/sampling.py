@@ -22,7 +22,7 @@ _SPARE_CANDIDATES = 1000
 
 
 @dataclass(frozen=True)
-class Wish:
+class SampleRequest:
     """A request for a group's documents in a seeded order, up to and including the one that reaches both amounts."""
 
     seed: int
@@ -51,23 +51,25 @@ def chances_of(sample: Documents, seed: int) -> Floats:
 
 
 def first_documents(
-    shards: Iterable[Documents], wishes: Sequence[Wish], order: Callable[[Documents, int], Integers] = shuffled_together
+    shards: Iterable[Documents],
+    requests: Sequence[SampleRequest],
+    order: Callable[[Documents, int], Integers] = shuffled_together,
 ) -> list[Documents]:
-    """Returns the documents that each wish asks for, in one pass over the shards."""
-    prefixes = [_Prefix(wish) for wish in wishes]
+    """Returns the documents that each request asks for, in one pass over the shards."""
+    prefixes = [_Prefix(request) for request in requests]
     for documents in shards:
         by_group = documents[np.argsort(documents["group"], kind="stable")]
         groups = np.ascontiguousarray(by_group["group"])
-        ranks = {seed: order(by_group, seed) for seed in {wish.seed for wish in wishes}}
+        ranks = {seed: order(by_group, seed) for seed in {request.seed for request in requests}}
         for prefix in prefixes:
-            span = slice(*np.searchsorted(groups, [prefix.wish.group, prefix.wish.group + 1]))
-            prefix.offer(by_group[span], ranks[prefix.wish.seed][span])
+            span = slice(*np.searchsorted(groups, [prefix.request.group, prefix.request.group + 1]))
+            prefix.offer(by_group[span], ranks[prefix.request.seed][span])
     return [prefix.settle() for prefix in prefixes]
 
 
 class _Prefix:
-    def __init__(self, wish: Wish) -> None:
-        self.wish = wish
+    def __init__(self, request: SampleRequest) -> None:
+        self.request = request
         self._documents: list[Documents] = [np.empty(0, DOCUMENT)]
         self._ranks: list[Integers] = [np.empty(0, np.uint64)]
         self._last_rank, self._unsettled = np.uint64(np.iinfo(np.uint64).max), 0
@@ -84,8 +86,8 @@ class _Prefix:
         ranks = np.concatenate(self._ranks)
         order = np.argsort(ranks, kind="stable")
         documents = np.concatenate(self._documents, dtype=DOCUMENT)[order]
-        reaching = int(np.searchsorted(np.cumsum(documents["size"], dtype=np.int64), self.wish.bytes)) + 1
-        count = max(reaching, self.wish.documents)
+        reaching = int(np.searchsorted(np.cumsum(documents["size"], dtype=np.int64), self.request.bytes)) + 1
+        count = max(reaching, self.request.documents)
         self._documents, self._ranks, self._unsettled = [documents[:count].copy()], [ranks[order[:count]]], 0
         if count <= len(documents):
             self._last_rank = self._ranks[0][-1]

@@ -57,6 +57,8 @@ def checked_files(
 
 @dataclass
 class Survey:
+    """Adds up what `mixclimb inspect` says about a corpus, one file at a time."""
+
     reading: Reading
     domain_column: str | None
     _counts: Counter[str] = field(default_factory=Counter)

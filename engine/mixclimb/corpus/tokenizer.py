@@ -42,6 +42,8 @@ def save_with_start(tokenizer: Tokenizer, start: str, path: Path) -> None:
 
 
 class Encoder:
+    """Turns texts into tokens and back, with a stored tokenizer."""
+
     def __init__(self, path: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(path))
         # A document that spells out a special token must not become one.

@@ -1,6 +1,6 @@
 """Claims what a resource's plans refer to, so that `gc` spares it."""
 
-from mixclimb.api.parts import models_of, whole_spec
+from mixclimb.api.parts import models_of, standalone_spec
 from mixclimb.api.resources import MixtureRound, Resource, TranslationShard
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Pinned
@@ -14,7 +14,7 @@ from mixclimb.store.store import Store
 _CLAIM_DIGITS = 16
 
 
-class Claimant:
+class ClaimWriter:
     """Keeps `gc` off the whole store until the resource's first plan, and off what its plans refer to from then on."""
 
     def __init__(self, store: Store, resource: Resource) -> None:
@@ -78,7 +78,7 @@ def _borrowed_paths(inputs: Resolved | Pinned) -> set[str]:
 
 def _named_paths(resource: Resource) -> set[str]:
     """Gives a resource's own records, and those of the rounds and arms that it names."""
-    name, whole = resource.metadata.name, whole_spec(resource)
+    name, whole = resource.metadata.name, standalone_spec(resource)
     models = models_of(whole) if whole else {}
     claimed = {paths.ARM.format(name=model.base.arm) for model in models.values() if model.base.arm}
     if isinstance(resource, MixtureRound):

@@ -40,7 +40,7 @@ class Planner:
         `inputs_for` gives None while a step has yet to find the inputs.
         """
         if self.recorder:
-            self.recorder.claimant.announce()
+            self.recorder.claims.announce()
         plan = Plan(manifests.get, manifests.store.root, {**failures, **self.abandoned}, self._memo, self.editions)
         inputs, refusal = None, None
         try:
@@ -51,7 +51,7 @@ class Planner:
                 self.withdraw()
                 raise
             refusal, plan.problem = error, str(error)
-        if self.recorder and (lost := self.recorder.claimant.claim(plan, inputs)):
+        if self.recorder and (lost := self.recorder.claims.claim(plan, inputs)):
             manifests.forget(lost)
             self._memo.clear()
             return self.plan(manifests, inputs_for, failures)
@@ -67,7 +67,7 @@ class Planner:
     def withdraw(self) -> None:
         """Stops holding `gc` up, if the resource had yet to make its first plan."""
         if self.recorder:
-            self.recorder.claimant.withdraw()
+            self.recorder.claims.withdraw()
 
     def report_problem(self, problem: str | None) -> None:
         """Says in a round's report why it has stopped. None says that it is going again."""

@@ -6,7 +6,7 @@ from typing import Any
 from mixclimb.api.controls import Editions
 from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, Resource, ShardSpec
 from mixclimb.api.run_findings import MixtureOutcome
-from mixclimb.driver.claims import Claimant
+from mixclimb.driver.claims import ClaimWriter
 from mixclimb.driver.report import Publisher
 from mixclimb.errors import BadInputError
 from mixclimb.plan.plan import Plan
@@ -76,7 +76,7 @@ class Recorder:
         self, store: Store, resource: Resource, seconds_between_reports: float, charges: Callable[[], list[Charge]]
     ) -> None:
         self._store, self._kind, self._name = store, resource.kind, resource.metadata.name
-        self.claimant = Claimant(store, resource)
+        self.claims = ClaimWriter(store, resource)
         self._setups: set[str] = set()
         self._record: RoundRecord | None = None
         self.publisher = (

@@ -28,6 +28,8 @@ _WORK_PER_RENDERING = 50
 
 
 class Publisher:
+    """Writes a round's report to the store whenever its plan has changed."""
+
     def __init__(
         self, store: Store, resource: MixtureRound, seconds_apart: float, charges: Callable[[], list[Charge]]
     ) -> None:

@@ -68,7 +68,7 @@ class Example(Record):
         """Returns an example for each text that a template wrapped, with the right answer alone."""
         return [Example(text=text, endings=[self.endings[self.answer]]) for text in self.bare_texts]
 
-    def giveaways(self) -> set[str]:
+    def protected_texts(self) -> set[str]:
         """Returns the texts that training data must not share a run of words with."""
         return {self.text, self.solved()}
 
@@ -96,7 +96,7 @@ def read_examples(
         )
 
 
-def told_apart(examples: Sequence[Example], most: int = 1) -> list[Example]:
+def with_distinct_ids(examples: Sequence[Example], most: int = 1) -> list[Example]:
     """Gives ids of their own to the examples of each stem that has more than `most` different ones."""
     stems = Counter(content[0] for content in {example.content for example in examples})
     marked = {"shares_stem": True}

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from transformers import PreTrainedModel
 
 from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.evaluate.examples import Example, told_apart
+from mixclimb.evaluate.examples import Example, with_distinct_ids
 from mixclimb.evaluate.generation import generate
 from mixclimb.evaluate.likelihood import Question, bits_of_endings
 
@@ -25,6 +25,8 @@ class ExampleScore:
 
 @dataclass(frozen=True)
 class Scorer:
+    """Scores one model on examples, by their likelihood or by what it generates."""
+
     model: PreTrainedModel
     encoder: Encoder
     context: int
@@ -42,7 +44,9 @@ class Scorer:
         ]
         outputs = self._outputs(examples, prompts)
         bits = bits_of_endings(self.model, [question for question, _ in asked], self.context)
-        return [_score(each, bits[at], asked[at][1], outputs.get(at)) for at, each in enumerate(told_apart(examples))]
+        return [
+            _score(each, bits[at], asked[at][1], outputs.get(at)) for at, each in enumerate(with_distinct_ids(examples))
+        ]
 
     def _question(self, prompt: list[int], wholes: list[list[int]]) -> tuple[Question, int]:
         """Returns the question, and how many bytes of the prompt are scored with each ending.

@@ -34,6 +34,8 @@ def exported_row(row: Row, text_column: str, text: str, place: str, cluster: str
 
 
 class Spool:
+    """Keeps rows in a file, gives them back in any order, and finds the one schema that fits them all."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._starts = file, array("q")
         self._types: dict[str, pa.DataType | None] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mixclimb.arrays import Integers
-from mixclimb.corpus.sampling import Documents, Wish
+from mixclimb.corpus.sampling import Documents, SampleRequest
 from mixclimb.mixture.blocks import block_spans
 
 _FIRST_GUESS_BYTES_PER_TOKEN = 4.0
@@ -36,7 +36,7 @@ class Deck:
 class Dealer:
     """Tokenises each document at most once, however many decks hold it."""
 
-    first_documents: Callable[[Sequence[Wish]], list[Documents]]
+    first_documents: Callable[[Sequence[SampleRequest]], list[Documents]]
     tokens_at: Callable[[Integers], Iterable[list[int]]]
     """Tokenises the documents at these positions, which are in rising order."""
     vocabulary: int
@@ -50,20 +50,22 @@ class Dealer:
 
     def deal(self, demands: Sequence[Demand]) -> list[Deck]:
         """Builds a deck for each demand. Tokens are known only once read, so too low a guess costs a second pass."""
-        wishes = {each: each.tokens * _FIRST_GUESS_BYTES_PER_TOKEN for each in demands if each.tokens}
+        requests = {each: each.tokens * _FIRST_GUESS_BYTES_PER_TOKEN for each in demands if each.tokens}
         decks = dict.fromkeys(demands, Deck(np.empty(0, np.int64), np.empty(0, np.int64)))
-        while wishes:
-            found = self.first_documents([Wish(of.seed, of.group, size, of.documents) for of, size in wishes.items()])
+        while requests:
+            found = self.first_documents(
+                [SampleRequest(of.seed, of.group, size, of.documents) for of, size in requests.items()]
+            )
             self._tokenise(np.setdiff1d(np.concatenate([each["position"] for each in found]), self._positions))
-            for (demand, wished), documents in zip(list(wishes.items()), found, strict=True):
+            for (demand, requested), documents in zip(list(requests.items()), found, strict=True):
                 lengths = self._lengths[np.searchsorted(self._positions, documents["position"])]
                 size, tokens = int(documents["size"].sum(dtype=np.int64)), int(lengths.sum())
-                if tokens < demand.tokens and size >= wished:
-                    wishes[demand] = _MARGIN * size * demand.tokens / tokens
+                if tokens < demand.tokens and size >= requested:
+                    requests[demand] = _MARGIN * size * demand.tokens / tokens
                     continue
                 count = max(int(np.searchsorted(np.cumsum(lengths), demand.tokens)) + 1, demand.documents)
                 decks[demand] = Deck(documents["position"][:count], lengths[:count])
-                del wishes[demand]
+                del requests[demand]
         return [decks[demand] for demand in demands]
 
     def blocks(self, deck: Deck, depth: int) -> Iterator[Integers]:

@@ -16,6 +16,8 @@ _TRACE = 1e-15
 
 @dataclass(frozen=True)
 class Limits:
+    """The least and the most weight that each cluster may have."""
+
     floor: Floats
     ceiling: Floats
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, assert_never
 from mixclimb.api.presets import Architecture
 from mixclimb.api.training import Model
 from mixclimb.errors import BadInputError
-from mixclimb.plan.decks import Dealt
+from mixclimb.plan.decks import FinishedDecks
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.setup import BaseFiles, Feed, Setup, TaskPart, rows_handed
 from mixclimb.steps.base import Done, Step
 from mixclimb.steps.decks import TOKENIZER, Tokenizer
 from mixclimb.steps.external import Benchmark, Convert, Outsource, Receive
 from mixclimb.steps.keys import key_of
-from mixclimb.steps.refs import Artifact, CommandRef, NanochatRef
+from mixclimb.steps.refs import Artifact, BackendRef, CommandRef, NanochatRef
 from mixclimb.steps.resolve import ModelInputs
 from mixclimb.steps.train import CHECKPOINT, Adopt, Anneal, Evaluate, Measured, Pretrain, TrainingStep
 from mixclimb.train.schedule import Schedule
@@ -59,10 +59,12 @@ class Builtin:
         """Says how many rows pretraining is handed: of training data, and then of validation data if it wants any."""
         return [schedule.rows]
 
-    def pretraining_step(self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: Dealt) -> TrainingStep:
+    def pretraining_step(
+        self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: FinishedDecks
+    ) -> TrainingStep:
         return Pretrain(**run, architecture=shape, tokenizer=tokenizer)
 
-    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: Dealt) -> TrainingStep:
+    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> TrainingStep:
         return Anneal(**run, checkpoint=base.checkpoint, optimiser=base.optimiser)
 
     def scoring_step(self, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]) -> Step[Measured]:
@@ -93,7 +95,7 @@ class Command(Builtin):
 
     ref: CommandRef
 
-    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: Dealt) -> TrainingStep:
+    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> TrainingStep:
         return _outsourced(self.ref, run, base, feed, decks)
 
     def trainer_protocol(self) -> tuple[str, dict[str, str]]:
@@ -126,11 +128,13 @@ class Nanochat(Builtin):
         # base_train crops about a third of what it reads.
         return [2 * rows_handed(schedule, outsourced=True), 1]
 
-    def pretraining_step(self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: Dealt) -> TrainingStep:
+    def pretraining_step(
+        self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: FinishedDecks
+    ) -> TrainingStep:
         backend, validation = self.ref.for_training, decks.held_out(run["seed"], 1)
         return Outsource(**run, backend=backend, depth=shape.layers, tokenizer=tokenizer, validation=validation)
 
-    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: Dealt) -> TrainingStep:
+    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> TrainingStep:
         return _outsourced(self.ref.for_training, run, base, feed, decks)
 
     def scoring_step(self, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]) -> Step[Measured]:
@@ -147,7 +151,7 @@ class Nanochat(Builtin):
         return f"nanochat {self.ref.commit[:PROTOCOL_DIGITS]} {key_of(self.ref, limit)[:PROTOCOL_DIGITS]}"
 
 
-def backend_of(ref: NanochatRef | CommandRef | None) -> Builtin:
+def backend_of(ref: BackendRef | None) -> Builtin:
     match ref:
         case None:
             return Builtin()
@@ -158,6 +162,6 @@ def backend_of(ref: NanochatRef | CommandRef | None) -> Builtin:
     assert_never(ref)
 
 
-def _outsourced(ref: NanochatRef | CommandRef, run: RunFields, base: BaseFiles, feed: Feed, decks: Dealt) -> Outsource:
+def _outsourced(ref: BackendRef, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> Outsource:
     validation = decks.held_out(run["seed"], len(feed.stock.names))
     return Outsource(**run, backend=ref, checkpoint=base.checkpoint, tokenizer=feed.tokenizer, validation=validation)

@@ -59,6 +59,8 @@ class BasePlan:
 
 @dataclass(frozen=True)
 class ModelPlanner:
+    """Plans the proxy, the target, or the model of an arm on a data set."""
+
     plan: Plan
     field: str
     model: Model

@@ -31,6 +31,8 @@ class Exported:
 
 @dataclass(frozen=True)
 class ExportPlanner:
+    """Plans a round's export, and refuses a budget that the data cannot fill."""
+
     plan: Plan
     spec: RoundSpec
     scanned: ScannedInputs

@@ -53,6 +53,8 @@ class Child:
 
 @dataclass
 class Plan:
+    """Notes the steps that planners ask for. Once they are through, it says what is finished and what is wanted."""
+
     manifest_of: Callable[[str], Manifest | None]
     store_root: str
     failures: Mapping[str, str] = field(default_factory=dict)
@@ -63,7 +65,7 @@ class Plan:
     wanted: dict[str, Work] = field(default_factory=dict)
     """Steps that could run now, the most urgent first."""
     finished: dict[str, Stage] = field(default_factory=dict)
-    foreseen: dict[Stage, int] = field(default_factory=dict)
+    expected_steps: dict[Stage, int] = field(default_factory=dict)
     """How many steps a stage will have in the end, where the spec tells."""
     children: list[Child] = field(default_factory=list)
     setups: list[Pinned] = field(default_factory=list)
@@ -92,7 +94,7 @@ class Plan:
     def edition(self, stage: Stage) -> int:
         return 0 if stage == "resolve" else sum(count for of, count in self.editions.items() if of in (stage, "all"))
 
-    def apart(self, key: Hashable, planner: Callable[["Plan"], T]) -> tuple["Plan", T]:
+    def plan_child(self, key: Hashable, planner: Callable[["Plan"], T]) -> tuple["Plan", T]:
         """Runs `planner` on a separate plan, which is reused until one of the steps that it wants has a result."""
         if (known := self.memo.get(key)) is None or any(map(self.manifest_of, known[0].wanted)):
             own = Plan(self.manifest_of, self.store_root, self.failures, editions=self.editions)
@@ -112,7 +114,7 @@ class Plan:
         """Counts, for each stage that has begun, its finished steps and all that it is known to have."""
         finished, wanted = Counter(self.finished.values()), Counter(work.stage for work in self.wanted.values())
         return {
-            stage: (finished[stage], max(known, self.foreseen.get(stage, 0)) if wanted[stage] else known)
+            stage: (finished[stage], max(known, self.expected_steps.get(stage, 0)) if wanted[stage] else known)
             for stage in get_args(Stage)
             if (known := finished[stage] + wanted[stage])
         }

@@ -57,6 +57,7 @@ class Prepared:
 
 
 def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ClusteredPool | None:
+    """Plans the reading and the clustering of the pool, and counts the clusters in each model's tokens."""
     if (scanned := plan_reading(plan, spec, inputs)) is None:
         return None
     partition = plan_partition(plan, spec, scanned.pool, inputs.embedder)

@@ -40,6 +40,8 @@ class ScannedShard(NamedTuple):
 
 @dataclass(frozen=True)
 class ScannedCorpus:
+    """A corpus whose files have been read once, with what has since been found of its copies and overlaps."""
+
     scans: list[Done[Scanned]]
     reading: Reading
     files: int

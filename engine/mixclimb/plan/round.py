@@ -123,7 +123,7 @@ class _RoundPlanner:
         baselines = [baseline_mixture(name, weights[name], setup.feed) for name in target.baselines]
         baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
         mixtures = len(finalists) + len(baselines) + len(prepared.by_domain)
-        self.plan.foreseen["arms"] = 2 * target.seeds * mixtures
+        self.plan.expected_steps["arms"] = 2 * target.seeds * mixtures
         self.findings["arms"] = arms = plan_arms(self.plan, setup, finalists + baselines)
         for feed, mixture in prepared.by_domain:
             arms += plan_arms(self.plan, setup.with_feed(feed), [mixture])

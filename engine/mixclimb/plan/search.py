@@ -10,7 +10,7 @@ from mixclimb.plan.evaluate import task_scores
 from mixclimb.plan.limits import ProposalLimits
 from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.setup import Setup
-from mixclimb.plan.train import plan_apart
+from mixclimb.plan.train import plan_child_mixture
 from mixclimb.steps.search import Observation, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3
@@ -18,6 +18,8 @@ EXPORTED_FINALISTS = 3
 
 @dataclass
 class SearchPlanner:
+    """Plans a round's proxy runs, and collects their results as it goes."""
+
     plan: Plan
     settings: SearchSettings
     setup: Setup
@@ -40,7 +42,7 @@ class SearchPlanner:
 
     def plan_iterations(self) -> bool:
         """Plans the iterations, and tells whether all are finished. Each waits for every result of the one before."""
-        self.plan.foreseen["search"] = 2 * sum(self.settings.iterations) + len(self.settings.iterations) + 1
+        self.plan.expected_steps["search"] = 2 * sum(self.settings.iterations) + len(self.settings.iterations) + 1
         first = 0
         for iteration, count in enumerate(self.settings.iterations, 1):
             proposed = self.plan.need(Propose(search=self._state(), count=count), "search")
@@ -62,7 +64,7 @@ class SearchPlanner:
         plan, unfinished, failed_steps = self.plan, 0, dict[str, str]()
         for at, weights in enumerate(proposals.mixtures):
             role, named = f"proxy-{first + at:03}", self._named(weights)
-            child_plan, outcome = plan_apart(plan, "ProxyExperiment", self.setup, named)
+            child_plan, outcome = plan_child_mixture(plan, "ProxyExperiment", self.setup, named)
             state: ChildState = "finished"
             failed = next((step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None)
             if failed:

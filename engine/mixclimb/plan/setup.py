@@ -11,7 +11,7 @@ from mixclimb.api.search import Objective
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.quotas import split_rows
-from mixclimb.steps.refs import Artifact, CommandRef, Corpus, Grouping, NanochatRef, Precisions
+from mixclimb.steps.refs import Artifact, BackendRef, Corpus, Grouping, Precisions
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import Translate
 from mixclimb.store.records import Stored
@@ -99,7 +99,7 @@ class Setup(Pinned):
     bases: list[BaseFiles]
     """The bases, which the seeds take in turn."""
     scratch: bool
-    backend: NanochatRef | CommandRef | None
+    backend: BackendRef | None
     opens_prompts: bool
     tasks: list[TaskPart]
     extra: list[TaskPart]

@@ -101,6 +101,8 @@ def plan_translator(
 
 @dataclass(frozen=True)
 class TranslationPlanner:
+    """Plans the translation of one corpus, from its pilot to its output."""
+
     plan: Plan
     field: str
     settings: TranslationSettings
@@ -114,13 +116,13 @@ class TranslationPlanner:
     def plan_children(self, translation: Translation, source_uri: str) -> TranslationOutcome | None:
         if (pilot := self.plan_pilot()) is None:
             return None
-        self.plan.foreseen["translate"] = translation.shards + 1
+        self.plan.expected_steps["translate"] = translation.shards + 1
         shared = translation.model_dump(mode="json", include={"languages", "translator"}, exclude_defaults=True)
         finished, unfinished = Finished(), 0
         for index in range(translation.shards):
             of = ShardOf(index=index, count=translation.shards)
             key = pilot[1].manifest.step, of
-            child_plan, (setup, done) = self.plan.apart(key, partial(self.plan_share, pilot, of))
+            child_plan, (setup, done) = self.plan.plan_child(key, partial(self.plan_share, pilot, of))
             state: ChildState = "finished" if done else "running"
             spec = shared | {"source": {"uri": source_uri}, "shard": of.model_dump()}
             child = Child("TranslationShard", f"shard-{index:04}", setup, spec, state, tuple(child_plan.wanted))

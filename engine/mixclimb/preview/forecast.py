@@ -55,6 +55,8 @@ def forecast_mixture(plan: Plan, setup: Setup, stage: Stage, charges: list[Charg
 
 @dataclass(frozen=True)
 class Forecaster:
+    """Counts the runs that a round or an arm has yet to train, and estimates their hours."""
+
     spec: RoundSpec | ArmSpec
     plans: list[Plan]
     """The round's own plan, and then those of parts of it, which may see further. Empty without its inputs."""

@@ -7,7 +7,7 @@ from typing import get_args
 
 from mixclimb.api.controls import STAGE_OF_CHILD, Redoable, Stage, raised
 from mixclimb.api.fields import Record
-from mixclimb.api.parts import stages_of, translation_of, whole_spec
+from mixclimb.api.parts import stages_of, standalone_spec, translation_of
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, MixtureRound, Resource, RoundSpec
 from mixclimb.driver.budget import device_hours
@@ -57,7 +57,8 @@ class Preview(Record):
 
 
 def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]) -> Preview:
-    spec, name = whole_spec(resource), resource.metadata.name
+    """Says what running a resource would do, reuse and cost."""
+    spec, name = standalone_spec(resource), resource.metadata.name
     planner = Planner.resuming(resource, store)
     planner.editions = raised(planner.editions, redo)
     inputs, unchecked = _inputs(resource, store, folder)

@@ -10,7 +10,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 
 from mixclimb.api.controls import Redoable, raised
-from mixclimb.api.parts import WholeSpec, models_of, whole_spec
+from mixclimb.api.parts import StandaloneSpec, models_of, standalone_spec
 from mixclimb.api.resources import MixtureRound, Resource
 from mixclimb.driver.budget import Allowance, Load
 from mixclimb.driver.planner import Planner
@@ -38,11 +38,11 @@ class LocalPlanner:
         """Checks the resource's inputs, and only then the store, so that bad input leaves no trace in it."""
         if resource.spec.suspend:
             raise BadInputError("spec.suspend is true, so nothing may run")
-        self._spec, name = whole_spec(resource), resource.metadata.name
+        self._spec, name = standalone_spec(resource), resource.metadata.name
         recorder = Recorder(store, resource, seconds_between_reports=0, charges=lambda: self.meter.charges)
         try:
             if store.checked:
-                recorder.claimant.announce()
+                recorder.claims.announce()
             self._inputs = inputs_of(resource, store, folder)
             store.check()
             record_cpu_precision(store)
@@ -53,7 +53,7 @@ class LocalPlanner:
             self.meter: Meter = Meter(store, f"{resource.kind}/{name}")
             self._planner = Planner.resuming(resource, store, recorder)
         except BaseException:
-            recorder.claimant.withdraw()
+            recorder.claims.withdraw()
             raise
         self.store, self.manifests, self.withdraw = store, Manifests(store), self._planner.withdraw
         self.report_problem = self._planner.report_problem
@@ -88,6 +88,8 @@ class Situation:
 
 @dataclass
 class LocalExecutor:
+    """Runs one resource's steps in worker processes on this machine."""
+
     planner: LocalPlanner
     workers: int
     threads: int = 1
@@ -238,7 +240,7 @@ class LocalExecutor:
         self.observe(Situation(plan, list(self._busy.values()), stopping=self._failure is not None))
 
 
-def _refuse_too_few_devices(spec: WholeSpec) -> None:
+def _refuse_too_few_devices(spec: StandaloneSpec) -> None:
     """Checks every model's devices early, since the target's would otherwise be missed only after the search."""
     for section, model in models_of(spec).items():
         if (wanted := model.compute.devices) and wanted > accelerators_here():

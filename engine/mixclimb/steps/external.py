@@ -6,7 +6,7 @@ from mixclimb.api.fields import Record
 from mixclimb.api.training import Precision
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.decks import Draw
-from mixclimb.steps.refs import Artifact, CommandRef, ListedFile, NanochatRef
+from mixclimb.steps.refs import Artifact, BackendRef, ListedFile, NanochatRef
 from mixclimb.steps.train import Measured, Placement, TrainingStep
 
 
@@ -41,7 +41,7 @@ class Outsource(TrainingStep):
     resumes = False
     finishes_when_suspended = True
 
-    backend: NanochatRef | CommandRef
+    backend: BackendRef
     checkpoint: dict[str, Artifact] = {}
     depth: int | None = None
     """In place of a checkpoint: nanochat pretrains a base of this depth."""

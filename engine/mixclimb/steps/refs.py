@@ -116,6 +116,10 @@ class CommandRef(Record):
     code: Annotated[TrainerCode | None, OMITTED_IF_UNSET] = None
 
 
+BackendRef = NanochatRef | CommandRef
+"""What identifies a trainer other than the built-in one."""
+
+
 def ungrouped(corpus: Corpus) -> Grouping:
     return Grouping(corpus=corpus, groups=1)
 

@@ -1,15 +1,22 @@
 """The step that lists and checks what a resource reads outside the store."""
 
 from mixclimb.api.fields import Record
-from mixclimb.api.parts import WholeSpec
+from mixclimb.api.parts import StandaloneSpec
 from mixclimb.api.training import Precision
 from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.base import Step
 from mixclimb.steps.export import ExportFolder
-from mixclimb.steps.refs import CommandRef, EmbedderRef, HubModel, ListedFile, NanochatRef, PinnedFile, Precisions
+from mixclimb.steps.refs import (
+    BackendRef,
+    EmbedderRef,
+    HubModel,
+    ListedFile,
+    PinnedFile,
+    Precisions,
+)
 from mixclimb.steps.search import History
-from mixclimb.steps.translate import Sighting
+from mixclimb.steps.translate import ObservedWeights
 from mixclimb.store.records import Stored
 
 
@@ -22,7 +29,7 @@ class CpuPrecision(Stored):
 class ModelInputs(Record):
     checkpoints: list[HubModel | list[ListedFile]]
     """The base's checkpoints: none for a preset, and one for each seed of an arm."""
-    backend: NanochatRef | CommandRef | None
+    backend: BackendRef | None
     precisions: Precisions | None = None
 
 
@@ -35,7 +42,7 @@ class TranslationInputs(Record):
     translator_weights: str | None = None
     """What marks a server's weights in keys."""
     judge_weights: str | None = None
-    sightings: list[Sighting] = []
+    sightings: list[ObservedWeights] = []
 
 
 class Resolved(Record):
@@ -65,4 +72,4 @@ class Resolve(Step[Resolved]):
 
     request: str
     name: str
-    spec: WholeSpec
+    spec: StandaloneSpec

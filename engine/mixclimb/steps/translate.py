@@ -53,7 +53,7 @@ class ChatRef(Record):
         return key_of(languages, "translator", self.name, self.revision, self.instructions)[:32]
 
 
-class Sighting(Record):
+class ObservedWeights(Record):
     """The weights that a server has named, which are not those that it named last."""
 
     use: str
@@ -67,7 +67,7 @@ class Sighting(Record):
 class Remember(Step[NoResults]):
     """Records a sighting in the store, which resolving only reads."""
 
-    sighting: Sighting
+    sighting: ObservedWeights
 
 
 class SentenceModelRef(Record):

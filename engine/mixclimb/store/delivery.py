@@ -44,7 +44,7 @@ def is_intact(entry: Entry | None, copy: Copy) -> bool:
     return entry.etag == copy.etag or _sha256_at(entry.uri) == copy.sha256
 
 
-def looks_untouched(entries: Mapping[str, Entry], recorded: Copies) -> bool:
+def listing_matches(entries: Mapping[str, Entry], recorded: Copies) -> bool:
     """Tells whether the listing alone shows that all recorded files are there and unchanged."""
     listed = {name: (entry.size, entry.etag) for name, entry in entries.items()}
     return listed == {name: (copy.size, copy.etag) for name, copy in recorded.items()}

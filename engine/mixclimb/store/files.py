@@ -20,6 +20,8 @@ class Entry:
 
 
 class Files(Protocol):
+    """The operations that both a folder and a bucket offer."""
+
     def stat(self, uri: str) -> Entry | None:
         """Returns the file at exactly this URI, if there is one."""
 

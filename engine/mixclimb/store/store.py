@@ -20,6 +20,8 @@ _LISTING_TRIES = 10
 
 
 class Store:
+    """Reads and writes records by their paths under one root, in a folder or a bucket."""
+
     def __init__(self, uri: str, role: str = "the store") -> None:
         """Opens the store, or a folder of the user's. `role` is what an error calls the place."""
         self.root = uri.rstrip("/") if in_bucket(uri) else _folder_for(uri, role)

@@ -45,6 +45,8 @@ _SPARE_LETTERS = 0xA100
 
 @dataclass(frozen=True)
 class Checks:
+    """Finds the faults for which a translation is refused."""
+
     languages: Languages
     ratio: float | None
     """How much longer than its source a translation usually is. Until that is known, the limits are wider."""

@@ -61,6 +61,8 @@ class _FailedError(Exception):
 
 @dataclass(frozen=True)
 class DocumentTranslator:
+    """Translates a document passage by passage, and puts it together again."""
+
     model: TranslationModel
     checks: Checks
     chunking: Chunking

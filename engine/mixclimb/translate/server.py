@@ -36,6 +36,8 @@ class _TryAgainError(Exception):
 
 
 class Server:
+    """A client of an OpenAI-compatible server, which retries while the server is busy."""
+
     def __init__(self, session: aiohttp.ClientSession, settings: Served, model: str, key_variable: str) -> None:
         self._session, self._settings, self._model, self._key_variable = session, settings, model, key_variable
         self._key = os.environ.get(key_variable, "").strip()

@@ -20,7 +20,7 @@ _SETTLING_DOCUMENTS = 200
 
 
 @dataclass
-class Watch:
+class HealthMonitor:
     """Translates documents and counts their failures, and stops the run when the server or the model is at fault."""
 
     model: TranslationModel
@@ -66,7 +66,7 @@ class Watch:
             )
 
     @property
-    def is_calm(self) -> bool:
+    def quarantine_is_final(self) -> bool:
         """Whether failures are so few that a quarantine is final. A mended server gets those of a spike again."""
         return self.reasons.total() <= self.max_share * self.done / 2
 

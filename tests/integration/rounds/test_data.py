@@ -51,14 +51,16 @@ def test_a_leaked_example_is_counted_and_never_dealt(empty, data, outcome, tmp_p
     assert found.tasks[0].leaked == decontaminate * (outcome.tasks[0].leaked + 10)
 
 
-def test_held_out_documents_and_their_copies_are_never_dealt(empty, data, outcome, tmp_path):
+@pytest.mark.parametrize(("duplicates", "counted"), [("keep", 2), ("drop", 1)])
+def test_held_out_documents_and_their_copies_are_never_dealt(empty, data, outcome, tmp_path, duplicates, counted):
     texts = [f"Note number {number} ends here." for number in range(500)]
     held_out = {text for text in texts if Document(0, text, text.encode(), {}).held_out}
     write_jsonl(data / "pool" / "notes.jsonl", [{"text": text, "source": "notes"} for text in texts * 2])
-    found = empty.run(tiny_round(data, clustering=BY_LABEL, **BRIEF | {"proxy": {"tokens": 40_000}}))
+    changes = BRIEF | {"proxy": {"tokens": 40_000}, "pool": {"duplicates": duplicates}}
+    found = empty.run(tiny_round(data, clustering=BY_LABEL, **changes))
     text = dealt_text(tmp_path)
     assert {each for each in texts if each not in text} == held_out != set()
-    assert found.pool.held_out == outcome.pool.held_out + 2 * len(held_out)
+    assert found.pool.held_out == outcome.pool.held_out + counted * len(held_out)
 
 
 def test_general_data_comes_from_the_end_and_the_rest_is_not_read(inline, data):

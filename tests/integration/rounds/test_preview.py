@@ -16,7 +16,7 @@ from mixclimb.store import paths
 from tests.support.rounds import mixclimb, resource, tiny_round, write_resource
 
 
-def foreseen(inline, document, redo=()):
+def expected_steps(inline, document, redo=()):
     return preview(parse_resource(document), inline.store, Path(), list(redo))
 
 
@@ -25,11 +25,11 @@ def runs_of(seen):
 
 
 def test_a_new_round_is_foreseen_whole_and_nothing_is_written(empty, first_run, outcome, corpus):
-    seen = foreseen(empty, tiny_round(corpus))
+    seen = expected_steps(empty, tiny_round(corpus))
     assert runs_of(seen) == 1 + 4 + 4
     assert seen.tokens == 15 * 1024 + 4 * 8192 + sum(run.tokens for arm in outcome.arms for run in arm.runs)
     assert not Path(empty.store.root).exists()
-    done = foreseen(first_run[0], tiny_round(corpus))
+    done = expected_steps(first_run[0], tiny_round(corpus))
     assert (done.finished, done.tokens, done.edits) == (True, 0, [])
 
 
@@ -45,7 +45,7 @@ def test_a_new_round_is_foreseen_whole_and_nothing_is_written(empty, first_run, 
     ],
 )
 def test_an_edit_is_named_and_costs_no_more_than_was_said(inline, corpus, changes, field):
-    seen = foreseen(inline, document := tiny_round(corpus, **changes))
+    seen = expected_steps(inline, document := tiny_round(corpus, **changes))
     assert [edit.field for edit in seen.edits] == [field]
     before = {path.name for path in Path(inline.store.root).glob("steps/*")}
     inline.run(document)
@@ -61,21 +61,21 @@ def test_a_file_that_changed_is_named_too(empty, corpus, tmp_path):
     empty.run(tiny_round(data), until="embed")
     with (data / "general" / "library.jsonl").open("a") as file:
         file.write('{"text": "more"}\n')
-    assert [edit.field for edit in foreseen(empty, tiny_round(data)).edits] == ["spec.general"]
+    assert [edit.field for edit in expected_steps(empty, tiny_round(data)).edits] == ["spec.general"]
 
 
 def test_a_new_target_budget_spares_the_search_and_may_change_all_that_follows_the_selection(inline, corpus):
     inline.run(tiny_round(corpus, export={"tokens": 30_000}))
-    seen = foreseen(inline, tiny_round(corpus, export={"tokens": 30_000}, target={"tokens": "64K"}))
+    seen = expected_steps(inline, tiny_round(corpus, export={"tokens": 30_000}, target={"tokens": "64K"}))
     assert {each.what: each.runs - each.reused for each in seen.training if each.tokens} == {"target runs": 4}
     assert seen.edits[0].runs_again.endswith("arms, export, report may run again")
 
-    seen = foreseen(inline, tiny_round(corpus, export={"tokens": 30_000}, redo={"arms": 1}))
+    seen = expected_steps(inline, tiny_round(corpus, export={"tokens": 30_000}, redo={"arms": 1}))
     assert seen.edits[0].runs_again == "arms will run; report may run again"
 
 
 def test_a_mixture_whose_decks_have_yet_to_be_dealt_is_foreseen_too(inline):
-    seen = foreseen(inline, resource("TargetArm", "mine", {"round": "tiny", "weights": {"c00": 0.5, "c01": 0.5}}))
+    seen = expected_steps(inline, resource("TargetArm", "mine", {"round": "tiny", "weights": {"c00": 0.5, "c01": 0.5}}))
     assert seen.tokens == 2 * 12288
 
 
@@ -90,7 +90,7 @@ def test_a_production_round_is_planned_without_its_data(shared, tmp_path):
 
 
 def test_a_stage_is_done_again_once_and_only_for_its_own_name(inline, corpus, outcome):
-    assert runs_of(foreseen(inline, tiny_round(corpus), ["arms"])) == 4
+    assert runs_of(expected_steps(inline, tiny_round(corpus), ["arms"])) == 4
     again = inline.run(tiny_round(corpus), redo=["arms"])
     assert inline.ran == {"anneal": 4, "evaluate": 4}
     assert inline.run(tiny_round(corpus)) == again
@@ -135,7 +135,7 @@ def test_a_plan_says_so_if_too_many_runs_have_failed_to_go_on(inline, corpus):
     inline.store.save(paths.ROUND.format(name="tiny"), RoundRecord(abandoned={failed: "it diverged"}))
     document["spec"]["search"]["maxFailures"] = 0
     with pytest.raises(RunError, match="maxFailures is 0"):
-        foreseen(inline, document)
+        expected_steps(inline, document)
 
 
 def test_a_budget_stops_a_local_run(inline, corpus, tmp_path):
@@ -156,7 +156,7 @@ def test_a_stage_that_the_file_lacks_cannot_be_done_again(corpus, tmp_path, comm
 
 def test_the_decks_of_the_arms_are_foreseen_during_the_search(inline, corpus):
     def more_decks(**changes):
-        stages = foreseen(inline, tiny_round(corpus, **changes)).stages
+        stages = expected_steps(inline, tiny_round(corpus, **changes)).stages
         return next(each.later for each in stages if each.stage == "decks")
 
     assert more_decks(search={"iterations": [3, 1, 1]})

@@ -9,7 +9,7 @@ from mixclimb.train.schedule import annealing
 
 def test_a_second_epoch_is_a_fault_unless_only_the_buffer_has_reached_it():
     schedule = annealing(100_000_000, 2048, 1 << 20, 1.0, 0.05)
-    in_sight = nanochat.end_in_sight(schedule, 105_000_000, 105_000, ranks=8)
+    in_sight = nanochat.second_epoch_from(schedule, 105_000_000, 105_000, ranks=8)
     line = "step {:05}/00095 (1.00%) | loss: 2.5 | lrm: 1.00 | epoch: 2 pq: 0 rg: 0"
     assert nanochat.read_progress(line.format(93), in_sight).loss == 2.5
     with pytest.raises(BadInputError, match="ran out of data at step 60 of 95"):

@@ -6,15 +6,15 @@ from mixclimb.cluster.census import count_tokens
 from mixclimb.cluster.distance import distance_merge
 from mixclimb.cluster.kmeans import fit_centroids
 from mixclimb.cluster.merge import SLACK
-from mixclimb.cluster.partition import Survivors
+from mixclimb.cluster.partition import KeptClusters
 from mixclimb.cluster.tally import good_enough, tally
 from mixclimb.cluster.vectors import read_vectors, sample_vectors, write_vectors
-from mixclimb.corpus.sampling import DOCUMENT, Wish, chances_of, first_documents, large_ones_sooner
+from mixclimb.corpus.sampling import DOCUMENT, SampleRequest, chances_of, first_documents, large_ones_sooner
 from mixclimb.errors import BadInputError
 
 
-def survivors(sizes):
-    return Survivors.of(np.column_stack([sizes > 0, sizes]).astype(float), None, 2)
+def kept_clusters(sizes):
+    return KeptClusters.of(np.column_stack([sizes > 0, sizes]).astype(float), None, 2)
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -22,7 +22,7 @@ def test_the_merge_gives_exactly_k_clusters_within_capacity(seed):
     random = np.random.default_rng(seed)
     count, sizes = int(random.integers(2, 12)), random.lognormal(0, 2 if seed % 3 == 0 else 0.5, 120)
     sizes[:5] = 0
-    groups, audit = survivors(sizes).balanced(random.normal(size=(120, 16)), count, seed)
+    groups, audit = kept_clusters(sizes).balanced(random.normal(size=(120, 16)), count, seed)
     assert (groups[:5] == -1).all()
     assert audit.shares == pytest.approx(np.bincount(groups[5:], sizes[5:]) / sizes.sum())
     assert audit.shares == sorted(audit.shares, reverse=True)
@@ -38,7 +38,7 @@ def test_k_means_and_the_merge_recover_separate_topics(method):
     vectors = (5 + np.eye(4, 16)[topics] + random.normal(0, 0.1, (800, 16))).astype(np.float32)
     centroids = fit_centroids(vectors.copy(), 24, 0, centre=True)
     fine, points = centroids.nearest(vectors), centroids.vectors.astype(float)
-    found = survivors(np.bincount(fine))
+    found = kept_clusters(np.bincount(fine))
     groups, audit = found.balanced(points, 4, 0) if method == "balanced" else found.by_distance(points, 15, 0.9)
     assert len(set(zip(topics, groups[fine], strict=True))) == len(audit.shares) == 4
     assert audit.cosines["mean"] > 0.9
@@ -47,7 +47,7 @@ def test_k_means_and_the_merge_recover_separate_topics(method):
 def test_one_blob_swallows_the_pool_by_distance_but_not_when_balanced():
     random = np.random.default_rng(0)
     points = np.vstack([np.eye(32)[0] + random.normal(0, 0.08, (195, 32)), np.eye(32)[1:6]])
-    found = survivors(np.ones(200))
+    found = kept_clusters(np.ones(200))
     assert max(found.by_distance(points, 6, 0.9)[1].shares) == 0.975
     assert max(found.balanced(points, 6, 0)[1].shares) <= (1 + SLACK) / 6
 
@@ -72,7 +72,7 @@ def test_labels_do_not_depend_on_chunks_or_on_the_file(tmp_path):
 
 def test_too_few_distinct_groups_are_refused():
     with pytest.raises(BadInputError, match="only 2 distinct groups"):
-        Survivors.of(np.array([[1.0, 1], [0, 0], [1, 1]]), None, 3)
+        KeptClusters.of(np.array([[1.0, 1], [0, 0], [1, 1]]), None, 3)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_the_assured_count_of_tokens_is_really_there(seed, books):
     documents["size"][:books] = 2_000_000
     sizes = documents["size"].astype(int)
     tokens = (sizes / np.where(sizes > 10**6, 1.1, random.uniform(2, 5, 10_000))).astype(int)
-    (sample,) = first_documents(np.split(documents, 4), [Wish(seed, 0, 0, 300)], large_ones_sooner)
+    (sample,) = first_documents(np.split(documents, 4), [SampleRequest(seed, 0, 0, 300)], large_ones_sooner)
     at = sample["position"]
     count = count_tokens(tokens[at], sizes[at], sizes[at], chances_of(sample, seed), sizes.sum())
     assert 0.85 * tokens.sum() < count.assured <= tokens.sum()

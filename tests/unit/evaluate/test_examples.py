@@ -7,7 +7,7 @@ from mixclimb.evaluate.examples import (
     most_kept_together,
     scoring_version,
     split_examples,
-    told_apart,
+    with_distinct_ids,
     with_shots,
 )
 from mixclimb.evaluate.harness import bare_texts, choice_index
@@ -22,7 +22,7 @@ def asked(stem, *endings, **fields):
 def test_examples_of_one_stem_go_to_both_sides_and_a_shot_takes_only_its_copies():
     examples = [asked("Which is right?", f" {n} is", f" {n} are") for n in range(60)]
     copies = [asked("which  is right?", *each.endings[::-1], answer=1) for each in examples]
-    apart = told_apart(examples + copies, most_kept_together(120, None))
+    apart = with_distinct_ids(examples + copies, most_kept_together(120, None))
     assert [each.id for each in apart[:60]] == [each.id for each in apart[60:]]
     assert len({each.id for each in apart}) == 60
     assert 40 < len(split_examples(apart, "both", None)["search"]) < 80
@@ -31,14 +31,14 @@ def test_examples_of_one_stem_go_to_both_sides_and_a_shot_takes_only_its_copies(
 
 def test_a_few_examples_of_one_stem_stay_on_its_side_and_are_not_lost_with_a_shot():
     examples = [asked(f"Stem {n // 2}", f" {n}", " no") for n in range(400)]
-    assert told_apart(examples, most_kept_together(400, None)) == examples
+    assert with_distinct_ids(examples, most_kept_together(400, None)) == examples
     assert len(with_shots(examples, 3)) == 397
-    assert all(each.shares_stem for each in told_apart(examples, most_kept_together(400, 10)))
+    assert all(each.shares_stem for each in with_distinct_ids(examples, most_kept_together(400, 10)))
 
 
 def test_two_solutions_with_one_result_are_copies():
     solutions = [" 2 + 2\n#### 4", " 2 * 2\n#### 4", " #### 5"]
-    first, second, third = told_apart([asked("Go on", each, generation=WRITE) for each in solutions])
+    first, second, third = with_distinct_ids([asked("Go on", each, generation=WRITE) for each in solutions])
     assert first.id == second.id != third.id
 
 

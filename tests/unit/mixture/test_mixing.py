@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mixclimb.corpus.order import shuffled
-from mixclimb.corpus.sampling import DOCUMENT, Wish, first_documents, shard_after_shard
+from mixclimb.corpus.sampling import DOCUMENT, SampleRequest, first_documents, shard_after_shard
 from mixclimb.errors import BadInputError
 from mixclimb.export.picks import fill_quota
 from mixclimb.mixture.batches import Prefix, mixed_batches
@@ -88,17 +88,17 @@ def test_sampling_shard_by_shard_gives_the_start_of_the_whole_order():
     documents["position"], documents["size"] = np.arange(50_000), random.integers(1, 99, 50_000)
     order = shuffled(np.arange(50_000), 4)
     wishes = [
-        Wish(4, 0, documents["size"][order[:700]].sum()),
-        Wish(4, 0, 1, documents=30),
-        Wish(4, 0, 1e9),
-        Wish(4, 1, 9),
+        SampleRequest(4, 0, documents["size"][order[:700]].sum()),
+        SampleRequest(4, 0, 1, documents=30),
+        SampleRequest(4, 0, 1e9),
+        SampleRequest(4, 1, 9),
     ]
     found = first_documents(np.split(documents, 50), wishes)
     assert [each["position"].tolist() for each in found] == [order[:count].tolist() for count in (700, 30, 50_000, 0)]
 
 
 def test_shards_in_order_are_used_up_one_after_another():
-    (found,) = Pool(0).first_documents([Wish(1, 0, 1e9)], order=shard_after_shard)
+    (found,) = Pool(0).first_documents([SampleRequest(1, 0, 1e9)], order=shard_after_shard)
     assert (np.diff(found["shard"].astype(int)) >= 0).all()
     assert (np.diff(found["position"]) < 0).any()
 

@@ -124,7 +124,7 @@ def test_work_that_is_in_no_hurry_waits_for_the_look_in_hand(monkeypatch):
             went_on.append("routine look")
 
     def listing():
-        queue.give_way(until=time.monotonic() + 3600)
+        queue.wait_for_urgent(until=time.monotonic() + 3600)
         went_on.append("listing")
 
     queue.add(Key("k", "n", "a"))
@@ -133,7 +133,7 @@ def test_work_that_is_in_no_hurry_waits_for_the_look_in_hand(monkeypatch):
         for thread in (threads := [threading.Thread(target=each, daemon=True) for each in (look, listing)]):
             thread.start()
             thread.join(0.1)
-        queue.give_way(until=time.monotonic())
+        queue.wait_for_urgent(until=time.monotonic())
         assert not went_on
     for thread in threads:
         thread.join(30)

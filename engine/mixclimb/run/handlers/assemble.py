@@ -11,7 +11,7 @@ from mixclimb.export.layout import write_file
 from mixclimb.export.spool import Spool
 from mixclimb.run.resolve.translation_folder import replace_part
 from mixclimb.run.runtime.corpus import open_shard
-from mixclimb.run.runtime.share import Found, translations
+from mixclimb.run.runtime.share import ShareDocument, translations
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
 from mixclimb.steps.base import NoResults
@@ -37,7 +37,9 @@ def assemble(step: Assemble, workspace: Workspace) -> NoResults:
     return NoResults()
 
 
-def _kept_rows(contents: Contents, sink: Sink, workspace: Workspace) -> Iterator[tuple[Found, Iterator[NumberedRow]]]:
+def _kept_rows(
+    contents: Contents, sink: Sink, workspace: Workspace
+) -> Iterator[tuple[ShareDocument, Iterator[NumberedRow]]]:
     part, scores = contents.part, workspace.array(contents.scores) if contents.scores else None
     kept = kept_by(workspace.array(part.entries), scores, sink.threshold, sink.last_lot).tolist()
     chosen = (each for each, is_kept in zip(translations(workspace, part, None), kept, strict=True) if is_kept)

@@ -11,7 +11,15 @@ from mixclimb.api.corpus_findings import Cluster
 from mixclimb.arrays import Integers
 from mixclimb.cluster.census import SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, domain_shares, excerpt, stretches_of
 from mixclimb.cluster.words import OPENING_CHARACTERS, WordTable, keywords, likeliest_groups, passages, places_on_a_map
-from mixclimb.corpus.sampling import LEAKED, TRAINABLE, Documents, Wish, chances_of, first_documents, large_ones_sooner
+from mixclimb.corpus.sampling import (
+    LEAKED,
+    TRAINABLE,
+    Documents,
+    SampleRequest,
+    chances_of,
+    first_documents,
+    large_ones_sooner,
+)
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.run.runtime.corpus import DOMAIN, GroupedCorpus, load_columns, load_examples
 from mixclimb.run.runtime.workspace import Workspace
@@ -55,8 +63,8 @@ def census(step: Census, workspace: Workspace) -> Counted:
             totals.add(documents, domains)
             yield documents
 
-    wishes = [Wish(step.seed, group, SAMPLE_BYTES, SAMPLE_DOCUMENTS) for group in range(len(step.names))]
-    samples = first_documents(counted_shards(), wishes, large_ones_sooner)
+    requests = [SampleRequest(step.seed, group, SAMPLE_BYTES, SAMPLE_DOCUMENTS) for group in range(len(step.names))]
+    samples = first_documents(counted_shards(), requests, large_ones_sooner)
     positions = np.sort(np.concatenate([sample["position"] for sample in samples]))
     places = [np.searchsorted(positions, sample["position"]) for sample in samples]
     # Each sampled document stands for a share of its group's bytes.

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from mixclimb.api.fields import MAX_CLUSTERS, cluster_names, listed
 from mixclimb.arrays import Floats, Integers
 from mixclimb.cluster.kmeans import Centroids, fit_centroids
-from mixclimb.cluster.partition import Survivors
+from mixclimb.cluster.partition import KeptClusters
 from mixclimb.cluster.tally import tally
 from mixclimb.cluster.vectors import read_vectors, sample_positions, sample_vectors
 from mixclimb.corpus.columns import NO_LABEL
@@ -78,17 +78,17 @@ def label(step: Label, workspace: Workspace) -> Labelled:
 
 def merge(step: Merge, workspace: Workspace) -> Merged:
     totals = sum(map(workspace.array, step.tallies[1:]), workspace.array(step.tallies[0]))
-    survivors = Survivors.of(totals, step.quality, fewest=step.clusters if step.method == "balanced" else 2)
+    kept_clusters = KeptClusters.of(totals, step.quality, fewest=step.clusters if step.method == "balanced" else 2)
     if step.method == "labels":
-        groups, audit = survivors.as_they_are()
+        groups, audit = kept_clusters.unmerged()
     else:
         centroids = load_centroids(workspace, step.centroids).vectors.astype(np.float64)
         if step.method == "balanced":
-            groups, audit = survivors.balanced(centroids, step.clusters, step.seed)
+            groups, audit = kept_clusters.balanced(centroids, step.clusters, step.seed)
         else:
-            groups, audit = survivors.by_distance(centroids, step.clusters, step.distance)
+            groups, audit = kept_clusters.by_distance(centroids, step.clusters, step.distance)
     np.save(workspace.output(steps.GROUPS), groups)
-    names = [step.labels[kept] for kept in survivors.kept] if step.labels else cluster_names(len(audit.shares))
+    names = [step.labels[kept] for kept in kept_clusters.kept] if step.labels else cluster_names(len(audit.shares))
     return Merged(names=names, audit=audit)
 
 

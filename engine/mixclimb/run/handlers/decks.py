@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from mixclimb.corpus.sampling import Wish
+from mixclimb.corpus.sampling import SampleRequest
 from mixclimb.corpus.tokenizer import SAMPLE_BYTES_PER_ENTRY, Encoder, train_tokenizer
 from mixclimb.mixture.blocks import block_path
 from mixclimb.mixture.deal import Demand
@@ -16,7 +16,7 @@ from mixclimb.steps.refs import ungrouped
 
 def tokenizer(step: Tokenizer, workspace: Workspace) -> Vocabulary:
     corpus = GroupedCorpus(workspace, ungrouped(step.corpus))
-    (sample,) = corpus.first_documents([Wish(step.seed, 0, SAMPLE_BYTES_PER_ENTRY * step.vocabulary)])
+    (sample,) = corpus.first_documents([SampleRequest(step.seed, 0, SAMPLE_BYTES_PER_ENTRY * step.vocabulary)])
     texts = list(corpus.texts_at(np.sort(sample["position"])))
     return Vocabulary(size=train_tokenizer(texts, step.vocabulary, workspace.output(TOKENIZER)))
 

@@ -10,7 +10,7 @@ import numpy as np
 from mixclimb.arrays import Integers
 from mixclimb.corpus.duplicates import fingerprint
 from mixclimb.corpus.rows import Row
-from mixclimb.corpus.sampling import Wish
+from mixclimb.corpus.sampling import SampleRequest
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.export import picks as picking
@@ -130,9 +130,9 @@ def _largest_gap(groups: list[_Group]) -> tuple[float, _Group]:
 
 
 def _fit(groups: list[_Group], corpus: GroupedCorpus, encoder: Encoder, seed: int) -> Iterator[_Group]:
-    wishes = [Wish(seed, group.number, 0, group.dealt + _DOCUMENTS_AHEAD) for group in groups]
+    requests = [SampleRequest(seed, group.number, 0, group.dealt + _DOCUMENTS_AHEAD) for group in groups]
     candidates = []
-    for group, documents in zip(groups, corpus.first_documents(wishes), strict=True):
+    for group, documents in zip(groups, corpus.first_documents(requests), strict=True):
         lengths = group.train.lengths
         tokens_per_byte = lengths[: group.dealt].sum() / documents["size"][: group.dealt].sum(dtype=np.int64)
         later = documents[(len(lengths) - 1) % group.dealt :]

@@ -100,7 +100,7 @@ def _with_nanochat(step: Outsource, backend: NanochatRef, shards: list[Path], wo
     tokens = sum(draw.rows for draw in step.draws) * schedule.context
     documents = sum(pq.read_metadata(path).num_rows for path in shards[:-1])
     # base_train's loader picks from its buffer, so there any second epoch is trained on.
-    in_sight = math.inf if step.depth else nanochat.end_in_sight(schedule, tokens, documents, _ranks(step.compute))
+    in_sight = math.inf if step.depth else nanochat.second_epoch_from(schedule, tokens, documents, _ranks(step.compute))
     times = list[float]()
 
     def read(line: str) -> None:

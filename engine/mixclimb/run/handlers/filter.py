@@ -20,7 +20,7 @@ from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.run.resolve.installations import comet_python
 from mixclimb.run.runtime.labels import read_labels
 from mixclimb.run.runtime.served import WeightsRecord
-from mixclimb.run.runtime.share import SharedCorpus, translations
+from mixclimb.run.runtime.share import ShareReader, translations
 from mixclimb.run.runtime.subprocesses import run_program
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps import filter as steps
@@ -33,7 +33,7 @@ _SCORED_AT_ONCE = 1024
 
 
 def shortlist(step: Shortlist, workspace: Workspace) -> NoResults:
-    entries, corpus = workspace.array(step.part.entries), SharedCorpus(workspace, step.part.share, step.part.reading)
+    entries, corpus = workspace.array(step.part.entries), ShareReader(workspace, step.part.share, step.part.reading)
     labels = read_labels(step.labelled, workspace)
     if step.labelled:
         entries["quarantined"] |= np.array([found.id not in labels for found in corpus.documents()], bool)
@@ -140,7 +140,7 @@ def sieve(step: Sieve, workspace: Workspace) -> Sieved:
 def _numbered_clusters(step: Sieve, workspace: Workspace) -> tuple[list[str], Integers]:
     numbers, found = dict[str, int](), [np.empty(0, np.int32)]
     for part, clusters in zip(step.parts, step.clusters, strict=True):
-        names = SharedCorpus(workspace, part.share, part.reading).clusters(clusters)
+        names = ShareReader(workspace, part.share, part.reading).clusters(clusters)
         # A column of URLs would make a cluster of each document.
         for name, _ in Counter(names).most_common():
             numbers.setdefault(name if len(numbers) <= MAX_CLUSTERS or name in numbers else "(others)", len(numbers))

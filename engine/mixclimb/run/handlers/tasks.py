@@ -28,7 +28,7 @@ def split(step: Split, workspace: Workspace) -> TaskCounts:
             with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
                 file = DataFile(stream, listed.uri, listed.name)
                 examples += read_examples(file, step.type, step.reading, generation, left_out)
-    examples = task_examples.told_apart(examples, task_examples.most_kept_together(len(examples), step.limit))
+    examples = task_examples.with_distinct_ids(examples, task_examples.most_kept_together(len(examples), step.limit))
     if not step.harness:
         examples = task_examples.with_shots(examples, step.shots or 0)
     parts = split_examples(examples, step.use, step.limit)
@@ -53,7 +53,7 @@ def _write_examples(workspace: Workspace, name: str, examples: list[Example]) ->
 
 def screen(step: Screen, workspace: Workspace) -> Leaked:
     tasks = [
-        [text for part in parts for example in load_examples(workspace, part) for text in example.giveaways()]
+        [text for part in parts for example in load_examples(workspace, part) for text in example.protected_texts()]
         for parts in step.tasks
     ]
     overlaps, by_shard, by_task = Overlaps(tasks, step.words), [], Counter[int]()

@@ -22,7 +22,7 @@ from mixclimb.run.runtime.corpus import texts_of
 from mixclimb.run.runtime.earlier import finished_documents
 from mixclimb.run.runtime.journal import Journal
 from mixclimb.run.runtime.served import OtherWeightsError, WeightsRecord
-from mixclimb.run.runtime.share import Found, SharedCorpus
+from mixclimb.run.runtime.share import ShareDocument, ShareReader
 from mixclimb.run.runtime.subprocesses import noticing_sigterm
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps import translate as steps
@@ -35,7 +35,7 @@ from mixclimb.translate.checks import Checks
 from mixclimb.translate.conversion import convert
 from mixclimb.translate.models import TranslationModel
 from mixclimb.translate.splits import BUCKETS, ENTRY
-from mixclimb.translate.watch import Watch
+from mixclimb.translate.watch import HealthMonitor
 
 _TEXTS = pa.schema([("text", pa.large_string()), ("log_probability", pa.float32())])
 _MODEL_FILES = ["*.json", "*.spm", "*.model", "*.txt"]
@@ -86,7 +86,7 @@ def calibrate(step: Calibrate, workspace: Workspace) -> Calibration:
 
 
 def translate(step: Translate, workspace: Workspace) -> Translated:
-    corpus = SharedCorpus(workspace, step.share, step.method.reading)
+    corpus = ShareReader(workspace, step.share, step.method.reading)
     folders = {number: step.journal_of(step.share.shards[number].shard) for number in corpus.positions}
     with closing(Journal(workspace.store, folders, workspace.temporary())) as journal:
         earlier = workspace.store.manifest(step.earlier)
@@ -138,15 +138,15 @@ async def _pinned_by_content(patiently: bool) -> None:
     """Stands for the check of a model in this process, whose files are in the key."""
 
 
-async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> None:
+async def _fill(step: Translate, corpus: ShareReader, journal: Journal, workspace: Workspace) -> None:
     """Translates what the journal lacks. However it ends, what has passed is journalled."""
     method, calibration, started, tokens = step.method, step.calibration, time.monotonic(), 0
     async with _opened(method, calibration.tokens_per_byte, workspace) as (model, confirm_weights):
         checks = Checks(method.languages, calibration.ratio)
-        watch = Watch(model, checks, method.chunking, calibration, step.max_quarantined_share, len(corpus))
-        documents, ready, reading = corpus.documents(), list[Found](), asyncio.Lock()
+        watch = HealthMonitor(model, checks, method.chunking, calibration, step.max_quarantined_share, len(corpus))
+        documents, ready, reading = corpus.documents(), list[ShareDocument](), asyncio.Lock()
 
-        async def next_document() -> Found | None:
+        async def next_document() -> ShareDocument | None:
             async with reading:
                 if not ready:
                     ready.extend(reversed(await asyncio.to_thread(lambda: list(islice(documents, _READ_AHEAD)))))
@@ -191,7 +191,7 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
                         raise StoppedError(f"it was told to stop, and will go on after {watch.done:,} documents")
                     if journal.is_due:
                         with suppress(UnavailableError):
-                            await write(with_quarantined=watch.is_calm)
+                            await write(with_quarantined=watch.quarantine_is_final)
                     workspace.progress(
                         watch.done / len(corpus),
                         documents=watch.done,
@@ -210,7 +210,7 @@ async def _fill(step: Translate, corpus: SharedCorpus, journal: Journal, workspa
         await write(with_quarantined=True, patiently=True)
 
 
-def _write(step: Translate, corpus: SharedCorpus, journal: Journal, workspace: Workspace) -> Translated:
+def _write(step: Translate, corpus: ShareReader, journal: Journal, workspace: Workspace) -> Translated:
     entries, reasons, samples = np.zeros(len(corpus), ENTRY), Counter[str](), list[SideBySide]()
     shown = set(shuffled(np.arange(len(corpus)), 0)[:_SAMPLES].tolist())
 

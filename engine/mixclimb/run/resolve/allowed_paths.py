@@ -7,13 +7,13 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from mixclimb.api.fields import in_bucket
-from mixclimb.api.parts import WholeSpec, named_sources
+from mixclimb.api.parts import StandaloneSpec, named_sources
 from mixclimb.corpus.listing import root_of_pattern
 from mixclimb.errors import BadInputError
 from mixclimb.store.store import Store
 
 
-def places_in_use(spec: WholeSpec, store: Store, folder: Path | None) -> list[str]:
+def places_in_use(spec: StandaloneSpec, store: Store, folder: Path | None) -> list[str]:
     """Lists the store and the folders that a resource reads, which no output may overlap."""
     return [store.root, *(root_of_pattern(source.uri, folder) for source in named_sources(spec).values() if source.uri)]
 
@@ -24,7 +24,7 @@ def refuse_overlap(place: Store, others: list[str]) -> None:
             raise BadInputError(f"{place.root} and {other}, which the resource uses, lie one in the other")
 
 
-def refuse_other_namespaces(spec: WholeSpec, store: Store) -> None:
+def refuse_other_namespaces(spec: StandaloneSpec, store: Store) -> None:
     """Refuses URIs that lead into other namespaces' stores. Those lie side by side, and one key may open them all."""
     installation, _, namespace = store.root.rpartition("/")
     around = f"{installation.partition('://')[2]}/"

@@ -48,7 +48,7 @@ def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], st
         folder_in_store = paths.STEP.format(step=receipt.digest)
         if not copies and not any(folder_in_store in claim.paths for claim in store.claims().values()):
             raise _irreplaceable(place.uri(next(iter(entries))), store)
-    is_whole = delivery.looks_untouched(entries, receipt.files) and not delivery.has_drafts(place, _WRITER)
+    is_whole = delivery.listing_matches(entries, receipt.files) and not delivery.has_drafts(place, _WRITER)
     holds = receipt.digest if is_whole else None
     return ExportFolder(uri=place.root, round=receipt.round, holds=holds, only_copy=only_copy)
 

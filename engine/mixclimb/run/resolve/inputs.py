@@ -8,7 +8,7 @@ from typing import Any, assert_never
 
 from mixclimb.api.data import Embedder, Pool, Source
 from mixclimb.api.evaluation import Task
-from mixclimb.api.parts import WholeSpec, models_of, named_sources, translation_of, whole_spec
+from mixclimb.api.parts import StandaloneSpec, models_of, named_sources, standalone_spec, translation_of
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Model
 from mixclimb.corpus.listing import list_files
@@ -27,18 +27,18 @@ from mixclimb.run.resolve.precision import precisions_of
 from mixclimb.run.resolve.stored_exports import list_exports
 from mixclimb.run.resolve.translation_folder import refuse_unfinished
 from mixclimb.run.resolve.warm_start import load_histories
-from mixclimb.steps.refs import CommandRef, EmbedderRef, HubModel, ListedFile, NanochatRef
+from mixclimb.steps.refs import BackendRef, EmbedderRef, HubModel, ListedFile
 from mixclimb.steps.resolve import ModelInputs, Resolved
 from mixclimb.store.store import Store
 
 
 def inputs_of(resource: Resource, store: Store, folder: Path) -> Resolved | Setup | ShardSetup:
     """Resolves a resource's inputs on this machine or, for a child of a round, loads the round's setup."""
-    spec = whole_spec(resource)
+    spec = standalone_spec(resource)
     return resolve_inputs(spec, resource.metadata.name, store, folder) if spec else load_setup(store, resource)
 
 
-def resolve_inputs(spec: WholeSpec, name: str, store: Store, folder: Path | None) -> Resolved:
+def resolve_inputs(spec: StandaloneSpec, name: str, store: Store, folder: Path | None) -> Resolved:
     """Lists and checks a spec's inputs. `folder` anchors relative paths; a cluster has none, and no local paths."""
     if folder is None:
         refuse_other_namespaces(spec, store)
@@ -113,7 +113,7 @@ def _pin_model(field: str, model: Model, store: Store, folder: Path | None) -> M
     return ModelInputs(checkpoints=checkpoints, backend=backend, precisions=precisions)
 
 
-def _pin_backend(model: Model, folder: Path | None) -> NanochatRef | CommandRef | None:
+def _pin_backend(model: Model, folder: Path | None) -> BackendRef | None:
     match model.backend:
         case "builtin":
             return None

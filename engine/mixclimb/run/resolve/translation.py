@@ -20,7 +20,7 @@ from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.filter import JudgeRef
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.resolve import Resolved, TranslationInputs
-from mixclimb.steps.translate import ChatRef, Sighting
+from mixclimb.steps.translate import ChatRef, ObservedWeights
 from mixclimb.store import paths
 from mixclimb.store.store import Store
 from mixclimb.translate.languages import english_name
@@ -45,7 +45,7 @@ def resolve_translation(
         # On a cluster, the step that needs it has an image of its own.
         if labels and labels.method == "cometkiwi" and folder is not None:
             comet_python()
-    translator_weights, judge_weights, sightings = None, None, list[Sighting]()
+    translator_weights, judge_weights, sightings = None, None, list[ObservedWeights]()
     if translator.endpoint:
         translator_weights, sightings = _weights(ChatRef.of(translator), settings.languages, store, resolved.looked)
     if labels and labels.endpoint:
@@ -66,7 +66,7 @@ def resolve_translation(
 
 def _weights(
     model: ChatRef | JudgeRef, languages: Languages, store: Store, listing_id: str
-) -> tuple[str | None, list[Sighting]]:
+) -> tuple[str | None, list[ObservedWeights]]:
     """Asks a server for its weights. Returns what marks them in keys, and a sighting if they are news to the store."""
     record = WeightsRecord(store, model.use(languages), str(model.server.endpoint))
     last = record.last
@@ -84,7 +84,9 @@ def _weights(
     in_keys = record.in_keys(weights)
     if weights is None or weights == last:
         return in_keys, []
-    seen = Sighting(use=record.use, endpoint=record.endpoint, weights=weights, in_keys=in_keys, looked=listing_id)
+    seen = ObservedWeights(
+        use=record.use, endpoint=record.endpoint, weights=weights, in_keys=in_keys, looked=listing_id
+    )
     return in_keys, [seen]
 
 

@@ -46,7 +46,7 @@ class _Part:
     @property
     def is_whole(self) -> bool:
         if self.receipt.files is not None:
-            return delivery.looks_untouched(self.entries, self.receipt.files)
+            return delivery.listing_matches(self.entries, self.receipt.files)
         sizes = {name: entry.size for name, entry in self.entries.items()}
         return sizes == self.receipt.sizes and all(entry.touched <= self.saved for entry in self.entries.values())
 

@@ -14,7 +14,7 @@ from mixclimb.corpus import sampling
 from mixclimb.corpus.documents import Document, read_documents
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
-from mixclimb.corpus.sampling import Documents, Wish
+from mixclimb.corpus.sampling import Documents, SampleRequest
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.examples import Example
@@ -57,6 +57,8 @@ def load_columns(workspace: Workspace, columns: Artifact) -> pa.Table:
 
 @dataclass(frozen=True)
 class GroupedCorpus:
+    """Samples and reads the documents of a corpus by their groups."""
+
     workspace: Workspace
     grouping: Grouping
 
@@ -80,8 +82,8 @@ class GroupedCorpus:
             yield documents
             first += len(index)
 
-    def first_documents(self, wishes: Sequence[Wish]) -> list[Documents]:
-        """Samples documents for each wish, leaving out leaked ones. Those held out of group g count as g + groups."""
+    def first_documents(self, requests: Sequence[SampleRequest]) -> list[Documents]:
+        """Samples documents for each request, without leaked ones. Those held out of group g count as g + groups."""
 
         def usable(documents: Documents) -> Documents:
             kept: Documents = documents[(documents["group"] >= 0) & (documents["use"] != sampling.LEAKED)]
@@ -89,7 +91,7 @@ class GroupedCorpus:
             return kept
 
         order = sampling.shard_after_shard if self.grouping.corpus.in_order else sampling.shuffled_together
-        return sampling.first_documents(map(usable, self.catalogue()), wishes, order)
+        return sampling.first_documents(map(usable, self.catalogue()), requests, order)
 
     def documents_at(
         self, positions: Integers, columns: Sequence[str] | None = ()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow.parquet as pq
 
 from mixclimb.run.runtime.journal import Place
-from mixclimb.run.runtime.share import SharedCorpus
+from mixclimb.run.runtime.share import ShareReader
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import Done
 from mixclimb.steps.translate import ENTRIES, QUARANTINE, TEXTS, Translated
@@ -15,7 +15,7 @@ from mixclimb.translate.splits import BUCKETS
 
 
 def finished_documents(
-    done: Done[Translated], corpus: SharedCorpus, workspace: Workspace
+    done: Done[Translated], corpus: ShareReader, workspace: Workspace
 ) -> Iterator[tuple[Place, TranslatedDocument]]:
     places = ((number, position) for number, span in corpus.positions.items() for position in span)
     entries = workspace.array(done.file(ENTRIES))

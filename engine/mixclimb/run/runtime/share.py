@@ -20,7 +20,7 @@ from mixclimb.steps.translate import Clusters, Share, TranslatedShare
 ID = "id"
 
 
-class Found(NamedTuple):
+class ShareDocument(NamedTuple):
     """A document of a share, and where it is."""
 
     number: int
@@ -37,7 +37,9 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SharedCorpus:
+class ShareReader:
+    """Reads the documents of one share of a corpus."""
+
     workspace: Workspace
     share: Share
     reading: Reading
@@ -57,12 +59,14 @@ class SharedCorpus:
     def __len__(self) -> int:
         return sum(map(len, self.positions.values()))
 
-    def documents(self, columns: Sequence[str] | None = (ID,)) -> Iterator[Found]:
+    def documents(self, columns: Sequence[str] | None = (ID,)) -> Iterator[ShareDocument]:
         for number, span in self.positions.items():
             shard = self.share.shards[number].shard
             with open_shard(self.workspace, shard) as file:
                 documents = islice(documents_of(file, shard, self.reading, columns), span.start, span.stop)
-                yield from (Found(number, position, file, each) for position, each in zip(span, documents, strict=True))
+                yield from (
+                    ShareDocument(number, position, file, each) for position, each in zip(span, documents, strict=True)
+                )
 
     def clusters(self, clusters: Clusters) -> list[str]:
         """Returns the name of each document's cluster or, where there are no clusters, its domain."""
@@ -80,10 +84,10 @@ class SharedCorpus:
 
 def translations(
     workspace: Workspace, part: TranslatedShare, columns: Sequence[str] | None = (ID,)
-) -> Iterator[tuple[Found, str, float | None]]:
+) -> Iterator[tuple[ShareDocument, str, float | None]]:
     """Yields each document, with its translation and the translator's confidence in it."""
     with workspace.borrow(part.texts) as file:
         batches = pq.ParquetFile(file).iter_batches(256, use_threads=False)
         rows = (row for batch in batches for row in batch.to_pylist())
-        for found, row in zip(SharedCorpus(workspace, part.share, part.reading).documents(columns), rows, strict=True):
+        for found, row in zip(ShareReader(workspace, part.share, part.reading).documents(columns), rows, strict=True):
             yield found, row["text"], row["log_probability"]

@@ -19,6 +19,8 @@ class Snapshot(Stored):
 
 @dataclass(frozen=True)
 class Snapshots:
+    """Saves and finds the snapshots of one training step."""
+
     store: Store
     step: str
 

@@ -26,6 +26,8 @@ class Progress(Protocol):
 
 @dataclass
 class Workspace:
+    """Fetches an attempt's inputs to its scratch folder, and moves its outputs to the store."""
+
     store: Store
     folder: str
     """The attempt's own folder in the store."""
