@@ -28,11 +28,11 @@ def need_in_precision(
         code_changed = step.backend.code.changed
         old = cast(Step[R], step.changed(backend=step.backend.model_copy(update={"code": None})))
     old_id = plan.in_edition(old, stage).id
-    manifest = plan.manifest_of(old_id)
-    is_recent = manifest and manifest.started.timestamp() > code_changed
-    if (manifest and is_recent and _precision_of(old, manifest, precisions) == wanted) or old_id in plan.failures:
-        return plan.need(old, stage, compute)
-    return plan.need(step.changed(precision=wanted), stage, compute)
+    if manifest := plan.manifest_of(old_id):
+        stands = manifest.started.timestamp() > code_changed and _precision_of(old, manifest, precisions) == wanted
+    else:
+        stands = old_id in plan.failures
+    return plan.need(old if stands else step.changed(precision=wanted), stage, compute)
 
 
 def _precision_of(step: Step[Any], manifest: Manifest, precisions: Precisions) -> Precision:

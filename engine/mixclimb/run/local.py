@@ -18,12 +18,14 @@ from mixclimb.driver.records import EditionsRecord, Recorder
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.plan import Plan, Work
 from mixclimb.run.meter import Meter
+from mixclimb.run.resolve.first_code import record_first_code
 from mixclimb.run.resolve.inputs import inputs_of
 from mixclimb.run.resolve.precision import record_cpu_precision
 from mixclimb.run.results import AttemptResult
 from mixclimb.run.worker import Worker, accelerators_here
 from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order
+from mixclimb.steps.resolve import Resolved
 from mixclimb.store import paths
 from mixclimb.store.records import Attempt
 from mixclimb.store.store import Manifests, Store
@@ -46,6 +48,8 @@ class LocalPlanner:
             self._inputs = inputs_of(resource, store, folder)
             store.check()
             record_cpu_precision(store)
+            if isinstance(self._inputs, Resolved):
+                record_first_code(self._inputs, store)
             if redo:
                 path = paths.EDITIONS.format(kind=resource.kind, name=name)
                 before = store.load(path, EditionsRecord) or EditionsRecord()

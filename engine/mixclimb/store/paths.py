@@ -26,6 +26,7 @@ REPORT_PAGE, REPORT_TEXT, REPORT_DATA = "index.html", "report.md", "report.json"
 TRANSLATION = "translations/{key}"
 RECEIPT = "receipts/{folder}/{part}.json"
 SERVER = "servers/{use}"
+COMMAND = "commands/{key}.json"
 CPU_PRECISION = "precision.json"
 PREFLIGHT = "preflight"
 

@@ -15,12 +15,12 @@ STARTED = datetime(2026, 1, 1, tzinfo=UTC)
 RESULTS = {"evaluate": {"tasks": []}}
 
 
-def is_reused(step, old, device, training, scoring="float32", on_cpus="float32"):
+def is_reused(step, old, device, training, scoring="float32", on_cpus="float32", failed=False):
     results = RESULTS.get(step.kind, {"tokens": 1, "streams": None, "curve": []})
     manifest = Manifest(
         step=old.id, attempt="a", files={}, results=results, started=STARTED, seconds=1, device=device, engine="0.1.0"
     )
-    plan = Plan({old.id: manifest}.get, "store")
+    plan = Plan({old.id: manifest}.get, "store", {old.id: "it diverged"} if failed else {})
     precisions = Precisions(training=training, scoring=scoring, on_cpus=on_cpus)
     return need_in_precision(plan, step, "search", Compute(), precisions) is not None
 
@@ -42,6 +42,11 @@ def is_reused(step, old, device, training, scoring="float32", on_cpus="float32")
 def test_by_the_device_in_its_manifest(name, device, precisions, reused):
     step = pinned_steps()[name]
     assert is_reused(step, step, device, *precisions) == reused
+
+
+def test_a_failure_on_record_lets_no_result_of_another_precision_in():
+    step = pinned_steps()["anneal"]
+    assert not is_reused(step, step, "8 x npu (aarch64)", "float32", failed=True)
 
 
 @pytest.mark.parametrize(("seconds_later", "reused"), [(-60, True), (60, False)])

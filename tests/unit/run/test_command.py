@@ -1,19 +1,17 @@
 """A trainer counts by its code, however the command starts it."""
 
-import json
-import pickle
+import os
 import shutil
-import subprocess
 import sys
+import time
 
 import pytest
-import tiktoken
-from tiktoken._educational import bpe_train
 
 from mixclimb.run.resolve.command import pin_command
+from mixclimb.run.resolve.first_code import dated_by_content, record_first_code
 from mixclimb.steps.keys import key_of
-from tests.support.rounds import read_jsonl, write_jsonl
-from tests.support.tools import ROOT
+from mixclimb.steps.resolve import ModelInputs, Resolved
+from mixclimb.store.store import Store
 
 FILES = {
     "trainer.py": "import json, numpy\nimport layers\n",
@@ -22,6 +20,7 @@ FILES = {
     "package/__main__.py": "",
     "package/inner.py": "WIDTH = 1\n",
     "bin/start.sh": f'#!/bin/sh\nexec {sys.executable} "$(dirname "$0")/../trainer.py" "$@"\n',
+    "bin/away.sh": f"# Not notes.py\ncd bin\nPYTHONPATH=$PWD/..:$PYTHONPATH {sys.executable} -m \\\n trainer\n",
     "alone.py": "import json, numpy\n",
     "notes.py": "",
 }
@@ -34,6 +33,9 @@ COMMANDS = [
     [sys.executable, "-m", "torch.distributed.run", "--module", "trainer"],
     ["sh", "-c", f"{sys.executable} -m trainer $0"],
     ["sh", "bin/start.sh"],
+    ["sh", "bin/away.sh"],
+    [sys.executable, "-um", "trainer"],
+    [sys.executable, "-c", "from trainer import main; main()"],
 ]
 
 
@@ -54,6 +56,51 @@ def test_a_change_in_imported_code_changes_the_key_and_nothing_else_does(folder,
     assert key_of(pin_command(command, folder)) != before
 
 
+@pytest.mark.parametrize(
+    ("line", "script", "file", "counts"),
+    [
+        ("cd lib && python -m model", "", "lib/model.py", True),
+        ("cd lib; python model.py", "", "lib/model.py", True),
+        ("env PYTHONPATH=lib python -m model", "", "lib/model.py", True),
+        ("python lib", "", "lib/__main__.py", True),
+        ("python run.py", "import sys; sys.path.insert(0, 'lib'); import model", "lib/model.py", True),
+        ("python run.py", "import importlib; importlib.import_module('model')", "model.py", True),
+        ("python run.py settings=small.yaml", "", "small.yaml", True),
+        ("echo a > 'made.yaml'; python run.py made.yaml", "", "made.yaml", False),
+        ("python run.py", "import lib", "lib/.ipynb_checkpoints/model.py", False),
+        ("PYTHONPATH=site-packages python run.py", "import library", "site-packages/library.py", False),
+        ("python run.py", "", "ast.py", False),
+    ],
+)
+def test_what_a_shell_line_leads_to(tmp_path, line, script, file, counts):
+    def key(content):
+        (tmp_path / file).write_text(content)
+        return key_of(pin_command(["sh", "-c", line], tmp_path))
+
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / "run.py").write_text(script)
+    assert (key("A = 1") != key("A = 2")) == counts
+
+
+def test_an_editors_lock_in_a_package_is_passed_over(folder):
+    command = [sys.executable, "-m", "package"]
+    before = key_of(pin_command(command, folder))
+    (folder / "package" / ".#inner.py").symlink_to("someone@somewhere")
+    assert key_of(pin_command(command, folder)) == before
+
+
+def test_once_a_store_has_seen_the_code_its_dates_no_longer_matter(folder, tmp_path):
+    store, command, file = Store(str(tmp_path / "store")), [sys.executable, "-m", "trainer"], folder / "layers.py"
+    first = pin_command(command, folder)
+    models = {"proxy": ModelInputs(checkpoints=[], backend=first)}
+    record_first_code(Resolved.model_construct(models=models), store)
+    os.utime(file, (0, first.code.changed + 60))
+    assert dated_by_content(pin_command(command, folder), store) == first
+    file.write_text("WIDTH = 3\n")
+    os.utime(file, (0, 0))
+    assert dated_by_content(pin_command(command, folder), store).code.changed > time.time()
+
+
 def test_a_script_that_imports_only_libraries_has_no_other_code(folder):
     assert pin_command([sys.executable, "alone.py"], folder).code is None
 
@@ -61,51 +108,6 @@ def test_a_script_that_imports_only_libraries_has_no_other_code(folder):
 def test_an_installed_program_counts_by_its_package(folder):
     files = pin_command([sys.executable.replace("bin/python", "bin/pytest").rstrip("0123456789.")], folder).code.files
     assert any("/_pytest/" in file for file in files)
-
-
-PATTERN = r" ?\p{L}++|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++|\s+(?!\S)|\s+"
-META = {"total_batch_size": 1024, "model_config": {"sequence_len": 128}}
-
-
-@pytest.fixture(scope="module")
-def encoding(corpus):
-    text = "".join(row["text"] for row in read_jsonl(corpus / "pool" / "algebra.jsonl"))[:6000]
-    ranks = bpe_train(text, 400, PATTERN, visualise=None)
-    return tiktoken.Encoding("own", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={"<|bos|>": 400})
-
-
-@pytest.fixture
-def home(encoding, corpus, tmp_path, monkeypatch):
-    """An installation: a checkout, its inputs, a base, and the tasks as mixclimb reads them."""
-    home = tmp_path / "home"
-    checkout = shutil.copytree(ROOT / "tests" / "support" / "nanochat", home / "checkout")
-    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.invalid commit -qm one"):
-        subprocess.run(["git", *command.split()], cwd=checkout, check=True)
-    task = (corpus / "tasks" / "algebra.jsonl").read_bytes()
-    files = {
-        "tokenizer/tokenizer.pkl": pickle.dumps(encoding),
-        "eval_bundle/core.yaml": b"icl_tasks: []",
-        "eval_stem/eval_data/arc_easy.jsonl": task,
-        "eval_stem/eval_data/mmlu_stem.jsonl": task,
-        "base/model_999.pt": b"not this one",
-        "base/meta_999.json": b"{}",
-        "base/model_1000.pt": b"{}",
-        "base/meta_1000.json": json.dumps(META).encode(),
-    }
-    for name, content in files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_bytes(content)
-    write_jsonl(
-        home / "task.jsonl", [{"question": f"Solve x + {n}", "choices": list("abcd"), "answer": 0} for n in range(30)]
-    )
-    for name, value in {
-        "MIXCLIMB_NANOCHAT": checkout,
-        "NANOCHAT_BASE_DIR": home,
-        "MIXCLIMB_DEVICE": "cpu",
-        "STAND_IN_PID": home / "pid",
-    }.items():
-        monkeypatch.setenv(name, str(value))
-    return home
 
 
 def test_a_file_behind_an_option_counts_by_its_content(tmp_path):

@@ -18,6 +18,10 @@ _WORD = re.compile(r"""[^\s"'`;&|()<>=]+""")
 _PYTHON = re.compile(r"python[\d.]*")
 _SHELL = re.compile(r"#!.*\b(ba|z|da)?sh\b")
 _MODULE = re.compile(r"[A-Za-z_][\w.]*")
+_MODULE_OPTION = re.compile(r"-[BEIOsSu]*m|--module")
+_SETTINGS = (".yaml", ".yml", ".toml")  # Not JSON, which scripts often write anew for each run.
+_COMMENT_OR_CONTINUATION = re.compile(r"^\s*#.*|\\\n", re.MULTILINE)
+_REDIRECTION = re.compile(r">\s*([^\s;&|]+)")
 _SEARCH_SECONDS = 120
 
 
@@ -48,44 +52,65 @@ def digest_of_code(files: list[str]) -> str:
 
 
 def _code_of(command: list[str], folder: Path) -> set[Path]:
-    """Follows shell scripts to the Python that they start, and that to what it imports."""
-    texts, shell_scripts, scripts, modules = [" ".join(command)], set[Path](), set[Path](), set[str]()
-    pythons = []
+    """Follows shell scripts to their settings and to the Python that they start, and that to what it imports."""
+    texts, homes, words = [" ".join(command)], [folder], list[str]()
+    found, scripts, search_path = set[Path](), set[Path](), list[Path]()
+    pythons, written = [], set[str]()
     while texts:
-        words = _WORD.findall(texts.pop())
-        modules.update(name for option, name in pairwise(words) if option in ("-m", "--module"))
-        modules.update(word[2:] for word in words if word.startswith("-m") and any(map(_is_python, words)))
-        for word in words:
+        text = _COMMENT_OR_CONTINUATION.sub(" ", texts.pop())
+        written.update(Path(name.strip("\"'")).name for name in _REDIRECTION.findall(text))
+        new_words = _WORD.findall(text)
+        words += new_words
+        for before, word in pairwise(["", *new_words]):
             if _is_python(word):
                 pythons.append(shutil.which(folder / word if "/" in word else word))
-            # A script often finds its neighbours through a variable, as in "$HERE/train.py".
-            name = word.partition("/")[2] if word.startswith(("$", "/")) else word
-            places = [folder / word, *(script.parent / name for script in shell_scripts)]
-            for path in (place.resolve() for place in places if os.path.isfile(place)):  # noqa: PTH113
+            if before in ("cd", "pushd", "PYTHONPATH"):
+                named = [place for part in word.split(":") for place in _places(part, homes) if place.is_dir()]
+                search_path += named
+                homes += [] if before == "PYTHONPATH" else named
+            places = _places(f"{word}/__main__.py" if _is_python(before) else word, homes) + _places(word, homes)
+            for path in filter(Path.is_file, places):
                 with path.open(errors="replace") as file:
                     first_line = file.readline(200)
                 if path.suffix == ".py" or (first_line.startswith("#!") and "python" in first_line):
                     scripts.add(path)
                     pythons.append(shutil.which(first_line[2:].split()[-1]) if first_line.startswith("#!") else None)
-                elif (path.suffix == ".sh" or _SHELL.match(first_line)) and path not in shell_scripts:
-                    shell_scripts.add(path)
+                elif (path.suffix == ".sh" or _SHELL.match(first_line)) and path not in found:
+                    found.add(path)
+                    homes.append(path.parent)
                     texts.append(path.read_text(errors="replace"))
-    modules = set(filter(_MODULE.fullmatch, modules))
-    if not scripts and not modules:
-        return shell_scripts
+                elif path.suffix in _SETTINGS and path.name not in written:
+                    found.add(path)
+    modules = {name for option, name in pairwise(words) if _MODULE_OPTION.fullmatch(option)}
+    imports = set[str]()
+    if any(map(_is_python, words)):
+        modules |= {word[2:] for word in words if word.startswith("-m")}
+        imports = {name.rstrip(",") for word, name in pairwise(words) if word in ("import", "from")}
+    request = {
+        "scripts": sorted(map(str, scripts)),
+        "modules": sorted(filter(_MODULE.fullmatch, modules)),
+        "imports": sorted(filter(_MODULE.fullmatch, imports)),
+    }
+    if not any(request.values()):
+        return found
     python = next((str(each) for each in pythons if each and _is_python(str(each))), sys.executable)
-    return shell_scripts | _imported(python, scripts, modules, folder)
+    return found | _imported(python, request | {"folders": [*map(str, search_path), str(folder)]}, folder)
+
+
+def _places(word: str, homes: list[Path]) -> list[Path]:
+    """Lists the files and folders that a word may name. A variable, as in "$HERE/train.py", stands for any home."""
+    name = word.partition("/")[2] if word.startswith(("$", "/")) else word
+    places = [homes[0] / word, *(home / name for home in homes)]
+    return list(dict.fromkeys(place.resolve() for place in places if os.path.exists(place)))  # noqa: PTH110
 
 
 def _is_python(word: str) -> bool:
     return bool(_PYTHON.fullmatch(word.rpartition("/")[2]))
 
 
-def _imported(python: str, scripts: set[Path], modules: set[str], folder: Path) -> set[Path]:
+def _imported(python: str, request: dict[str, list[str]], folder: Path) -> set[Path]:
     """Asks the trainer's own Python, since only that knows where its packages are."""
-    program = Path(__file__).with_name("imports_program.py").read_text(encoding="utf-8")
-    request = json.dumps({"scripts": sorted(map(str, scripts)), "modules": sorted(modules)})
-    command = [python, "-c", program, request]
+    command = [python, str(Path(__file__).with_name("imports_program.py")), json.dumps(request)]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=_SEARCH_SECONDS)
     if result.returncode:
         cause = result.stderr.strip().rpartition(os.linesep)[2]

@@ -21,6 +21,7 @@ from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_other_namespaces
 from mixclimb.run.resolve.command import pin_command
 from mixclimb.run.resolve.export_folder import inspect_export_folder
+from mixclimb.run.resolve.first_code import dated_by_content
 from mixclimb.run.resolve.installations import NanochatInstallation
 from mixclimb.run.resolve.models import as_listed, is_folder, pin_hub_model, pin_small_model
 from mixclimb.run.resolve.precision import precisions_of
@@ -108,17 +109,17 @@ def _pin_model(field: str, model: Model, store: Store, folder: Path | None) -> M
             in_a_folder = model.backend == "nanochat" or is_folder(name, folder)
             checkpoints.append(as_listed(list_files(name, folder)) if in_a_folder else pin_hub_model(name))
     with blaming(f"{field}.command" if model.command else f"{field}.backend"):
-        backend = _pin_backend(model, folder)
+        backend = _pin_backend(model, store, folder)
     precisions = precisions_of(model, store, trains_here=folder is not None)
     return ModelInputs(checkpoints=checkpoints, backend=backend, precisions=precisions)
 
 
-def _pin_backend(model: Model, folder: Path | None) -> BackendRef | None:
+def _pin_backend(model: Model, store: Store, folder: Path | None) -> BackendRef | None:
     match model.backend:
         case "builtin":
             return None
         case "command":
-            return pin_command(model.command or [], folder)
+            return dated_by_content(pin_command(model.command or [], folder), store)
         case "nanochat":
             return NanochatInstallation.here().identity()
     assert_never(model.backend)
