@@ -8,7 +8,7 @@ from math_verify import parse, verify
 
 from mixclimb.evaluate.final_answers import marked_answer, sentences, without_aside, without_reasons
 from mixclimb.evaluate.notation import plain, with_decimal_points
-from mixclimb.evaluate.quantities import WORD, Quantity, in_digits, last_quantity, units_agree
+from mixclimb.evaluate.quantities import WORD, Quantity, in_digits, last_quantity, symbols_clash, units_agree
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,300}(?:\.\d{1,300})?|\.\d{1,300})(?:[eE][-+]?\d{1,3})?")
 # Dates, times, ranges, scores, versions and names such as B12 are not sums or products.
@@ -18,7 +18,11 @@ _ITEM_END = re.compile(r",? and |, |; |,(?=\d)")
 _FOLLOWS_AN_ANSWER = {"is", "was", "are", "were"}
 _LEADS_TO_AN_ANSWER = _FOLLOWS_AN_ANSWER | {"be", "s", "in", "on", "at", "by", "get", "called", "named", "option"}
 _DOUBT = re.compile(r"\b(?:not|never|neither|or)\b|n't\b", re.IGNORECASE)
-_DENIED = re.compile(r"(?:\bnot|n't|\b(?:more|less|fewer|greater) than)(?: be)? $")
+_DENIED = re.compile(r"(?:\bnot|n't|\b(?:more|less|fewer|greater) than|\d out of)(?: be)? $")
+_NAME = r"(?!(?:So|Only|Just|About|Around|Then|Thus|Hence|Therefore|Total|Answer|[A-Z][a-z]{3,}ly) )[A-Z]\w+ $"
+_LARGER_UNITS = {"minute": "hours?|hrs?|h", "second": "minutes?|min", "inch": "feet|foot|ft"}
+# The brackets of "Iron (III)" and "sin (x)" are a part of the answer.
+_REMARK = re.compile(r"(.*\w{2}) \((?![IVX]+\))[^()]*\w{2}[^()]*\)")
 _CALCULATION = re.compile(r"\d ?[+*=] ?\$?\d")
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q|Problem):")
 _FORMULA = re.compile(r"(?<!\\)\$([^$]+)\$(?!\d)")
@@ -28,10 +32,15 @@ _BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 def is_right(output: str, solution: str) -> bool:
     output = _NEXT_QUESTION.split(output)[0]
     if output.casefold().split() == solution.casefold().split():
-        return True
+        return not symbols_clash(output, solution)
     marked = marked_answer(solution)
     gold = _conclusion(solution) if marked is None else marked
+    remark = _REMARK.fullmatch(gold)
+    if remark and not _is_formula(gold) and "(" not in plain(output) and is_right(output, remark[1]):
+        return True
     given = _statement(output, gold)
+    if symbols_clash(given, gold):
+        return False
     # A problem in mathematics takes its several solutions in any order.
     any_order = "\\boxed" in solution or " and " in gold
     return _agree(given, gold, any_order) or _agree(with_decimal_points(given), with_decimal_points(gold), any_order)
@@ -44,7 +53,7 @@ def _conclusion(solution: str) -> str:
     is_worked = is_sentence or (_CALCULATION.search(whole) and WORD.search(whole))
     if not is_worked or (result := last_quantity(parts[-1])) is None:
         return whole
-    is_name = re.search(r"\b(?!So|Only|About|Then)[A-Z]\w+ $", result.before) and "=" not in result.value
+    is_name = re.search(rf"\b{_NAME}", result.before) and "=" not in result.value
     stated = parts[-1].removeprefix(result.before).removesuffix(result.after)
     return whole if is_name else stated.rpartition("=")[2].strip()
 
@@ -93,13 +102,24 @@ def _is_formula(text: str) -> bool:
 def _bare(text: str) -> Quantity | None:
     """Returns the quantity, if the text is nothing else. "Apollo 11" and "12 Angry Men" are names."""
     found = last_quantity(re.sub(r"^(?:about|approximately|around) ", "", text, flags=re.IGNORECASE))
-    if found is None or found.before.strip() or found.after or re.search(r" [A-Z][a-z]{2}", text):
+    if (
+        found is None
+        or found.before.strip()
+        or found.after
+        or re.search(r" (?!Celsius|Fahrenheit|Kelvin)[A-Z][a-z]{2}", text)
+    ):
         return None
     return found
 
 
 def _same_quantity(found: Quantity, wanted: Quantity, any_order: bool) -> bool:
     if not units_agree(found.unit, wanted.unit) or _DENIED.search(found.before):
+        return False
+    # "Route 66" is not 66 km, and "2 hours 30 minutes" is not 30 minutes.
+    if wanted.unit and not found.unit and re.search(rf"(?:^|\b(?:is|was|on|[Tt]he) ){_NAME}", found.before):
+        return False
+    larger = _LARGER_UNITS.get(" ".join(found.unit))
+    if larger and re.search(rf"\d ?(?:{larger}) (?:and )?$", found.before):
         return False
     value = found.value if "=" in wanted.value else found.value.rpartition("=")[2].strip()
     if _NUMBER.fullmatch(wanted.value):
@@ -172,5 +192,6 @@ def _same_words(given: str, gold: str, any_order: bool) -> bool:
 
 def _words(text: str) -> list[str]:
     """Returns a text's words without case, punctuation, a list's "and" or articles. The A of "vitamin A" stays."""
+    text = text.replace(" & ", " and ")
     text = re.sub(r"\b(?:[Tt]he|[Aa]n|a|^A|and) (?!is\b)(?=\w)", "", re.sub(r"(?<=\b\w)\.(?=[^\W\d]\b)", "", text))
     return _TOKEN.findall(re.sub(r"\b0(?=\d:\d\d)", "", text).casefold())

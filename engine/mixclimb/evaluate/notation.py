@@ -13,7 +13,8 @@ _SYMBOLS = str.maketrans(
     | {chr(0x2080 + digit): str(digit) for digit in range(10)}
     | dict.fromkeys("\u2212\u2013\u2011", "-")
     | dict.fromkeys('"`\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d', "")
-    | {"\u2018": "'", "\u2019": "'", "\u3002": ". ", "\u3001": ", ", "\u2014": " ; "}
+    | {"\u2018": "'", "\u2019": "'", "\u3001": ", ", "\u060c": ", ", "\u2014": " ; "}
+    | dict.fromkeys("\u3002\u0964\u06d4\u0589\u1362\u17d4\u104b", ". ")
     | {"\u00d7": r"\times ", "\u00f7": "/", "\u03c0": r"\pi ", "\u00bd": " 1/2", "\u00bc": " 1/4", "\u00be": " 3/4"}
 )
 _RAISED = "\u207b\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"

@@ -39,6 +39,7 @@ WORD = re.compile(
 )
 _JOINING = ("and", "or")
 _SYMBOL = re.compile("[$€£¥₹¢]")
+_CASED_SYMBOL = re.compile(r"\d ?([mM](?:[mgWVJ]|Wh|Hz|Pa)|[MGT][bB])\b")
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,12 @@ def units_agree(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     if ["degree"] in (first, second):
         return first[:1] == second[:1]
     return sorted(first) == sorted(second)
+
+
+def symbols_clash(one: str, other: str) -> bool:
+    """Says whether two texts have units that only their case tells apart, as mW and MW, or Mb and MB."""
+    first, second = (set(_CASED_SYMBOL.findall(text)) for text in (one, other))
+    return any(each.casefold() == rival.casefold() for each in first - second for rival in second - first)
 
 
 def _measure(unit: tuple[str, ...]) -> list[str]:

@@ -4,6 +4,15 @@ from mixclimb.evaluate.answers import is_right
 
 # Each is a reply, and then the solution.
 RIGHT = [
+    ("Mount Everest", "Mount Everest (8849 m)"),
+    ("It is sodium.", "Sodium (Na)"),
+    ("1969", "1969 (Apollo 11)"),
+    ("दिल्ली।", "दिल्ली"),
+    ("25 °C", "25 degrees Celsius"),
+    ("Rock & Roll", "rock and roll"),
+    ("Roughly 66", "66 km"),
+    ("5 KM", "5 km"),
+    ("Room 12", "12"),
     ("**Paris**", "Paris"),
     ("*Paris*.", "Paris"),
     ("__Paris__", "Paris"),
@@ -136,6 +145,17 @@ RIGHT = [
     ("10 am", "10:00 AM"),
 ]
 WRONG = [
+    ("Route 66", "66 km"),
+    ("It is the Boeing 747.", "747 people"),
+    ("5 mm", "5 Mm"),
+    ("It gives 5 mW.", "5 MW"),
+    ("8 Gb", "8 GB"),
+    ("K2 (8849 m)", "Mount Everest (8849 m)"),
+    ("Mercury (element)", "Mercury (planet)"),
+    ("Iron", "Iron (III)"),
+    ("2 hours 30 minutes", "30 minutes"),
+    ("3 out of 4", "4"),
+    ("Gemini 11", "They flew on Soyuz 11."),
     ("Gemini 11", "Apollo 11"),
     ("11", "Apollo 11"),
     ("The answer is Gemini 11.", "Apollo 11"),
