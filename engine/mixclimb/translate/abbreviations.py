@@ -12,7 +12,8 @@ _BEFORE_NUMBERS = {
     "eq eqn eqns eqs esp est et etc ex exc excl exh exod exp ext fasc fax fig figs fl fol fols gal gen govt heb ibid "
     "illus inc incl inv isa iss lat lb lbs lem lev lib loc ltd matt max min misc mod no nos num obs op opp orig oz par "
     "para paras pat ph pl pop pos prob proc prop prov ps pt pub publ qty ref refs reg rel rep res resp rev rom rte "
-    "sched sec secs sect sep sept seq ser sq stat ste subsec sup supp suppl tab tel temp univ var ver vol vols wt yr",
+    "sched sec secs sect sep sept seq ser sq stat ste subsec sup supp suppl tab tel temp univ var ver vol vols wt yr "
+    "alg algo assump conj corol defn exer propn rem theor",
     "de": "abb abs anh anl anm aufl ausg bzw ebd evtl geb gem gest ggf inkl jh kap lit mind mio mrd nr rd sog usw ziff",
     "fr": "av apr boul éd env ex livr réf suiv tél",
     "es": "aprox apdo dcha ej izq máx mín núm pág págs párr sig",
@@ -27,7 +28,7 @@ _BEFORE_NUMBERS = {
 }
 _BEFORE_ANYTHING = {
     "en": "adm asst atty brig capt cf cmdr cpl dr drs fr ft gov hon insp lt maj messrs mlle mme mr mrs ms mt pres prof "
-    "pvt sen sgt supt viz vs",
+    "pvt sen sgt suppl supt viz vs",
     "de": "bspw bzgl bzw dipl evtl ggf hl hr hrsg ing inkl sog vgl zzgl",
     "fr": "mgr mm mmes pr ste",
     "es": "avda dña dra ing lic sr sra sres srta sta sto",

@@ -16,6 +16,7 @@ from mixclimb.translate.number_words import HAN_POWERS, powers_of_ten
 _NUMBER = re.compile(r"\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,:]\d+)*")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:([.,' ])(?:\d{2,3}\2)*\d{3}))(?:(?!\2)[.,](\d+))?")
 _DECIMAL = re.compile(r"\d+(?:[.,]\d+)?")
+_LONE_POINT = re.compile(r"(?<![\w.])\.")
 _LETTER = re.compile(r" ?(k|m|b|t)\b")
 _LETTER_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12}
 _HAN_DIGITS = {digit: at for digits in ("〇一二三四五六七八九", "零壹两", "零壹兩") for at, digit in enumerate(digits)}
@@ -36,7 +37,7 @@ class Amount:
     power: int = 0
     """The exponent of a word such as "million" after it."""
     others: frozenset[Decimal] = frozenset()
-    """What it may also mean: "5m" may be five million, and the 1 of "1万5千" is a part of 15,000."""
+    """What it may also mean: "5m" may be five million, ".05" is 0.05, and the 1 of "1万5千" is part of 15,000."""
     currency: str | None = None
 
     @property
@@ -60,7 +61,9 @@ def amounts_in(text: str, language: str, *, either_separator: bool) -> list[Amou
         bare = _readings(found[0], decimal_signs)
         power, end = _power_at(text, found.end(), language)
         amount = Amount(found[0], found.start(), end, bare, power)
-        if not power and (letter := _LETTER.match(text, end)):
+        if found[0].isdecimal() and _LONE_POINT.search(text, max(0, found.start() - 1), found.start()):
+            amount = replace(amount, others=frozenset([Decimal(f".{found[0]}").scaleb(power)]))
+        elif not power and (letter := _LETTER.match(text, end)):
             scaled = frozenset(value.scaleb(_LETTER_POWERS[letter[1]]) for value in bare)
             amount = replace(amount, others=scaled, end=letter.end())
         amounts.append(replace(amount, currency=currencies_of(language).beside(text, amount.start, amount.end)))

@@ -63,7 +63,7 @@ class _Text:
 
     def _is_several(self, amount: Amount) -> bool:
         """Tells a date, a time or two numbers side by side from a number with separators."""
-        return not amount.bare or bool(re.fullmatch(r"\d\d?\.\d\d?|\d+ \d+", amount.written))
+        return not amount.bare or bool(re.fullmatch(r"\d\d?\.\d\d?|\d+ [1-9]\d*", amount.written))
 
     def has(self, value: Decimal) -> bool:
         return value in self.values or (value == int(value) and spells(self.text, int(value), self.language))

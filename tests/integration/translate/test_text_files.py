@@ -13,4 +13,5 @@ def test_each_text_file_becomes_a_row(inline, chat, rows, tmp_path, kind):
         (books / f"{number}.txt").write_text(row["text"])
     document = shard(books, chat.translator(), output={"format": kind})
     document["spec"]["source"]["textColumn"] = "page.body"
-    assert rows_in(inline.run(document).output) == [{"page": {"body": in_german(row["text"])}} for row in rows[:3]]
+    wanted = [{"id": f"{at}.txt:1", "page": {"body": in_german(row["text"])}} for at, row in enumerate(rows[:3])]
+    assert rows_in(inline.run(document).output) == wanted

@@ -15,6 +15,7 @@ from mixclimb.translate.chunks import sentence_starts
         ("en", "It lasts approx. three hours, incl. breaks, at a temp. of 20 degrees."),
         ("en", "It is in the Xanth. 12, as the Rhod. 3."),
         ("en", "J. R. R. Tolkien met John F. Kennedy, Capt. Cook and Prof. Lee."),
+        ("en", "By Corol. 2 and Alg. 1 it holds, as Suppl. Fig. 3 shows."),
         ("en", "So did I.|Then we left."),
         ("en", "The bridge is red.|4 of them are left."),
         ("en", "It took 5 ms.|Then it stopped."),

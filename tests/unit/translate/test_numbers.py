@@ -15,6 +15,8 @@ CASES = [
     ("de", "3.5 percent", ["3,5 %"], ["35 %", "5,3 %", "3 %"]),
     ("de", "in vol. 4", ["in Band 4", "im vierten Band", "in Bd. IV"], ["im Band", "in Band 5", "in Band fünf"]),
     ("de", "25 of 300", ["fünfundzwanzig von dreihundert"], ["zwanzig von 300"]),
+    ("de", "p < .05", ["p < 0,05", "p < .05"], ["p < 0,5"]),
+    ("fr", "345 users", ["345 usagers"], ["345 000 usagers"]),
     ("de", "1 book", ["ein Buch"], ["7 Bücher"]),
     ("de", "2.5 billion", ["2,5 Milliarden", "2,5 Mrd.", "2.500 Millionen"], ["2,5 Billionen", "2,5 Millionen", "2,5"]),
     ("de", "5 to 6 million", ["5 bis 6 Mio.", "5 Millionen bis 6 Millionen", "fünf bis sechs Millionen"], ["6 Mio."]),

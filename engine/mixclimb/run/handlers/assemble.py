@@ -5,13 +5,13 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from mixclimb.corpus.formats import PARQUET_FILE
-from mixclimb.corpus.rows import write_json_rows
+from mixclimb.corpus.rows import Row, write_json_rows
 from mixclimb.errors import blaming
 from mixclimb.export.layout import write_file
 from mixclimb.export.spool import Spool
 from mixclimb.run.resolve.translation_folder import replace_part
 from mixclimb.run.runtime.corpus import open_shard
-from mixclimb.run.runtime.share import ShareDocument, translations
+from mixclimb.run.runtime.share import ID, ShareDocument, translations
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
 from mixclimb.steps.base import NoResults
@@ -46,10 +46,15 @@ def _kept_rows(
     for _, of_file in groupby(chosen, key=lambda each: each[0].number):
         first = next(of_file)
         rows = (
-            (found.document.number, with_text(found.document.row, part.reading.text_column, text))
+            (found.document.number, with_text(_row(found), part.reading.text_column, text))
             for found, text, _ in chain([first], of_file)
         )
         yield first[0], rows
+
+
+def _row(found: ShareDocument) -> Row:
+    """Returns a document's row. That of a text file gets an id, as nothing else in it names the file."""
+    return {ID: found.id} | found.document.row if found.file.is_text else found.document.row
 
 
 def _file_by_file(contents: Contents, sink: Sink, workspace: Workspace) -> Iterator[Path]:
