@@ -16,11 +16,16 @@ _DESCRIBING_NAME = re.compile(
     r"|lang(uage)?|licen[cs]es?|tags|keywords|categories)|meta(data)?(\..*)?",
     re.IGNORECASE,
 )
-_OPTION_NAME = re.compile(r"[a-e]|(choices?|options?|op|endings?|distractor|sol)[._ ]?([a-e]|\d|text)?", re.IGNORECASE)
+_OPTION_NAME = re.compile(
+    r"[a-e]|(choices?|options?|op|endings?|distractor|sol|alternatives)[._ ]?([a-e]|\d|text)?|answer[._ ]?[a-e\d]",
+    re.IGNORECASE,
+)
 _ANSWER_NAME = re.compile(
-    r"(.*_)?(answers?|solution|target|gold|completion|response|output)([._]?(key|index|idx|text))?", re.IGNORECASE
+    r"(.*_)?(answers?|solution|target|gold|correct|ground_truth|completion|response|output)([._]?(key|index|idx|text))?",
+    re.IGNORECASE,
 )
 _LETTER, _SPACE_OR_OTHER_SCRIPT = re.compile(r"[^\W\d_]{2}"), re.compile(r"\s|[^\x00-\x7f]")
+_HASHES = re.compile(r"(?=.*\d)[\da-f\s,;-]+", re.IGNORECASE)
 _JSON_START = re.compile(r"""\s*(\[\s*)?\{\s*["']""")
 # Beside the longest column, one with a tenth as much text, or with a few words in each row, could be meant too.
 _RIVAL_SHARE, _RIVAL_CHARACTERS = 0.1, 20
@@ -157,4 +162,5 @@ def _prose_in(value: object) -> int:
 
 def _is_prose(text: str) -> bool:
     """Says whether it has words. Null bytes mark an image or the like."""
-    return bool(_SPACE_OR_OTHER_SCRIPT.search(text) and _LETTER.search(text)) and "\0" not in text
+    has_words = _SPACE_OR_OTHER_SCRIPT.search(text) and _LETTER.search(text) and not _HASHES.fullmatch(text)
+    return bool(has_words) and "\0" not in text

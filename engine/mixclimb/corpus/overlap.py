@@ -48,7 +48,7 @@ class Overlaps:
         for text in texts:
             starts.append(len(words))
             # No example has word 0, so no run reaches across an unknown word, or from one text into the next.
-            words += [self._numbers.get(word, 0) for word in split_words(_in_thousands(_without_lakhs(folded(text))))]
+            words += [self._numbers.get(word, 0) for word in split_words(_in_thousands(_plain(text)))]
             words.append(0)
             if len(words) > _BATCH_WORDS:
                 yield from self._find_in_batch(np.array(words, np.uint64), starts, first)
@@ -79,15 +79,16 @@ def _in_thousands(text: str) -> str:
     return _LONG_NUMBER.sub(parted, text)
 
 
-def _without_lakhs(text: str) -> str:
-    """Removes the commas of India's way with numbers, which writes 1,20,000 for 120,000."""
-    return _LAKHS.sub(lambda digits: digits[0].replace(",", ""), text)
+def _plain(text: str) -> str:
+    """Folds a text, and removes the commas of India's way with numbers, which writes 1,20,000 for 120,000."""
+    # The capital of Turkish's dotless i folds to a dotted one.
+    return _LAKHS.sub(lambda digits: digits[0].replace(",", ""), folded(text).replace("\u0131", "i"))
 
 
 def _pieces(example: str) -> tuple[list[str], list[int]]:
     """Returns an example's words with long numbers parted, and their sizes. A number counts once, at its end."""
     pieces, sizes = [], []
-    for word in split_words(_without_lakhs(folded(example))):
+    for word in split_words(_plain(example)):
         parts = _in_thousands(word).split()
         pieces += parts
         sizes += [0 for _ in parts[1:]] + [size_of(word)]

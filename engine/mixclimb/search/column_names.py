@@ -21,7 +21,9 @@ _UNITS = {
     "perplexity": _any_of(r"ppl|perplexity"),
     "accuracy": _any_of(r"(?<!grad )(?<!gradient )acc|accuracy|f 1|em|exact match|pass|bleu|chrf|rouge|auc"),
 }
-_ABOUT_A_SCORE = _any_of(r"min|max|best|std|stdev|stddev|stderr|sem|var|scale|weight|coeff?|aux|z|smoothed|ema")
+_ABOUT_A_SCORE = _any_of(
+    r"min|max|best|std|stdev|stddev|stderr|sem|var|scale|weight|coeff?|aux|z|smoothed|ema|rank|delta|diff|init(ial)?"
+)
 _OF_TRAINING = _any_of("train|training")
 _HELD_OUT = _any_of("val|valid|validation|eval|evaluation|dev|test|held ?out")
 _GAIN = _any_of("score|reward")

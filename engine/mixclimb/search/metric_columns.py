@@ -48,10 +48,12 @@ def _likely_scores(scores: dict[str, Floats]) -> list[str]:
 def _doubt(scores: dict[str, Floats], own_file: bool, maximize: bool) -> str | None:
     """Says why these columns may not all be scores of one kind, if they may not."""
     unknown = {name: cells for name, cells in scores.items() if not unit_of(name) and cells.size}
+    # An accuracy is at most 1 or a percentage, and a log-likelihood is negative.
+    none_like_a_loss = len(unknown) == len(scores) and not any(1 < cells.max() <= 10 for cells in unknown.values())
     for name, cells in unknown.items():
         if (cells == cells.round()).all() and (len(scores) > 1 or cells.min() > _OUT_OF_SCALE):
             return f"{name} holds only whole numbers, and may be no score"
-        if not maximize and (may_be_a_gain(name) or (len(scores) == 1 and cells.min() >= 0 and cells.max() <= 1)):
+        if not maximize and (may_be_a_gain(name) or (none_like_a_loss and (own_file or len(scores) == 1))):
             return f"{name} may be a loss, or a score to --maximize"
     if len(scores) == 1:
         return None

@@ -105,3 +105,8 @@ def test_it_agrees_with_comparing_every_run():
     ]
     assert len(expected) > 100
     assert [number for number, _ in Overlaps([map(" ".join, examples)], 13).find(map(" ".join, texts))] == expected
+
+
+def test_turkish_is_found_in_capitals():
+    question = "Işık hızı boşlukta saniyede kaç kilometre olarak kabul edilir?"  # noqa: RUF001
+    assert list(Overlaps([[question]], 13).find([question.upper()])) == [(0, {0})]

@@ -122,6 +122,7 @@ def test_a_few_runs_of_many_rounded_weights_are_all_weights(reading):
     ("scores", "options", "wanted"),
     [
         ({"wiki": LOSS}, {}, ["wiki"]),
+        ({"val_loss": LOSS, "val_loss_rank": 1 + RUNS, "val_loss_init": LOSS + 1}, {}, ["val_loss"]),
         ({"train_loss": LOSS}, {}, ["train_loss"]),
         ({"wiki_loss": LOSS, "code_loss": 2.5}, {}, ["code_loss", "wiki_loss"]),
         ({"loss": LOSS, "loss_scale": 1024 + RUNS, "f1": LOSS / 7}, {}, ["loss"]),
@@ -144,6 +145,8 @@ def test_scores_with_one_reading_are_taken(reading, scores, options, wanted):
         ({"wiki": LOSS, "mmlu": LOSS / 7}, "mmlu, wiki may not all be"),
         ({"mmlu": LOSS / 7}, "mmlu may be a loss, or a score to --maximize"),
         ({"val_loss": LOSS, "steps_to_loss": 900 + RUNS}, "steps_to_loss is far larger than val_loss"),
+        ({"mmlu": 10 * LOSS + 0.01}, "mmlu may be a loss"),
+        ({"log_likelihood": -LOSS}, "log_likelihood may be a loss"),
         ({"score": LOSS}, "score may be a loss"),
         ({"metric.loss": LOSS, "metric.Runtime": 3600 + RUNS}, "Runtime is far larger than loss"),
         ({"Runtime": 3600 + RUNS}, "no column of losses"),
@@ -152,6 +155,11 @@ def test_scores_with_one_reading_are_taken(reading, scores, options, wanted):
 def test_scores_with_two_readings_are_asked_about(reading, scores, message):
     with pytest.raises(BadInputError, match=message):
         reading(WEIGHTS | scores)
+
+
+def test_a_file_of_metrics_that_may_all_be_accuracies_is_asked_about(reading):
+    with pytest.raises(BadInputError, match="may be a loss, or a score to --maximize"):
+        reading({"run": RUNS} | WEIGHTS, {"run": RUNS, "mmlu": LOSS / 7, "arc": LOSS / 8})
 
 
 def test_a_file_of_metrics_is_doubted_where_one_would_swamp_the_others(reading):
