@@ -44,9 +44,8 @@ class Scorer:
         ]
         outputs = self._outputs(examples, prompts)
         bits = bits_of_endings(self.model, [question for question, _ in asked], self.context)
-        return [
-            _score(each, bits[at], asked[at][1], outputs.get(at)) for at, each in enumerate(with_distinct_ids(examples))
-        ]
+        distinct = with_distinct_ids(examples)
+        return [_score(each, bits[at], asked[at][1], outputs.get(at)) for at, each in enumerate(distinct)]
 
     def _question(self, prompt: list[int], wholes: list[list[int]]) -> tuple[Question, int]:
         """Returns the question, and how many bytes of the prompt are scored with each ending.

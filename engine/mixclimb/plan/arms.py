@@ -12,7 +12,7 @@ from mixclimb.mixture.quotas import rows_in
 from mixclimb.plan.limits import supply_limits
 from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.setup import Feed, Setup
-from mixclimb.plan.train import plan_child_mixture, plan_feed, quotas
+from mixclimb.plan.train import plan_as_child, plan_feed, quotas
 from mixclimb.steps.search import Judge
 
 
@@ -72,7 +72,7 @@ def plan_verdicts(
 
 def _plan_arm(plan: Plan, setup: Setup, mixture: ArmMixture) -> Arm | None:
     name, weights, feed = mixture.name, mixture.weights, setup.feed
-    child_plan, outcome = plan_child_mixture(plan, "TargetArm", setup, weights)
+    child_plan, outcome = plan_as_child(plan, "TargetArm", setup, weights)
     state: ChildState = "finished" if outcome else "running"
     plan.adopt(Child("TargetArm", name, setup, {"weights": weights}, state, tuple(child_plan.wanted)), child_plan)
     if outcome is None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, assert_never
 from mixclimb.api.presets import Architecture
 from mixclimb.api.training import Model
 from mixclimb.errors import BadInputError
-from mixclimb.plan.decks import FinishedDecks
+from mixclimb.plan.decks import DeckSet
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.setup import BaseFiles, Feed, Setup, TaskPart, rows_handed
 from mixclimb.steps.base import Done, Step
@@ -60,11 +60,11 @@ class Builtin:
         return [schedule.rows]
 
     def pretraining_step(
-        self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: FinishedDecks
+        self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: DeckSet
     ) -> TrainingStep:
         return Pretrain(**run, architecture=shape, tokenizer=tokenizer)
 
-    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> TrainingStep:
+    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: DeckSet) -> TrainingStep:
         return Anneal(**run, checkpoint=base.checkpoint, optimiser=base.optimiser)
 
     def scoring_step(self, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]) -> Step[Measured]:
@@ -95,7 +95,7 @@ class Command(Builtin):
 
     ref: CommandRef
 
-    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> TrainingStep:
+    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: DeckSet) -> TrainingStep:
         return _outsourced(self.ref, run, base, feed, decks)
 
     def trainer_protocol(self) -> tuple[str, dict[str, str]]:
@@ -129,12 +129,12 @@ class Nanochat(Builtin):
         return [2 * rows_handed(schedule, outsourced=True), 1]
 
     def pretraining_step(
-        self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: FinishedDecks
+        self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: DeckSet
     ) -> TrainingStep:
         backend, validation = self.ref.for_training, decks.held_out(run["seed"], 1)
         return Outsource(**run, backend=backend, depth=shape.layers, tokenizer=tokenizer, validation=validation)
 
-    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> TrainingStep:
+    def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: DeckSet) -> TrainingStep:
         return _outsourced(self.ref.for_training, run, base, feed, decks)
 
     def scoring_step(self, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]) -> Step[Measured]:
@@ -162,6 +162,6 @@ def backend_of(ref: BackendRef | None) -> Builtin:
     assert_never(ref)
 
 
-def _outsourced(ref: BackendRef, run: RunFields, base: BaseFiles, feed: Feed, decks: FinishedDecks) -> Outsource:
+def _outsourced(ref: BackendRef, run: RunFields, base: BaseFiles, feed: Feed, decks: DeckSet) -> Outsource:
     validation = decks.held_out(run["seed"], len(feed.stock.names))
     return Outsource(**run, backend=ref, checkpoint=base.checkpoint, tokenizer=feed.tokenizer, validation=validation)

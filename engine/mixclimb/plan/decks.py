@@ -11,7 +11,7 @@ from mixclimb.steps.refs import Artifact, Grouping
 
 
 @dataclass(frozen=True)
-class FinishedDecks:
+class DeckSet:
     """Finished decks, from which runs draw their rows."""
 
     done: Done[DeckSizes]
@@ -37,7 +37,7 @@ class FinishedDecks:
 
 def plan_decks(
     plan: Plan, grouping: Grouping, rows: list[int], context: int, seeds: list[int], tokenizer: Artifact
-) -> FinishedDecks | None:
+) -> DeckSet | None:
     depths = [whole_blocks(tokens_for(count, context)) for count in rows]
     done = plan.need(Decks(grouping=grouping, depths=depths, seeds=seeds, tokenizer=tokenizer), "decks")
-    return FinishedDecks(done, seeds, context) if done else None
+    return DeckSet(done, seeds, context) if done else None

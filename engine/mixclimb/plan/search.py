@@ -10,7 +10,7 @@ from mixclimb.plan.evaluate import task_scores
 from mixclimb.plan.limits import ProposalLimits
 from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.setup import Setup
-from mixclimb.plan.train import plan_child_mixture
+from mixclimb.plan.train import plan_as_child
 from mixclimb.steps.search import Observation, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3
@@ -64,7 +64,7 @@ class SearchPlanner:
         plan, unfinished, failed_steps = self.plan, 0, dict[str, str]()
         for at, weights in enumerate(proposals.mixtures):
             role, named = f"proxy-{first + at:03}", self._named(weights)
-            child_plan, outcome = plan_child_mixture(plan, "ProxyExperiment", self.setup, named)
+            child_plan, outcome = plan_as_child(plan, "ProxyExperiment", self.setup, named)
             state: ChildState = "finished"
             failed = next((step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None)
             if failed:

@@ -9,7 +9,7 @@ from mixclimb.api.run_findings import Drawn, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.backends import backend_of
-from mixclimb.plan.decks import FinishedDecks, plan_decks
+from mixclimb.plan.decks import DeckSet, plan_decks
 from mixclimb.plan.evaluate import plan_scores, scoring_protocol
 from mixclimb.plan.plan import ChildKind, Plan, every
 from mixclimb.plan.precision import need_in_precision
@@ -23,8 +23,8 @@ _GENERAL_STREAM = 0
 
 @dataclass(frozen=True)
 class FeedDecks:
-    pool: FinishedDecks
-    general: FinishedDecks | None
+    pool: DeckSet
+    general: DeckSet | None
 
 
 def quotas(feed: Feed, weights: Mixture) -> list[int]:
@@ -35,7 +35,7 @@ def quotas(feed: Feed, weights: Mixture) -> list[int]:
     return apportion([weights.get(name, 0.0) for name in names], feed.pool_rows)
 
 
-def plan_general_decks(plan: Plan, feed: Feed) -> FinishedDecks | None:
+def plan_general_decks(plan: Plan, feed: Feed) -> DeckSet | None:
     assert feed.general is not None
     context = feed.schedule.context
     dealt = plan_decks(plan, ungrouped(feed.general), [feed.general_rows], context, feed.seeds, feed.tokenizer)
@@ -67,9 +67,7 @@ def plan_mixture(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) ->
     return MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
 
 
-def plan_child_mixture(
-    plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture
-) -> tuple[Plan, MixtureOutcome | None]:
+def plan_as_child(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) -> tuple[Plan, MixtureOutcome | None]:
     """Plans a mixture that a child will run, and returns the child's own plan with its outcome."""
     key = (kind, setup.digest, *weights.items())
     return plan.plan_child(key, lambda child_plan: plan_mixture(child_plan, kind, setup, weights))
@@ -110,7 +108,7 @@ def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Dr
 
 
 def _account(
-    feed: Feed, pool: FinishedDecks, seed: int, weights: Mixture, streams: dict[int, int] | None
+    feed: Feed, pool: DeckSet, seed: int, weights: Mixture, streams: dict[int, int] | None
 ) -> dict[str, Drawn]:
     context, total = feed.schedule.context, sum(weights.values())
     account = {}

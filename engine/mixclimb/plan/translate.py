@@ -16,42 +16,14 @@ from mixclimb.errors import BadInputError
 from mixclimb.plan.plan import Child, ChildState, Plan, every
 from mixclimb.plan.read import ScannedCorpus, plan_scans
 from mixclimb.plan.setup import ShardSetup
+from mixclimb.steps import filter as filtering
+from mixclimb.steps import translate
 from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
 from mixclimb.steps.base import Done
-from mixclimb.steps.filter import (
-    PILOT,
-    QUALITY_MODEL,
-    SCORES,
-    Gather,
-    Grade,
-    Imitate,
-    JudgeRef,
-    Score,
-    Shortlist,
-    Sieve,
-    Sieved,
-)
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.read import Scan
 from mixclimb.steps.refs import Artifact, ListedFile
 from mixclimb.steps.resolve import Resolved, TranslationInputs
-from mixclimb.steps.translate import (
-    ENTRIES,
-    MODEL,
-    QUARANTINE,
-    TEXTS,
-    Calibrate,
-    ChatRef,
-    Clusters,
-    Method,
-    Quantise,
-    Remember,
-    SentenceModelRef,
-    Share,
-    Translate,
-    Translated,
-    TranslatedShare,
-)
 from mixclimb.store import paths
 from mixclimb.translate.calibration import Calibration
 
@@ -61,8 +33,8 @@ _PILOT_FILES = 8
 _SAMPLES = 6
 _COMET_MODEL = "Unbabel/wmt22-cometkiwi-da"
 
-Pilot = tuple[Method, Done[Calibration]]
-Finished = dict[ShardOf, tuple[Translate, Done[Translated]]]
+Pilot = tuple[translate.Method, Done[Calibration]]
+Finished = dict[ShardOf, tuple[translate.Translate, Done[translate.Translated]]]
 
 
 def plan_source(plan: Plan, files: list[ListedFile], reading: Reading, column: str) -> ScannedCorpus | None:
@@ -87,16 +59,18 @@ def plan_pinned_shard(plan: Plan, setup: ShardSetup) -> None:
 
 def plan_translator(
     plan: Plan, settings: TranslationSettings, inputs: TranslationInputs
-) -> ChatRef | SentenceModelRef | None:
+) -> translate.ChatRef | translate.SentenceModelRef | None:
     translator = settings.translator
-    if every(plan.need(Remember(sighting=each), "read") for each in inputs.sightings) is None:
+    if every(plan.need(translate.Remember(sighting=each), "read") for each in inputs.sightings) is None:
         return None
     if inputs.model is None:
-        return ChatRef.of(translator, inputs.translator_weights)
-    if (done := plan.need(Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
+        return translate.ChatRef.of(translator, inputs.translator_weights)
+    if (done := plan.need(translate.Quantise(model=inputs.model, languages=settings.languages), "read")) is None:
         return None
-    files, accelerator = done.files_under(MODEL), bool(settings.compute.devices)
-    return SentenceModelRef(files=files, prompting=done.results, beams=translator.beams, accelerator=accelerator)
+    files, accelerator = done.files_under(translate.MODEL), bool(settings.compute.devices)
+    return translate.SentenceModelRef(
+        files=files, prompting=done.results, beams=translator.beams, accelerator=accelerator
+    )
 
 
 @dataclass(frozen=True)
@@ -110,7 +84,7 @@ class TranslationPlanner:
     resolve_id: str
     source: ScannedCorpus
     seed: int
-    clusters: Clusters | None = None
+    clusters: translate.Clusters | None = None
     """The clusters of every file, if they are not in a column."""
 
     def plan_children(self, translation: Translation, source_uri: str) -> TranslationOutcome | None:
@@ -137,8 +111,8 @@ class TranslationPlanner:
                 break
         return None if unfinished else self.plan_output(finished)
 
-    def plan_share(self, pilot: Pilot, of: ShardOf, plan: Plan) -> tuple[ShardSetup, Done[Translated] | None]:
-        step = Translate(
+    def plan_share(self, pilot: Pilot, of: ShardOf, plan: Plan) -> tuple[ShardSetup, Done[translate.Translated] | None]:
+        step = translate.Translate(
             method=pilot[0],
             share=self.share(of)[0],
             calibration=pilot[1].results,
@@ -154,19 +128,19 @@ class TranslationPlanner:
         if (model := plan_translator(self.plan, self.settings, self.inputs)) is None:
             return None
         languages, chunking = self.settings.languages, self.settings.chunking
-        method = Method(model=model, languages=languages, chunking=chunking, reading=self.source.reading)
-        step = Calibrate(method=method, shards=shards[:: math.ceil(len(shards) / _PILOT_FILES)])
+        method = translate.Method(model=model, languages=languages, chunking=chunking, reading=self.source.reading)
+        step = translate.Calibrate(method=method, shards=shards[:: math.ceil(len(shards) / _PILOT_FILES)])
         done = self.plan.need(step, "translate", self.settings.compute)
         return (method, done) if done else None
 
-    def share(self, of: ShardOf) -> tuple[Share, slice]:
+    def share(self, of: ShardOf) -> tuple[translate.Share, slice]:
         """Returns a shard's stretch of the text, and its files' numbers. The stretches are equal, and tile the text."""
         ends, first_files = self._bundle_edges
         start, end = ends[-1] * of.index // of.count, ends[-1] * (of.index + 1) // of.count
         first, last = bisect_right(ends, start) - 1, bisect_left(ends, end)
         files = slice(first_files[first], first_files[last])
         shards = [each.model_copy(update={"leaks": None}) for each in self.source.corpus.shards[files]]
-        return Share(shards=shards, start=start - ends[first], end=end - ends[first]), files
+        return translate.Share(shards=shards, start=start - ends[first], end=end - ends[first]), files
 
     @cached_property
     def _bundle_edges(self) -> tuple[list[int], list[int]]:
@@ -176,9 +150,11 @@ class TranslationPlanner:
     def plan_output(self, finished: Finished) -> TranslationOutcome | None:
         parts = []
         for step, done in finished.values():
-            entries, texts = done.file(ENTRIES), done.file(TEXTS)
-            parts.append(TranslatedShare(share=step.share, reading=step.method.reading, entries=entries, texts=texts))
-        whole = self.clusters or Clusters(files=self.source.columns)
+            entries, texts = done.file(translate.ENTRIES), done.file(translate.TEXTS)
+            parts.append(
+                translate.TranslatedShare(share=step.share, reading=step.method.reading, entries=entries, texts=texts)
+            )
+        whole = self.clusters or translate.Clusters(files=self.source.columns)
         clusters = [whole.model_copy(update={"files": whole.files[self.share(of)[1]]}) for of in finished]
         scores, fit = None, None
         splits = self.settings.filter.splits if self.settings.filter else []
@@ -186,7 +162,7 @@ class TranslationPlanner:
             if (scored := self._plan_scores(self.settings.filter, parts, clusters)) is None:
                 return None
             scores, fit = scored
-        sieve = self.plan.need(Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
+        sieve = self.plan.need(filtering.Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
         if sieve is None:
             return None
         sinks = [
@@ -200,44 +176,46 @@ class TranslationPlanner:
         return self._outcome(finished, sieve.results, fit) if every(map(self._plan_files, contents)) else None
 
     def _plan_scores(
-        self, wanted: Filter, parts: list[TranslatedShare], clusters: list[Clusters]
+        self, wanted: Filter, parts: list[translate.TranslatedShare], clusters: list[translate.Clusters]
     ) -> tuple[list[Artifact], QualityFit] | None:
         plan, languages = self.plan, self.settings.languages
         count, labelled = math.ceil(wanted.pilot / len(parts)), self.inputs.labels
         shortlists = []
         for part, of in zip(parts, clusters, strict=True):
             names = part.share.names if wanted.labels.method == "file" else None
-            shortlists.append(Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=names))
+            shortlists.append(filtering.Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=names))
         if (drawn := every(plan.need(step, "filter") for step in shortlists)) is None:
             return None
-        if (pilots := self._plan_labels(wanted, [done.file(PILOT) for done in drawn])) is None:
+        if (pilots := self._plan_labels(wanted, [done.file(filtering.PILOT) for done in drawn])) is None:
             return None
         with_source = wanted.features == "both"
-        step = Imitate(pilots=pilots, language=languages.target, with_source=with_source, seed=self.seed)
+        step = filtering.Imitate(pilots=pilots, language=languages.target, with_source=with_source, seed=self.seed)
         if (fitted := plan.need(step, "filter")) is None:
             return None
-        model = fitted.file(QUALITY_MODEL)
-        steps = [Score(part=part, model=model, language=languages.target, with_source=with_source) for part in parts]
-        scored = every(plan.need(step, "filter") for step in steps)
-        return ([done.file(SCORES) for done in scored], fitted.results) if scored else None
+        model = fitted.file(filtering.QUALITY_MODEL)
+        score = partial(filtering.Score, model=model, language=languages.target, with_source=with_source)
+        scored = every(plan.need(score(part=part), "filter") for part in parts)
+        return ([done.file(filtering.SCORES) for done in scored], fitted.results) if scored else None
 
     def _plan_labels(self, wanted: Filter, pilots: list[Artifact]) -> list[Artifact] | None:
         labels = wanted.labels
         if labels.uri:
             return pilots
         if labels.method == "file":
-            if done := self.plan.need(Gather(pilots=pilots), "filter"):
+            if done := self.plan.need(filtering.Gather(pilots=pilots), "filter"):
                 raise BadInputError(
-                    f"{self.field}.filter.labels.uri: the pilot is in {self.plan.uri(done.file(PILOT).path)}; "
+                    f"{self.field}.filter.labels.uri: the pilot is in {self.plan.uri(done.file(filtering.PILOT).path)}; "
                     "give each row a score from 0 to 1, and name that file here"
                 )
             return None
-        judge = JudgeRef.of(labels, self.inputs.judge_weights) if labels.method == "judge" else None
+        judge = filtering.JudgeRef.of(labels, self.inputs.judge_weights) if labels.method == "judge" else None
         labeller = judge or labels.model or _COMET_MODEL
         accelerator = bool(labels.compute.devices)
-        step = Grade(pilots=pilots, labeller=labeller, languages=self.settings.languages, accelerator=accelerator)
+        step = filtering.Grade(
+            pilots=pilots, labeller=labeller, languages=self.settings.languages, accelerator=accelerator
+        )
         done = self.plan.need(step, "filter", labels.compute)
-        return [done.file(PILOT)] if done else None
+        return [done.file(filtering.PILOT)] if done else None
 
     def _plan_files(self, contents: Contents) -> bool | None:
         folder, digest = self.inputs.outlet, key_of(contents, self.plan.edition("filter"))
@@ -251,7 +229,7 @@ class TranslationPlanner:
         step = Assemble(contents=contents, digest=digest, outlet=own, looked=self.resolve_id)
         return True if self.plan.need(step, "filter") else None
 
-    def _outcome(self, finished: Finished, sieved: Sieved, fit: QualityFit | None) -> TranslationOutcome:
+    def _outcome(self, finished: Finished, sieved: filtering.Sieved, fit: QualityFit | None) -> TranslationOutcome:
         done = [each for _, each in finished.values()]
         splits = [
             split.model_copy(update={"output": f"{self.inputs.outlet.uri}/{_folder(split.threshold)}".rstrip("/")})
@@ -279,7 +257,7 @@ def _folder(threshold: float | None) -> str:
     return f"min-{threshold:.2f}" if round(threshold, 2) == threshold else f"min-{threshold}"
 
 
-def _need_translation(plan: Plan, setup: ShardSetup) -> Done[Translated] | None:
+def _need_translation(plan: Plan, setup: ShardSetup) -> Done[translate.Translated] | None:
     step = setup.step.changed(edition=plan.edition("translate") or setup.step.edition)
     done = plan.need(step, "translate", setup.compute)
     if done and done.results.names != step.share.names:
@@ -290,11 +268,11 @@ def _need_translation(plan: Plan, setup: ShardSetup) -> Done[Translated] | None:
     return done
 
 
-def _shard_outcome(plan: Plan, done: list[Done[Translated]]) -> ShardOutcome:
+def _shard_outcome(plan: Plan, done: list[Done[translate.Translated]]) -> ShardOutcome:
     reasons = sum((Counter(each.results.reasons) for each in done), Counter[str]())
     read, quarantined = sum(each.results.documents for each in done), reasons.total()
     return ShardOutcome(
         documents=DocumentCounts(read=read, kept=read - quarantined, filtered=0, quarantined=quarantined),
         reasons=dict(reasons.most_common()),
-        quarantine=[plan.uri(each.file(QUARANTINE).path) for each in done if each.results.reasons],
+        quarantine=[plan.uri(each.file(translate.QUARANTINE).path) for each in done if each.results.reasons],
     )

@@ -7,14 +7,7 @@ from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.base import Step
 from mixclimb.steps.export import ExportFolder
-from mixclimb.steps.refs import (
-    BackendRef,
-    EmbedderRef,
-    HubModel,
-    ListedFile,
-    PinnedFile,
-    Precisions,
-)
+from mixclimb.steps.refs import BackendRef, EmbedderRef, HubModel, ListedFile, PinnedFile, Precisions
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import ObservedWeights
 from mixclimb.store.records import Stored

@@ -11,15 +11,7 @@ from mixclimb.api.corpus_findings import Cluster
 from mixclimb.arrays import Integers
 from mixclimb.cluster.census import SAMPLE_BYTES, SAMPLE_DOCUMENTS, count_tokens, domain_shares, excerpt, stretches_of
 from mixclimb.cluster.words import OPENING_CHARACTERS, WordTable, keywords, likeliest_groups, passages, places_on_a_map
-from mixclimb.corpus.sampling import (
-    LEAKED,
-    TRAINABLE,
-    Documents,
-    SampleRequest,
-    chances_of,
-    first_documents,
-    large_ones_sooner,
-)
+from mixclimb.corpus import sampling
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.run.runtime.corpus import DOMAIN, GroupedCorpus, load_columns, load_examples
 from mixclimb.run.runtime.workspace import Workspace
@@ -35,14 +27,14 @@ class _Totals:
         self.domains = [Counter[str]() for _ in range(groups)]
         """The bytes of each group, by domain."""
 
-    def add(self, documents: Documents, domains: pa.ChunkedArray | None) -> None:
+    def add(self, documents: sampling.Documents, domains: pa.ChunkedArray | None) -> None:
         grouped = documents[documents["group"] >= 0]
         sizes, uses = grouped["size"], grouped["use"]
         for total, amounts in (
             (self.documents, None),
             (self.bytes, sizes),
-            (self.trainable_bytes, sizes * (uses == TRAINABLE)),
-            (self.leaked, uses == LEAKED),
+            (self.trainable_bytes, sizes * (uses == sampling.TRAINABLE)),
+            (self.leaked, uses == sampling.LEAKED),
         ):
             total += np.bincount(grouped["group"], amounts, len(total)).astype(np.int64)
         if domains is None:
@@ -57,20 +49,22 @@ class _Totals:
 def census(step: Census, workspace: Workspace) -> Counted:
     corpus, totals = GroupedCorpus(workspace, step.grouping), _Totals(len(step.names))
 
-    def counted_shards() -> Iterator[Documents]:
+    def counted_shards() -> Iterator[sampling.Documents]:
         for number, documents in enumerate(corpus.catalogue()):
             domains = load_columns(workspace, step.domains[number])[DOMAIN] if step.domains else None
             totals.add(documents, domains)
             yield documents
 
-    requests = [SampleRequest(step.seed, group, SAMPLE_BYTES, SAMPLE_DOCUMENTS) for group in range(len(step.names))]
-    samples = first_documents(counted_shards(), requests, large_ones_sooner)
+    requests = [
+        sampling.SampleRequest(step.seed, group, SAMPLE_BYTES, SAMPLE_DOCUMENTS) for group in range(len(step.names))
+    ]
+    samples = sampling.first_documents(counted_shards(), requests, sampling.large_ones_sooner)
     positions = np.sort(np.concatenate([sample["position"] for sample in samples]))
     places = [np.searchsorted(positions, sample["position"]) for sample in samples]
     # Each sampled document stands for a share of its group's bytes.
     chances, shares = [], np.zeros(len(positions))
     for sample, documents, of_group in zip(samples, totals.documents, places, strict=True):
-        chances.append(chances_of(sample, step.seed) if len(sample) < documents else np.ones(len(sample)))
+        chances.append(sampling.chances_of(sample, step.seed) if len(sample) < documents else np.ones(len(sample)))
         shares[of_group] = sample["size"] / chances[-1] / (sample["size"] / chances[-1]).sum()
     openings, stretches, sizes_read = [], [], []
 
@@ -85,7 +79,7 @@ def census(step: Census, workspace: Workspace) -> Counted:
     lengths = np.array([len(tokens) for tokens in Encoder(workspace.fetch(step.tokenizer)).documents(noted_texts())])
     # What an example leaked into must not draw that example to its cluster.
     clean = [
-        [openings[place] for place in of_group[sample["use"] != LEAKED]]
+        [openings[place] for place in of_group[sample["use"] != sampling.LEAKED]]
         for of_group, sample in zip(places, samples, strict=True)
     ]
     workspace.output(SAMPLES).write_text(json.dumps(clean), encoding="ascii")
@@ -102,7 +96,7 @@ def census(step: Census, workspace: Workspace) -> Counted:
 
     groups, assured, on_the_map = [], [], places_on_a_map(vocabularies)
     for group, (name, sample, words) in enumerate(zip(step.names, samples, keywords(vocabularies), strict=True)):
-        at, trainable, size = places[group], sample["use"] == TRAINABLE, int(totals.bytes[group])
+        at, trainable, size = places[group], sample["use"] == sampling.TRAINABLE, int(totals.bytes[group])
         counted = lengths[at], bytes_read[at], sample["size"], chances[group]
         tokens, read, sizes, odds = (each[trainable] for each in counted)
         assured.append(count_tokens(tokens, read, sizes, odds, int(totals.trainable_bytes[group])).assured)
