@@ -204,8 +204,8 @@ class TranslationPlanner:
         if labels.method == "file":
             if done := self.plan.need(filtering.Gather(pilots=pilots), "filter"):
                 raise BadInputError(
-                    f"{self.field}.filter.labels.uri: the pilot is in {self.plan.uri(done.file(filtering.PILOT).path)}; "
-                    "give each row a score from 0 to 1, and name that file here"
+                    f"{self.field}.filter.labels.uri: the pilot is in {self.plan.uri(done.file(filtering.PILOT).path)};"
+                    " give each row a score from 0 to 1, and name that file here"
                 )
             return None
         judge = filtering.JudgeRef.of(labels, self.inputs.judge_weights) if labels.method == "judge" else None
