@@ -145,6 +145,6 @@ def test_a_worker_that_was_killed_while_idle_says_so(empty, corpus, tmp_path):
     process.kill()
     eventually(lambda: not alive(process))
     worker.start(Order.of(empty.run(tiny_round(corpus), until="scan")), 0)
-    assert worker.receive().result == "out-of-memory"
+    assert worker.receive().kind == "out-of-memory"
     worker.ask_to_stop()
     worker.wait()

@@ -10,6 +10,7 @@ from mixclimb.api.training import Backend
 from mixclimb.plan.backends import backend_of
 from mixclimb.run.resolve import inputs
 from mixclimb.steps.refs import NanochatRef
+from mixclimb.store.store import Store
 from tests.support.rounds import tiny_arm
 
 MODEL = parse_resource(tiny_arm("data")).spec.models["target"]
@@ -19,10 +20,12 @@ MODEL = parse_resource(tiny_arm("data")).spec.models["target"]
 def test_each_backend_resolves_to_the_class_of_its_name(name, tmp_path, monkeypatch):
     installation = SimpleNamespace(identity=lambda: NanochatRef(commit="a", tokenizer="b"))
     monkeypatch.setattr(inputs.NanochatInstallation, "here", lambda: installation)
-    found = inputs._pin_backend(MODEL.model_copy(update={"backend": name, "command": ["true"]}), tmp_path)
+    found = inputs._pin_backend(
+        MODEL.model_copy(update={"backend": name, "command": ["true"]}), Store(str(tmp_path)), tmp_path
+    )
     assert type(backend_of(found)).__name__.lower() == name
 
 
 def test_an_unknown_backend_does_not_resolve_to_the_built_in_one(tmp_path):
     with pytest.raises(AssertionError, match="megatron"):
-        inputs._pin_backend(MODEL.model_copy(update={"backend": "megatron"}), tmp_path)
+        inputs._pin_backend(MODEL.model_copy(update={"backend": "megatron"}), Store(str(tmp_path)), tmp_path)

@@ -90,16 +90,20 @@ def inspect_translation_folder(
 
 
 def refuse_unfinished(uris: list[str], store: Store) -> None:
-    """Refuses a translation's folder as a corpus while it lacks a part. One that kept nothing has only a receipt."""
+    """Refuses a round's translation as a corpus while it lacks a part. A shard by itself may be meant as a sample."""
     present = defaultdict[tuple[str, int], set[str]](set)
     for uri in uris:
         if found := _PART_FILE.search(uri):
             present[uri[: found.start()], int(found[2])].add(found[1])
     for (folder, count), parts in present.items():
+        place = Store(folder)
+        receipt = store.load(_receipt_path(place, min(parts)), PartReceipt)
+        if receipt is None or not receipt.owners[0].startswith("MixtureRound "):
+            continue
         for name in (f"{index:05}-of-{count:05}" for index in range(count)):
-            if name not in parts and store.load(_receipt_path(Store(folder), name), PartReceipt) is None:
-                remedy = "let it finish, or name one file"
-                raise BadInputError(f"{folder} is a translation that lacks part {name}; {remedy}")
+            # A part that kept nothing has only a receipt.
+            if name not in parts and store.load(_receipt_path(place, name), PartReceipt) is None:
+                raise BadInputError(f"{folder} lacks part {name}; let {receipt.owners[0]} finish, or name one file")
 
 
 def replace_part(step: Assemble, store: Store, write: Callable[[Replacement], None]) -> None:
