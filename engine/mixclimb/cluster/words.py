@@ -11,7 +11,7 @@ import numpy as np
 
 from mixclimb.arrays import Integers
 from mixclimb.cluster.terms import is_unspaced, overlap, terms_of
-from mixclimb.corpus.words import SOUTHEAST_ASIAN, words_of
+from mixclimb.corpus.words import SOUTHEAST_ASIAN, marks_between, words_of
 
 OPENING_CHARACTERS = 2000
 
@@ -21,7 +21,7 @@ _WHOLE_WORD_SHARE = 0.8
 _PASSAGES, _PASSAGE_CHARACTERS = 3, 300
 _PRIOR_SHARE = 0.2
 _MAP_WORDS = 3000
-_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
+_MARKS = marks_between(0x300, 0x2000)
 _LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"
 _WRITTEN_WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[\u3040-\u30ff\u3400-\u9fff]")
 _UNSPACED_OR_POINTED = re.compile(f"[{SOUTHEAST_ASIAN}\u05b0-\u05bc\u064b-\u0652]")

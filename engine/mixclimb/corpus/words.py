@@ -5,7 +5,7 @@ import unicodedata
 from itertools import groupby
 
 
-def _marks(start: int, end: int) -> str:
+def marks_between(start: int, end: int) -> str:
     """Returns the combining marks between two code points, as ranges for a character class."""
     stretches = groupby(map(chr, range(start, end)), lambda each: unicodedata.category(each).startswith("M"))
     return "".join(f"{marks[0]}-{marks[-1]}" for marks in (list(each) for is_mark, each in stretches if is_mark))
@@ -22,22 +22,21 @@ SOUTHEAST_ASIAN = (
 )
 """The letters of Thai, Lao, Myanmar, Khmer, the Tai scripts, Balinese and Javanese."""
 # Python's \w leaves out combining marks, which are the vowels of Indic scripts. Ranges past U+FFFF are slow to try.
-_RARE_MARK = f"[\U00010000-\U0001ffff](?<=[{_marks(0x10000, 0x1F000)}])"
-MARK = f"(?:[{_marks(0x300, 0x2000)}{_marks(0xA000, 0xFE00)}]|{_RARE_MARK})"
+_RARE_MARK = f"[\U00010000-\U0001ffff](?<=[{marks_between(0x10000, 0x1F000)}])"
+MARK = f"(?:[{marks_between(0x300, 0x2000)}{marks_between(0xA000, 0xFE00)}]|{_RARE_MARK})"
 LETTER = rf"[^\W_{_SYLLABLES}{SOUTHEAST_ASIAN}]"
 """A letter or digit of a script that has spaces."""
 
 _WORD = re.compile(rf"{LETTER}+(?:{MARK}+{LETTER}*)*|(?=\w)(?:[{_SYLLABLES}]|[{SOUTHEAST_ASIAN}]{MARK}*)")
 _HALF_WORD, _THIRD_OF_A_WORD = re.compile(f"[{_SYLLABLES}]"), re.compile(f"[{SOUTHEAST_ASIAN}]")
 _ASCII_WORDS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
-_POINTS = f"{_marks(0x591, 0x74B)}{_marks(0x8CA, 0x900)}\u0640"
+_POINTS = f"{marks_between(0x591, 0x74B)}{marks_between(0x8CA, 0x900)}\u0640"
 _HINTS = "\u00ad\u200d\u2060\ufe00-\ufe0f\ufeff"
 # The same word is written with and without these: the vowel points of Hebrew, Arabic and Syriac, hints to the
 # typesetter, Russian stress, the dot that a Turkish capital I leaves, and the non-joiner of Indic scripts.
 _OPTIONAL = re.compile(
     f"[{_POINTS}{_HINTS}\u0301\u0307\u200c](?<![^\u0400-\u04ff]\u0301)(?<![^i]\u0307)(?<![^\u0900-\u0dff]\u200c)"
 )
-_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def words_of(text: str) -> list[str]:
@@ -48,8 +47,11 @@ def words_of(text: str) -> list[str]:
 def folded(text: str) -> str:
     if text.isascii():
         return text
-    text = without_optional_marks(unicodedata.normalize("NFKC", text).casefold())
-    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+    return with_ascii_digits(without_optional_marks(unicodedata.normalize("NFKC", text).casefold()))
+
+
+def with_ascii_digits(text: str) -> str:
+    return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
 
 
 def without_optional_marks(text: str) -> str:

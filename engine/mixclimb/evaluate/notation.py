@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from mixclimb.corpus.words import with_ascii_digits
+
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
 _MONTH = rf"(?P<month>{'|'.join([*_MONTHS.split(), 'sept', *_MONTH_NUMBERS])})\b\.?"
@@ -48,8 +50,7 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d.,(\[{])(\d+),(\d{1,2})(?![\d)\]}]|,\d)")
 
 def plain(text: str) -> str:
     """Returns one line without markup or thousands separators, and with dates as in 1990-03-05."""
-    text = " ".join(unicodedata.normalize("NFC", text).translate(_SYMBOLS).split())
-    text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
+    text = with_ascii_digits(" ".join(unicodedata.normalize("NFC", text).translate(_SYMBOLS).split()))
     text = re.sub(f"[{_RAISED}]+", lambda power: f"^{{{power[0].translate(_LOWERED)}}}", text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)

@@ -16,9 +16,8 @@ _STEP_DOCUMENTS, _STEP_SHARDS = 4_000_000, 2000
 
 def plan_duplicates(plan: Plan, corpora: list[ScannedCorpus], dropping: list[bool]) -> list[ScannedCorpus] | None:
     """Returns the corpora, of which the pool is the first. Those that are `dropping` have their copies marked."""
-    if not any(dropping):
-        return corpora
-    searched = [number for number in range(len(corpora)) if dropping[number] or number == 0]
+    # The pool is searched for the general data's sake too, even if it keeps its own copies.
+    searched = [number for number, drops in enumerate(dropping) if drops or (number == 0 and any(dropping))]
     batches = [batch for number in searched for batch in _batches(number, corpora[number])]
     if not batches:
         return corpora

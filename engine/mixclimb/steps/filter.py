@@ -8,7 +8,7 @@ from mixclimb.api.translation_findings import BucketAccount, QualityFit, SplitAc
 from mixclimb.environment import JUDGE_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
-from mixclimb.steps.refs import Artifact, ListedFile
+from mixclimb.steps.refs import Artifact, ListedFile, OnAccelerator
 from mixclimb.steps.translate import Clusters, TranslatedShare
 
 PILOT = "pilot.jsonl"
@@ -57,7 +57,7 @@ class Grade(Step[NoResults]):
     pilots: list[Artifact]
     labeller: JudgeRef | str
     languages: Languages
-    accelerator: Annotated[bool, UNKEYED]
+    accelerator: OnAccelerator
 
 
 class Imitate(Step[QualityFit]):

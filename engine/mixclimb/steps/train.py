@@ -9,7 +9,7 @@ from mixclimb.evaluate.scores import Measurement
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.decks import Draw
 from mixclimb.steps.keys import UNKEYED
-from mixclimb.steps.refs import Artifact, HubModel, ListedFile
+from mixclimb.steps.refs import Artifact, HubModel, ListedFile, OnAccelerator
 from mixclimb.train.schedule import Schedule
 
 CHECKPOINT = "checkpoint"
@@ -89,7 +89,7 @@ class Evaluate(Step[Measured]):
     opens_prompts: bool
     examples: list[Artifact]
     context: int
-    accelerator: Annotated[bool, UNKEYED]
+    accelerator: OnAccelerator
     precision: Precision | None = None
     scoring: int | None = None
     """Stands in for `version`, for just the tasks whose scores a later scorer changes."""

@@ -11,7 +11,7 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.environment import TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
-from mixclimb.steps.refs import Artifact, HubModel, IndexedShard, PinnedFile, Shard
+from mixclimb.steps.refs import Artifact, HubModel, IndexedShard, OnAccelerator, PinnedFile, Shard
 from mixclimb.store import paths
 from mixclimb.translate.calibration import Calibration, Prompting
 
@@ -74,7 +74,7 @@ class SentenceModelRef(Record):
     files: dict[str, Artifact]
     prompting: Prompting
     beams: int
-    accelerator: Annotated[bool, UNKEYED]
+    accelerator: OnAccelerator
 
 
 class Method(Record):

@@ -1,7 +1,6 @@
 """Reads the numbers of a text, each with every value that it can have in the text's language."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -9,6 +8,7 @@ from functools import cache
 
 from babel.numbers import get_decimal_symbol
 
+from mixclimb.corpus.words import with_ascii_digits
 from mixclimb.translate.currencies import currencies_of
 from mixclimb.translate.languages import locale_of
 from mixclimb.translate.number_words import HAN_POWERS, powers_of_ten
@@ -21,7 +21,6 @@ _LETTER = re.compile(r" ?(k|m|b|t)\b")
 _LETTER_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12}
 _HAN_DIGITS = {digit: at for digits in ("〇一二三四五六七八九", "零壹两", "零壹兩") for at, digit in enumerate(digits)}
 _HAN_NUMBER = re.compile(f"[{''.join(_HAN_DIGITS)}十百千][{''.join([*_HAN_DIGITS, *HAN_POWERS])}]{{0,20}}")
-_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 _SEPARATORS = str.maketrans("٫٬،’", ".,,'")
 _LONGEST = 24
 
@@ -50,7 +49,7 @@ class Amount:
 
 
 def with_plain_digits(text: str) -> str:
-    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text.translate(_SEPARATORS))
+    return with_ascii_digits(text.translate(_SEPARATORS))
 
 
 def amounts_in(text: str, language: str, *, either_separator: bool) -> list[Amount]:

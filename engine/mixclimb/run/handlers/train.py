@@ -93,7 +93,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
     snapshots = Snapshots(workspace.store, step.id)
     snapshot = snapshots.latest()
     state = snapshot.state if snapshot else optimiser
-    usual = "bfloat16" if on_accelerators(step.compute.devices) else cpu_precision(workspace.store)
+    accelerated = on_accelerators(step.compute.devices)
     run = TrainingJob(
         base=base,
         state=workspace.fetch(state) if state else None,
@@ -102,7 +102,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
         schedule=step.schedule,
         seed=step.seed,
         compute=step.compute,
-        precision=step.precision or usual,
+        precision=step.precision or ("bfloat16" if accelerated else cpu_precision(workspace.store)),
         micro_batch_rows=max(1, (step.micro_batch_tokens or _MICRO_BATCH_TOKENS) // step.schedule.context),
         keep_optimiser=isinstance(step, Pretrain),
         scratch=workspace.scratch,

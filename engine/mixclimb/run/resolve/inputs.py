@@ -52,8 +52,7 @@ def resolve_inputs(spec: StandaloneSpec, name: str, store: Store, folder: Path |
                 refuse_unfinished([file.uri for file in files[field]], store)
     tasks = {field: source for field, source in sources.items() if isinstance(source, Task)}
     of_a_round = _resolve_round(spec, store, folder) if isinstance(spec, RoundSpec) else {}
-    sections = [] if isinstance(spec, ShardSpec) else list(spec.models)
-    models = zip(sections, models_of(spec).items(), strict=True)
+    models = zip([] if isinstance(spec, ShardSpec) else spec.models, models_of(spec).items(), strict=True)
     resolved = Resolved(
         pool=files.get("spec.pool") or files.get("spec.data") or files["spec.source"],
         general=files.get("spec.general", []),

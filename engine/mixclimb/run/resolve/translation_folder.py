@@ -100,7 +100,7 @@ def refuse_unfinished(uris: list[str], store: Store) -> None:
         receipt = store.load(_receipt_path(place, min(parts)), PartReceipt)
         if receipt is None or not receipt.owners[0].startswith("MixtureRound "):
             continue
-        for name in (f"{index:05}-of-{count:05}" for index in range(count)):
+        for name in (part_name(ShardOf(index=index, count=count)) for index in range(count)):
             # A part that kept nothing has only a receipt.
             if name not in parts and store.load(_receipt_path(place, name), PartReceipt) is None:
                 raise BadInputError(f"{folder} lacks part {name}; let {receipt.owners[0]} finish, or name one file")
