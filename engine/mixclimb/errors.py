@@ -30,6 +30,10 @@ class UnavailableError(RunError):
     """A server that the work needs did not answer."""
 
 
+class DeviceError(RunError):
+    """An accelerator is absent or faulty, so the same work may succeed on another node."""
+
+
 class DeviceMemoryError(RunError):
     """An accelerator ran out of memory."""
 
@@ -52,6 +56,8 @@ def blaming(where: str | None) -> Iterator[None]:
 
 def error_for(class_name: str, message: str) -> RunError | None:
     """Gives our own type for an exception of torch's that has a known cause, in this process or in another."""
+    if class_name == DeviceError.__name__:
+        return DeviceError(message)
     if class_name in ("DistStoreError", "DistNetworkError"):
         return UnavailableError(f"the nodes did not find each other: {message}")
     # torch_npu raises a plain RuntimeError, so there only the message tells.

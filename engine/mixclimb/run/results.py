@@ -22,6 +22,7 @@ _RESULTS: dict[type[Exception], Result] = {
     errors.DeviceMemoryError: "out-of-memory",
     errors.DivergedError: "diverged",
     errors.UnavailableError: "infrastructure",
+    errors.DeviceError: "infrastructure",
     errors.RunError: "failed",
     OSError: "failed",
 }

@@ -3,7 +3,7 @@
 import pytest
 
 from mixclimb import errors
-from mixclimb.errors import DeviceMemoryError, RunError, UnavailableError, error_for
+from mixclimb.errors import DeviceError, DeviceMemoryError, RunError, UnavailableError, error_for
 from mixclimb.run.results import result_of
 from mixclimb.run.runtime.subprocesses import run_program
 
@@ -22,6 +22,7 @@ def of_torch(name, message):
         (errors.StoppedError("a"), "interrupted"),
         (errors.DivergedError("a"), "diverged"),
         (UnavailableError("a"), "infrastructure"),
+        (DeviceError("a"), "infrastructure"),
         (DeviceMemoryError("a"), "out-of-memory"),
         (MemoryError(), "out-of-memory"),
         (of_torch("OutOfMemoryError", "a"), "out-of-memory"),
