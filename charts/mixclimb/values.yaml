@@ -29,24 +29,44 @@ namespaces: []
 # with valueFrom.
 env: []
 
+# The certificate authorities that the operator and every step trust, in place of the image's. So if they reach public
+# servers too, it must hold the public ones.
+caBundle:
+  # A ConfigMap, in this namespace and in each that runs rounds. Empty keeps the image's.
+  configMap: ""
+  key: ca.crt
+
+# For the operator and every step. Set the three ids to null where the platform assigns them, as OpenShift does.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+
 # Where steps run. A resource names one in compute.profile, and every other step runs on cpu. Add your own, or set one
 # to null to withdraw it. Every field is shown under ascend, and may be left out.
 profiles:
   cpu:
     threads: 1
-    resources:
+    resourcesPerDevice:
       requests: {cpu: 1, memory: 2Gi}
+      limits: {cpu: 4, memory: 16Gi}
   cuda:
     image: mixclimb-engine-cuda:0.1.0
     deviceResource: nvidia.com/gpu
     deviceKind: cuda
     threads: 4
-    resources:
-      requests: {cpu: 500m, memory: 4Gi}
+    resourcesPerDevice:
+      requests: {cpu: 2, memory: 12Gi, ephemeral-storage: 20Gi}
+      limits: {cpu: 8, memory: 96Gi}
     tolerations:
       - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
   ascend:
     image: mixclimb-engine-ascend:0.1.0
+    # The namespaces that may use it. Empty means all.
+    namespaces: []
     # Huawei's plugin has this name for the 910, the 910B and the A3. HAMi has others, such as huawei.com/Ascend910B3.
     deviceResource: huawei.com/Ascend910
     # npu, cuda or cpu. A step that sees fewer such devices than it asked for fails.
@@ -57,8 +77,12 @@ profiles:
     gangDevices: 8
     # A different number changes the last digits of results on a CPU.
     threads: 8
-    resources:
-      requests: {cpu: 500m, memory: 4Gi}
+    # A pod gets this for each of its devices, or once if it has none.
+    resourcesPerDevice:
+      requests: {cpu: 8, memory: 32Gi, ephemeral-storage: 20Gi}
+      limits: {cpu: 16, memory: 96Gi}
+    # Requests and limits for a pod of any size. For a resource that is named here, neither of the above applies.
+    resources: {}
     # For example {accelerator-type: module-910b-8}.
     nodeSelector: {}
     tolerations:
@@ -72,6 +96,14 @@ profiles:
     # Huawei's Volcano wants {ring-controller.atlas: ascend-910b}.
     podLabels: {}
     podAnnotations: {}
+    # For the Job and its PodGroup, such as {kueue.x-k8s.io/priority-class: low}.
+    jobLabels: {}
+    jobAnnotations: {}
+    # Fields that replace those of podSecurityContext. Ascend's device nodes belong to 1000:1000 as a rule.
+    podSecurityContext: {}
+    # More volumes, and where the step's container mounts them.
+    volumes: []
+    volumeMounts: []
     # A list here replaces this one. Never give ASCEND_VISIBLE_DEVICES a value: the device plugin does.
     env:
       - {name: HCCL_CONNECT_TIMEOUT, value: "1200"}
@@ -100,13 +132,17 @@ profiles:
 jobs:
   # Jobs at once for one resource.
   max: 32
-  # A step that fails this often stalls its resource. Evictions do not count, and bad input is never tried again.
+  # A step that fails or hangs this often stalls its resource. Evictions do not count, and bad input is never retried.
   maxFailures: 3
-  # The same for a node that turns its pod away, and for a bucket or a server that does not answer.
+  # The same for a faulty device, a node that turns its pod away, and a bucket or a server that does not answer.
   maxInfrastructureFailures: 10
   # The first wait before another attempt. It doubles, up to 32 times this.
   retrySeconds: 10
-  # How long a finished Job and its log are kept.
+  # A step that gives no sign of life for this long is ended and tried again. At least 600, or 0 for never.
+  hungSeconds: 3600
+  # How long a step is kept off a node on which it found a faulty device.
+  avoidNodeSeconds: 3600
+  # How long a finished Job and its log are kept, unless a quota on Jobs needs the room.
   keepSeconds: 3600
 
 operator:
@@ -119,9 +155,18 @@ operator:
   checkDefinitions: true
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 1Gi}
+    limits: {cpu: 2, memory: 1Gi}
   nodeSelector: {}
   tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  podLabels: {}
+  podAnnotations: {}
+  # For credentials that the platform ties to a service account, such as {eks.amazonaws.com/role-arn: ...}.
+  serviceAccountAnnotations: {}
+  # More volumes, and where the operator's container mounts them.
+  volumes: []
+  volumeMounts: []
 
 userRoles:
   # The ClusterRoles <namespace>-<release>-edit and -view, for the four kinds.

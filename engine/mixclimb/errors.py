@@ -9,9 +9,24 @@ EXIT_CODES = {
     "diverged": 65,
     "infrastructure": 69,
     "out-of-memory": 71,
+    "faulty-device": 72,
+    "hung": 73,
     "interrupted": 75,
 }
 """How a Job tells the result of its attempt. All but the first are from the range of sysexits.h."""
+
+# How torch_npu and CUDA word the faults that are the hardware's or the driver's, and never the program's.
+_DEVICE_FAULTS = (
+    "UCE ERROR",
+    "HBM MULTI BIT ECC ERROR",
+    "SUSPECT MEM ERROR",
+    "HCCS LINK ERROR",
+    "uncorrectable ECC error",
+    "uncorrectable NVLink error",
+    "busy or unavailable",
+    "No CUDA GPUs are available",
+    "Found no NVIDIA driver",
+)
 
 
 class BadInputError(ValueError):
@@ -56,7 +71,8 @@ def blaming(where: str | None) -> Iterator[None]:
 
 def error_for(class_name: str, message: str) -> RunError | None:
     """Gives our own type for an exception of torch's that has a known cause, in this process or in another."""
-    if class_name == DeviceError.__name__:
+    of_a_device = class_name in ("RuntimeError", "AcceleratorError", "DistBackendError")
+    if class_name == DeviceError.__name__ or (of_a_device and any(fault in message for fault in _DEVICE_FAULTS)):
         return DeviceError(message)
     if class_name in ("DistStoreError", "DistNetworkError"):
         return UnavailableError(f"the nodes did not find each other: {message}")

@@ -27,6 +27,7 @@ WATCHED: dict[str, dict[str, str]] = {
 _API_VERSIONS = {
     "Job": "batch/v1",
     "PodGroup": "scheduling.volcano.sh/v1beta1",
+    "Workload": "kueue.x-k8s.io/v1beta1",
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
 } | dict.fromkeys(RESOURCE_KINDS, API_VERSION)
 _TIMEOUT = urllib3.Timeout(connect=5, read=60)

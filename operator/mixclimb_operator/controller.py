@@ -23,6 +23,7 @@ from mixclimb_operator.jobs import build_job
 from mixclimb_operator.objects import RECORDED_LABEL, Body, Custom, Job, Key
 from mixclimb_operator.obstacles import find_obstacle
 from mixclimb_operator.planning import ClusterPlanner
+from mixclimb_operator.quotas import making_room
 from mixclimb_operator.reconcile import Candidate, Decision, Observed, decide, jobs_to_pause, next_in_line
 from mixclimb_operator.settings import Settings
 from mixclimb_operator.status import State, state_of, status_of
@@ -114,7 +115,8 @@ class Controller:
             now = datetime.now(UTC)
             allowance = self._allowance(hours, family, now) if hours else None
             decision = decide(Observed(resource, root, plan, jobs, children, candidates, allowance, now), self.settings)
-            self._change_jobs(resource, decision, family)
+            with making_room(self.api, resource.key.namespace, decision.refusals.append):
+                self._change_jobs(resource, decision, family)
             if decision.waiting_for_budget:
                 family.waiting_for_budget.add(resource.key)
         self._change_children(decision.children, family)
@@ -127,7 +129,7 @@ class Controller:
         if decision.lingering:
             waits.append(min(_LINGERING_SECONDS, self.settings.retry_seconds))
         obstacle, check_again = find_obstacle(self.api, self.cache, resource, family, self.settings, now)
-        later = [check_again, planner.report_is_due_in]
+        later = [check_again, planner.report_is_due_in, self.settings.retry_seconds if decision.refusals else None]
         if resource.is_root:
             later.append(family.remember(finished=plan.outcome is not None))
         if plan.outcome and resource.is_root and (decision.children.delete or self._is_stopping_jobs(root)):
@@ -170,7 +172,8 @@ class Controller:
             self.cache.put(self.api.patch(job, {"metadata": {"ownerReferences": owners}}))
         for work, number in decision.start:
             family.store.save(paths.ORDER.format(step=work.step.id), Order.of(work.step, work.devices))
-            while not self._create(build_job(resource, work, number, self.settings), family):
+            precautions = decision.precautions[work.step.id]
+            while not self._create(build_job(resource, work, number, precautions, self.settings), family):
                 number += 1
 
     def _create(self, body: Body, family: Family) -> bool:

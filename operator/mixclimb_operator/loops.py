@@ -99,8 +99,9 @@ class Loops:
                     self._queue.wait_for_urgent(patient_until)
                 self.cache.drop_unlisted(kind, namespace, uids, version)
         self.listed.set()
-        for job in filter(needs_bookkeeping, self.cache.all(Job)):
-            self._queue.add(job.key)
+        for job in self.cache.all(Job):
+            if needs_bookkeeping(job, self.cache):
+                self._queue.add(job.key)
         for resource in self.cache.all(Custom):
             if not is_settled(resource, self.cache):
                 self._queue.add(resource.key, routine=resource.answered)

@@ -25,6 +25,13 @@ TOKENS_ANNOTATION = f"{GROUP}/tokens"
 DEVICES_ANNOTATION = f"{GROUP}/devices"
 STARTED_ANNOTATION = f"{GROUP}/started"
 """When a Job with devices got its first pod running. An evicted pod takes its own record of that with it."""
+ADMITTED_ANNOTATION = f"{GROUP}/admitted"
+"""Which of a Job's admissions by Kueue that start belongs to."""
+AVOIDS_ANNOTATION = f"{GROUP}/avoids"
+"""The nodes with a faulty device, on which a Job may not run."""
+GROUP_ANNOTATION = f"{GROUP}/volcano-group"
+"""The labels, annotations and spec of a Job's PodGroup, as JSON. Jobs of 0.1.0 have only the queue."""
+KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 VOLCANO_ANNOTATION = f"{GROUP}/volcano-queue"
 _LONGEST_NAME = 63
 _HASH_DIGITS = 5
@@ -165,6 +172,10 @@ class Job(Object):
         return int(self.name.rpartition("-")[2])
 
     @property
+    def request(self) -> str:
+        return self.annotation(REQUEST_ANNOTATION) or ""
+
+    @property
     def final_condition(self) -> Body | None:
         return self.condition("Complete") or self.condition("Failed")
 
@@ -186,6 +197,18 @@ class Job(Object):
     def queued(self) -> bool:
         """Whether Kueue has yet to admit it."""
         return bool(self.body["spec"].get("suspend"))
+
+    @property
+    def admission(self) -> str:
+        """When it was last suspended or let run, or nothing if Kueue has never held it."""
+        conditions = self.status.get("conditions") or []
+        return next((each["lastTransitionTime"] for each in conditions if each["type"] == "Suspended"), "")
+
+    @property
+    def preempted(self) -> bool:
+        """Whether it has been suspended since the start that it has on record."""
+        readmitted = self.annotation(ADMITTED_ANNOTATION) not in (None, self.admission)
+        return self.started is not None and (self.queued or readmitted)
 
     @property
     def nodes(self) -> int:
@@ -212,7 +235,7 @@ def wrap(body: Body) -> Object:
     metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
     kept = {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata, "status": body.get("status")}
     if body["kind"] == "Pod":
-        return Object(_interned(kept))
+        return Object(_interned(kept | {"spec": {"nodeName": body["spec"].get("nodeName")}}))
     if body["kind"] == "Job":
         return Job(_interned(kept | {"spec": {field: body["spec"].get(field) for field in ("suspend", "completions")}}))
     return Custom(_interned(kept | {"spec": body["spec"]}))

@@ -54,7 +54,7 @@ class ClusterPlanner:
         if standalone_spec(self._resource):
             return self._resolve(plan)
         setup = load_setup(self._store, self._resource, self._family.load_setup)
-        self._settings.profile_for(setup.compute, "the round's compute")
+        self._settings.profile_for(self._family.root.namespace, setup.compute, "the round's compute")
         return setup
 
     def _resolve(self, plan: Plan) -> Resolved | None:
@@ -77,6 +77,6 @@ class ClusterPlanner:
     def _check_spec(self, spec: StandaloneSpec) -> Compute:
         """Returns where to resolve it: in the image that has its trainer, if that is not the built-in one."""
         for field, compute in computes_of(spec).items():
-            self._settings.profile_for(compute, field)
+            self._settings.profile_for(self._family.root.namespace, compute, field)
         models = models_of(spec).values()
         return next((each.compute.without_devices for each in models if each.backend != "builtin"), Compute())

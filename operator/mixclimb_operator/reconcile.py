@@ -9,7 +9,7 @@ from mixclimb.steps.kinds import kind_of
 from mixclimb.store.records import Attempt
 from mixclimb_operator.children import ChildChanges, child_changes
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Custom, Job
-from mixclimb_operator.retries import Problem, next_start
+from mixclimb_operator.retries import Precautions, Problem, next_start, precautions_after
 from mixclimb_operator.settings import Settings
 
 
@@ -43,6 +43,8 @@ class Decision:
     problem: Problem | None
     start: list[tuple[Work, int]] = field(default_factory=list)
     """The steps to start, each with the number of its attempt."""
+    precautions: dict[str, Precautions] = field(default_factory=dict)
+    """Those of each step to start, by its id."""
     join: list[Job] = field(default_factory=list)
     """The Jobs to become an owner of, as another resource is already running them."""
     leave: list[Job] = field(default_factory=list)
@@ -52,6 +54,8 @@ class Decision:
     waiting_for_budget: bool = False
     paused: str | None = None
     """Why its round lets it start nothing."""
+    refusals: list[str] = field(default_factory=list)
+    """What the namespace's quota said, if it refused a Job."""
 
 
 def next_in_line(plan: Plan, jobs: list[Job], settings: Settings) -> list[Work]:
@@ -79,6 +83,8 @@ def decide(observed: Observed, settings: Settings) -> Decision:
             decision.retrying.append((when, candidate.attempts[-1]))
         else:
             decision.start.append((candidate.work, len(candidate.attempts) + 1))
+            precautions = precautions_after(candidate.attempts, observed.resource.request, settings, observed.now)
+            decision.precautions[candidate.work.step.id] = precautions
     room = settings.max_jobs - len(observed.jobs) + len(decision.leave) - len(decision.join)
     del decision.start[max(room, 0) :]
     if observed.allowance:

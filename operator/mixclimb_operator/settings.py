@@ -15,12 +15,14 @@ class Profile(Record):
     """Where a step runs. The chart's values.yaml explains each field."""
 
     image: str
+    namespaces: list[str] = []
     threads: Annotated[int, Field(ge=1)] = 1
     device_resource: str = ""
     device_kind: Literal["", "npu", "cuda", "cpu"] = ""
     device_counts: list[int] = []
     gang_devices: int = 0
     resources: dict[str, Any] = {}
+    resources_per_device: dict[str, Any] = {}
     node_selector: dict[str, str] = {}
     tolerations: list[dict[str, Any]] = []
     affinity: dict[str, Any] = {}
@@ -29,6 +31,11 @@ class Profile(Record):
     service_account_name: str = ""
     pod_labels: dict[str, str] = {}
     pod_annotations: dict[str, str] = {}
+    job_labels: dict[str, str] = {}
+    job_annotations: dict[str, str] = {}
+    pod_security_context: dict[str, Any] = {}
+    volumes: list[dict[str, Any]] = []
+    volume_mounts: list[dict[str, Any]] = []
     env: list[dict[str, Any]] = []
     shared_memory: str = ""
     scratch: dict[str, Any] = {}
@@ -49,11 +56,16 @@ class Settings(Record):
     image_pull_policy: str
     image_pull_secrets: list[dict[str, str]]
     env: list[dict[str, Any]]
+    volumes: list[dict[str, Any]]
+    volume_mounts: list[dict[str, Any]]
+    pod_security_context: dict[str, Any]
     profiles: dict[str, Profile]
     max_jobs: Annotated[int, Field(ge=1)]
     max_failures: Annotated[int, Field(ge=1)]
     max_infrastructure_failures: Annotated[int, Field(ge=1)]
     retry_seconds: Annotated[float, Field(gt=0)]
+    hung_seconds: Annotated[float, Field(ge=0)]
+    avoid_node_seconds: Annotated[float, Field(ge=0)]
     keep_jobs_seconds: Annotated[int, Field(ge=0)]
     resync_seconds: Annotated[float, Field(gt=0)]
     stuck_seconds: Annotated[float, Field(gt=0)]
@@ -63,11 +75,15 @@ class Settings(Record):
     def store_of(self, namespace: str) -> str:
         return f"{self.store.rstrip('/')}/{namespace}"
 
-    def profile_for(self, compute: Compute, field: str = "compute") -> Profile:
+    def profile_for(self, namespace: str, compute: Compute, field: str = "compute") -> Profile:
+        """Returns the profile that `compute` names, if the namespace may use it and it can give what is asked."""
         name = compute.profile or DEFAULT_PROFILE
+        usable = [known for known, each in self.profiles.items() if namespace in (each.namespaces or [namespace])]
+        others = f"only {listed(usable)}" if usable else "nor any other"
         if (profile := self.profiles.get(name)) is None:
-            known = listed(list(self.profiles))
-            raise BadInputError(f"{field}.profile: this installation has no profile named {name}, only {known}")
+            raise BadInputError(f"{field}.profile: this installation has no profile named {name}, {others}")
+        if name not in usable:
+            raise BadInputError(f"{field}.profile: the namespace {namespace} may not use the profile {name}, {others}")
         if compute.devices and not profile.device_resource:
             raise BadInputError(f"{field}.devices: the profile {name} has no deviceResource; name one that has")
         if compute.devices and profile.device_counts and compute.devices not in profile.device_counts:

@@ -1,5 +1,6 @@
 """A resource's status, in the model of Flux: Ready, with Reconciling or Stalled while it is not."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +19,13 @@ from mixclimb.store.records import Charge
 from mixclimb_operator.objects import REQUEST_ANNOTATION, Body, Custom, timestamp
 from mixclimb_operator.reconcile import Decision
 
-_MESSAGE_CHARACTERS, _WAITING_CHARACTERS = 1500, 70
+_MESSAGE_CHARACTERS, _WAITING_CHARACTERS = 1500, 100
+# What Kubernetes, the scheduler and the operator say before a cause, and the scheduler after it.
+_AROUND_A_CAUSE = re.compile(
+    r"^(\w+ [\w.-]+: )?step \S+ (will be tried again|failed \d+ times): |^Job \S+: "
+    r"|^FailedCreate: .*? is forbidden: |\d+/\d+ nodes are available: | (no new claims to deallocate, )?preemption: .*"
+)
+_SHORTAGE = re.compile(r"\d+ Insufficient [^\s,]*\w")
 _ABNORMAL: dict[Phase, Literal["Reconciling", "Stalled"]] = {"Running": "Reconciling", "Failed": "Stalled"}
 
 
@@ -37,13 +44,15 @@ def state_of(plan: Plan, decision: Decision, obstacle: State | None) -> State:
         return State("Failed", problem.reason, problem.message, problem.step)
     if plan.outcome is not None:
         return State("Succeeded", "Succeeded", _headline(plan.outcome))
+    if decision.refusals:
+        return State("Running", "Waiting", decision.refusals[0])
     if obstacle:
         return obstacle
     if decision.paused:
         return State("Running", "WaitingForResource", f"{decision.paused}, so no step starts")
     if decision.retrying:
         _, attempt = decision.retrying[0]
-        return State("Running", "Retrying", f"step {attempt.step} will be tried again: {attempt.message}")
+        return State("Running", "Retrying", f"step {attempt.step} will be tried again: {attempt.explanation}")
     if decision.lingering:
         return State("Running", "Retrying", "the pods of an earlier attempt have yet to end")
     if decision.waiting_for_budget:
@@ -60,20 +69,28 @@ def status_of(resource: Custom, state: State, plan: Plan | None, charges: list[C
     conditions = [_condition(resource, "Ready", state.phase == "Succeeded", state, now)]
     if abnormal := _ABNORMAL.get(state.phase):
         conditions.append(_condition(resource, abnormal, True, state, now))
-    waiting = " ".join(f"{state.reason}: {state.message}".split())[:_WAITING_CHARACTERS]
     fields = (_results(resource, plan) if plan else resource.status) | {
         "observedGeneration": resource.metadata["generation"],
         "lastHandledRequest": resource.annotation(REQUEST_ANNOTATION),
         "listing": resource.listing if resource.is_root else None,
         "phase": state.phase,
         "conditions": conditions,
-        "waiting": None if state.reason in ("Progressing", "Succeeded") else waiting,
+        "waiting": None if state.reason in ("Progressing", "Succeeded") else in_brief(state),
         "failedStep": state.failed_step,
     }
     if charges is not None:
         retries = Counter(charge.result for charge in charges if charge.result != "succeeded")
         fields |= {"deviceHours": round(device_hours(charges), 4), "retries": retries or None}
     return STATUS_OF[resource.key.kind].model_validate(fields).model_dump(mode="json", exclude_none=True)
+
+
+def in_brief(state: State) -> str:
+    """Shortens a state to fit a column, leaving out what comes before its cause."""
+    cause = _AROUND_A_CAUSE.sub("", " ".join(state.message.split()))
+    # The scheduler also counts the nodes that the pod was never meant for.
+    if cause.startswith("Unschedulable") and (shortages := _SHORTAGE.findall(cause)):
+        cause = f"Unschedulable: {', '.join(shortages)}"
+    return f"{state.reason}: {cause}"[:_WAITING_CHARACTERS]
 
 
 def _condition(resource: Custom, kind: str, holds: bool, state: State, now: datetime) -> Body:

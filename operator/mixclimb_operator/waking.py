@@ -13,7 +13,7 @@ def keys_to_reconcile(before: Object | None, after: Object | None, cache: Cache)
     if isinstance(changed, Custom):
         yield from _by_a_resource(changed, before, after, cache)
     elif isinstance(changed, Job):
-        if after and needs_bookkeeping(changed):
+        if after and needs_bookkeeping(changed, cache):
             yield changed.key
         elif before and _job_facts(before) != _job_facts(after):
             yield from changed.owners

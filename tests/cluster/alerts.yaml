@@ -27,6 +27,8 @@ tests:
       - {series: 'mixclimb_resource_state{name="b", phase="Running", reason="Waiting"}', values: 1x200}
       - {series: 'mixclimb_steps{name="b", state="running"}', values: 0x200}
       - {series: 'mixclimb_retries_total{name="b", cause="infrastructure"}', values: 0+1x200}
+      - {series: 'mixclimb_retries_total{name="b", cause="faulty-device"}', values: 0x170 1x30}
+      - {series: 'mixclimb_resource_state{name="c", phase="Running", reason="Queued"}', values: 1x200}
       - {series: 'mixclimb_device_hours{name="b"}', values: 91x200}
       - {series: 'mixclimb_budget_device_hours{name="b"}', values: 100x200}
       - {series: 'mixclimb_run_progress_ratio{name="b", run="r"}', values: 0.5x200}
@@ -40,7 +42,8 @@ tests:
           - {labels: '{alertname="MixclimbReconcileErrors"}', value: 1}
           - {labels: '{alertname="MixclimbDefinitionsOutdated"}', value: 1}
           - {labels: '{alertname="MixclimbStalled"}', value: 1}
-          - {labels: '{alertname="MixclimbCannotStart"}', value: 1}
+          - {labels: '{alertname="MixclimbCannotStart"}', value: 2}
+          - {labels: '{alertname="MixclimbFaultyDeviceOrHang"}', value: 1}
           - {labels: '{alertname="MixclimbManyRetries"}', value: 1}
           - {labels: '{alertname="MixclimbBudgetNearlySpent"}', value: 1}
           - {labels: '{alertname="MixclimbRunHangs"}', value: 1}

@@ -25,7 +25,7 @@ def variables(pod):
 @pytest.fixture
 def ascend_node(kube, kubeconfig, tmp_path):
     """Its taint keeps the steps without devices away, so that the tests go on running those themselves."""
-    room = {"cpu": "192", "memory": "1000Gi", "pods": "100", NPU: "8"}
+    room = {"cpu": "192", "memory": "1000Gi", "ephemeral-storage": "800Gi", "pods": "100", NPU: "8"}
     body = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "atlas", "namespace": ""}}
     node = kube.api.create(body | {"status": {"capacity": room, "allocatable": room}})
     taints = {"spec": {"taints": [{"key": NPU, "effect": "NoSchedule"}]}}
@@ -56,7 +56,7 @@ def test_the_scheduler_fills_the_chips_and_queues_the_rest(node, data, request):
     first, _ = placed()
     assert node.kube.read(document)["status"]["waiting"].startswith("Waiting: Unschedulable")
     security, (container,) = first["spec"]["securityContext"], first["spec"]["containers"]
-    assert (security["runAsUser"], security["runAsGroup"], container["resources"]["limits"]) == (1000, 1000, {NPU: "4"})
+    assert (security["runAsUser"], security["runAsGroup"], container["resources"]["limits"][NPU]) == (1000, 1000, "4")
     assert "command" not in container
     assert {"MIXCLIMB_DEVICE": "npu", "HCCL_CONNECT_TIMEOUT": "1200"}.items() <= variables(first).items()
     assert not [name for name in variables(first) if "VISIBLE" in name or "KEY" in name]
@@ -79,7 +79,7 @@ def test_volcano_gets_one_group_for_a_gang(node, data):
     node.kube.define("scheduling.volcano.sh/v1beta1", "PodGroup")
     pods = node.hold_at(tiny_arm(data, compute={"profile": "volcano", "nodes": 2}), "anneal", 2)
     (group,) = servers.eventually(lambda: node.kube.list("PodGroup"))
-    assert group["spec"] == {"minMember": 2, "queue": "team"}
+    assert group["spec"] == {"minMember": 2, "queue": "team", "minResources": {}}
     for pod in pods:
         assert pod["spec"]["schedulerName"] == "volcano"
         assert pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"] == group["metadata"]["name"]

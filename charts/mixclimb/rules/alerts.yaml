@@ -27,7 +27,7 @@ groups:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has stalled: {{ $labels.reason }}."
       - alert: MixclimbCannotStart
         expr: |
-          max by (namespace, kind, name) (mixclimb_resource_state{reason=~"Waiting|WaitingForResource|Retrying"})
+          max by (namespace, kind, name) (mixclimb_resource_state{reason=~"Waiting|WaitingForResource|Retrying|Queued"})
             unless max by (namespace, kind, name) (mixclimb_steps{state="running"}) > 0
         for: 2h
         labels: {severity: warning}
@@ -38,6 +38,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} keeps losing attempts: {{ $labels.cause }}."
+      - alert: MixclimbFaultyDeviceOrHang
+        expr: sum by (namespace, kind, name, cause) (increase(mixclimb_retries_total{cause=~"faulty-device|hung"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} lost an attempt: {{ $labels.cause }}. Its events name the node."
       - alert: MixclimbBudgetNearlySpent
         expr: |
           max by (namespace, kind, name) (mixclimb_device_hours / mixclimb_budget_device_hours) > 0.9

@@ -16,7 +16,24 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- range $name, $value := dict "AWS_ENDPOINT_URL" $store.endpoint "AWS_DEFAULT_REGION" $store.region "MIXCLIMB_S3_ADDRESSING" $store.addressing }}
 {{- if $value }}{{ $env = append $env (dict "name" $name "value" $value) }}{{ end }}
 {{- end }}
+{{- if .Values.caBundle.configMap }}
+{{- range list "AWS_CA_BUNDLE" "SSL_CERT_FILE" "REQUESTS_CA_BUNDLE" }}
+{{- $env = append $env (dict "name" . "value" "/etc/mixclimb-ca/ca.crt") }}
+{{- end }}
+{{- end }}
 {{- toJson (concat $env .Values.env | default list) }}
+{{- end }}
+
+{{/* The volumes and the mounts that the operator and the steps share, as JSON. */}}
+{{- define "mixclimb.volumes" -}}
+{{- $volumes := list }}
+{{- $mounts := list }}
+{{- with .Values.caBundle.configMap }}
+{{- $items := list (dict "key" $.Values.caBundle.key "path" "ca.crt") }}
+{{- $volumes = list (dict "name" "ca-bundle" "configMap" (dict "name" . "items" $items)) }}
+{{- $mounts = list (dict "name" "ca-bundle" "mountPath" "/etc/mixclimb-ca" "readOnly" true) }}
+{{- end }}
+{{- toJson (dict "volumes" $volumes "mounts" $mounts) }}
 {{- end }}
 
 {{- define "mixclimb.settings" -}}
@@ -33,6 +50,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- $_ := set $profiles $name (merge (dict "image" ($profile.image | default $values.images.engine)) $profile) }}
 {{- end }}
 {{- end }}
+{{- $shared := include "mixclimb.volumes" . | fromJson }}
 {{- dict
   "store" $values.store.uri
   "secretName" $values.store.secretName
@@ -41,11 +59,16 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "imagePullPolicy" $values.images.pullPolicy
   "imagePullSecrets" $values.images.pullSecrets
   "env" (include "mixclimb.env" . | fromJsonArray)
+  "volumes" $shared.volumes
+  "volumeMounts" $shared.mounts
+  "podSecurityContext" ($values.podSecurityContext | default dict)
   "profiles" $profiles
   "maxJobs" $values.jobs.max
   "maxFailures" $values.jobs.maxFailures
   "maxInfrastructureFailures" $values.jobs.maxInfrastructureFailures
   "retrySeconds" $values.jobs.retrySeconds
+  "hungSeconds" $values.jobs.hungSeconds
+  "avoidNodeSeconds" $values.jobs.avoidNodeSeconds
   "keepJobsSeconds" $values.jobs.keepSeconds
   "resyncSeconds" $values.operator.resyncSeconds
   "stuckSeconds" $values.operator.stuckSeconds

@@ -1,3 +1,5 @@
+{{- $operator := .Values.operator }}
+{{- $shared := include "mixclimb.volumes" . | fromJson -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -12,26 +14,26 @@ spec:
     matchLabels: {{- include "mixclimb.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "mixclimb.labels" . | nindent 8 }}
-      annotations:
-        checksum/settings: {{ include "mixclimb.settings" . | sha256sum | quote }}
+      labels: {{ merge (include "mixclimb.labels" . | fromYaml) $operator.podLabels | toJson }}
+      {{- $checksum := dict "checksum/settings" (include "mixclimb.settings" . | sha256sum) }}
+      annotations: {{ merge $checksum $operator.podAnnotations | toJson }}
     spec:
       serviceAccountName: {{ .Release.Name | quote }}
       enableServiceLinks: false
       imagePullSecrets: {{ toJson .Values.images.pullSecrets }}
-      nodeSelector: {{ toJson .Values.operator.nodeSelector }}
-      tolerations: {{ toJson .Values.operator.tolerations }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 1000
-        runAsGroup: 1000
-        seccompProfile: {type: RuntimeDefault}
+      nodeSelector: {{ toJson $operator.nodeSelector }}
+      tolerations: {{ toJson $operator.tolerations }}
+      affinity: {{ toJson $operator.affinity }}
+      priorityClassName: {{ quote $operator.priorityClassName }}
+      securityContext: {{ toJson .Values.podSecurityContext }}
       containers:
         - name: operator
           image: {{ .Values.images.operator | quote }}
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           args: [/etc/mixclimb/settings.json, --listen, "0.0.0.0:8080"]
-          env: {{ include "mixclimb.env" . }}
+          {{- /* kopf asks for the user's name, which a UID that the image does not know lacks. */}}
+          env: {{ prepend (include "mixclimb.env" . | fromJsonArray) (dict "name" "USER" "value" "mixclimb") | toJson }}
+          workingDir: /tmp
           {{- with .Values.store.secretName }}
           envFrom:
             # Without it the operator still starts, and says on each resource that it has no credentials.
@@ -51,7 +53,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 30
             timeoutSeconds: 10
-          resources: {{ toJson .Values.operator.resources }}
+          resources: {{ toJson $operator.resources }}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -59,8 +61,14 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/mixclimb, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- range concat $shared.mounts $operator.volumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - name: settings
           configMap: {name: {{ .Release.Name | quote }}}
         - name: tmp
           emptyDir: {}
+        {{- range concat $shared.volumes $operator.volumes }}
+        - {{ toJson . }}
+        {{- end }}

@@ -4,9 +4,12 @@ metadata:
   name: {{ .Release.Name | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "mixclimb.labels" . | nindent 4 }}
+  annotations: {{ toJson .Values.operator.serviceAccountAnnotations }}
 {{- $name := printf "%s-%s-operator" .Release.Namespace .Release.Name }}
 {{- $volcano := false }}
 {{- range .Values.profiles }}{{ if and . .volcanoQueue }}{{ $volcano = true }}{{ end }}{{ end }}
+{{- $kueue := false }}
+{{- range .Values.profiles }}{{ if and . .kueueQueue }}{{ $kueue = true }}{{ end }}{{ end }}
 {{- range $namespace := .Values.namespaces | default (list "") }}
 {{- $kind := ternary "Role" "ClusterRole" (ne $namespace "") }}
 ---
@@ -40,6 +43,11 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [create]
+  {{- if $kueue }}
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [list]
+  {{- end }}
   {{- if $volcano }}
   - apiGroups: [scheduling.volcano.sh]
     resources: [podgroups]

@@ -12,6 +12,12 @@ spec:
     helm:
       valuesObject:
         store: {uri: "s3://research/mixclimb"}
+        images:
+          operator: registry.example.org/mixclimb-operator:0.1.0
+          engine: registry.example.org/mixclimb-engine:0.1.0
+        profiles:
+          ascend: {image: "registry.example.org/mixclimb-engine-ascend:0.1.0"}
+          cuda: {image: "registry.example.org/mixclimb-engine-cuda:0.1.0"}
         namespaces: [research]
   # Argo CD applies the chart's CRDs at every sync, so they are upgraded too.
   syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true, ServerSideApply=true]}

@@ -22,7 +22,7 @@ _RESULTS: dict[type[Exception], Result] = {
     errors.DeviceMemoryError: "out-of-memory",
     errors.DivergedError: "diverged",
     errors.UnavailableError: "infrastructure",
-    errors.DeviceError: "infrastructure",
+    errors.DeviceError: "faulty-device",
     errors.RunError: "failed",
     OSError: "failed",
 }

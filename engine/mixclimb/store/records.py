@@ -8,7 +8,17 @@ from mixclimb.store import paths
 
 FORMAT = 1
 
-Result = Literal["succeeded", "bad-input", "diverged", "out-of-memory", "interrupted", "infrastructure", "failed"]
+Result = Literal[
+    "succeeded",
+    "bad-input",
+    "diverged",
+    "out-of-memory",
+    "interrupted",
+    "infrastructure",
+    "faulty-device",
+    "hung",
+    "failed",
+]
 """An attempt is interrupted when it is told to stop. Infrastructure is a node or a bucket that failed it."""
 
 
@@ -52,6 +62,12 @@ class Attempt(Stored):
     finished: datetime
     result: Result
     message: str = ""
+    nodes: list[str] = []
+    """The nodes that may be to blame for its failure."""
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.message} (on {', '.join(self.nodes)})" if self.nodes else self.message
 
 
 class Charge(NamedTuple):

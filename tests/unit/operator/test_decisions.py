@@ -20,7 +20,9 @@ from mixclimb_operator.settings import Settings
 from mixclimb_operator.work_queue import WorkQueue
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
-SETTINGS = Settings.model_construct(max_jobs=3, max_failures=3, max_infrastructure_failures=5, retry_seconds=10)
+SETTINGS = Settings.model_construct(
+    max_jobs=3, max_failures=3, max_infrastructure_failures=5, retry_seconds=10, avoid_node_seconds=3600
+)
 ROUND = Custom({"kind": "MixtureRound", "metadata": {"name": "r", "namespace": "n", "uid": "u", "generation": 1}})
 
 
