@@ -951,7 +951,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: they must add up to 1
-                        rule: self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001
+                        rule: '[self.map(k, self[k])].all(w, w.sum() > 0.97999 && w.sum() < 1.02001)'
                     description: 'More baselines, by name: each gives weights to the values of pool.domainColumn.'
                     maxProperties: 8
                     type: object

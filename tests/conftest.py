@@ -40,12 +40,13 @@ LONGEST_FIRST = [
     "cluster/test_upgrade.py",
     "integration/rounds/test_backends.py",
 ]
+OWN_CONTROL_PLANE = ["test_upgrade.py", "test_oldest.py"]
 
 
 def group_of(item):
     """Groups tests by their file, but for those that share the session's control plane, so that only one is started."""
     path = item.path.relative_to(TESTS)
-    return "cluster" if path.parts[0] == "cluster" and path.name != "test_upgrade.py" else str(path)
+    return "cluster" if path.parts[0] == "cluster" and path.name not in OWN_CONTROL_PLANE else str(path)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -16,6 +16,8 @@ from tests.support.tools import tool
 
 # A name that resolves nowhere. MinIO takes <bucket>.<DOMAIN> in a Host header for that bucket.
 DOMAIN = "obs.invalid"
+# Kubernetes 1.26 is the first to have these on.
+_GATES_OF_THE_OLDEST = "JobPodFailurePolicy=true,PodDisruptionConditions=true"
 
 
 def eventually(check, seconds=60, pause=0.1):
@@ -95,7 +97,7 @@ def write_kubeconfig(path, cluster, token):
 
 
 @contextmanager
-def control_plane(folder, crds):
+def control_plane(folder, crds, *, oldest=False):
     """etcd, the API server and the controller manager. It yields the administrator's kubeconfig."""
     etcd, peer, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
     key, certificate, token = folder / "server.key", folder / "server.crt", secrets.token_hex()
@@ -108,7 +110,10 @@ def control_plane(folder, crds):
     kubeconfig = write_kubeconfig(folder / "admin.json", cluster, token)
 
     def start(name, flags):
-        command = [tool(name), *(f"--{flag}={value}" for flag, value in flags.items())]
+        program = tool(name)
+        if oldest and name != "etcd":
+            program, flags = tool(name, "oldest"), flags | {"feature-gates": _GATES_OF_THE_OLDEST}
+        command = [program, *(f"--{flag}={value}" for flag, value in flags.items())]
         stack.enter_context(running(command, folder / f"{name}.log"))
 
     def serves(path):

@@ -103,7 +103,8 @@ ArmName = Annotated[
 Mixture = dict[str, float]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, le=2**31 - 1)]
-_ADDS_UP = [("self.map(k, self[k]).sum() > 0.97999 && self.map(k, self[k]).sum() < 1.02001", "they must add up to 1")]
+# Older API servers take the list that `map` gives for endless, and refuse the cost of its sum, unless it has a name.
+_ADDS_UP = [("[self.map(k, self[k])].all(w, w.sum() > 0.97999 && w.sum() < 1.02001)", "they must add up to 1")]
 _WEIGHTS_FIELD = Field(min_length=1, max_length=MAX_CLUSTERS, json_schema_extra={VALIDATIONS: [*validations(_ADDS_UP)]})
 Weights = Annotated[dict[str, Share], _WEIGHTS_FIELD, AfterValidator(_check_weights)]
 
