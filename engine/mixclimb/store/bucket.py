@@ -7,6 +7,7 @@ import os
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -15,9 +16,12 @@ from boto3.exceptions import Boto3Error
 from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
+from botocore.handlers import set_list_objects_encoding_type_url
 
 from mixclimb.api.fields import listed
+from mixclimb.environment import KEYS_FOLDER_VARIABLE
 from mixclimb.errors import BadInputError, RunError, UnavailableError
+from mixclimb.store.access_keys import keys_in
 from mixclimb.store.files import Entry
 
 if TYPE_CHECKING:
@@ -49,7 +53,12 @@ class BucketFiles:
         if scheme == "obs" and session.client("s3", config=_UNSIGNED).meta.endpoint_url.endswith(".amazonaws.com"):
             raise BadInputError("obs:// needs the OBS endpoint in AWS_ENDPOINT_URL")
         self._client: S3Client = session.client("s3", config=config)
-        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
+        events = self._client.meta.events
+        events.register("before-sign.s3.DeleteObjects", _add_content_md5)
+        # Some OBS buckets list only in version 1, and give the first page for ever if asked to encode the names.
+        events.unregister("before-parameter-build.s3.ListObjects", set_list_objects_encoding_type_url)
+        if folder := os.environ.get(KEYS_FOLDER_VARIABLE):
+            events.register("before-sign.s3", partial(_sign_with_the_latest_keys, Path(folder)))
 
     def stat(self, uri: str) -> Entry | None:
         bucket, key = _split(uri)
@@ -57,7 +66,7 @@ class BucketFiles:
             return None
         # Unlike HEAD, a listing says why it was refused. The key itself sorts before every longer one.
         with _explained(uri):
-            found = self._client.list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents", [])
+            found = self._client.list_objects(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents", [])
         return _entry(uri, found[0]) if found and found[0]["Key"] == key else None
 
     def list(self, folder: str, prefix: str = "") -> list[Entry]:
@@ -65,8 +74,8 @@ class BucketFiles:
         bucket, start = _split(folder)
         entries = []
         with _explained(folder):
-            for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=start + prefix):
-                if page["IsTruncated"] and not page.get("NextContinuationToken"):
+            for page in self._client.get_paginator("list_objects").paginate(Bucket=bucket, Prefix=start + prefix):
+                if page["IsTruncated"] and not (page.get("NextMarker") or page.get("Contents")):
                     raise RunError(f"{folder}: the server cut the listing short and gave no way to go on")
                 for item in page.get("Contents", []):
                     name = item["Key"].removeprefix(start)
@@ -165,6 +174,10 @@ def _add_content_md5(request: Any, **_: Any) -> None:
         request.headers["Content-MD5"] = base64.b64encode(digest).decode()
 
 
+def _sign_with_the_latest_keys(folder: Path, request: Any, **_: Any) -> None:
+    request.context.setdefault("signing", {})["request_credentials"] = keys_in(folder)
+
+
 def _split(uri: str) -> tuple[str, str]:
     bucket, _, key = uri.partition("://")[2].partition("/")
     return bucket, key
@@ -188,6 +201,8 @@ def _explained(uri: str, *, writing: bool = False) -> Iterator[None]:
             ) from None
         if code in ("404", "NoSuchKey"):
             raise FileNotFoundError(uri) from error
+        if code == "500":  # boto3 says the same of an answer that it cannot parse.
+            code = "500, or with broken XML, as when a file's name has a control character"
         # The server's own message can quote the access key, so only its code is passed on.
         failure = BadInputError if code in _REFUSALS else UnavailableError
         raise failure(f"{uri}: the server answered {code}") from None

@@ -43,6 +43,9 @@ class StrictProxy(BaseHTTPRequestHandler):
             return 400, "XAmzContentSHA256Mismatch"
         if url.query == "delete" and "Content-MD5" not in self.headers:
             return 400, "InvalidRequest"
+        # A parallel file system bucket takes these, and then never gets past the first page.
+        if "list-type=2" in url.query or "encoding-type" in url.query:
+            return 400, "NotImplemented"
         return None
 
     def answer(self, status, headers, body):
@@ -98,6 +101,18 @@ def test_every_writer_succeeds(store, proxy, tmp_path, size):
     assert (store.files.read(store.uri("moved")), store.files.stat(store.uri("uploaded"))) == (content, None)
 
 
+def test_names_are_listed_as_they_were_written(store, proxy):
+    uris = sorted(store.uri(name) for name in ("a b+c", "a%20b", "a&<b>", "数学/ü.jsonl"))
+    for uri in uris:
+        store.files.write(uri, b"")
+    assert [entry.uri for entry in store.files.list(store.root)] == uris
+    assert [store.files.stat(uri).uri for uri in uris] == uris
+
+    proxy.rewrite = lambda body: body.replace(b"a b+c", b"a&#x1;b")
+    with pytest.raises(RunError, match="control character"):
+        store.files.list(store.root)
+
+
 def test_the_wrong_addressing_fails_the_preflight_and_is_named(bucket, proxy):
     with pytest.raises(BadInputError, match="MIXCLIMB_S3_ADDRESSING"):
         Store(bucket).check()
@@ -124,7 +139,11 @@ def test_more_than_a_page_is_listed_and_deleted_and_a_refused_key_is_reported(st
     uris = [entry.uri for entry in store.files.list(store.uri("r1"))]
     assert uris == [store.uri(name) for name in names[:-1]]
 
-    proxy.rewrite = lambda body: re.sub(rb"<NextContinuationToken>.*?</NextContinuationToken>", b"", body)
+    # A server need not give a marker, since the last name is one.
+    proxy.rewrite = lambda body: re.sub(rb"<NextMarker>.*?</NextMarker>", b"", body)
+    assert [entry.uri for entry in store.files.list(store.uri("r1"))] == uris
+
+    proxy.rewrite = lambda body: re.sub(rb"<(NextMarker|Contents)>.*?</\1>", b"", body)
     with pytest.raises(RunError, match="cut the listing short"):
         store.files.list(store.uri("r1"))
 

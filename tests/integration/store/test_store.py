@@ -96,6 +96,18 @@ def test_a_refusal_names_its_cause_and_no_credential(bucket, monkeypatch):
     assert "another-key" not in str(caught.value)
 
 
+def test_each_request_is_signed_with_the_keys_that_the_folder_holds_then(bucket, monkeypatch, tmp_path):
+    monkeypatch.setenv("MIXCLIMB_S3_KEYS_FOLDER", str(tmp_path))
+    (files := BucketFiles("s3")).write(uri := f"{bucket}/a", b"a")
+    opened = files.open(uri)
+    (tmp_path / "AWS_ACCESS_KEY_ID").write_text("revoked-key")
+    (tmp_path / "AWS_SECRET_ACCESS_KEY").write_text("made-up-secret\n")
+    with pytest.raises(BadInputError, match="InvalidAccessKeyId"):
+        opened.read()
+    (tmp_path / "AWS_ACCESS_KEY_ID").write_text("made-up-key")
+    assert opened.read() == b"a"
+
+
 @pytest.mark.parametrize("place", ["round.yaml", "round.yaml/store"])
 def test_a_file_is_refused_as_a_store(tmp_path, place):
     (tmp_path / "round.yaml").touch()
