@@ -44,6 +44,10 @@ class ApiError(RunError):
     """The API server refused, or could not be reached."""
 
 
+class ForbiddenError(ApiError):
+    """The operator lacks the right, as in a namespace that was deleted along with its Role."""
+
+
 def api_version(kind: str) -> str:
     return _API_VERSIONS.get(kind, "v1")
 
@@ -122,7 +126,8 @@ class ApiServer:
         is_json = response.headers.get("Content-Type") == "application/json"
         answer: Any = json.loads(response.data) if is_json else {"message": response.reason}
         if response.status >= HTTPStatus.BAD_REQUEST:
-            raise ApiError(f"the API server answered {response.status} to {method} {path}: {answer.get('message')}")
+            failure = ForbiddenError if response.status == HTTPStatus.FORBIDDEN else ApiError
+            raise failure(f"the API server answered {response.status} to {method} {path}: {answer.get('message')}")
         return dict(answer)
 
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Container
 from functools import cache
 
 from mixclimb.api.crds import DIGEST_ANNOTATION, definition
@@ -12,7 +13,7 @@ from mixclimb.errors import BadInputError, RunError
 from mixclimb.steps.base import Heartbeat
 from mixclimb.steps.kinds import kind_of
 from mixclimb.store import paths
-from mixclimb_operator.api_server import WATCHED, ApiServer, OutdatedError
+from mixclimb_operator.api_server import WATCHED, ApiServer, ForbiddenError, OutdatedError
 from mixclimb_operator.bookkeeping import Bookkeeper, needs_bookkeeping
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.controller import Controller
@@ -40,7 +41,9 @@ class Loops:
         self._controller = Controller(api, self.cache, self._families, settings)
         self._bookkeeper = Bookkeeper(api, self.cache, self._families, self._queue, settings)
         self.metrics = Metrics(self.cache, self._queue)
-        self.listed = threading.Event()
+        self.ready = threading.Event()
+        self._served: set[str] = set()
+        """The namespaces that have been listed. In any other, a Job that is there could be taken for missing."""
         self._resynced = time.monotonic()
 
     def start(self) -> None:
@@ -52,15 +55,15 @@ class Loops:
         return max(overdue, self._queue.longest_held()) > self._settings.stuck_seconds
 
     def _wake(self, before: Object | None, after: Object | None) -> None:
-        if self.listed.is_set():
+        if (changed := after or before) and _is_in(changed.key, self._served):
             for key in keys_to_reconcile(before, after, self.cache):
                 self._queue.add(key)
 
     def _work(self) -> None:
-        # Before all is listed, a child or a Job that is there would be taken for missing.
-        self.listed.wait()
         while True:
             with self._queue.take() as key, self.metrics.reconcile_seconds.labels(key.kind).time():
+                if not _is_in(key, self._served):
+                    continue
                 reconcile = self._bookkeeper.reconcile_job if key.kind == "Job" else self._controller.reconcile
                 try:
                     again = reconcile(key)
@@ -74,36 +77,65 @@ class Loops:
                     self._queue.add(key, again)
 
     def _resync(self) -> None:
+        """Lists each namespace whenever it is due. One that cannot be listed is due again sooner."""
+        settings = self._settings
+        due = dict.fromkeys(settings.namespaces or [""], 0.0)
         while True:
+            now, listed = time.monotonic(), list[str]()
+            tried = [namespace for namespace, when in due.items() if when <= now]
             try:
-                self._list_everything()
-                self._resynced = time.monotonic()
-                self.metrics.last_resync.set_to_current_time()
-                time.sleep(self._settings.resync_seconds)
+                listed = self._list_and_queue(tried)
             except Exception as error:
                 _log_error(error, {})
-                time.sleep(min(self._settings.retry_seconds, self._settings.resync_seconds))
+            due |= dict.fromkeys(tried, time.monotonic() + min(settings.retry_seconds, settings.resync_seconds))
+            due |= dict.fromkeys(listed, time.monotonic() + settings.resync_seconds)
+            time.sleep(max(0, min(due.values()) - time.monotonic()))
 
-    def _list_everything(self) -> None:
+    def _list_and_queue(self, namespaces: list[str]) -> list[str]:
+        """Lists namespaces, queues whatever in them may need work, and returns those that could be listed."""
         if self._settings.check_definitions:
             self._controller.definitions_outdated = not all(map(self._is_defined_as_here, RESOURCE_KINDS))
             self.metrics.definitions_outdated.set(self._controller.definitions_outdated)
         patient_until = time.monotonic() + min(_LISTING_PATIENCE_SECONDS, self._settings.resync_seconds)
-        for namespace in self._settings.namespaces or [""]:
-            for kind, selectors in WATCHED.items():
-                uids, version = set[str](), 0
-                for page, version in self._api.pages(kind, namespace, **selectors):  # noqa: B007
-                    uids.update(body["metadata"]["uid"] for body in page)
-                    for body in page:
-                        self.cache.put(body)
-                    self._queue.wait_for_urgent(patient_until)
-                self.cache.drop_unlisted(kind, namespace, uids, version)
-        self.listed.set()
+        listed, forbidden = [], False
+        for namespace in namespaces:
+            try:
+                self._list(namespace, patient_until)
+                self._served.add(namespace)
+                listed.append(namespace)
+            except Exception as error:
+                _log_error(error, {"namespace": namespace})
+                if namespace and isinstance(error, ForbiddenError):
+                    # Its objects stay in the cache, since their Jobs may well be running.
+                    self._served.discard(namespace)
+                    forbidden = True
+            if namespace:
+                self.metrics.namespace_served.labels(namespace).set(namespace in listed)
+        # A restart would not mend a team's namespace, so a refusal there is as good as an answer to the probes.
+        if listed or forbidden:
+            self._resynced = time.monotonic()
+            self.metrics.last_resync.set_to_current_time()
+            self.ready.set()
+        if listed:
+            self._queue_unsettled(listed)
+        return listed
+
+    def _list(self, namespace: str, patient_until: float) -> None:
+        for kind, selectors in WATCHED.items():
+            uids, version = set[str](), 0
+            for page, version in self._api.pages(kind, namespace, **selectors):  # noqa: B007
+                uids.update(body["metadata"]["uid"] for body in page)
+                for body in page:
+                    self.cache.put(body)
+                self._queue.wait_for_urgent(patient_until)
+            self.cache.drop_unlisted(kind, namespace, uids, version)
+
+    def _queue_unsettled(self, namespaces: list[str]) -> None:
         for job in self.cache.all(Job):
-            if needs_bookkeeping(job, self.cache):
+            if _is_in(job.key, namespaces) and needs_bookkeeping(job, self.cache):
                 self._queue.add(job.key)
         for resource in self.cache.all(Custom):
-            if not is_settled(resource, self.cache):
+            if _is_in(resource.key, namespaces) and not is_settled(resource, self.cache):
                 self._queue.add(resource.key, routine=resource.answered)
         self._families.forget_idle(self.cache)
         self._controller.forget_the_settled()
@@ -135,6 +167,10 @@ class Loops:
                 if heartbeat and heartbeat.written >= job.created:
                     heartbeats[job.uid] = heartbeat
             self.metrics.heartbeats = heartbeats
+
+
+def _is_in(key: Key, namespaces: Container[str]) -> bool:
+    return "" in namespaces or key.namespace in namespaces
 
 
 @cache

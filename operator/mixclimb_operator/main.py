@@ -1,7 +1,9 @@
 """`mixclimb-operator`: kopf watches, and each event only brings the cache up to date."""
 
 import argparse
+import itertools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +72,17 @@ class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
         return {}
 
 
+class _EndlessWaits:
+    """The seconds between kopf's tries of a request. If they ran out, one forbidden watch would end the process."""
+
+    def __iter__(self) -> Iterator[float]:
+        return itertools.chain((1, 1, 2, 3, 5, 8, 13, 21), itertools.repeat(60))
+
+
 def _watching() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
+    settings.networking.error_backoffs = _EndlessWaits()
     settings.persistence.diffbase_storage = _NoDiffs()
     # An idle worker holds on to its last event, and the first listing makes one for every object.
     settings.queueing.idle_timeout = 0.1

@@ -48,6 +48,8 @@ class Metrics(Collector):
         self.last_resync = gauge("mixclimb_last_resync_timestamp_seconds", "When everything was last listed.")
         meaning = "1 while the CRDs are not those of this operator."
         self.definitions_outdated = gauge("mixclimb_definitions_outdated", meaning)
+        meaning = "1 if a namespace that the chart names could be listed at the last try, and 0 if not."
+        self.namespace_served = gauge("mixclimb_namespace_served", meaning, ["namespace"])
         gauge("mixclimb_queue_length", "Objects that wait to be reconciled.").set_function(queue.__len__)
         prometheus.ProcessCollector(registry=registry)
         for kind in (*RESOURCE_KINDS, "Job"):

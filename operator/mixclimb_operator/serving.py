@@ -38,6 +38,6 @@ def _answer(loops: Loops, path: str) -> tuple[HTTPStatus, bytes]:
         return HTTPStatus.NOT_FOUND, b""
     if loops.stuck():
         return HTTPStatus.SERVICE_UNAVAILABLE, b"reconciling has stopped\n"
-    if path == "/readyz" and not loops.listed.is_set():
+    if path == "/readyz" and not loops.ready.is_set():
         return HTTPStatus.SERVICE_UNAVAILABLE, b"the resources have yet to be listed\n"
     return HTTPStatus.OK, b"ok\n"
