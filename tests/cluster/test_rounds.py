@@ -124,7 +124,7 @@ def test_two_resources_pay_once_for_a_step_and_either_may_go(finished, node):
     node.kube.run("kubectl", "delete", "proxyexperiment", "a")
     node.ran.clear()
     assert condition(node.settle(second), "Ready")
-    assert [step.partition("-")[0] for step in node.ran] == ["anneal", "evaluate"]
+    assert [step.partition("-")[0] for step in node.ran] == ["anneal"]
     assert job == f"{node.ran[0]}-1"
 
 
@@ -152,7 +152,7 @@ def test_a_failed_proxy_stalls_the_round_until_it_is_asked_again(finished, node,
     node.kube.run("kubectl", "annotate", "mixtureround", "tiny", "mixclimb.dev/request=again")
     node.wait_for(edited, "Reconciling")
     assert condition(node.settle(edited), "Ready")
-    assert [step.partition("-")[0] for step in node.ran if step.startswith(TRAINING)] == ["anneal", "evaluate"]
+    assert [step.partition("-")[0] for step in node.ran if step.startswith(TRAINING)] == ["anneal"]
     assert [child["kind"] for child in owned_by(node.kube, "tiny")] == ["ProxyExperiment"]
 
 

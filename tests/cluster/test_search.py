@@ -137,7 +137,7 @@ def test_a_budget_counts_failed_attempts_and_not_the_queue(prepared, data, monke
 def test_suspend_stops_the_pods_and_loses_nothing(prepared, data):
     node, document = prepared, searching(data, {"iterations": [3], "strategy": "random"})
     node.run(node.hold_at(document, "anneal", 3)[0])
-    node.next_pod("evaluate")
+    eventually(lambda: any(condition(child, "Ready") for child in node.kube.list("ProxyExperiment")))
     node.kube.apply(document | {"spec": document["spec"] | {"suspend": True}})
     eventually(lambda: not node.pending() and node.kube.read(document)["status"]["phase"] == "Suspended")
     assert "has not finished" in files_at(uri := node.kube.read(document)["status"]["report"]).read(uri).decode()

@@ -12,22 +12,22 @@ ChatRef: {instructions: (required), name: (required), revision: (required), serv
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
 Clusters: {files: (required), groupOfLabel: null, names: null}
-TrainerCode: {changed: (unkeyed), digest: (required), files: (unkeyed)}
 CommandRef: {arguments: (required), code: null, folder: (unkeyed)}
 Compute: {devices: null, nodes: 1, profile: null}
 Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
 Copied: {documents: (required), positions: (required)}
 Corpus: {inOrder: false, reading: (required), shards: (required)}
-ExportFolder: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 Draw: {blocks: (required), rows: (required), stream: (required)}
 Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, trustRemoteCode: false}
 EmbedderRef: {maxTokens: (required), mode: (required), model: (required), trustRemoteCode: (unkeyed)}
 Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suite: null, suiteUri: null, tasks: []}
+ExportFolder: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 ExportSettings: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
 Feed: {deckRows: (required), general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
 Filter: {features: target, labels: (required), pilot: 2000, splits: (required)}
 Fingerprints: {corpus: (required), files: (required), firstShard: (required)}
 General: {duplicates: null, fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
+GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}
 Grouping: {corpus: (required), groupOfLabel: null, groups: (required), labels: null}
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
@@ -43,10 +43,10 @@ Method: {chunking: (required), languages: (required), model: (required), reading
 Model: {backend: builtin, base: (required), command: null, compute: {}, tokens: (required), training: {}}
 NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
 Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
-TranslationFolder: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
+ObservedWeights: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
+Order: {devices: 0, format: 1, id: (required), settings: (required)}
 Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
-TranslatedShare: {entries: (required), partitions: [], reading: (required), share: (required), texts: (required)}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
 Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
@@ -68,25 +68,26 @@ ShardSetup: {compute: (required), format: 1, step: (required)}
 ShardSpec: {chunking: {}, clusterColumn: cluster, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, redo: {}, setup: null, shard: {}, source: (required), suspend: false, translator: (required)}
 Share: {end: (required), shards: (required), start: (required)}
 ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
-ObservedWeights: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
 Sink: {folder: (required), lastLot: (required), threshold: (required)}
 Source: {skipDamaged: false, textColumn: text, uri: (required)}
-GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}
-WarmStartTable: {metrics: null, uri: (required)}
 Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, seeds: 3, tokens: (required), topK: 1, training: {}}
 Task: {harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
 TaskPart: {examples: (required), name: (required), part: (required), scale: (required), scoring: null}
 TaskScale: {chance: (required), examples: (required), weight: (required)}
 TokenizerSettings: {vocabulary: 8192}
+TrainerCode: {changed: (unkeyed), digest: (required), files: (unkeyed)}
 Training: {batchTokens: null, context: null, finalRateShare: 0.05, learningRate: null, microBatchTokens: null, precision: null, warmUpShare: null}
 TrainingData: {duplicates: null, skipDamaged: false, textColumn: text, uri: (required)}
+TranslatedShare: {entries: (required), partitions: [], reading: (required), share: (required), texts: (required)}
 Translation: {chunking: {}, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, parallelism: 16, shards: 1, translator: (required)}
+TranslationFolder: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
 Translator: {backend: (required), beams: 1, concurrency: 64, endpoint: null, instructions: null, model: (required), patienceSeconds: 300.0, revision: null, timeoutSeconds: 600.0}
 VectorDraw: {copies: null, file: (required), rows: (required), whole: (required)}
 WarmStart: {rounds: [], tables: []}
+WarmStartTable: {metrics: null, uri: (required)}
 adopt: {edition: 0, model: (required)}
 affinity: {accelerator: (unkeyed), centroids: (required), edition: 0, embedder: (required), examples: (required), groups: (required)}
-anneal: {checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required)}
+anneal: {checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required), then: (unkeyed)}
 assemble: {contents: (required), digest: (required), edition: 0, looked: (required), outlet: (required)}
 assign: {centroids: (required), copies: null, edition: 0, indexes: (required), scores: (required), vectors: (required)}
 benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), precision: null, tasks: (required)}
@@ -110,8 +111,8 @@ label: {columns: (required), copies: null, edition: 0, indexes: (required)}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}
 match: {batches: (required), edition: 0}
 merge: {centroids: {}, clusters: 0, distance: 0.0, edition: 0, labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
-outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), tokenizer: (required), validation: (required)}
-pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), tokenizer: (required)}
+outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required), validation: (required)}
+pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
 quantise: {edition: 0, languages: (required), model: (required)}
 receive: {edition: 0, files: (required)}

@@ -1,6 +1,7 @@
 """`mixclimb step`: what a Job runs."""
 
 import json
+import logging
 import os
 import signal
 import sys
@@ -30,7 +31,7 @@ def step(
     message_file: Annotated[Path, typer.Option(help="Where the cause of a failure is written.")],
 ) -> None:
     """Runs one step that the operator has put in the store."""
-    from mixclimb.run.execute import execute
+    from mixclimb.run.execute import execute_and_score
     from mixclimb.run.results import result_of
     from mixclimb.steps.base import Order
     from mixclimb.store import paths
@@ -42,8 +43,8 @@ def step(
         opened = Store(store)
         if (order := opened.load(paths.ORDER.format(step=step_id), Order)) is None:
             raise RunError(f"the store {store} has no order for step {step_id}")
-        with _heartbeats(opened, step_id) as progress:
-            manifest = opened.manifest(step_id) or execute(order, opened, progress)
+        with _logging(step_id), _heartbeats(opened, step_id) as progress:
+            manifest = execute_and_score(order, opened, progress)
     except Exception as error:
         result = result_of(error)
         message_file.write_bytes(result.message.encode(errors="replace")[:_MESSAGE_BYTES])
@@ -80,6 +81,23 @@ def _heartbeats(store: "Store", step_id: str) -> Iterator["Progress"]:
     finally:
         ended.set()
         begun.set()
+
+
+@contextmanager
+def _logging(step_id: str) -> Iterator[None]:
+    """Puts what the step logs, such as each line that a trainer prints, in the pod's log."""
+
+    class Lines(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            _log(step_id, record.levelname.lower(), record.getMessage(), **getattr(record, "fields", {}))
+
+    logger, handler = logging.getLogger("mixclimb.run"), Lines()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _log(step_id: str, level: str, message: str, **fields: object) -> None:

@@ -130,7 +130,8 @@ def stage_costs(plan: Plan, charges: list[Charge]) -> list[StageCost]:
         charged = [charge for charge in charges if charge.stage == stage]
         if stage == "resolve" or not (steps or charged):
             continue
-        reused = [manifest for step in steps if step not in paid and (manifest := plan.manifest_of(step))]
+        unpaid = filter(None, (plan.manifest_of(step) for step in steps if step not in paid))
+        reused = [manifest for manifest in unpaid if manifest.after not in paid]
         failed = [charge for charge in charged if charge.result not in ("succeeded", "interrupted")]
         costs.append(
             StageCost(

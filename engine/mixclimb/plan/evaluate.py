@@ -14,6 +14,7 @@ from mixclimb.plan.backends import PROTOCOL_DIGITS, backend_of
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.setup import Setup, TaskPart
+from mixclimb.steps.base import Order
 from mixclimb.steps.refs import Artifact
 
 
@@ -27,6 +28,18 @@ def plan_scores(plan: Plan, stage: Stage, setup: Setup, checkpoint: dict[str, Ar
             raise BadInputError(f"spec.search.objective is loss, but the backend gives none for {task.name}; use blend")
     loss = run_loss(setup.objective, measured[0], setup.scales)
     return Scores(loss=loss, tasks=task_scores(setup.tasks, measured[0]), extra=task_scores(setup.extra, measured[1]))
+
+
+def scoring_to_carry(plan: Plan, stage: Stage, setup: Setup) -> list[Order]:
+    """Lists the scoring steps, as yet without a checkpoint, that a run's Job is to go on to instead of ending.
+
+    A proxy run takes them all, since the search waits for it. An arm's run does so only if no device would be idle.
+    """
+    empty = Plan(lambda step: None, plan.store_root, editions=plan.editions)
+    plan_scores(empty, stage, setup, checkpoint={})
+    devices = setup.compute.devices
+    works = [work for work in empty.wanted.values() if stage == "search" or work.compute.devices == devices]
+    return [Order.of(work.step, work.devices) for work in works] if setup.compute.nodes == 1 else []
 
 
 def plan_anchor(plan: Plan, field: str, base: Base, setup: Setup) -> Scores | None:

@@ -10,7 +10,7 @@ from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.backends import backend_of
 from mixclimb.plan.decks import DeckSet, plan_decks
-from mixclimb.plan.evaluate import plan_scores, scoring_protocol
+from mixclimb.plan.evaluate import plan_scores, scoring_protocol, scoring_to_carry
 from mixclimb.plan.plan import ChildKind, Plan, every
 from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.setup import Feed, Setup
@@ -79,6 +79,7 @@ def _plan_run(plan: Plan, stage: Stage, setup: Setup, decks: FeedDecks, weights:
     run = {"draws": _draws(feed, decks, weights, seed), "schedule": feed.schedule, "seed": seed}
     placement = {"compute": setup.compute, "micro_batch_tokens": setup.micro_batch_tokens}
     step = backend_of(setup.backend).training_step(run | placement, base, feed, decks.pool)
+    step = step.changed(then=scoring_to_carry(plan, stage, setup))
     if (trained := need_in_precision(plan, step, stage, setup.compute, setup.precisions)) is None:
         return None
     if (scores := plan_scores(plan, stage, setup, trained.files_under(CHECKPOINT))) is None:

@@ -156,10 +156,12 @@ class LocalExecutor:
         taken = in_flight.union(self.ran, self._diverged)
         return [work for step, work in plan.wanted.items() if step not in taken]
 
-    def _free_worker(self, scratch: Path) -> Worker:
-        if len(self._started) == len(self._busy):
-            self._started.append(Worker(self._store, self.threads, scratch))
-        return next(worker for worker in self._started if worker not in self._busy)
+    def _free_worker(self, scratch: Path, *, on_devices: bool) -> Worker:
+        for worker in self._started:
+            if worker.on_devices == on_devices and worker not in self._busy:
+                return worker
+        self._started.append(Worker(self._store, self.threads, scratch, on_devices=on_devices))
+        return self._started[-1]
 
     def _free_devices(self, work: Work) -> range | None:
         """Finds unused devices for a step. One that asks for more than there are is started, so that it says so."""
@@ -199,7 +201,7 @@ class LocalExecutor:
             )
             self._store.record(attempt)
             self.planner.meter.start(attempt.id, _load(work))
-            worker = self._free_worker(scratch)
+            worker = self._free_worker(scratch, on_devices=bool(devices))
             self._busy[worker] = Running(work, attempt, devices)
             worker.start(Order.of(work.step, len(devices)), devices.start)
         return False

@@ -24,7 +24,9 @@ _PROGRESS_INTERVAL_SECONDS = 0.2
 class Worker:
     """The executor's handle on one worker process."""
 
-    def __init__(self, store: Store, threads: int, scratch: Path) -> None:
+    def __init__(self, store: Store, threads: int, scratch: Path, *, on_devices: bool = False) -> None:
+        self.on_devices = on_devices
+        """Whether its steps have devices. One that has none hides torch_npu, which cannot be undone."""
         ours, theirs = socket.socketpair()
         program = "import sys; from mixclimb.run.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
         with theirs:

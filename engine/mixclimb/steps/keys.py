@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 
 from pydantic import BaseModel, SerializationInfo, SerializerFunctionWrapHandler, WrapSerializer
 
@@ -13,10 +14,19 @@ def _blank_in_keys(value: object, serialise: SerializerFunctionWrapHandler, info
 
 
 UNKEYED = WrapSerializer(_blank_in_keys)
-"""Marks a field that says where something is, or what to call it in a message."""
+"""Marks a field that says where something is, or what to call it in a message.
+
+A key has the name of such a field, unless the field is one of the step's own and has a default.
+"""
 
 
 def key_of(model: BaseModel, *prefix: object) -> str:
     # Leaving defaults out lets a later release add an optional field without changing any key.
-    settings = model.model_dump(mode="json", context=_KEYING, exclude_defaults=True)
+    left_out = _optional_unkeyed(type(model))
+    settings = model.model_dump(mode="json", context=_KEYING, exclude_defaults=True, exclude=left_out)
     return hashlib.sha256(json.dumps([*prefix, settings], sort_keys=True, allow_nan=False).encode()).hexdigest()
+
+
+@cache
+def _optional_unkeyed(kind: type[BaseModel]) -> set[str]:
+    return {name for name, field in kind.model_fields.items() if UNKEYED in field.metadata and not field.is_required()}

@@ -6,7 +6,7 @@ from mixclimb.api.fields import Record
 from mixclimb.api.presets import Architecture
 from mixclimb.api.training import Compute, Precision
 from mixclimb.evaluate.scores import Measurement
-from mixclimb.steps.base import NoResults, Step
+from mixclimb.steps.base import NoResults, Order, Step
 from mixclimb.steps.decks import Draw
 from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.refs import Artifact, HubModel, ListedFile, OnAccelerator
@@ -57,6 +57,8 @@ class TrainingStep(Step[Trained]):
     compute: Placement
     micro_batch_tokens: Annotated[int | None, UNKEYED]
     precision: Precision | None = None
+    then: Annotated[list[Order], UNKEYED] = []
+    """The steps that its Job goes on to run, which are given the checkpoint that it makes."""
 
     @property
     def trained_tokens(self) -> int:

@@ -1,9 +1,9 @@
 """What is recorded about every step: its manifest, and the ledger's entry for each attempt."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from mixclimb.api.fields import Record
+from mixclimb.api.fields import OMITTED_IF_UNSET, Record
 from mixclimb.store import paths
 
 FORMAT = 1
@@ -47,6 +47,8 @@ class Manifest(Stored):
     """The accelerators that it held."""
     engine: str
     """The version of mixclimb that ran the step."""
+    after: Annotated[str | None, OMITTED_IF_UNSET] = None
+    """The step whose Job ran this one too, and was charged for both."""
 
     @property
     def folder(self) -> str:

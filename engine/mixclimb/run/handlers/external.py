@@ -21,7 +21,7 @@ from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.run.resolve.command import digest_of_code
 from mixclimb.run.resolve.installations import NANOCHAT_INPUTS, NanochatInstallation
 from mixclimb.run.resolve.precision import on_accelerators
-from mixclimb.run.runtime.subprocesses import node_rank, nodes_of, run_program, torchrun
+from mixclimb.run.runtime.subprocesses import LOG, node_rank, nodes_of, run_program, torchrun
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
 from mixclimb.steps.decks import TOKENIZER, Draw
@@ -30,8 +30,6 @@ from mixclimb.steps.refs import CommandRef, NanochatRef
 from mixclimb.steps.train import CHECKPOINT, Measured, Trained
 from mixclimb.store.files import sha256_of
 from mixclimb.train.schedule import curve_of
-
-_LOG = "log.txt"
 
 
 def convert(step: Convert, workspace: Workspace) -> NoResults:
@@ -155,7 +153,7 @@ def _run_nanochat(
         "HCCL_EXEC_TIMEOUT": "1200",
     } | _devices(compute)
     command = [*torchrun(compute, f"scripts.{script}", installation.python), *flags]
-    run_program(f"nanochat's {script}", command, installation.checkout, environment, workspace.output(_LOG), read)
+    run_program(f"nanochat's {script}", command, installation.checkout, environment, workspace.output(LOG), read)
 
 
 def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], workspace: Workspace) -> Trained | None:
@@ -185,7 +183,7 @@ def _with_command(step: Outsource, backend: CommandRef, shards: list[Path], work
     path.write_text(json.dumps(description))
     workspace.device = _device(step.compute)
     command, devices = [*(argument.word for argument in backend.arguments), str(path)], _devices(step.compute)
-    run_program("the command", command, Path(backend.folder), devices, workspace.output(_LOG), lambda line: None)
+    run_program("the command", command, Path(backend.folder), devices, workspace.output(LOG), lambda line: None)
     if node_rank():
         return None
     try:

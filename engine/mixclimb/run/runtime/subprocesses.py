@@ -1,5 +1,6 @@
 """Notices SIGTERM, and runs other programs so that they stop when this one does."""
 
+import logging
 import os
 import re
 import signal
@@ -15,11 +16,18 @@ from mixclimb.api.training import Compute
 from mixclimb.environment import MASTER_VARIABLE, NODE_RANK_VARIABLE, STOPPING_SECONDS, without_secrets
 from mixclimb.errors import RunError, StoppedError, error_for
 
-_LINES_QUOTED = 12
+LOG = "log.txt"
+"""The name, among a step's outputs, of what its programs printed."""
+
+_LINES_QUOTED, _CAUSES_QUOTED = 12, 3
 _MASTER_PORT = "29500"
 _FAILURE_SECONDS = 30
 _EXCEPTION = re.compile(r"\b(\w*Error): (.*)")
+# An exception with or without a message, or a complaint such as argparse's.
+_CAUSE = re.compile(r"\b\w*(?:Error|Exception)(?:: .*|$)|\berror: .*")
 _GUARDIAN = 'read _; kill -s TERM -- "-$0" && sleep 10 && kill -s KILL -- "-$0"'
+
+_output = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -61,7 +69,11 @@ def torchrun(compute: Compute, module: str, python: str = sys.executable) -> lis
 def run_program(
     name: str, command: Sequence[str], folder: Path, env: Mapping[str, str], log: Path, read: Callable[[str], None]
 ) -> None:
-    """Runs a program in its own process group, and leaves none of it behind. `read` gets each line, and may raise."""
+    """Runs a program in its own process group, and leaves none of it behind.
+
+    Each line that it prints is added to the file `log`, logged, and given to `read`, which may raise.
+    """
+    log.parent.mkdir(parents=True, exist_ok=True)
     settings = {"PYTHONUNBUFFERED": "1", "TORCH_ELASTIC_SHUTDOWN_TIMEOUT": str(STOPPING_SECONDS)}
     process = subprocess.Popen(
         command,
@@ -97,17 +109,19 @@ def run_program(
 
     sweeper = threading.Thread(target=sweep, daemon=True)
     sweeper.start()
-    last, causes = deque[str](maxlen=_LINES_QUOTED), list[str]()
+    last, causes = deque[str](maxlen=_LINES_QUOTED), dict[str, str]()
     known: RunError | None = None
     with process, noticing_sigterm(lambda: tell(signal.SIGTERM)) as told, log.open("a", encoding="utf-8") as file:
         assert process.stdout is not None
         try:
             for line in map(without_secrets, process.stdout):
                 file.write(line)
+                _output.info(line.rstrip("\n"), extra={"fields": {"program": name}})
                 last.append(line)
-                # torchrun ends with a long summary of its own, so the first error is kept as well.
+                # torchrun ends with a long summary of its own, so the first errors are kept too, once for all ranks.
+                if len(causes) < _CAUSES_QUOTED and (cause := _CAUSE.search(line)):
+                    causes.setdefault(cause[0], line)
                 if raised := _EXCEPTION.search(line):
-                    causes = causes or [line]
                     known = known or error_for(*raised.groups())
                 read(line)
         except BaseException:
@@ -120,5 +134,5 @@ def run_program(
     if told.is_set():
         raise StoppedError(f"{name} was told to stop")
     if process.returncode:
-        quoted = "".join(dict.fromkeys([*causes, *last])).rstrip()
+        quoted = "".join(dict.fromkeys([*causes.values(), *last])).rstrip()
         raise known or RunError(f"{name} ended with exit status {process.returncode}:\n{quoted}")

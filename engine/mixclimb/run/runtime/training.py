@@ -19,7 +19,7 @@ from mixclimb.environment import SNAPSHOT_SECONDS_VARIABLE
 from mixclimb.errors import DivergedError, RunError, StoppedError, UnavailableError
 from mixclimb.mixture.batches import Batch, Prefix, mixed_batches
 from mixclimb.run.runtime.snapshots import Snapshots
-from mixclimb.run.runtime.subprocesses import node_rank, nodes_of, noticing_sigterm, run_program, torchrun
+from mixclimb.run.runtime.subprocesses import LOG, node_rank, nodes_of, noticing_sigterm, run_program, torchrun
 from mixclimb.run.runtime.workspace import Progress
 from mixclimb.steps.train import CHECKPOINT, OPTIMISER, Trained
 from mixclimb.store.store import Store
@@ -83,7 +83,7 @@ def launch(run: TrainingJob, progress: Progress) -> Trained | None:
     command = [*torchrun(run.compute, "mixclimb.run.runtime.training"), str(path)]
     devices = only_these_devices(run.compute.devices) if run.compute.devices else {}
     try:
-        run_program("torchrun", command, run.scratch, devices, run.scratch / "torchrun.log", read)
+        run_program("torchrun", command, run.scratch, devices, run.outputs / LOG, read)
     except RunError:
         for kind in _RANK_ERRORS:
             if (path := run.scratch / kind.__name__).exists():
