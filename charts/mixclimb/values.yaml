@@ -148,7 +148,7 @@ jobs:
 operator:
   # Everything is listed this often, in case a watch has missed something.
   resyncSeconds: 60
-  # The probes fail once a listing is this much overdue, or one reconcile has taken this long.
+  # The probes fail once a listing is this much overdue, or a reconcile has gone this long without ending a request.
   stuckSeconds: 600
   workers: 4
   # Holds all work while the CRDs are not this version's. It takes the right to read those four, across the cluster.

@@ -8,12 +8,12 @@ from mixclimb_operator.resources import pod_resources
 from mixclimb_operator.retries import Precautions
 from mixclimb_operator.settings import Profile, Settings
 
-_SCRATCH, _MODEL_CACHE = "/scratch", "/models"
+_SCRATCH, _MODEL_CACHE, _STORE_KEYS = "/scratch", "/models", "/store-keys"
 _NODE_AFFINITY = "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 def pod_spec(work: Work, namespace: str, profile: Profile, precautions: Precautions, settings: Settings) -> Body:
-    volumes = _volumes(work, profile)
+    volumes = _volumes(work, profile, settings)
     optional: Body = {
         "imagePullSecrets": settings.image_pull_secrets,
         "nodeSelector": profile.node_selector,
@@ -77,13 +77,16 @@ def _on_the_hosts_network(work: Work, profile: Profile) -> bool:
     return profile.host_network and work.compute.nodes > 1
 
 
-def _volumes(work: Work, profile: Profile) -> dict[str, tuple[str, Body]]:
+def _volumes(work: Work, profile: Profile, settings: Settings) -> dict[str, tuple[str, Body]]:
     """Returns each volume's mount path and source, by its name."""
     memory = {"medium": "Memory"} | ({"sizeLimit": profile.shared_memory} if profile.shared_memory else {})
     volumes = {
         "scratch": (_SCRATCH, profile.scratch or {"emptyDir": {}}),
         "shared-memory": ("/dev/shm", {"emptyDir": memory}),
     }
+    if settings.secret_name:
+        # Unlike the variables, the files follow the Secret, so a run of days outlasts a key.
+        volumes["store-keys"] = _STORE_KEYS, {"secret": {"secretName": settings.secret_name, "optional": True}}
     if profile.model_cache:
         volumes["model-cache"] = _MODEL_CACHE, profile.model_cache
     if profile.mount_driver and work.devices:
@@ -120,6 +123,7 @@ def _variables(work: Work, profile: Profile, precautions: Precautions, settings:
         "TMPDIR": _SCRATCH,
         "HF_HOME": _MODEL_CACHE if profile.model_cache else "",
         environment.DEVICE_KIND_VARIABLE: profile.device_kind,
+        environment.KEYS_FOLDER_VARIABLE: _STORE_KEYS if settings.secret_name else "",
         # For a user's own trainer, whose uploads OBS would otherwise reject.
         "AWS_REQUEST_CHECKSUM_CALCULATION": "when_required",
     }

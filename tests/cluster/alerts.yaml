@@ -9,6 +9,7 @@ tests:
       - {series: mixclimb_last_resync_timestamp_seconds, values: 0+60x200}
       - {series: 'mixclimb_reconcile_errors_total{kind="Job"}', values: 3x200}
       - {series: mixclimb_definitions_outdated, values: 0x200}
+      - {series: 'mixclimb_namespace_served{namespace="n"}', values: 1x200}
       - {series: 'mixclimb_resource_state{name="a", phase="Running", reason="Waiting"}', values: 1x200}
       - {series: 'mixclimb_steps{name="a", state="running"}', values: 2x200}
       - {series: 'mixclimb_run_progress_ratio{name="a", run="r"}', values: 0+0.001x200}
@@ -23,6 +24,7 @@ tests:
     input_series:
       - {series: 'mixclimb_reconcile_errors_total{kind="Job"}', values: 0+6x200}
       - {series: mixclimb_definitions_outdated, values: 1x200}
+      - {series: 'mixclimb_namespace_served{namespace="n"}', values: 0x200}
       - {series: 'mixclimb_resource_state{namespace="n", kind="MixtureRound", name="a", phase="Failed", reason="BadInput"}', values: 1x200}
       - {series: 'mixclimb_resource_state{name="b", phase="Running", reason="Waiting"}', values: 1x200}
       - {series: 'mixclimb_steps{name="b", state="running"}', values: 0x200}
@@ -41,6 +43,7 @@ tests:
           - {labels: '{alertname="MixclimbOperatorDown"}', value: 1}
           - {labels: '{alertname="MixclimbReconcileErrors"}', value: 1}
           - {labels: '{alertname="MixclimbDefinitionsOutdated"}', value: 1}
+          - {labels: '{alertname="MixclimbNamespaceNotServed"}', value: 1}
           - {labels: '{alertname="MixclimbStalled"}', value: 1}
           - {labels: '{alertname="MixclimbCannotStart"}', value: 2}
           - {labels: '{alertname="MixclimbFaultyDeviceOrHang"}', value: 1}

@@ -19,6 +19,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The CRDs are not those of the operator, so no step starts. Apply the chart's.
+      - alert: MixclimbNamespaceNotServed
+        expr: max by (namespace) (mixclimb_namespace_served) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The operator cannot list {{ $labels.namespace }}, so no step starts there. Its log says why."
       - alert: MixclimbStalled
         expr: max by (namespace, kind, name, reason) (mixclimb_resource_state{phase="Failed"})
         for: 5m

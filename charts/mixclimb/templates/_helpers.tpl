@@ -9,6 +9,18 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* The listed namespaces, as JSON. An upgrade that can see the cluster leaves out those that have been deleted. */}}
+{{- define "mixclimb.namespaces" -}}
+{{- $present := list }}
+{{- $looks := and .Values.namespaces .Release.IsUpgrade (lookup "v1" "Namespace" "" .Release.Namespace) }}
+{{- range .Values.namespaces }}
+{{- if or (not $looks) (eq (lookup "v1" "Namespace" "" . | dig "status" "phase" "") "Active") }}
+{{- $present = append $present . }}
+{{- end }}
+{{- end }}
+{{- toJson $present }}
+{{- end }}
+
 {{/* The environment that the operator and the steps share, as JSON. */}}
 {{- define "mixclimb.env" -}}
 {{- $store := .Values.store }}

@@ -32,7 +32,8 @@ spec:
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           args: [/etc/mixclimb/settings.json, --listen, "0.0.0.0:8080"]
           {{- /* kopf asks for the user's name, which a UID that the image does not know lacks. */}}
-          env: {{ prepend (include "mixclimb.env" . | fromJsonArray) (dict "name" "USER" "value" "mixclimb") | toJson }}
+          {{- $own := list (dict "name" "USER" "value" "mixclimb") (dict "name" "MIXCLIMB_S3_KEYS_FOLDER" "value" "/store-keys") }}
+          env: {{ concat $own (include "mixclimb.env" . | fromJsonArray) | toJson }}
           workingDir: /tmp
           {{- with .Values.store.secretName }}
           envFrom:
@@ -61,10 +62,17 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/mixclimb, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.store.secretName }}
+            - {name: store-keys, mountPath: /store-keys, readOnly: true}
+            {{- end }}
             {{- range concat $shared.mounts $operator.volumeMounts }}
             - {{ toJson . }}
             {{- end }}
       volumes:
+        {{- with .Values.store.secretName }}
+        - name: store-keys
+          secret: {secretName: {{ quote . }}, optional: true}
+        {{- end }}
         - name: settings
           configMap: {name: {{ .Release.Name | quote }}}
         - name: tmp

@@ -14,7 +14,7 @@ spec:
       {{- with .Values.networkPolicy.metricsFrom }}
       from: {{ toJson . }}
       {{- end }}
-{{- range .Values.namespaces }}
+{{- range include "mixclimb.namespaces" . | fromJsonArray }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -10,7 +10,7 @@ metadata:
 {{- range .Values.profiles }}{{ if and . .volcanoQueue }}{{ $volcano = true }}{{ end }}{{ end }}
 {{- $kueue := false }}
 {{- range .Values.profiles }}{{ if and . .kueueQueue }}{{ $kueue = true }}{{ end }}{{ end }}
-{{- range $namespace := .Values.namespaces | default (list "") }}
+{{- range $namespace := empty .Values.namespaces | ternary (list "") (include "mixclimb.namespaces" . | fromJsonArray) }}
 {{- $kind := ternary "Role" "ClusterRole" (ne $namespace "") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
