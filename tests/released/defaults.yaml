@@ -29,6 +29,7 @@ Fingerprints: {corpus: (required), files: (required), firstShard: (required)}
 General: {duplicates: null, fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
 GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}
 Grouping: {corpus: (required), groupOfLabel: null, groups: (required), labels: null}
+HarnessChanges: {more: [], templates: {}}
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
 IndexedShard: {copies: null, index: (required), leaks: null, shard: (required)}
@@ -125,7 +126,7 @@ screen: {copies: null, edition: 0, reading: (required), shards: (required), task
 select: {ceiling: (required), edition: 0, finalists: (required), search: (required)}
 shortlist: {clusters: (required), count: (required), edition: 0, labelled: (required), names: null, part: (required)}
 sieve: {clusters: (required), edition: 0, parts: (required), scores: (required), splits: (required)}
-split: {edition: 0, files: (required), harness: null, limit: (required), looked: null, maxNewTokens: 0, reading: (required), shots: null, stop: [], type: (required), use: (required)}
+split: {edition: 0, files: (required), harness: null, harnessChanges: null, limit: (required), looked: null, maxNewTokens: 0, reading: (required), screensAll: false, shots: null, stop: [], type: (required), use: (required)}
 tabulate: {edition: 0, history: (required)}
 tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}
 translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), names: null, share: (required)}

@@ -52,6 +52,7 @@ shortlist: {1: shortlist-4a935cdc26f2bce4ed3a3e1a99ee48bb}
 sieve: {1: sieve-bcc9dae2ecd970ebc076b3211fb41af4}
 split: {1: split-891fd0ee6038a8f285436365fe810d57, 2: split-425ad1eae3c7edae21535b865edf6e2f}
 split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94, 2: split-b49788de024fefb3d528c2a449b64f28}
+split of a suite's task: {2: split-a81b6e7850a4f165a0907ee7d8d99b01}
 tabulate: {1: tabulate-aed4903db8ac68a4df209d07fe9b8131}
 tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
 translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385, 2: translate-8c9895eb4bcb4c899fc4e5615e04fd98}

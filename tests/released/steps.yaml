@@ -53,6 +53,8 @@ steps:
   split: {files: [*listed], type: choice, reading: *reading, use: both, limit: null}
   split by the harness: {files: [], type: generate, reading: *reading, use: verdict, limit: 5, shots: 2, stop: ["\n"],
                          maxNewTokens: 8, harness: [gsm8k, "0.4"], looked: l1}
+  split of a suite's task: {files: [], type: text, reading: *reading, use: both, limit: 5, harness: [a, "0.4"],
+                            harnessChanges: {more: [b], templates: {doc_to_text: c}}, screensAll: true}
   screen: {shards: [*shard], reading: *reading, tasks: [[*file, *other]], words: 13}
   tokenizer: {corpus: *corpus, vocabulary: 400, seed: 0}
   embed: {shard: *shard, reading: *reading, accelerator: true,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from mixclimb.api.fields import Section, Text, Uri, in_words
-from mixclimb.api.suites import SUITES, SuiteName
+from mixclimb.api.suites import SUITES, SuiteName, SuiteTask
 
 Part = Literal["search", "verdict"]
 TaskType = Literal["text", "choice", "generate"]
@@ -76,10 +76,15 @@ class Evaluation(Section):
     """The length of that run. An example of 8 words or more that is shorter than this must be found whole."""
 
     @property
+    def members(self) -> dict[str, SuiteTask]:
+        """Returns the suite's tasks by name."""
+        return SUITES[self.suite] if self.suite else {}
+
+    @property
     def scored(self) -> dict[str, Task]:
         """Returns the tasks of the objective, the suite's included, each by its field in the spec."""
         tasks = {f"spec.evaluation.tasks[{index}]": task for index, task in enumerate(self.tasks)}
-        for name, member in (SUITES[self.suite] if self.suite else {}).items():
+        for name, member in self.members.items():
             folder = {"uri": f"{self.suite_uri}/{name}.jsonl", "type": member.type}
             settings = {"name": name, "shots": member.shots, "maxNewTokens": member.max_new_tokens}
             origin = folder if self.suite_uri else {"harness": member.harness}

@@ -9,32 +9,27 @@ from typing import Any
 
 import numpy as np
 
+from mixclimb.api.suites import HarnessChanges
 from mixclimb.corpus.words import words_of
-from mixclimb.errors import BadInputError
+from mixclimb.errors import BadInputError, UnavailableError
 from mixclimb.evaluate.examples import Example, Generation
 
 # The harness's own default, for its choice of shots and its shuffling of choices.
 _SEED = 1234
 
 
-def harness_examples(name: str, definitions: Path | None, shots: int | None, max_new_tokens: int) -> Iterator[Example]:
-    from lm_eval.tasks import TaskManager
-
+def harness_examples(
+    name: str, definitions: Path | None, shots: int | None, max_new_tokens: int, changes: HarnessChanges | None = None
+) -> Iterator[Example]:
+    """Yields the examples of a task or group of the harness."""
+    changes = changes or HarnessChanges()
     random.seed(_SEED)
     np.random.seed(_SEED)
-    manager = TaskManager(include_path=str(definitions) if definitions else None)
-    if name not in manager.all_tasks:
-        raise BadInputError(f"harness: lm-evaluation-harness has no task or group named {name}")
-    try:
-        tasks = manager.load(name)["tasks"]
-    except IndexError as error:
-        # The harness tries the first example of each task as it loads it.
-        raise BadInputError(
-            f"harness: {name} has no examples, or its first has an empty choice or a label past its last choice"
-        ) from error
-    for member, task in tasks.items():
+    for member, task in _load(name, changes.more, definitions).items():
         if task.multiple_input or task.multiple_target:
             raise BadInputError(f"harness: {name} has several prompts or answers to an example, which is not supported")
+        for setting, template in changes.templates.items():
+            task.set_config(setting, template)
         if shots is not None:
             task.set_config("num_fewshot", shots)
         task.set_fewshot_seed(_SEED)
@@ -43,6 +38,32 @@ def harness_examples(name: str, definitions: Path | None, shots: int | None, max
         task.build_all_requests()
         for number, requests in groupby(task.instances, key=lambda request: request.doc_id):
             yield _example(task, list(requests), max_new_tokens, f"harness: {member}, example {number + 1}")
+
+
+def _load(name: str, more: list[str], definitions: Path | None) -> dict[str, Any]:
+    """Returns the harness's tasks by name, with their data sets downloaded."""
+    from datasets.exceptions import DatasetNotFoundError
+    from lm_eval.tasks import TaskManager
+
+    manager = TaskManager(include_path=str(definitions) if definitions else None)
+    if name not in manager.all_tasks:
+        raise BadInputError(f"harness: lm-evaluation-harness has no task or group named {name}")
+    try:
+        return dict(manager.load([name, *more])["tasks"])
+    except IndexError as error:
+        # The harness tries the first example of each task as it loads it.
+        raise BadInputError(
+            f"harness: {name} has no examples, or its first has an empty choice or a label past its last choice"
+        ) from error
+    except (ImportError, AssertionError) as error:
+        # A definition's own code checks for the packages that it needs.
+        raise BadInputError(f"harness: {name} does not load: {error}") from error
+    except DatasetNotFoundError as error:
+        raise BadInputError(
+            f"harness: {name}: {error} For a gated data set, accept its terms and set HF_TOKEN"
+        ) from error
+    except ConnectionError as error:
+        raise UnavailableError(f"harness: {name}: {error}; set HF_ENDPOINT, or read the task from files") from error
 
 
 def choice_index(label: object, choices: list[Any], place: str) -> int:

@@ -11,7 +11,7 @@ from mixclimb.evaluate.scores import TaskScale
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.read import ScannedCorpus, copies_of
 from mixclimb.plan.setup import TaskPart
-from mixclimb.steps.refs import Artifact
+from mixclimb.steps.refs import Artifact, NanochatRef
 from mixclimb.steps.resolve import Resolved
 from mixclimb.steps.tasks import BARE_EXAMPLES, Screen, Split, examples_file
 
@@ -38,7 +38,9 @@ def plan_tasks(
 def _plan_task(
     plan: Plan, evaluation: Evaluation, objective: Objective, inputs: Resolved, field: str, task: Task
 ) -> SplitTask | None:
-    extra = field in evaluation.reported
+    extra, member = field in evaluation.reported, evaluation.members.get(task.name)
+    drops_examples = bool(evaluation.limit or (task.shots and not task.harness))
+    by_nanochat = any(isinstance(model.backend, NanochatRef) for model in inputs.models.values())
     step = Split(
         files=inputs.tasks[task.name],
         type=task.type,
@@ -50,6 +52,8 @@ def _plan_task(
         max_new_tokens=task.max_new_tokens if task.type == "generate" or task.harness else 0,
         harness=(task.harness, str(inputs.harness)) if task.harness else None,
         looked=inputs.looked if task.harness and task.uri else None,
+        harness_changes=member.changes if member and task.harness else None,
+        screens_all=by_nanochat and drops_examples,
     )
     if (done := plan.need(step, "read")) is None:
         return None

@@ -2,13 +2,14 @@
 
 from mixclimb.api.evaluation import Part, TaskType, TaskUse
 from mixclimb.api.fields import Record
+from mixclimb.api.suites import HarnessChanges
 from mixclimb.corpus.reading import Reading
 from mixclimb.steps.base import Step
 from mixclimb.steps.refs import Artifact, ListedFile, Shard
 
 LEAKS = "leaks.npy"
 BARE_EXAMPLES = "bare.jsonl"
-"""A harness task's questions without their template, as examples that are screened for and never scored."""
+"""Examples that are screened for and never scored: questions without their template, and those of `screens_all`."""
 
 
 def examples_file(part: Part) -> str:
@@ -41,6 +42,9 @@ class Split(Step[TaskCounts]):
     """The task's name in the harness, and the harness's version. The files are then definitions of tasks."""
     looked: str | None = None
     """The id of the resolve. Definitions can read files anywhere, so they are read again at each resolve."""
+    harness_changes: HarnessChanges | None = None
+    screens_all: bool = False
+    """Whether the shots and the examples past the limit are screened for too, for a trainer that picks its own."""
 
 
 class Leaked(Record):

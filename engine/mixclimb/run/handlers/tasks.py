@@ -5,6 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
+from mixclimb.api.evaluation import Part
 from mixclimb.corpus.overlap import Overlaps
 from mixclimb.corpus.reading import LeftOut
 from mixclimb.corpus.rows import DataFile
@@ -21,22 +22,22 @@ def split(step: Split, workspace: Workspace) -> TaskCounts:
     examples, left_out = list[Example](), Counter[LeftOut]()
     if step.harness:
         definitions = workspace.fetch_listed(step.files) if step.files else None
-        examples += harness_examples(step.harness[0], definitions, step.shots, step.max_new_tokens)
+        examples += harness_examples(
+            step.harness[0], definitions, step.shots, step.max_new_tokens, step.harness_changes
+        )
     else:
         generation = Generation(stop=step.stop, max_new_tokens=step.max_new_tokens) if step.type == "generate" else None
         for listed in step.files:
             with workspace.borrow_listed(listed) as path, path.open("rb") as stream:
                 file = DataFile(stream, listed.uri, listed.name)
                 examples += read_examples(file, step.type, step.reading, generation, left_out)
-    examples = task_examples.with_distinct_ids(examples, task_examples.most_kept_together(len(examples), step.limit))
-    if not step.harness:
-        examples = task_examples.with_shots(examples, step.shots or 0)
+    whole = task_examples.with_distinct_ids(examples, task_examples.most_kept_together(len(examples), step.limit))
+    examples = whole if step.harness else task_examples.with_shots(whole, step.shots or 0)
     parts = split_examples(examples, step.use, step.limit)
     for part, members in parts.items():
         _write_examples(workspace, examples_file(part), members)
-    if step.harness:
-        bare = [each for members in parts.values() for example in members for each in example.bare()]
-        _write_examples(workspace, BARE_EXAMPLES, bare)
+    if step.harness or step.screens_all:
+        _write_examples(workspace, BARE_EXAMPLES, _only_screened(whole, parts, screens_all=step.screens_all))
     return TaskCounts(
         examples={part: len(members) for part, members in parts.items()},
         chance={part: fmean([each.chance or 0.0 for each in members] or [0.0]) for part, members in parts.items()},
@@ -44,6 +45,14 @@ def split(step: Split, workspace: Workspace) -> TaskCounts:
         left_out=left_out.total(),
         scoring={part: task_examples.scoring_version(members) for part, members in parts.items()},
     )
+
+
+def _only_screened(whole: list[Example], parts: dict[Part, list[Example]], *, screens_all: bool) -> list[Example]:
+    """Returns what training data must not overlap with, beside the examples of the parts."""
+    scored = [example for members in parts.values() for example in members]
+    contents = {example.content for example in scored}
+    unscored = [example for example in whole if example.content not in contents] if screens_all else []
+    return unscored + [each for example in scored + unscored for each in example.bare()]
 
 
 def _write_examples(workspace: Workspace, name: str, examples: list[Example]) -> None:
