@@ -96,6 +96,7 @@ calibrate: {edition: 0, method: (required), shards: (required)}
 census: {domains: (required), edition: 0, grouping: (required), names: (required), seed: (required), tokenizer: (required)}
 convert: {edition: 0, tokenizer: (required)}
 decks: {depths: (required), edition: 0, grouping: (required), seeds: (required), tokenizer: (required)}
+decode: {context: (required), draws: (required), edition: 0, files: (required), longestDocument: (required), numbers: (required), ranks: (required), seed: (required), tokenizer: (required), validation: (required)}
 deliver: {destination: (required), digest: (required), edition: 0, files: (required), looked: (required), round: (required)}
 domains: {clusters: (required), columns: (required), edition: 0, names: (required)}
 embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
@@ -112,7 +113,7 @@ label: {columns: (required), copies: null, edition: 0, indexes: (required)}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}
 match: {batches: (required), edition: 0}
 merge: {centroids: {}, clusters: 0, distance: 0.0, edition: 0, labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
-outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required), validation: (required)}
+outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, longestDocument: null, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), shards: (unkeyed), then: (unkeyed), tokenizer: (required), validation: (required)}
 pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
 quantise: {edition: 0, languages: (required), model: (required)}

@@ -12,6 +12,7 @@ census: {1: census-89d262f7918d4ca2a34f59c817e4a462, 2: census-e6a9b23bb00270b04
 convert: {1: convert-89470d1461ab6006aab9a19da5bf170c}
 decks: {1: decks-b96888af348ea4a68771588e318935d6}
 decks of general data: {1: decks-5a5c48845d58c435a046edcc9122eaae}
+decode: {1: decode-7a1533af44c4a961aee4f72235d3618b}
 deliver: {1: deliver-9c6ec37215e0969eb8fc7a9bffdc6bb7}
 domains: {1: domains-57833fd31ff48c3198fce495b055454e}
 embed: {1: embed-3a193c1ab59d73cd6969b94f09c1070e}

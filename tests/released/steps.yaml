@@ -108,6 +108,8 @@ steps:
     checkpoint: *checkpoint
     tokenizer: *file
     validation: []
+  decode: {draws: *draws, context: 128, seed: 0, tokenizer: *file, ranks: 2, longestDocument: null, files: 2, numbers: [0],
+           validation: *draws}
   benchmark: {backend: {<<: *nanochat, tasks: c8}, checkpoint: *checkpoint, tasks: [arc_easy], limit: 5, compute: {}}
   propose: {search: *search, count: 2}
   select: {search: {<<: *search, failed: [[1, 0]]}, ceiling: [0.9, 0.8], finalists: 1}

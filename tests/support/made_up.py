@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 
 from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import named_sources, translation_of
+from mixclimb.export.formats import shard_name
 from mixclimb.mixture.blocks import block_path, block_spans
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.resource import plan_resource
@@ -166,6 +167,8 @@ def _answer(step, draw):
             return {"shares": [_mixture(draw, 3) for _ in step.examples]}, []
         case "decks":
             return _dealt(step)
+        case "decode":
+            return {}, map(shard_name, step.numbers + ([] if step.validation is None else [step.files]))
         case "adopt":
             return {"context": 128, "opens_prompts": True}, [*_CHECKPOINT, decks.TOKENIZER]
         case "receive":

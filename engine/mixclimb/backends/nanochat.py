@@ -6,17 +6,21 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from mixclimb.errors import BadInputError, DivergedError, RunError
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.train.schedule import Schedule
 
 TAG = "mixclimb"
+FLAGS_OF_THE_BRANCH = ("--loader", "--eval-benchmarks")
+"""The flags that we pass, and that its other branches lack."""
 # Its own evaluation costs hours, its sampling fragments memory, and any other run name starts wandb.
 _QUIET = ["--run=dummy", f"--model-tag={TAG}", "--sample-every=-1", "--core-metric-every=-1", "--eval-every=-1"]
-# Twice its buffer of 1,000, for the row group that it is in and for long documents.
-_BUFFERED_DOCUMENTS = 2000
+# Each rank buffers 2,000 documents, and reads 256 at a time. That is doubled, since the last ones may be long.
+_BUFFERED_DOCUMENTS = 2 * (2000 + 256)
 _STEP = re.compile(r"step (\d+)/(\d+).*\| loss: (\S+) ")
+_SKIPPED = re.compile(r"NaN gradients detected at step (\d+)")
 _EPOCH = re.compile(r"\| epoch: (\d+)")
 
 
@@ -38,10 +42,26 @@ def batch_shape(meta: bytes) -> tuple[int, int]:
         raise BadInputError("its meta file must have total_batch_size and model_config.sequence_len") from error
 
 
+def environment(checkout: Path, home: Path, device: str, ranks: int, precision: str) -> dict[str, str]:
+    """Returns the variables that its scripts read. `home` has their inputs, and gets their outputs."""
+    variables = {
+        "NANOCHAT_BASE_DIR": str(home),
+        "PYTHONPATH": str(checkout),
+        "WANDB_MODE": "offline",
+        "NANOCHAT_DTYPE": precision,
+        "OMP_NUM_THREADS": "1",
+        "RANK_SIZE": str(ranks),
+        "HCCL_CONNECT_TIMEOUT": "1200",
+        "HCCL_EXEC_TIMEOUT": "1200",
+    }
+    # base_train fails without it, but only prints it: each rank takes the device of its LOCAL_RANK.
+    return variables | ({"ASCEND_DEVICE_ID": "0"} if device == "npu" else {})
+
+
 def base_train_flags(depth: int, schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
     """Returns the flags that pretrain a base. It has no decay, which is left to the runs that anneal it."""
     batch_tokens = schedule.batch_rows * schedule.context
-    shape = [f"--depth={depth}", f"--max-seq-len={schedule.context}", f"--total-batch-size={batch_tokens}"]
+    shape = [f"--depth={depth}", f"--total-batch-size={batch_tokens}"]
     return [*shape, "--warmdown-ratio=0.0", *_training_flags(schedule, rows, data, device)]
 
 
@@ -60,7 +80,8 @@ def base_eval_flags(tasks: Sequence[str], limit: int | None, device: str) -> lis
 
 
 def _training_flags(schedule: Schedule, rows: int, data: str, device: str) -> list[str]:
-    sizes = [f"--num-iterations={schedule.steps}", f"--device-batch-size={rows}"]
+    # mid_train would take the context from max_seq_len in the meta, which an annealed checkpoint lacks.
+    sizes = [f"--num-iterations={schedule.steps}", f"--device-batch-size={rows}", f"--max-seq-len={schedule.context}"]
     return [f"--data-dir={data}", *sizes, f"--device-type={device}", *_QUIET]
 
 
@@ -81,10 +102,15 @@ def second_epoch_from(schedule: Schedule, tokens: int, documents: int, ranks: in
 
 
 def read_progress(line: str, second_epoch_from: float) -> LoggedStep | None:
-    """Reads a training step from a line of the log. It raises if the data ran out early or the loss diverged."""
-    if not (found := _STEP.match(line)):
+    """Reads a training step from a line of the log. It raises if the data ran out early or the run diverged."""
+    # nanochat goes on after this, and would leave a model that has not learnt from its budget.
+    if skipped := _SKIPPED.search(line):
+        raise DivergedError(f"nanochat skipped the update of step {int(skipped[1]) + 1}, whose gradients were NaN")
+    # The ranks share one output, so another's words may come first.
+    if not (found := _STEP.search(line)):
         return None
-    step, steps = int(found[1]), int(found[2])
+    # It counts from 0.
+    step, steps = int(found[1]) + 1, int(found[2])
     if (epoch := _EPOCH.search(line)) and int(epoch[1]) > 1 and step / steps < second_epoch_from:
         raise BadInputError(f"nanochat ran out of data at step {step} of {steps}, and began it again")
     if not math.isfinite(loss := float(found[3])):

@@ -125,14 +125,15 @@ class Nanochat(Builtin):
         return Checkpoints([received.files_under(CHECKPOINT)], converted.file(TOKENIZER), True, usual)
 
     def pretraining_rows(self, schedule: Schedule) -> list[int]:
-        # base_train crops about a third of what it reads.
+        # base_train crops one document for each row, and none is longer than a row, so it keeps at least half.
         return [2 * rows_handed(schedule, outsourced=True), 1]
 
     def pretraining_step(
         self, run: RunFields, shape: Architecture, tokenizer: Artifact, decks: DeckSet
     ) -> TrainingStep:
         backend, validation = self.ref.for_training, decks.held_out(run["seed"], 1)
-        return Outsource(**run, backend=backend, depth=shape.layers, tokenizer=tokenizer, validation=validation)
+        data = {"tokenizer": tokenizer, "validation": validation, "longest_document": run["schedule"].context}
+        return Outsource(**run | data, backend=backend, depth=shape.layers)
 
     def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: DeckSet) -> TrainingStep:
         return _outsourced(self.ref.for_training, run, base, feed, decks)

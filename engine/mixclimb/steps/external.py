@@ -1,11 +1,14 @@
 """The steps that run another trainer: nanochat, or the user's own command."""
 
+from typing import Annotated
+
 from pydantic import ConfigDict
 
 from mixclimb.api.fields import Record
 from mixclimb.api.training import Precision
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.decks import Draw
+from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.refs import Artifact, BackendRef, ListedFile, NanochatRef
 from mixclimb.steps.train import Measured, Placement, TrainingStep
 
@@ -47,6 +50,10 @@ class Outsource(TrainingStep):
     """In place of a checkpoint: nanochat pretrains a base of this depth."""
     tokenizer: Artifact
     validation: list[Draw]
+    longest_document: int | None = None
+    """Documents are cut after so many tokens, for a loader that would drop the rest."""
+    shards: Annotated[dict[str, Artifact], UNKEYED] = {}
+    """The draws as text, by file name. The last is the validation data."""
 
 
 class Benchmark(Step[Measured]):

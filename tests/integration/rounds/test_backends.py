@@ -18,10 +18,10 @@ import tiktoken
 from tiktoken._educational import bpe_train
 
 from mixclimb.backends import nanochat
-from mixclimb.backends.shards import write_shards
+from mixclimb.backends.shards import ShuffledDocuments, write_shard
 from mixclimb.backends.tiktoken import convert_tokenizer
 from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.errors import BadInputError, RunError, StoppedError
+from mixclimb.errors import BadInputError, DivergedError, RunError, StoppedError
 from mixclimb.run.execute import execute
 from mixclimb.steps.base import Order
 from tests.support.rounds import merged, read_jsonl, tiny_arm, tiny_round, write_jsonl
@@ -109,9 +109,13 @@ def test_a_round_on_nanochat_says_that_its_verdicts_share_their_examples(empty, 
         assert sum(json.loads(Path(run.checkpoint, "model_000012.pt").read_text()).values()) == run.tokens == 12288
 
 
-def test_nanochat_pretrains_a_base_that_is_not_given(empty, corpus, home):
+def test_nanochat_pretrains_a_base_on_documents_that_are_longer_than_its_context(empty, corpus, home, monkeypatch):
+    monkeypatch.setenv("STAND_IN_BUFFER", "4")
+    text = "".join(row["text"] for path in sorted((corpus / "pool").iterdir()) for row in read_jsonl(path))
+    write_jsonl(home / "long" / "a.jsonl", [{"text": text[at : at + 900]} for at in range(0, len(text), 900)])
     base = {"checkpoint": None, "preset": "d20", "pretrainTokens": 4096, "scratch": False}
-    (run,) = empty.run(arm_of(corpus, home, base=base, training={"context": 128, "batchTokens": 512})).runs
+    changes = {"data": {"uri": str(home / "long")}, "base": base, "training": {"context": 128, "batchTokens": 512}}
+    (run,) = empty.run(arm_of(corpus, home, **changes)).runs
     assert sum(json.loads(Path(run.checkpoint, "model_000016.pt").read_text()).values()) == 4096 + 8192
 
 
@@ -150,6 +154,10 @@ def test_a_new_commit_trains_again_and_new_task_data_only_scores_again(empty, co
             "must hold a tiktoken",
         ),
         (lambda home: shutil.rmtree(home / "checkout" / "scripts"), "MIXCLIMB_NANOCHAT must name a checkout"),
+        (
+            lambda home: (home / "checkout" / "scripts" / "mid_train.py").write_text(""),
+            "have no --loader; check out the branch dev-data-mix",
+        ),
     ],
 )
 def test_nanochats_inputs_are_checked_before_any_training(empty, corpus, home, spoil, message):
@@ -158,7 +166,19 @@ def test_nanochats_inputs_are_checked_before_any_training(empty, corpus, home, s
         empty.run(arm_of(corpus, home), until="outsource")
 
 
-def test_a_wrap_a_nan_or_a_cancel_ends_every_process_and_leaves_no_result(empty, corpus, home, monkeypatch):
+def test_a_checkout_that_needs_ascend_is_refused_elsewhere_before_any_step(empty, corpus, home, monkeypatch):
+    (home / "checkout" / "nanochat").mkdir()
+    (home / "checkout" / "nanochat" / "flash_attention.py").write_text("import torch\nimport torch_npu\n")
+    with pytest.raises(BadInputError, match=r"only on Ascend; set compute\.devices"):
+        empty.plan(arm_of(corpus, home))
+    with pytest.raises(BadInputError, match="has no torch_npu"):
+        empty.plan(arm_of(corpus, home, compute={"devices": 1}))
+    (home / "torch_npu.py").write_text("raise ImportError('there is no driver')")
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    assert empty.plan(arm_of(corpus, home, compute={"devices": 1})).wanted
+
+
+def test_a_wrap_a_nan_a_skip_or_a_cancel_ends_every_process_and_leaves_no_result(empty, corpus, home, monkeypatch):
     step = empty.run(arm_of(corpus, home), until="outsource")
 
     def cancel(share, **gauges):
@@ -167,12 +187,13 @@ def test_a_wrap_a_nan_or_a_cancel_ends_every_process_and_leaves_no_result(empty,
     for fault, error, message in [
         ("wrap", BadInputError, "ran out of data"),
         ("nan", RunError, "diverged"),
+        ("skip", DivergedError, "skipped the update of step 1"),
         ("hang", StoppedError, "stop"),
     ]:
         monkeypatch.setenv("STAND_IN_FAULT", fault)
         # In so few documents, the real buffer reaches the end at once, and would excuse any wrap.
         monkeypatch.setattr(nanochat, "_BUFFERED_DOCUMENTS", 1 if fault == "wrap" else 2000)
-        with pytest.raises(error, match=message):
+        with pytest.raises(error, match=f"{message}.*; its output is in .*log.txt"):
             execute(Order.of(step), empty.store, cancel)
         assert not psutil.pid_exists(int((home / "pid").read_text()))
         assert empty.store.manifest(step.id) is None
@@ -202,24 +223,37 @@ def test_quotas_count_nanochats_own_tokens(encoder, encoding, corpus):
 
 
 @pytest.mark.parametrize("ranks", [1, 8, 64])
-def test_every_rank_gets_the_same_amount_from_every_shard(encoder, corpus, tmp_path, monkeypatch, ranks):
-    monkeypatch.setattr("mixclimb.backends.shards._FILE_TOKENS", 20_000)
+def test_every_rank_gets_the_same_amount_from_every_shard(encoder, corpus, tmp_path, ranks):
     decks = [
         np.concatenate(list(encoder.documents(row["text"] for row in read_jsonl(path))))
         for path in sorted((corpus / "pool").iterdir())
     ]
     train = [(1, np.split(decks[0], [9000]), 30_000), (2, [decks[1][:6000]], 10_001)]
-    paths = write_shards(train, [(3, [decks[2]], 700)], encoder, ranks, 0, tmp_path / "data")
-    assert [path.name for path in paths] == [f"shard_0000{number}.parquet" for number in range(4)]
-    loads = Counter()
-    for file in map(pq.ParquetFile, paths):
+    documents, loads = ShuffledDocuments(train, encoder.start, 0), Counter()
+    assert Counter(np.concatenate(list(documents.between(0, 40_001)))) == Counter(
+        [*decks[0][:30_000], *decks[1][:6000], *decks[1][:4001]]
+    )
+    for number in range(3):
+        write_shard(path := tmp_path / str(number), number, 3, documents, encoder, ranks, longest=None)
+        file = pq.ParquetFile(path)
         assert file.num_row_groups == 2 * ranks
-    for file in map(pq.ParquetFile, paths[:-1]):
         for group in range(file.num_row_groups):
             loads[group % ranks] += sum(map(len, encoder.documents(file.read_row_group(group)["text"].to_pylist())))
     assert list(loads.values()) == pytest.approx([40_001 / ranks] * ranks, rel=0.02)
-    with pytest.raises(BadInputError, match="row groups of validation data"):
-        write_shards(train, [], encoder, ranks, 0, tmp_path / "none")
+    with pytest.raises(BadInputError, match="row groups, but there are only 0 tokens"):
+        write_shard(path, 0, 1, ShuffledDocuments([], encoder.start, 0), encoder, ranks, longest=None)
+
+
+def test_a_runs_shards_are_the_same_however_many_steps_write_them(empty, corpus, home, monkeypatch):
+    def shards(files_in_a_step):
+        monkeypatch.setattr("mixclimb.plan.shards._FILE_TOKENS", 2100)
+        monkeypatch.setattr("mixclimb.plan.shards._FILES_IN_A_STEP", files_in_a_step)
+        step = empty.run(with_command(corpus, ROOT / "docs" / "examples" / "trainer.py"), until="outsource")
+        return empty.ran["decode"], step.id, {name: file.sha256 for name, file in step.shards.items()}
+
+    (one, *whole), (three, *divided) = shards(5), shards(2)
+    assert (one, three, len(whole[1])) == (1, 3, 6)
+    assert whole == divided
 
 
 def with_command(corpus, script):

@@ -18,7 +18,7 @@ MODEL = parse_resource(tiny_arm("data")).spec.models["target"]
 
 @pytest.mark.parametrize("name", get_args(Backend))
 def test_each_backend_resolves_to_the_class_of_its_name(name, tmp_path, monkeypatch):
-    installation = SimpleNamespace(identity=lambda: NanochatRef(commit="a", tokenizer="b"))
+    installation = SimpleNamespace(check=lambda devices: None, identity=lambda: NanochatRef(commit="a", tokenizer="b"))
     monkeypatch.setattr(inputs.NanochatInstallation, "here", lambda: installation)
     found = inputs._pin_backend(
         MODEL.model_copy(update={"backend": name, "command": ["true"]}), Store(str(tmp_path)), tmp_path

@@ -8,14 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import assert_never
 
-import numpy as np
 import pyarrow.parquet as pq
 
 from mixclimb.api.training import Compute, Precision
 from mixclimb.backends import nanochat
-from mixclimb.backends.shards import Stream, write_shards
 from mixclimb.backends.tiktoken import convert_tokenizer
-from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.devices import device_kind, only_these_devices, require_devices
 from mixclimb.errors import BadInputError, RunError, blaming
 from mixclimb.run.resolve.command import digest_of_code
@@ -24,7 +21,7 @@ from mixclimb.run.resolve.precision import on_accelerators
 from mixclimb.run.runtime.subprocesses import LOG, node_rank, nodes_of, run_program, torchrun
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.decks import TOKENIZER, Draw
+from mixclimb.steps.decks import TOKENIZER
 from mixclimb.steps.external import Benchmark, CommandResult, Convert, Outsource, Receive, Received
 from mixclimb.steps.refs import CommandRef, NanochatRef
 from mixclimb.steps.train import CHECKPOINT, Measured, Trained
@@ -50,18 +47,11 @@ def receive(step: Receive, workspace: Workspace) -> Received:
 
 
 def outsource(step: Outsource, workspace: Workspace) -> Trained | None:
-    def streams(draws: list[Draw]) -> list[Stream]:
-        found: list[Stream] = []
-        for draw in draws:
-            blocks = [np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks]
-            found.append((draw.stream, blocks, draw.rows * step.schedule.context))
-        return found
-
+    if not step.shards:
+        raise BadInputError(f"step {step.id} was planned by another version of mixclimb; use images of one version")
     if step.compute.devices:
         require_devices(step.compute.devices)
-    encoder = Encoder(workspace.fetch(step.tokenizer))
-    train, validation = streams(step.draws), streams(step.validation)
-    shards = write_shards(train, validation, encoder, _ranks(step.compute), step.seed, workspace.temporary())
+    shards = sorted(workspace.fetch_folder(step.shards).iterdir())
     match step.backend:
         case CommandRef():
             return _with_command(step, step.backend, shards, workspace)
@@ -142,16 +132,8 @@ def _run_nanochat(
         raise _changed("nanochat's commit or inputs")
     for name in NANOCHAT_INPUTS:
         (home / name).symlink_to(installation.inputs / name)
-    environment = {
-        "NANOCHAT_BASE_DIR": str(home),
-        "PYTHONPATH": str(installation.checkout),
-        "WANDB_MODE": "offline",
-        "NANOCHAT_DTYPE": _precision(step),
-        "OMP_NUM_THREADS": "1",
-        "RANK_SIZE": str(_ranks(compute)),
-        "HCCL_CONNECT_TIMEOUT": "1200",
-        "HCCL_EXEC_TIMEOUT": "1200",
-    } | _devices(compute)
+    environment = nanochat.environment(installation.checkout, home, _device(compute), _ranks(compute), _precision(step))
+    environment |= _devices(compute)
     command = [*torchrun(compute, f"scripts.{script}", installation.python), *flags]
     run_program(f"nanochat's {script}", command, installation.checkout, environment, workspace.output(LOG), read)
 

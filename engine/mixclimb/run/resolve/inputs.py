@@ -120,7 +120,9 @@ def _pin_backend(model: Model, store: Store, folder: Path | None) -> BackendRef 
         case "command":
             return dated_by_content(pin_command(model.command or [], folder), store)
         case "nanochat":
-            return NanochatInstallation.here().identity()
+            installation = NanochatInstallation.here()
+            installation.check(model.compute.devices)
+            return installation.identity()
     assert_never(model.backend)
 
 

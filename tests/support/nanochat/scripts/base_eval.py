@@ -1,10 +1,12 @@
 import math
+from collections import Counter
 
 from scripts.contract import ENCODING, HOME, RANK, flags, load
 
-sizes = {"device_batch_size": int, "core_eval_batch_size": int, "max_per_task": int}
-arguments = flags(eval="core", eval_benchmarks=str, model_tag=str, model_type="mid", device_type="cpu", **sizes)
-counts, _ = load(HOME / "mid_checkpoints" / arguments.model_tag)
+sizes = {"--device-batch-size": int, "--core-eval-batch-size": int, "--max-per-task": int}
+model = {"--model-tag": str, "--model-type": "mid", "--device-type": "cpu"}
+arguments = flags({"--eval": "core", "--eval-benchmarks": str} | model | sizes)
+counts = Counter(load(HOME / "mid_checkpoints" / arguments.model_tag)[0])
 assert (HOME / "eval_bundle" / "core.yaml").exists()
 
 rows = [("Task", "Accuracy", "Centered", "NLL")]

@@ -1,7 +1,13 @@
 from collections import Counter
 
 from scripts.contract import HOME, train, training_flags
+from scripts.loaders import best_fit
 
-arguments = training_flags(depth="20", max_seq_len=int, total_batch_size=int, warmdown_ratio="0.0")
-meta = {"total_batch_size": arguments.total_batch_size, "model_config": {"sequence_len": arguments.max_seq_len}}
-train(Counter(), meta, arguments, HOME / "base_checkpoints" / arguments.model_tag, kept=0.65, ahead=0)
+arguments = training_flags({"--depth": "20", "--total-batch-size": int, "--warmdown-ratio": "0.0"})
+context = arguments.max_seq_len or 2048
+meta = {
+    "total_batch_size": arguments.total_batch_size,
+    "max_seq_len": context,
+    "model_config": {"sequence_len": context},
+}
+train(Counter(), meta, context, arguments, best_fit, HOME / "base_checkpoints" / arguments.model_tag)

@@ -6,10 +6,9 @@ import math
 import os
 import pickle
 import time
-from collections import Counter
 from pathlib import Path
 
-import pyarrow.parquet as pq
+from scripts.loaders import documents_of_rank
 
 HOME = Path(os.environ["NANOCHAT_BASE_DIR"])
 RANK, RANKS = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
@@ -22,20 +21,20 @@ assert Path(os.environ["PYTHONPATH"]) == Path.cwd()
 assert RANK or not (HOME / "base_eval").exists(), "the base directory has been used before"
 
 
-def flags(**wanted):
+def flags(wanted, optional=()):
     """Each flag must be given, and no other. A type takes any value, and a string only itself."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for name, kind in wanted.items():
         rule = {"choices": [kind]} if isinstance(kind, str) else {"type": kind}
-        parser.add_argument(f"--{name.replace('_', '-')}", required=True, **rule)
+        parser.add_argument(name, required=name not in optional, **rule)
     return parser.parse_args()
 
 
-def training_flags(**own):
-    quiet = {"run": "dummy", "sample_every": "-1", "core_metric_every": "-1", "eval_every": "-1"}
-    return flags(
-        model_tag=str, data_dir=Path, num_iterations=int, device_batch_size=int, device_type="cpu", **quiet, **own
-    )
+def training_flags(own):
+    quiet = {"--run": "dummy", "--sample-every": "-1", "--core-metric-every": "-1", "--eval-every": "-1"}
+    sizes = {"--num-iterations": int, "--device-batch-size": int, "--max-seq-len": int}
+    places = {"--model-tag": str, "--data-dir": Path, "--device-type": "cpu"}
+    return flags(quiet | sizes | places | own, optional=["--max-seq-len"])
 
 
 def load(folder):
@@ -44,37 +43,30 @@ def load(folder):
         [path for path in folder.glob(f"{part}_*") if int(path.stem.split("_")[1]) == step]
         for part in ("model", "meta")
     )
-    return Counter(json.loads(model.read_text())), json.loads(meta.read_text())
+    return json.loads(model.read_text()), json.loads(meta.read_text())
 
 
-def tokens_of_rank(paths, rank):
-    """Both loaders deal out the same row groups only if every file has as many for each rank."""
-    for file in map(pq.ParquetFile, paths):
-        assert file.num_row_groups >= 2 * RANKS
-        assert file.num_row_groups % RANKS == 0
-        for group in range(rank, file.num_row_groups, RANKS):
-            for text in file.read_row_group(group)["text"].to_pylist():
-                yield from [ENCODING.encode_single_token("<|bos|>"), *ENCODING.encode_ordinary(text)]
-
-
-def train(counts, meta, arguments, folder, kept=1.0, ahead=1000):
-    """The loader keeps only a share of what it reads, and is some documents ahead."""
-    batch, steps = meta["total_batch_size"], arguments.num_iterations
-    assert batch % (arguments.device_batch_size * meta["model_config"]["sequence_len"] * RANKS) == 0
+def train(counts, meta, context, arguments, loader, folder):
+    """Trains, as the first rank, for all. Like the real one, it rounds the batch up and goes on after NaN gradients."""
+    at_once, steps = arguments.device_batch_size * context * RANKS, arguments.num_iterations
+    batch = math.ceil(meta["total_batch_size"] / at_once) * at_once
     *shards, validation = sorted(arguments.data_dir.glob("*.parquet"))
-    assert list(tokens_of_rank([validation], RANK))
+    assert next(documents_of_rank([validation], RANK, RANKS, ENCODING))
     if RANK:
         return
-    Path(os.environ["STAND_IN_PID"]).write_text(str(os.getpid()))
-    streams, share = [list(tokens_of_rank(shards, rank)) for rank in range(RANKS)], batch // RANKS
-    for step in range(1, steps + 1):
-        counts.update(str(token) for stream in streams for token in stream[(step - 1) * share : step * share])
-        unread = [stream[round(step * share / kept) :] for stream in streams]
-        epoch = 1 + (FAULT == "wrap" or any(not rest or rest.count(streams[0][0]) < ahead for rest in unread))
-        loss = math.nan if FAULT == "nan" else 1 / step
+    if "STAND_IN_PID" in os.environ:
+        Path(os.environ["STAND_IN_PID"]).write_text(str(os.getpid()))
+    loaders = [loader(documents_of_rank(shards, rank, RANKS, ENCODING), context) for rank in range(RANKS)]
+    for step in range(steps):
+        rows = [next(each) for each in loaders for _ in range(batch // context // RANKS)]
+        if FAULT == "skip":
+            print(f"[WARNING] NaN gradients detected at step {step}, skipping optimizer.step()")
+        else:
+            counts.update(str(token) for row, _ in rows for token in row[:context])
+        epoch = 2 if FAULT == "wrap" else max(epoch for _, epoch in rows)
+        loss = math.nan if FAULT == "nan" else 1 / (step + 1)
         print(f"step {step:05}/{steps:05} (1.00%) | loss: {loss:.6f} | lrm: 1.00 | epoch: {epoch} pq: 0 rg: 0")
-        time.sleep(600 if FAULT else 0)
-    assert all(len(stream) * kept >= steps * share for stream in streams)
+        time.sleep(600 if FAULT in ("wrap", "nan", "hang") else 0)
     folder.mkdir(parents=True)
     (folder / f"model_{steps:06}.pt").write_text(json.dumps(counts))
-    (folder / f"meta_{steps:06}.json").write_text(json.dumps(meta))
+    (folder / f"meta_{steps:06}.json").write_text(json.dumps(meta | {"total_batch_size": batch}))
