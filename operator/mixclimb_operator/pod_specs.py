@@ -1,5 +1,9 @@
 """The pod of a step, from its compute profile. By default it meets Pod Security's restricted level."""
 
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
 from mixclimb import environment
 from mixclimb.api.translation import Served
 from mixclimb.plan.plan import Work
@@ -68,9 +72,17 @@ def _other_than(nodes: tuple[str, ...]) -> list[Body]:
 
 def _hung_seconds(work: Work, precautions: Precautions, settings: Settings) -> float:
     """Returns how long a step may give no sign of life. It doubles after each hang, in case that was a long wait."""
-    servers = [value for _, value in work.step if isinstance(value, Served)]
-    allowed = sum(server.timeout_seconds + server.patience_seconds for server in servers)
+    servers = _servers_in(work.step) if work.step.secrets else []
+    allowed = max((server.timeout_seconds + server.patience_seconds for server in servers), default=0)
     return (settings.hung_seconds + allowed) * 2.0**precautions.hangs
+
+
+def _servers_in(record: BaseModel) -> Iterator[Served]:
+    if isinstance(record, Served):
+        yield record
+    for _, value in record:
+        if isinstance(value, BaseModel):
+            yield from _servers_in(value)
 
 
 def _on_the_hosts_network(work: Work, profile: Profile) -> bool:

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mixclimb.environment import HEARTBEAT_SECONDS, NODE_RANK_VARIABLE
+from mixclimb.environment import HEARTBEAT_SECONDS, HUNG_SECONDS_VARIABLE, NODE_RANK_VARIABLE
 from mixclimb.errors import EXIT_CODES, BadInputError, RunError
 
 if TYPE_CHECKING:
@@ -31,6 +31,16 @@ def step(
     message_file: Annotated[Path, typer.Option(help="Where the cause of a failure is written.")],
 ) -> None:
     """Runs one step that the operator has put in the store."""
+    from mixclimb.run.runtime.watchdog import Watchdog
+
+    def report(result: str, message: str) -> None:
+        message_file.write_bytes(message.encode(errors="replace")[:_MESSAGE_BYTES])
+        _log(step_id, "error", message, result=result)
+
+    # Before the heavy imports, which can hang in a driver, and which the watching process does not need.
+    watchdog = Watchdog(float(os.environ.pop(HUNG_SECONDS_VARIABLE, "0")), store, step_id)
+    watchdog.start(lambda message: report("hung", message))
+
     from mixclimb.run.execute import execute_and_score
     from mixclimb.run.results import result_of
     from mixclimb.steps.base import Order
@@ -43,31 +53,34 @@ def step(
         opened = Store(store)
         if (order := opened.load(paths.ORDER.format(step=step_id), Order)) is None:
             raise RunError(f"the store {store} has no order for step {step_id}")
-        with _logging(step_id), _heartbeats(opened, step_id) as progress:
+        watchdog.begin(order)
+        with _logging(step_id), _heartbeats(opened, step_id, watchdog.note_progress) as progress:
             manifest = execute_and_score(order, opened, progress)
     except Exception as error:
         result = result_of(error)
-        message_file.write_bytes(result.message.encode(errors="replace")[:_MESSAGE_BYTES])
-        _log(step_id, "error", result.message, result=result.kind)
+        report(result.kind, result.message)
         raise typer.Exit(EXIT_CODES.get(result.kind, 1)) from None
     if manifest:
         _log(step_id, "info", "finished", seconds=round(manifest.seconds, 1), files=opened.uri(manifest.folder))
 
 
 @contextmanager
-def _heartbeats(store: "Store", step_id: str) -> Iterator["Progress"]:
+def _heartbeats(store: "Store", step_id: str, also: Callable[[float], None]) -> Iterator["Progress"]:
     """Tells the log and the operator how far the step is, from a thread, so that a slow bucket holds up no device."""
     from mixclimb.steps.base import Heartbeat
     from mixclimb.store import paths
 
-    latest, begun, ended = dict[str, float](), threading.Event(), threading.Event()
+    latest, changed, ended = dict[str, float](), threading.Event(), threading.Event()
 
     def progress(share: float, **gauges: float) -> None:
         latest.update(gauges, share=share)
-        begun.set()
+        changed.set()
+        also(share)
 
     def beat() -> None:
-        while begun.wait() and not ended.is_set():
+        # Only news is told, since the watchdog takes any output for a sign of life.
+        while changed.wait() and not ended.is_set():
+            changed.clear()
             _log(step_id, "info", f"{latest['share']:.0%} done", **latest)
             if latest.keys() - {"share"} and os.environ.get(NODE_RANK_VARIABLE, "0") == "0":
                 with suppress(RunError, BadInputError):  # The step itself will meet a bucket that is really gone.
@@ -80,7 +93,7 @@ def _heartbeats(store: "Store", step_id: str) -> Iterator["Progress"]:
         yield progress
     finally:
         ended.set()
-        begun.set()
+        changed.set()
 
 
 @contextmanager
