@@ -16,8 +16,15 @@ from tests.support.tools import ROOT
 BUCKET = "s3://operator"
 PROFILES = {
     "npu": {"deviceResource": "huawei.com/Ascend910", "image": "engine-for-npus"},
-    "kueue": {"kueueQueue": "team"},
-    "volcano": {"volcanoQueue": "team"},
+    "kueue": {"kueueQueue": "team", "deviceResource": "huawei.com/Ascend910"},
+    "volcano": {
+        "volcanoQueue": "team",
+        "deviceResource": "huawei.com/Ascend910",
+        "resourcesPerDevice": {"requests": {"cpu": "500m"}},
+        "priorityClassName": "system-cluster-critical",
+        "jobAnnotations": {"huawei.com/schedule_policy": "chip8-node8"},
+    },
+    "private": {"namespaces": ["another-team"]},
 }
 
 

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from mixclimb_operator.objects import Object
 from tests.cluster.node import exited
 from tests.support import servers
 from tests.support.rounds import tiny_arm
@@ -64,22 +63,33 @@ def test_the_scheduler_fills_the_chips_and_queues_the_rest(node, data, request):
     servers.eventually(lambda: len(placed()) == 2 == len(node.pending("anneal")))
 
 
-def test_kueue_owns_the_suspension_of_its_jobs(node, data):
-    document = tiny_arm(data, compute={"profile": "kueue"})
-    node.kube.apply(document)
-    (job,) = node.work_until(lambda: node.kube.list("Job", labelSelector="kueue.x-k8s.io/queue-name=team"))
-    node.wait_for(document, "Reconciling", "Queued")
-    assert job["spec"]["suspend"]
-    node.kube.api.patch(Object(job), {"metadata": {}, "spec": {"suspend": False}}, if_unchanged=False)
-    node.wait_for(document, "Reconciling", "Progressing")
-    assert node.next_pod("anneal")
+def test_after_a_faulty_device_the_retry_keeps_off_that_node_until_it_may_be_mended(node, data, operator, request):
+    document = tiny_arm(data, compute={"profile": "ascend", "devices": 1})
+    node.hold_at(document, "anneal", 1)
+    request.getfixturevalue("ascend_node")
+
+    def placed():
+        return servers.eventually(lambda: [pod for pod in node.pending("anneal") if pod["spec"].get("nodeName")])[0]
+
+    node.report(placed(), exited(72, "torch sees 0 npu devices"))
+    servers.eventually(lambda: "may not run on atlas" in node.wait_for(document, "Reconciling")["message"])
+    assert node.kube.read(document)["status"]["retries"] == {"faulty-device": 1}
+    with operator.restarted(avoidNodeSeconds=0):
+        assert placed()["metadata"]["labels"]["job-name"].endswith("-3")
 
 
 def test_volcano_gets_one_group_for_a_gang(node, data):
     node.kube.define("scheduling.volcano.sh/v1beta1", "PodGroup")
-    pods = node.hold_at(tiny_arm(data, compute={"profile": "volcano", "nodes": 2}), "anneal", 2)
+    compute = {"profile": "volcano", "devices": 2, "nodes": 2}
+    pods = node.hold_at(tiny_arm(data, compute=compute, training={"batchTokens": 2048}), "anneal", 2)
     (group,) = servers.eventually(lambda: node.kube.list("PodGroup"))
-    assert group["spec"] == {"minMember": 2, "queue": "team", "minResources": {}}
+    assert group["spec"] == {
+        "minMember": 2,
+        "queue": "team",
+        "priorityClassName": "system-cluster-critical",
+        "minResources": {"cpu": "2000m", NPU: "4"},
+    }
+    assert group["metadata"]["annotations"] == {"huawei.com/schedule_policy": "chip8-node8"}
     for pod in pods:
         assert pod["spec"]["schedulerName"] == "volcano"
         assert pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"] == group["metadata"]["name"]

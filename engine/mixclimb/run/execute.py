@@ -92,6 +92,7 @@ def execute_and_score(order: Order, store: Store, progress: Progress) -> Manifes
             scoring = carried.step(KINDS).changed(checkpoint=checkpoint)
             if store.manifest(scoring.id) is None:
                 log.info(f"the checkpoint is stored, and step {scoring.id} now scores it")
+                progress(1.0)
                 execute(Order.of(scoring, carried.devices), store, still_working, after=step.id)
     except Exception as error:
         log.warning(without_secrets(f"the scoring is left to a Job of its own: {type(error).__name__}: {error}"))

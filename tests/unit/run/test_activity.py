@@ -3,6 +3,9 @@
 import pytest
 
 from mixclimb.run.runtime.activity import Activity, Phase, Usage
+from mixclimb.run.runtime.watchdog import _first_phase
+from mixclimb.steps.base import Order
+from tests.support.released import pinned_steps
 
 INTERVAL = 15
 ALONE, POLLING, TRAINING = Phase
@@ -38,3 +41,21 @@ def lives_in(processes=1, cpu=0.0, faults=0, moved=0, runnable=lambda sample: Fa
 )
 def test_work_is_told_from_waiting(doing, phases):
     assert lives_in(**doing) == phases
+
+
+@pytest.mark.parametrize(
+    ("name", "devices", "kind", "phase"),
+    [
+        ("anneal", 8, "npu", TRAINING),
+        ("outsource", 8, "npu", TRAINING),
+        ("outsource to a command", 8, "npu", POLLING),
+        ("anneal", 2, "cpu", POLLING),
+        ("translate", 1, "cuda", POLLING),
+        ("anneal", 0, "npu", ALONE),
+    ],
+)
+def test_only_a_trainer_that_reports_from_an_accelerator_may_not_compute_in_silence(
+    name, devices, kind, phase, monkeypatch
+):
+    monkeypatch.setenv("MIXCLIMB_DEVICE", kind)
+    assert _first_phase(Order.of(pinned_steps()[name], devices)) == phase
