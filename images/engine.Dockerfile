@@ -4,7 +4,7 @@ FROM ${BASE_IMAGE}
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 # LightGBM needs the system's OpenMP.
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 1000 --user-group --create-home mixclimb
+    && useradd --uid 1000 --user-group --create-home mixclimb && chmod 755 /home/mixclimb
 WORKDIR /src
 COPY pyproject.toml constraints.txt images/requirements.py ./
 # Where pip finds torch. For CUDA, which is several GB larger, set it to "".

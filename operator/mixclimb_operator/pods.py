@@ -16,7 +16,6 @@ RESULT_OF_EXIT = {code: cast(Result, result) for result, code in [*EXIT_CODES.it
 # The kubelet turned the pod away, as it does while a device plugin restarts. It sets no condition for these.
 _NOT_ADMITTED = ("UnexpectedAdmissionError", "OutOf", "NodeAffinity", "NodeShutdown", "NodeLost", "TopologyAffinity")
 _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
-_OF_A_NODE = ("infrastructure", "faulty-device")
 
 
 def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result, str]:
@@ -51,7 +50,8 @@ def result_of(job: Job, pods: list[Object], *, published: bool) -> tuple[Result,
 
 def nodes_to_blame(result: Result, pods: list[Object]) -> list[str]:
     """Names the nodes that may have caused a failure. In a gang that hung, each only waits, so it may be any."""
-    suspects = pods if result == "hung" else _failed(pods)[:1] if result in _OF_A_NODE else []
+    faulty = [pod for pod in pods if _state(pod).get("terminated", {}).get("exitCode") == EXIT_CODES["faulty-device"]]
+    suspects = {"hung": pods, "faulty-device": faulty, "infrastructure": _failed(pods)[:1]}.get(result, [])
     return sorted({node for pod in suspects if (node := pod.body["spec"].get("nodeName"))})
 
 

@@ -62,7 +62,7 @@ class Watchdog:
         endings = SimpleQueue[int | None]()
         relay = _in_a_thread(lambda: self._relay(reading))
         _in_a_thread(lambda: endings.put(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
-        _in_a_thread(lambda: endings.put(self._wait_for_a_hang()))
+        _in_a_thread(lambda: self._watch(lambda: endings.put(None)))
         if (code := endings.get()) is None:
             _signal(child, signal.SIGUSR1)
             time.sleep(_LAST_WORDS_SECONDS)
@@ -81,7 +81,7 @@ class Watchdog:
             sys.stderr.buffer.write(chunk)
             sys.stderr.buffer.flush()
 
-    def _wait_for_a_hang(self) -> None:
+    def _watch(self, hung: Callable[[], None]) -> None:
         activity, quiet = Activity(self._interval), 0.0
         gang = _Gang(self._store, self._step) if MASTER_VARIABLE in os.environ else None
         # Samples are counted, and no clock is read, so the time for which the whole pod stood still does not count.
@@ -92,6 +92,7 @@ class Watchdog:
                 self._printed.clear()
                 alive = True
             quiet = 0.0 if (gang.any_alive(alive) if gang else alive) else quiet + self._interval
+        hung()
 
 
 class _Gang:
