@@ -115,4 +115,5 @@ def _logging(step_id: str) -> Iterator[None]:
 
 def _log(step_id: str, level: str, message: str, **fields: object) -> None:
     line = {"time": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", "level": level, "step": step_id, "message": message}
-    print(json.dumps(line | fields), file=sys.stderr)
+    # In one write, since two threads log.
+    sys.stderr.write(json.dumps(line | fields) + "\n")

@@ -5,10 +5,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from mixclimb.api.load import parse_resource
 from mixclimb.driver.report import stage_costs
+from mixclimb.run import local
 from mixclimb.run.handlers import train
 from mixclimb.steps.base import Order
 from mixclimb.store import paths
@@ -87,6 +90,13 @@ def test_a_step_without_a_device_runs_where_torch_npu_cannot_load(empty, corpus,
     result = job(anneal, empty.store, tmp_path, lambda *arguments: mixclimb(*arguments, env=without_a_driver))
     assert result.returncode == 0, result.stderr
     assert empty.plan(tiny_arm(corpus)).outcome
+
+
+def test_a_worker_that_has_hidden_torch_npu_is_given_no_step_with_a_device(empty, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "Worker", lambda *arguments, on_devices: Mock(on_devices=on_devices))
+    executor = local.LocalExecutor(local.LocalPlanner(parse_resource(tiny_arm(corpus)), empty.store, Path()), workers=1)
+    first, second, third = (executor._free_worker(tmp_path, on_devices=each) for each in (False, True, False))
+    assert first is third is not second
 
 
 def test_torch_npu_is_hidden_from_the_programs_that_such_a_step_starts(without_a_driver):
