@@ -29,7 +29,8 @@ class ShuffledDocuments:
     def __init__(self, streams: Sequence[Stream], start: int, seed: int) -> None:
         self.tokens = sum(tokens for _, _, tokens in streams)
         self._blocks: list[Integers] = []
-        spans, places = [np.empty((0, 3), np.int64)], [np.empty(0, np.uint64)]
+        spans: list[Integers] = [np.empty((0, 3), np.int64)]
+        places: list[Integers] = [np.empty(0, np.uint64)]
         for stream, blocks, tokens in streams:
             before = len(spans)
             while tokens > 0:
