@@ -28,7 +28,11 @@ spec:
     tokens: 20B
   translation:
     languages: {source: en, target: de}
-    translator: {backend: openai, endpoint: "http://translator.models.svc:8000/v1", model: translator}
+    translator:
+      backend: openai
+      endpoint: http://translator.models.svc:8000/v1
+      model: translator
+      options: {chat_template_kwargs: {enable_thinking: false}}
     shards: 200
     parallelism: 4
     output: {uri: "obs://corpora/science-de/"}

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow.dataset as ds
 import torch
 
-from mixclimb.cluster.embed import Embedding, load_embedder
+from mixclimb.cluster.embed import Embedding
+from mixclimb.cluster.loading import load_embedder
 from mixclimb.devices import open_device
 from tests.support.rounds import EMBEDDER
 

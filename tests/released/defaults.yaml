@@ -8,7 +8,7 @@ BaseFiles: {checkpoint: (required), optimiser: null}
 Bounds: {ceiling: null, floor: null}
 Budget: {deviceHours: (required)}
 Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
-ChatRef: {instructions: (required), name: (required), revision: (required), server: (unkeyed), weights: null}
+ChatRef: {instructions: (required), name: (required), options: null, revision: (required), server: (unkeyed), weights: null}
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
 Clusters: {files: (required), groupOfLabel: null, names: null}
@@ -18,8 +18,8 @@ Contents: {format: (required), of: (required), part: (required), scores: (requir
 Copied: {documents: (required), positions: (required)}
 Corpus: {inOrder: false, reading: (required), shards: (required)}
 Draw: {blocks: (required), rows: (required), stream: (required)}
-Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, trustRemoteCode: false}
-EmbedderRef: {maxTokens: (required), mode: (required), model: (required), trustRemoteCode: (unkeyed)}
+Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, options: null, trustRemoteCode: false}
+EmbedderRef: {maxTokens: (required), mode: (required), model: (required), options: null, trustRemoteCode: (unkeyed)}
 Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suite: null, suiteUri: null, tasks: []}
 ExportFolder: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 ExportSettings: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
@@ -33,8 +33,8 @@ HarnessChanges: {more: [], templates: {}}
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
 IndexedShard: {copies: null, index: (required), leaks: null, shard: (required)}
-JudgeRef: {name: (required), server: (unkeyed), weights: null}
-Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
+JudgeRef: {name: (required), options: null, server: (unkeyed), weights: null}
+Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, options: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
 Languages: {source: (required), target: (required)}
 ListedFile: {etag: (required), name: (required), sha256: null, size: (required), uri: (required)}
 LongBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096, upToTokens: 8192}
@@ -52,7 +52,7 @@ PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
 Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
 Precisions: {onCpus: (required), scoring: (required), training: (required)}
-Prompting: {sourceTag: null, targetTag: null, words: ''}
+Prompting: {sourceTag: null, tagLast: null, targetTag: null, wordStart: null, words: ''}
 Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
 QualitySplit: {threshold: (required), tokens: null}
 Reading: {skipDamaged: false, textColumn: (required)}
@@ -82,7 +82,7 @@ TrainingData: {duplicates: null, skipDamaged: false, textColumn: text, uri: (req
 TranslatedShare: {entries: (required), partitions: [], reading: (required), share: (required), texts: (required)}
 Translation: {chunking: {}, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, parallelism: 16, shards: 1, translator: (required)}
 TranslationFolder: {corpus: (required), holds: (required), onlyCopy: null, owners: (required), stale: (required), uri: (required)}
-Translator: {backend: (required), beams: 1, concurrency: 64, endpoint: null, instructions: null, model: (required), patienceSeconds: 300.0, revision: null, timeoutSeconds: 600.0}
+Translator: {backend: (required), beams: 1, concurrency: 64, endpoint: null, instructions: null, model: (required), options: null, patienceSeconds: 300.0, revision: null, timeoutSeconds: 600.0}
 VectorDraw: {copies: null, file: (required), rows: (required), whole: (required)}
 WarmStart: {rounds: [], tables: []}
 WarmStartTable: {metrics: null, uri: (required)}

@@ -17,6 +17,7 @@ deliver: {1: deliver-9c6ec37215e0969eb8fc7a9bffdc6bb7}
 domains: {1: domains-57833fd31ff48c3198fce495b055454e}
 embed: {1: embed-3a193c1ab59d73cd6969b94f09c1070e}
 embed with a folder: {1: embed-7678f816a9d3c54da9736ed64b734f4e}
+embed with options: {1: embed-4f028e79699a816a8c96dff135344893}
 evaluate: {1: evaluate-7aa255f1a7b4a294344003255ecfb817}
 export: {1: export-19562c62c2b7c96004e12e1e9a96eab9, 2: export-ea9384881a46b24c8371ca2001c14438}
 fit: {1: fit-f612c89ab4dc80bdea36eb008a73b478}

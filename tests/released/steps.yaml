@@ -57,6 +57,9 @@ steps:
                             harnessChanges: {more: [b], templates: {doc_to_text: c}}, screensAll: true}
   screen: {shards: [*shard], reading: *reading, tasks: [[*file, *other]], words: 13}
   tokenizer: {corpus: *corpus, vocabulary: 400, seed: 0}
+  embed with options: {shard: *shard, reading: *reading, accelerator: true,
+                       embedder: {model: {name: a/b, revision: r1}, mode: full, maxTokens: 8, trustRemoteCode: true,
+                                  options: {rope_scaling: null, unpad_inputs: false}}}
   embed: {shard: *shard, reading: *reading, accelerator: true,
           embedder: &embedder {model: *hub, mode: full, maxTokens: 256, trustRemoteCode: true}}
   embed with a folder: {shard: *shard, reading: *lenient, accelerator: false,

@@ -211,6 +211,16 @@ _SHARDS = [
         "go with the openai backend",
         rule("spec.translator", "revision and instructions go with"),
     ),
+    (T5 | {"options": {"a": 1}}, *_alike({}, "spec.translator", "options goes with the openai backend")),
+    (SERVED | {"options": {"stream": True}}, {}, "spec.translator.options: stream cannot be set here", None),
+    (
+        T5,
+        *_alike(
+            {"filter": JUDGED | {"labels": {"method": "file", "options": {"a": 1}}}},
+            "spec.filter.labels",
+            "options goes with method: judge",
+        ),
+    ),
     (SERVED | {"beams": 2}, *_alike({}, "spec.translator", "beams goes with")),
     (
         SERVED | {"endpoint": "https://me:key@translator/v1"},

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 8e265adc30c2d5ec
+    mixclimb.dev/schema: 3b86172aa491d356
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -120,6 +120,10 @@ spec:
                         minLength: 1
                         pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
+                      options:
+                        description: Values that replace those in the model's config.json.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       trustRemoteCode:
                         default: false
                         description: Lets the model's repository run its own Python code.
@@ -163,7 +167,7 @@ spec:
                 - message: compute takes one device and one node
                   rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
                 - message: embedder, fineClusters, clusters and merge do not go with labelColumn, whose values are the clusters
-                  rule: "!((has(self.labelColumn))) || ((!((has(self.embedder))) || (self.embedder.model == \"sentence-transformers/all-MiniLM-L6-v2\" && self.embedder.mode == \"full\" && self.embedder.maxTokens == 256 && self.embedder.trustRemoteCode == false)) && self.fineClusters == 1000 && self.clusters == 15 && self.merge == 'balanced')"
+                  rule: "!((has(self.labelColumn))) || ((!((has(self.embedder))) || (!(has(self.embedder) && has(self.embedder.options)) && self.embedder.model == \"sentence-transformers/all-MiniLM-L6-v2\" && self.embedder.mode == \"full\" && self.embedder.maxTokens == 256 && self.embedder.trustRemoteCode == false)) && self.fineClusters == 1000 && self.clusters == 15 && self.merge == 'balanced')"
                 - message: 'mergeDistance goes with merge: distance'
                   rule: self.mergeDistance == 0.9 || self.merge == 'distance'
               evaluation:
@@ -1241,6 +1245,10 @@ spec:
                             maxLength: 1024
                             minLength: 1
                             type: string
+                          options:
+                            description: 'For judge: more fields for each request, such as chat_template_kwargs or reasoning_effort.'
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           patienceSeconds:
                             default: 300.0
                             description: How long a server that has been answering may be down or busy before the step fails.
@@ -1268,6 +1276,8 @@ spec:
                           rule: (self.method == 'judge') == (has(self.endpoint)) && (self.method != 'judge' || (has(self.model)))
                         - message: 'uri goes with method: file, and model with the others'
                           rule: "self.method == 'file' ? !(has(self.model)) : !(has(self.uri))"
+                        - message: 'options goes with method: judge'
+                          rule: "!((has(self.options))) || (self.method == 'judge')"
                         - message: compute takes one device and one node
                           rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
                       pilot:
@@ -1396,6 +1406,10 @@ spec:
                         minLength: 1
                         pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
+                      options:
+                        description: 'For openai: more fields for each request, such as chat_template_kwargs or reasoning_effort.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       patienceSeconds:
                         default: 300.0
                         description: How long a server that has been answering may be down or busy before the step fails.
@@ -1423,6 +1437,8 @@ spec:
                       rule: (self.backend == 'openai') == (has(self.endpoint))
                     - message: revision and instructions go with the openai backend
                       rule: "!((has(self.revision) || has(self.instructions))) || (self.backend == 'openai')"
+                    - message: options goes with the openai backend
+                      rule: "!((has(self.options))) || (self.backend == 'openai')"
                     - message: beams goes with the ctranslate2 backend
                       rule: self.backend != 'openai' || self.beams == 1
                 required:

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 9c1d28fa6b606dce
+    mixclimb.dev/schema: 8e16433c60d12af8
   name: translationshards.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -252,6 +252,10 @@ spec:
                         maxLength: 1024
                         minLength: 1
                         type: string
+                      options:
+                        description: 'For judge: more fields for each request, such as chat_template_kwargs or reasoning_effort.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       patienceSeconds:
                         default: 300.0
                         description: How long a server that has been answering may be down or busy before the step fails.
@@ -279,6 +283,8 @@ spec:
                       rule: (self.method == 'judge') == (has(self.endpoint)) && (self.method != 'judge' || (has(self.model)))
                     - message: 'uri goes with method: file, and model with the others'
                       rule: "self.method == 'file' ? !(has(self.model)) : !(has(self.uri))"
+                    - message: 'options goes with method: judge'
+                      rule: "!((has(self.options))) || (self.method == 'judge')"
                     - message: compute takes one device and one node
                       rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
                   pilot:
@@ -452,6 +458,10 @@ spec:
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
+                  options:
+                    description: 'For openai: more fields for each request, such as chat_template_kwargs or reasoning_effort.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   patienceSeconds:
                     default: 300.0
                     description: How long a server that has been answering may be down or busy before the step fails.
@@ -479,6 +489,8 @@ spec:
                   rule: (self.backend == 'openai') == (has(self.endpoint))
                 - message: revision and instructions go with the openai backend
                   rule: "!((has(self.revision) || has(self.instructions))) || (self.backend == 'openai')"
+                - message: options goes with the openai backend
+                  rule: "!((has(self.options))) || (self.backend == 'openai')"
                 - message: beams goes with the ctranslate2 backend
                   rule: self.backend != 'openai' || self.beams == 1
             required:

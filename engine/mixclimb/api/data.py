@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import MAX_CLUSTERS, Section, Text, Tokens, Uri
+from mixclimb.api.fields import MAX_CLUSTERS, OMITTED_IF_UNSET, Section, Text, Tokens, Uri
+from mixclimb.api.options import ConfigOptions
 from mixclimb.api.training import Compute
 
 ExportFormat = Literal["parquet", "jsonl", "nanochat", "weights"]
@@ -60,6 +61,8 @@ class Embedder(Section):
     """How much of the start of each document is embedded."""
     trust_remote_code: bool = False
     """Lets the model's repository run its own Python code."""
+    options: Annotated[ConfigOptions | None, OMITTED_IF_UNSET] = None
+    """Values that replace those in the model's config.json."""
 
 
 class Clustering(Section):

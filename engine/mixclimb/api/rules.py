@@ -49,7 +49,8 @@ _DEVICES, _NODES = _value("compute.devices", 1), _value("compute.nodes", 1)
 _ONE_DEVICE = (f"{_DEVICES} == 1 && {_NODES} == 1", "compute takes one device and one node")
 _USUAL = Clustering()
 _USUAL_EMBEDDER = " && ".join(
-    f"self.embedder.{field} == {json.dumps(value)}" for field, value in _USUAL.embedder.model_dump().items()
+    [f"!{_has('embedder.options')}"]
+    + [f"self.embedder.{field} == {json.dumps(value)}" for field, value in _USUAL.embedder.model_dump().items()]
 )
 _CONTROLS = [
     (
@@ -245,6 +246,7 @@ RULES: dict[str, Rules] = {
             _if(_has("revision", "instructions"), "self.backend == 'openai'"),
             "revision and instructions go with the openai backend",
         ),
+        (_if(_has("options"), "self.backend == 'openai'"), "options goes with the openai backend"),
         ("self.backend != 'openai' || self.beams == 1", "beams goes with the ctranslate2 backend"),
     ],
     "Chunking": [
@@ -262,6 +264,7 @@ RULES: dict[str, Rules] = {
             f"self.method == 'file' ? !{_has('model')} : !{_has('uri')}",
             "uri goes with method: file, and model with the others",
         ),
+        (_if(_has("options"), "self.method == 'judge'"), "options goes with method: judge"),
         _ONE_DEVICE,
     ],
     "Filter": [

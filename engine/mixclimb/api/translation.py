@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import Section, Text, Tokens, Uri, in_words
+from mixclimb.api.fields import OMITTED_IF_UNSET, Section, Text, Tokens, Uri, in_words
+from mixclimb.api.options import RequestOptions
 from mixclimb.api.training import Compute
 
 Language = Annotated[
@@ -60,6 +61,8 @@ class Translator(Served):
     """For openai: change it when the server has other weights under the same name, to translate anew."""
     instructions: Annotated[str, Field(min_length=1, max_length=8192)] | None = None
     """For openai: more instructions for the model, such as a glossary."""
+    options: Annotated[RequestOptions | None, OMITTED_IF_UNSET] = None
+    """For openai: more fields for each request, such as chat_template_kwargs or reasoning_effort."""
     beams: Annotated[int, Field(ge=1, le=16)] = 1
     """For ctranslate2: the width of the beam search. 1 is greedy."""
 
@@ -69,6 +72,8 @@ class Translator(Served):
             raise ValueError("endpoint goes with the openai backend: give both or neither")
         if self.backend != "openai" and (self.revision or self.instructions):
             raise ValueError("revision and instructions go with the openai backend")
+        if self.backend != "openai" and self.options is not None:
+            raise ValueError("options goes with the openai backend")
         if self.backend == "openai" and self.beams != 1:
             raise ValueError("beams goes with the ctranslate2 backend")
         return self
@@ -129,6 +134,8 @@ class Labels(Served):
     """The judge's name on its server, or another COMET model than Unbabel/wmt22-cometkiwi-da."""
     uri: Uri | None = None
     """For file: JSON Lines, parquet or CSV, with id and score. Without it, the run stops once the pilot is drawn."""
+    options: Annotated[RequestOptions | None, OMITTED_IF_UNSET] = None
+    """For judge: more fields for each request, such as chat_template_kwargs or reasoning_effort."""
     compute: Compute = Field(default_factory=Compute)
     """Where the pilot is labelled. COMETKiwi needs a profile with its image."""
 
@@ -138,6 +145,8 @@ class Labels(Served):
             raise ValueError("a judge needs endpoint and model, and endpoint goes with no other method")
         if (self.uri and self.method != "file") or (self.model and self.method == "file"):
             raise ValueError("uri goes with method: file, and model with the others")
+        if self.method != "judge" and self.options is not None:
+            raise ValueError("options goes with method: judge")
         _refuse_several_devices(self.compute)
         return self
 

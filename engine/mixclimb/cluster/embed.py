@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from sentence_transformers import SentenceTransformer
 
 from mixclimb.arrays import Vectors
@@ -39,7 +38,6 @@ class Embedding:
         # A word gives at least one token, as do a few characters of a script that has no spaces.
         self._opening = re.compile(rf"(?:\s*+(?:[\u3040-\u9fff]{{1,4}}+|\S{{1,100}}+)){{0,{self._max_tokens}}}")
         if not self._static:
-            rebuild_position_tables(model)
             model.to(device.place)
             for module in model.modules():
                 if isinstance(module, torch.nn.Linear):
@@ -115,29 +113,6 @@ class Embedding:
         with torch.autocast(device.type, precision, enabled=precision != torch.float32):
             vectors = self._model(inputs)["sentence_embedding"]
         return torch.nn.functional.normalize(vectors.float()).cpu().numpy()
-
-
-def load_embedder(model: str, revision: str | None, *, remote_code: bool) -> SentenceTransformer:
-    try:
-        return SentenceTransformer(model, revision=revision, device="cpu", trust_remote_code=remote_code)
-    except (ValueError, OSError, SafetensorError) as error:
-        # A download that failed is worth another attempt.
-        if revision is not None and not isinstance(error, ValueError):
-            raise
-        if "trust_remote_code" in str(error):
-            advice = "the model runs its own code; allow it if you trust it"
-            raise BadInputError(f"spec.clustering.embedder.trustRemoteCode: {advice}") from error
-        raise BadInputError(f"spec.clustering.embedder.model: the model does not load: {error}") from error
-
-
-def rebuild_position_tables(model: torch.nn.Module) -> None:
-    """Rebuilds tables that checkpoints such as stella's lack. Loading can leave junk in them, and an NPU gives NaN."""
-    config: Any = None
-    for module in model.modules():
-        config = getattr(module, "config", config)
-        if hasattr(module, "_init_rope") and (positions := module._buffers.get("position_ids")) is not None:
-            module.position_ids = torch.arange(positions.shape[-1]).expand_as(positions)
-            module._init_rope(config)  # type: ignore[operator]
 
 
 def _rows_of(features: Features, rows: torch.Tensor) -> Features:

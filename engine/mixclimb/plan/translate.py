@@ -69,7 +69,7 @@ def plan_translator(
         return None
     files, accelerator = done.files_under(translate.MODEL), bool(settings.compute.devices)
     return translate.SentenceModelRef(
-        files=files, prompting=done.results, beams=translator.beams, accelerator=accelerator
+        files=files, prompting=done.results.as_trained(), beams=translator.beams, accelerator=accelerator
     )
 
 

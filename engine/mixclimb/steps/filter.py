@@ -3,6 +3,7 @@
 from typing import Annotated, Self
 
 from mixclimb.api.fields import Record
+from mixclimb.api.options import Options
 from mixclimb.api.translation import Labels, Languages, QualitySplit, Served
 from mixclimb.api.translation_findings import BucketAccount, QualityFit, SplitAccount
 from mixclimb.environment import JUDGE_KEY_VARIABLE
@@ -39,10 +40,11 @@ class JudgeRef(Record):
     server: Annotated[Served, UNKEYED]
     weights: str | None = None
     """What the server says it serves, unless that is the first that the store has seen under this name."""
+    options: Options | None = None
 
     @classmethod
     def of(cls, labels: Labels, weights: str | None = None) -> Self:
-        return cls(name=str(labels.model), server=labels.as_served(), weights=weights)
+        return cls(name=str(labels.model), server=labels.as_served(), weights=weights, options=labels.options or None)
 
     def use(self, languages: Languages) -> str:
         """Names the store's record of the weights that have done this work."""

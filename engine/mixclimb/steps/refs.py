@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from mixclimb.api.fields import OMITTED_IF_UNSET, Record
+from mixclimb.api.options import Options
 from mixclimb.api.training import Precision
 from mixclimb.corpus.reading import Reading
 from mixclimb.steps.keys import UNKEYED
@@ -80,6 +81,7 @@ class EmbedderRef(Record):
     mode: Literal["full", "static"]
     max_tokens: int
     trust_remote_code: Annotated[bool, UNKEYED]
+    options: Options | None = None
 
 
 class NanochatRef(Record):

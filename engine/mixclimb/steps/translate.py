@@ -5,6 +5,7 @@ import json
 from typing import Annotated, Self
 
 from mixclimb.api.fields import OMITTED_IF_UNSET, Record
+from mixclimb.api.options import Options
 from mixclimb.api.translation import Chunking, Languages, Served, Translator
 from mixclimb.api.translation_findings import SideBySide
 from mixclimb.corpus.reading import Reading
@@ -37,6 +38,7 @@ class ChatRef(Record):
     server: Annotated[Served, UNKEYED]
     weights: Annotated[str | None, OMITTED_IF_UNSET] = None
     """What the server says it serves, unless that is the first that the store has seen under this name."""
+    options: Annotated[Options | None, OMITTED_IF_UNSET] = None
 
     @classmethod
     def of(cls, translator: Translator, weights: str | None = None) -> Self:
@@ -46,6 +48,7 @@ class ChatRef(Record):
             instructions=translator.instructions,
             server=translator.as_served(),
             weights=weights,
+            options=translator.options or None,
         )
 
     def use(self, languages: Languages) -> str:

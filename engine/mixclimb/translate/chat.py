@@ -53,6 +53,7 @@ class ChatModel:
 
     async def translate(self, request: Request) -> Reply:
         messages = messages_for(request, self.languages, self.instructions)
-        reply = await self.server.complete(messages, request.max_tokens, _SECOND_TEMPERATURE if request.again else 0.0)
+        temperature = _SECOND_TEMPERATURE if request.again else 0.0
+        reply = await self.server.complete(messages, request.max_tokens, temperature=temperature, logprobs=True)
         thoughts = _THOUGHTS.match(reply.text)
         return replace(reply, text=reply.text[thoughts.end() :]) if thoughts else reply

@@ -47,8 +47,12 @@ def prompting_for(
 
 def convert(folder: Path, languages: Languages, destination: Path) -> Prompting:
     from ctranslate2.converters import TransformersConverter
-    from transformers import AutoConfig, AutoTokenizer
+    from transformers import AutoConfig, AutoTokenizer, MBartTokenizer
     from transformers.utils.logging import disable_progress_bar, set_verbosity_error
+
+    class Converter(TransformersConverter):  # type: ignore[misc]
+        def load_tokenizer(self, *_: Any, **__: Any) -> Any:
+            return tokenizer
 
     disable_progress_bar()
     set_verbosity_error()
@@ -56,14 +60,16 @@ def convert(folder: Path, languages: Languages, destination: Path) -> Prompting:
         config, tokenizer = AutoConfig.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
         if not config.is_encoder_decoder:
             raise BadInputError("it is not an encoder-decoder model; for a chat model, use the openai backend")
+        # M2M-100's tags are in none of the files that transformers 5 saves, and so not in its vocabulary.
+        tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", ())), special_tokens=True)
         pair = getattr(tokenizer, "source_lang", None), getattr(tokenizer, "target_lang", None)
         tasks = getattr(config, "task_specific_params", None) or {}
         prompting = prompting_for(languages, tasks, tokenizer.get_vocab(), pair if all(pair) else None)  # type: ignore[arg-type]
-        TransformersConverter(str(folder)).convert(str(destination / WEIGHTS), quantization="int8")
+        Converter(str(folder)).convert(str(destination / WEIGHTS), quantization="int8")
     except (OSError, ValueError) as error:
         raise BadInputError(str(error)) from error
     tokenizer.save_pretrained(destination / TOKENIZER)
-    return prompting
+    return prompting.model_copy(update={"tag_last": True}) if isinstance(tokenizer, MBartTokenizer) else prompting
 
 
 def _tag(code: str, tags: dict[str, str]) -> str:

@@ -44,7 +44,8 @@ async def judge(server: Server, languages: Languages, pairs: Sequence[Pair]) -> 
         # With these escaped, no text can spell out a token of the chat template.
         data = json.dumps({"source": source, "translation": translation}, ensure_ascii=False)
         data = data.replace("<", "\\u003c").replace("[", "\\u005b")
-        reply = await server.complete([{"role": "system", "content": task}, {"role": "user", "content": data}], 16)
+        messages = [{"role": "system", "content": task}, {"role": "user", "content": data}]
+        reply = await server.complete(messages, 16, temperature=0.0)
         return reply.text.strip() if reply.finish == "stop" else f"({reply.finish}, so not a score) {reply.text}"
 
     replies = await asyncio.gather(*map(reply_to, pairs))

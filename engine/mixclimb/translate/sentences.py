@@ -64,7 +64,7 @@ class SentenceModel:
         self._translator = ctranslate2.Translator(weights, device, device_index=index, compute_type="int8")
         self._vocabulary, self._prompting, self._beams = _Vocabulary(folder / TOKENIZER), prompting, beams
         self._encode, self._can_write = lru_cache(1 << 14)(self._vocabulary.encode), cache(self._vocabulary.can_write)
-        self._opening = [*filter(None, [prompting.source_tag]), *self._encode(prompting.words.strip())]
+        self._words = self._encode(prompting.words.strip())
         self._waiting: list[_Waiting] = []
         self._running: asyncio.Task[None] | None = None
 
@@ -76,7 +76,8 @@ class SentenceModel:
 
     async def translate(self, request: Request) -> Reply:
         reply = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Waiting([*self._opening, *self._encode(request.text), "</s>"], request, reply))
+        tokens = self._prompting.around([*self._words, *self._encode(request.text)])
+        self._waiting.append(_Waiting(tokens, request, reply))
         if self._running is None or self._running.done():
             self._running = asyncio.create_task(self._run())
         return await reply  # type: ignore[no-any-return]
@@ -123,9 +124,10 @@ class SentenceModel:
             return_end_token=True,
             disable_unk=True,
         )
-        replies = []
+        # The first mBART starts decoding from the tag, which is then no part of what it writes.
+        replies, echoed = [], 0 if self._prompting.tag_last else len(opening)
         for each, result in zip(batch, results, strict=True):
-            *tokens, last = result.hypotheses[0][len(opening) :]
+            *tokens, last = result.hypotheses[0][echoed:]
             ended = last == "</s>" and len(tokens) <= each.request.max_tokens
             text = self._vocabulary.decode(tokens)
             replies.append(Reply(text, "stop" if ended else "cut", len(tokens), log_probability=result.scores[0]))

@@ -2,23 +2,30 @@
 
 import asyncio
 import json
+import logging
+import math
 import os
 import random
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
+from statistics import fmean
 from typing import Any
 
 import aiohttp
 
+from mixclimb.api.options import Options
 from mixclimb.api.translation import Served
 from mixclimb.environment import without_secrets
 from mixclimb.errors import BadInputError, UnavailableError
+from mixclimb.translate.dialects import in_dialect, refused_in
 from mixclimb.translate.models import Finish, Reply
 from mixclimb.translate.weights import listed_weights
 
 Message = dict[str, str]
+
+log = logging.getLogger(__name__)
 
 _ATTEMPTS = 4
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.25, 30
@@ -38,14 +45,18 @@ class _TryAgainError(Exception):
 class Server:
     """A client of an OpenAI-compatible server, which retries while the server is busy."""
 
-    def __init__(self, session: aiohttp.ClientSession, settings: Served, model: str, key_variable: str) -> None:
+    def __init__(
+        self, session: aiohttp.ClientSession, settings: Served, model: str, key_variable: str, options: Options
+    ) -> None:
         self._session, self._settings, self._model, self._key_variable = session, settings, model, key_variable
         self._key = os.environ.get(key_variable, "").strip()
         self._slots, self._handing_over = asyncio.Semaphore(settings.concurrency), asyncio.Lock()
         self._answered, self._reached = time.monotonic(), False
         self._headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self._endpoint = str(settings.endpoint).rstrip("/")
+        self._url = f"{self._endpoint}/chat/completions"
         self._lists_models, self._names_in_replies = False, set[str]()
+        self._options, self._refused = options, set[str]()
 
     async def weights(self) -> str | None:
         """Returns the weights that it names in its list of models or else in its replies so far, if it names any."""
@@ -62,7 +73,7 @@ class Server:
         if weights or not may_name_them:
             return weights
         try:
-            await self._post({"model": self._model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1})
+            await self._ask({"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1})
         except _TryAgainError as error:
             raise UnavailableError(f"the server {self._endpoint} does not answer: {error}") from None
         return await self.weights()
@@ -92,21 +103,21 @@ class Server:
         except (ValueError, TypeError):
             return {}
 
-    async def complete(self, messages: list[Message], max_tokens: int, temperature: float = 0.0) -> Reply:
-        body = {"model": self._model, "messages": messages, "max_tokens": max_tokens, "temperature": temperature}
-        reply = await self._with_retries(body)
+    async def complete(self, messages: list[Message], max_tokens: int, **more: object) -> Reply:
+        """Returns the reply to some messages. `more` has other fields of the request."""
+        reply = await self._with_retries({"messages": messages, "max_tokens": max_tokens, "seed": 0} | more)
         # One at a time, or the checks of a wave of replies would hold back the requests that take their slots.
         async with self._handing_over:
             await asyncio.sleep(0.001)
         return reply
 
-    async def _with_retries(self, body: dict[str, Any]) -> Reply:
+    async def _with_retries(self, fields: Options) -> Reply:
         failures, wait = 0, _FIRST_WAIT_SECONDS
         # The slot is held through the waits, so that a struggling server gets fewer requests.
         async with self._slots:
             while True:
                 try:
-                    reply = await self._post(body | {"seed": 0})
+                    reply = await self._ask(fields)
                     self._answered = time.monotonic()
                     return reply
                 except _TryAgainError as error:
@@ -125,17 +136,39 @@ class Server:
             endpoint = self._settings.endpoint
             raise UnavailableError(f"the server {endpoint} has served nothing for {silence:.0f} s: {cause}")
 
-    async def _post(self, body: dict[str, Any]) -> Reply:
-        url = f"{self._endpoint}/chat/completions"
+    async def _ask(self, fields: Options) -> Reply:
+        """Sends a request, and sends it again without any field of ours that the server says it does not take."""
+        refused = set(self._refused)
+        while True:
+            ours = in_dialect(fields, refused)
+            response, content = await self._post({"model": self._model} | ours | self._options)
+            is_refusal = HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR
+            named = refused_in(content) & (ours.keys() - self._options.keys()) if is_refusal else set()
+            if not named:
+                break
+            refused |= named
+        # An error may only have quoted a document, so nothing is given up for good until that has helped.
+        if response.status == HTTPStatus.OK and (news := refused - self._refused):
+            log.warning("%s does not take %s, so requests go without", self._model, ", ".join(sorted(news)))
+            self._refused |= news
+        return self._read(response, content, thinks="max_tokens" in refused)
+
+    async def _post(self, body: Options) -> tuple[aiohttp.ClientResponse, str]:
         try:
-            async with self._session.post(url, json=body, headers=self._headers, allow_redirects=False) as response:
-                self._reached, status, content = True, response.status, await response.text(errors="replace")
+            async with self._session.post(
+                self._url, json=body, headers=self._headers, allow_redirects=False
+            ) as response:
+                self._reached = True
+                return response, await response.text(errors="replace")
         except TimeoutError:
             raise _TryAgainError(f"no reply within {self._settings.timeout_seconds:g} s", busy=False) from None
         except aiohttp.ClientError as error:
             raise _TryAgainError(str(error), busy=isinstance(error, aiohttp.ClientConnectorError)) from None
+
+    def _read(self, response: aiohttp.ClientResponse, content: str, *, thinks: bool) -> Reply:
+        url, status = self._url, response.status
         if status == HTTPStatus.OK:
-            reply, name = _reply_in(content)
+            reply, name = _reply_in(content, thinks=thinks)
             # Most only repeat the name that they were asked for, and transformers adds the branch.
             if name and name.removesuffix("@main") != self._model.removesuffix("@main"):
                 self._names_in_replies.add(name)
@@ -154,20 +187,33 @@ class Server:
 
 
 @asynccontextmanager
-async def connect(settings: Served, model: str, key_variable: str) -> AsyncIterator[Server]:
+async def connect(
+    settings: Served, model: str, key_variable: str, options: Options | None = None
+) -> AsyncIterator[Server]:
     timeout, connector = aiohttp.ClientTimeout(total=settings.timeout_seconds), aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(timeout=timeout, connector=connector, trust_env=True) as session:
-        yield Server(session, settings, model, key_variable)
+        yield Server(session, settings, model, key_variable, options or {})
 
 
-def _reply_in(content: str) -> tuple[Reply, str]:
-    """Returns the reply, and the model that it names."""
+def _reply_in(content: str, *, thinks: bool) -> tuple[Reply, str]:
+    """Returns the reply, and the model that it names. Thoughts that had an allowance of their own are not counted."""
     try:
         answer = json.loads(content)
         choice, usage = answer["choices"][0], answer.get("usage") or {}
         text = (choice["message"]["content"] or "").encode(errors="replace").decode()
         finish = "refusal" if choice["message"].get("refusal") else _FINISHES.get(choice["finish_reason"], "cut")
-        counts = (int(usage.get(name) or 0) or None for name in ("completion_tokens", "prompt_tokens"))
-        return Reply(text, finish, *counts), str(answer.get("model") or "")
+        tokens, prompt_tokens = (int(usage.get(name) or 0) for name in ("completion_tokens", "prompt_tokens"))
+        if thinks:
+            tokens -= (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+        confidence = _mean_log_probability((choice.get("logprobs") or {}).get("content") or [])
+        return Reply(text, finish, tokens or None, prompt_tokens or None, confidence), str(answer.get("model") or "")
     except (ValueError, LookupError, TypeError, AttributeError):
         raise _TryAgainError("its reply is not a chat completion", busy=False) from None
+
+
+def _mean_log_probability(tokens: list[dict[str, Any]]) -> float | None:
+    """Returns the mean over the tokens that follow a reply's thoughts, or None if the server gave no numbers."""
+    texts = [each.get("token") for each in tokens]
+    values = [each.get("logprob") for each in tokens[texts.index("</think>") + 1 if "</think>" in texts else 0 :]]
+    numbers = [value for value in values if value is not None and math.isfinite(value)]
+    return fmean(numbers) if numbers else None

@@ -9,11 +9,12 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-from mixclimb.cluster.embed import Embedding, load_embedder, rebuild_position_tables
+from mixclimb.cluster.embed import Embedding
+from mixclimb.cluster.loading import load_embedder, rebuild_position_tables
 from mixclimb.devices import Device, open_device
 from mixclimb.errors import BadInputError, RunError
 from tests.support import models
-from tests.support.rounds import EMBEDDER
+from tests.support.rounds import EMBEDDER, clustering_round
 
 EXACT = Device(torch.device("cpu"), "cpu", torch.float32)
 TEXTS = [
@@ -24,6 +25,28 @@ TEXTS = [
     " " * 9000 + "late start, and" + " " * 900 + "a gap " * 50,
     "行星绕着太阳转。" * 100,
 ]
+# It needs what stella's code needs: xformers unless two settings are off, and a method that transformers has dropped.
+OWN_CODE = """
+import pathlib
+from transformers import BertConfig, BertModel
+pathlib.Path({mark!r}).touch()
+
+class Config(BertConfig):
+    model_type = "own"
+
+class Model(BertModel):
+    config_class = Config
+
+    def __init__(self, config):
+        assert not (config.use_memory_efficient_attention or config.unpad_inputs), "please install xformers"
+        super().__init__(config)
+
+    def forward(self, input_ids, attention_mask, **_):
+        if self.config.masks_heads:
+            self.get_head_mask(None, self.config.num_hidden_layers)
+        bias = self.get_extended_attention_mask(attention_mask, input_ids.shape)
+        return self.encoder(self.embeddings(input_ids), attention_mask=bias)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -94,16 +117,38 @@ def test_position_tables_that_loading_left_as_junk_are_rebuilt():
     assert (inner.position_ids.tolist(), inner.inv_freq.tolist()) == ([0, 1, 2, 3, 4, 5], [2.0] * 4)
 
 
-def test_a_models_own_code_runs_only_when_it_is_trusted(folder, tmp_path, monkeypatch):
+@pytest.fixture
+def own_code(folder, tmp_path, monkeypatch):
+    """A copy of the model that runs OWN_CODE."""
     monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
-    copy, mark = shutil.copytree(folder, tmp_path / "model"), tmp_path / "ran"
-    (copy / "own.py").write_text(
-        f"import pathlib\nfrom transformers import BertConfig, BertModel\npathlib.Path({str(mark)!r}).touch()\n"
-        "class Config(BertConfig):\n    model_type = 'own'\n"
-        "class Model(BertModel):\n    config_class = Config\n"
-    )
+    copy = shutil.copytree(folder, tmp_path / "model")
+    (copy / "own.py").write_text(OWN_CODE.format(mark=str(tmp_path / "ran")))
     own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"}}
-    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | own))
+    settings = {"use_memory_efficient_attention": True, "unpad_inputs": True, "masks_heads": False}
+    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | own | settings))
+    return copy
+
+
+def test_code_that_wants_xformers_and_an_earlier_transformers_embeds_as_it_should(own_code, model):
+    assert embed(load_embedder(str(own_code), None, remote_code=True)) == pytest.approx(embed(model), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"unpad_inputs": True}, r"embedder\.model: .*please install xformers.*all-MiniLM-L6-v2 is one that does"),
+        ({"masks_heads": True}, r"embedder\.model: .*get_head_mask.*all-MiniLM-L6-v2 is one that does"),
+        ({"masks_haeds": True}, r"embedder\.options: the model's configuration has no masks_haeds"),
+    ],
+)
+def test_a_model_that_cannot_run_with_its_options_stops_the_round(own_code, empty, corpus, options, message):
+    embedder = {"model": str(own_code), "mode": "full", "trustRemoteCode": True, "options": options}
+    with pytest.raises(BadInputError, match=message):
+        empty.run(clustering_round(corpus, clustering={"embedder": embedder}))
+
+
+def test_a_models_own_code_runs_only_when_it_is_trusted(own_code, tmp_path):
+    copy, mark = own_code, tmp_path / "ran"
     with pytest.raises(BadInputError, match="trustRemoteCode"):
         load_embedder(str(copy), None, remote_code=False)
     assert not mark.exists()

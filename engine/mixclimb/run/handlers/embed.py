@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mixclimb.cluster.embed import Embedding, load_embedder
+from mixclimb.cluster.embed import Embedding
+from mixclimb.cluster.loading import load_embedder, refusing_broken_code
 from mixclimb.cluster.vectors import write_vectors
 from mixclimb.devices import open_device
 from mixclimb.run.handlers.cluster import load_centroids
@@ -49,6 +50,10 @@ def _load(step: Embed | Affinity, workspace: Workspace) -> Embedding:
         name, revision = (
             (model.name, model.revision) if isinstance(model, HubModel) else (str(workspace.fetch_folder(model)), None)
         )
-        loaded = load_embedder(name, revision, remote_code=embedder.trust_remote_code)
-        _last_loaded[key] = Embedding(loaded, embedder.mode, embedder.max_tokens, device)
+        loaded = load_embedder(name, revision, remote_code=embedder.trust_remote_code, options=embedder.options)
+        embedding = Embedding(loaded, embedder.mode, embedder.max_tokens, device)
+        # A model that cannot run then stops the round, instead of failing each attempt at each shard.
+        with refusing_broken_code():
+            list(embedding.vectors(["A trial.", "A longer trial, which pads the first."], "a trial"))
+        _last_loaded[key] = embedding
     return _last_loaded[key]

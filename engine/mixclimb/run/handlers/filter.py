@@ -64,7 +64,7 @@ def grade(step: Grade, workspace: Workspace) -> NoResults:
     async def judged(judge: JudgeRef) -> list[float | None]:
         from mixclimb.translate.server import connect
 
-        async with connect(judge.server, judge.name, JUDGE_KEY_VARIABLE) as server:
+        async with connect(judge.server, judge.name, JUDGE_KEY_VARIABLE, judge.options) as server:
             record = WeightsRecord(workspace.store, judge.use(step.languages), str(judge.server.endpoint))
             scores = await labellers.judge(server, step.languages, pairs)
             record.confirm(await server.weights_when_it_answers(), judge.weights)

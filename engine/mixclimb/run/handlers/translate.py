@@ -118,7 +118,7 @@ async def _opened(
     from mixclimb.translate.server import connect
 
     record = WeightsRecord(workspace.store, model.use(method.languages), str(model.server.endpoint))
-    async with connect(model.server, model.name, TRANSLATOR_KEY_VARIABLE) as server:
+    async with connect(model.server, model.name, TRANSLATOR_KEY_VARIABLE, model.options) as server:
 
         async def confirm(patiently: bool) -> None:
             try:

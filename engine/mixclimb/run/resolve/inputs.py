@@ -143,4 +143,5 @@ def _pin_embedder(embedder: Embedder, folder: Path | None) -> EmbedderRef:
         mode=embedder.mode,
         max_tokens=embedder.max_tokens,
         trust_remote_code=embedder.trust_remote_code,
+        options=embedder.options or None,
     )

@@ -73,7 +73,7 @@ def _weights(
     key_variable = TRANSLATOR_KEY_VARIABLE if isinstance(model, ChatRef) else JUDGE_KEY_VARIABLE
 
     async def ask() -> str | None:
-        async with connect(model.server, model.name, key_variable) as server:
+        async with connect(model.server, model.name, key_variable, model.options) as server:
             return await asyncio.wait_for(server.weights_before_any_reply(last), _ASKING_SECONDS)
 
     try:
