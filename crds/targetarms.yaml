@@ -461,7 +461,7 @@ spec:
                     minimum: 0
                     type: number
                   microBatchTokens:
-                    description: 'Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory.'
+                    description: Tokens that a device takes at once. The default is what fits, or 4,096 on a CPU, or one sequence for nanochat.
                     maxLength: 32
                     maximum: 1000000000000000
                     minimum: 1

@@ -9,6 +9,9 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt images/requirements.py ./
 # Where pip finds torch. For CUDA, which is several GB larger, set it to "".
 ARG TORCH_SOURCE="--index-url https://download.pytorch.org/whl/cpu"
+# On CUDA the trainer compiles its kernels, which takes a compiler.
+RUN [ -n "${TORCH_SOURCE}" ] \
+    || (apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*)
 ARG EXTRAS="engine harness translate"
 RUN pip install --no-deps -c constraints.txt ${TORCH_SOURCE} torch \
     && python requirements.py ${EXTRAS} | pip install -c constraints.txt -r /dev/stdin

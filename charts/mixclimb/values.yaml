@@ -71,6 +71,8 @@ profiles:
     deviceResource: huawei.com/Ascend910
     # npu, cuda or cpu. A step that sees fewer such devices than it asked for fails.
     deviceKind: npu
+    # The memory of one device. A model that cannot fit is refused before it queues. 0 means that it is not known.
+    deviceMemoryGib: 64
     # What compute.devices may be. Empty means any number.
     deviceCounts: [1, 2, 4, 8]
     # What it must be in a run on several nodes, which takes whole ones. 0 means any number.

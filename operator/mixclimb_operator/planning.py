@@ -8,9 +8,11 @@ from mixclimb.api.resources import RoundSpec
 from mixclimb.api.training import Compute
 from mixclimb.driver.planner import Inputs, Planner
 from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, load_setup
+from mixclimb.plan.memory import refuse_too_large, workloads_to_come
 from mixclimb.plan.plan import Plan
 from mixclimb.steps.resolve import Resolve, Resolved
 from mixclimb.store.store import Manifests
+from mixclimb.train.memory import GIB
 from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom
 from mixclimb_operator.settings import Settings
@@ -48,7 +50,11 @@ class ClusterPlanner:
         return _SECONDS_BETWEEN_REPORTS if publisher and publisher.is_behind else None
 
     def plan(self, manifests: Manifests, failures: Mapping[str, str]) -> Plan:
-        return self._planner.plan(manifests, self._inputs, failures)
+        plan = self._planner.plan(manifests, self._inputs, failures)
+        for field, (compute, workload) in workloads_to_come(plan).items():
+            memory = self._settings.profile_for(self._family.root.namespace, compute).device_memory_gib * GIB
+            refuse_too_large(field, workload, compute.ranks, int(memory), "by its profile's deviceMemoryGib")
+        return plan
 
     def _inputs(self, plan: Plan) -> Inputs | None:
         if standalone_spec(self._resource):

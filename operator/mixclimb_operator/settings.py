@@ -19,6 +19,7 @@ class Profile(Record):
     threads: Annotated[int, Field(ge=1)] = 1
     device_resource: str = ""
     device_kind: Literal["", "npu", "cuda", "cpu"] = ""
+    device_memory_gib: Annotated[float, Field(ge=0)] = 0
     device_counts: list[int] = []
     gang_devices: int = 0
     resources: dict[str, Any] = {}

@@ -16,6 +16,7 @@ from tests.support.tools import ROOT
 BUCKET = "s3://operator"
 PROFILES = {
     "npu": {"deviceResource": "huawei.com/Ascend910", "image": "engine-for-npus"},
+    "cramped": {"deviceResource": "huawei.com/Ascend910", "deviceMemoryGib": 0.001},
     "kueue": {"kueueQueue": "team", "deviceResource": "huawei.com/Ascend910"},
     "volcano": {
         "volcanoQueue": "team",

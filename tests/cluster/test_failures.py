@@ -57,6 +57,15 @@ def test_a_spec_that_cannot_run_starts_no_job(node, data, changes, message):
     assert not node.kube.get("jobs")["items"]
 
 
+def test_a_model_that_cannot_fit_its_profile_is_refused_before_any_job_asks_for_a_device(node, data):
+    document = tiny_round(data, target={"compute": {"profile": "cramped", "devices": 2}})
+    stalled = condition(node.settle(document), "Stalled")
+    assert stalled["reason"] == "BadInput"
+    assert stalled["message"].startswith("spec.target.compute: the model has")
+    assert "on each of 2 devices, which have 0.001 GiB" in stalled["message"]
+    assert "huawei.com/Ascend910" not in str(node.kube.get("jobs")["items"])
+
+
 @pytest.mark.parametrize(
     ("ending", "reason", "message"),
     [

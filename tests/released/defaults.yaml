@@ -4,7 +4,7 @@ Argument: {digest: (required), file: (unkeyed), identity: (required), word: (unk
 ArmSpec: {backend: builtin, base: null, command: null, compute: null, data: null, evaluation: null, redo: {}, round: null, seeds: null, setup: null, suspend: false, tokens: null, training: null, weights: null}
 Artifact: {path: (unkeyed), sha256: (required)}
 Base: {arm: null, checkpoint: null, expectedLoss: null, preset: null, pretrainTokens: null, scratch: false, tolerance: 0.002}
-BaseFiles: {checkpoint: (required), optimiser: null}
+BaseFiles: {balancingWeight: null, checkpoint: (required), optimiser: null}
 Bounds: {ceiling: null, floor: null}
 Budget: {deviceHours: (required)}
 Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
@@ -88,7 +88,7 @@ WarmStart: {rounds: [], tables: []}
 WarmStartTable: {metrics: null, uri: (required)}
 adopt: {edition: 0, model: (required)}
 affinity: {accelerator: (unkeyed), centroids: (required), edition: 0, embedder: (required), examples: (required), groups: (required)}
-anneal: {checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required), then: (unkeyed)}
+anneal: {balancingWeight: null, checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required), then: (unkeyed)}
 assemble: {contents: (required), digest: (required), edition: 0, looked: (required), outlet: (required)}
 assign: {centroids: (required), copies: null, edition: 0, indexes: (required), scores: (required), vectors: (required)}
 benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), precision: null, tasks: (required)}
@@ -107,6 +107,7 @@ gather: {edition: 0, pilots: (required)}
 grade: {accelerator: (unkeyed), edition: 0, labeller: (required), languages: (required), pilots: (required)}
 imitate: {edition: 0, language: (required), pilots: (required), seed: (required), withSource: (required)}
 initialise: {context: (required), edition: 0, like: (required), seed: (required), tokenizer: (required)}
+inspect: {config: (required), edition: 0}
 judge: {baselines: (required), edition: 0, losses: (required)}
 kinship: {edition: 0, examples: (required), samples: (required)}
 label: {columns: (required), copies: null, edition: 0, indexes: (required)}

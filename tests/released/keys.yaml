@@ -4,6 +4,7 @@ adopt a folder: {1: adopt-7fe4758054bf9aefa6ab5264a400892e}
 affinity: {1: affinity-f1ea517963abbe31f5668f6f341c6268}
 anneal: {1: anneal-f26f1e74ecdcac8e481a4689a9e2845d}
 anneal again: {1: anneal-ddfb73359052fe717ca520da5352386c}
+anneal experts: {1: anneal-040b6d52850f5858ddeb22e9fce0c7da}
 assemble: {1: assemble-c7501fa5bbe0b8f3aff285bce8223860}
 assign: {1: assign-99624d6d37a679b7b46f891dfd9052e1}
 benchmark: {1: benchmark-9389aaef207a61cd5b6e9f907be1eb53}
@@ -27,6 +28,7 @@ grade with comet: {1: grade-266fbcfe1a3c786f3b55cf7444f7b003}
 imitate: {1: imitate-cefab586f5a24a7902ee9b9344d02088}
 initialise: {1: initialise-0073fdf665daccbf398839fe05c3dfd8}
 initialise like a checkpoint: {1: initialise-9d64e5e860b5d17a883fea3fc3f13b7e}
+inspect: {1: inspect-51ac2bead4687299b00f30724483c474}
 judge: {1: judge-53e0701af748f4cbef99a5070b85d391}
 kinship: {1: kinship-00025826aa7d09d9c9438d5b0cb27cea, 2: kinship-78768312717e6558561e252b051d0653}
 label: {1: label-2ed47b87f5cc6a064551ab5b3f5c7518}

@@ -92,12 +92,14 @@ steps:
 
   adopt: {model: *hub}
   adopt a folder: {model: [*listed]}
+  inspect: {config: *file}
   initialise: {like: *shape, context: 128, tokenizer: *file, seed: 0}
   initialise like a checkpoint: {like: *checkpoint, context: 128, tokenizer: *file, seed: 0}
   pretrain: {<<: *training, architecture: *shape, tokenizer: *file}
   pretrain qwen3: {<<: *training, architecture: {<<: *shape, family: qwen3, keyValueHeads: 1, headWidth: 16},
                    tokenizer: *file}
   anneal: {<<: *training, checkpoint: *checkpoint, optimiser: *file}
+  anneal experts: {<<: *training, checkpoint: *checkpoint, optimiser: null, balancingWeight: 0.01}
   anneal again: {<<: *training, checkpoint: *checkpoint, optimiser: null, edition: 1}
   evaluate: {checkpoint: *checkpoint, tokenizer: *file, opensPrompts: true, examples: [*other], context: 128,
              accelerator: false}

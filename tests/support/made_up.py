@@ -171,6 +171,9 @@ def _answer(step, draw):
             return {}, map(shard_name, step.numbers + ([] if step.validation is None else [step.files]))
         case "adopt":
             return {"context": 128, "opens_prompts": True}, [*_CHECKPOINT, decks.TOKENIZER]
+        case "inspect":
+            size = {"parameters": 10**6, "gathered": 10**5, "layers": 2, "width": 64, "vocabulary": 500}
+            return {"size": size, "balancing_weight": None}, []
         case "receive":
             return {"context": 128, "batch_tokens": 1024}, _CHECKPOINT
         case "initialise":

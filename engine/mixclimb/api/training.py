@@ -68,7 +68,7 @@ class Training(Section):
     batch_tokens: Tokens | None = None
     """Tokens in one optimiser step, over all ranks. The default is the preset's, or 32 sequences."""
     micro_batch_tokens: Tokens | None = None
-    """Tokens that a device takes at once: 4,096 by default, or one sequence for nanochat. It is a matter of memory."""
+    """Tokens that a device takes at once. The default is what fits, or 4,096 on a CPU, or one sequence for nanochat."""
     learning_rate: Annotated[float, Field(gt=0, le=1)] | None = None
     """The rate at which annealing starts. The default is the preset's, or 0.00005."""
     final_rate_share: Share = 0.05

@@ -91,7 +91,6 @@ def _training(devices: int | None, name: str | None) -> str:
             schedule=schedule,
             seed=0,
             compute=Compute(devices=count or None),
-            micro_batch_rows=max(1, 4096 // preset.context),
             keep_optimiser=False,
             scratch=scratch,
             outputs=scratch,

@@ -65,7 +65,9 @@ class Builtin:
         return Pretrain(**run, architecture=shape, tokenizer=tokenizer)
 
     def training_step(self, run: RunFields, base: BaseFiles, feed: Feed, decks: DeckSet) -> TrainingStep:
-        return Anneal(**run, checkpoint=base.checkpoint, optimiser=base.optimiser)
+        return Anneal(
+            **run, checkpoint=base.checkpoint, optimiser=base.optimiser, balancing_weight=base.balancing_weight
+        )
 
     def scoring_step(self, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]) -> Step[Measured]:
         return Evaluate(

@@ -21,7 +21,8 @@ from mixclimb.steps.base import Done
 from mixclimb.steps.decks import TOKENIZER, Tokenizer
 from mixclimb.steps.refs import Artifact, ungrouped
 from mixclimb.steps.resolve import ModelInputs
-from mixclimb.steps.train import CHECKPOINT, OPTIMISER, Initialise, Pretrain, TrainingStep
+from mixclimb.steps.train import CHECKPOINT, CONFIG, OPTIMISER, Initialise, Inspect, Pretrain, TrainingStep
+from mixclimb.train.memory import ModelSize, Workload
 from mixclimb.train.schedule import Schedule, annealing, pretraining
 
 _SCRATCH_WARM_UP_SHARE = 0.05
@@ -55,6 +56,7 @@ class BasePlan:
     schedule: Schedule
     bases: list[BaseOrStep]
     """Each base's files, or the step that makes them, which is wanted only once the rest is known to be able to run."""
+    balancing_weight: float | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,17 @@ class ModelPlanner:
         if found is None:
             return None
         schedule = self._schedule(*found.usual)
-        bases: list[BaseOrStep] = [BaseFiles(checkpoint=files) for files in found.files]
+        balancing = None
+        if self.inputs.backend is None:
+            if (inspected := self.plan.need(Inspect(config=found.files[0][CONFIG]), "read")) is None:
+                return None
+            self._note_workload(inspected.results.size, schedule)
+            balancing = inspected.results.balancing_weight
+        bases: list[BaseOrStep] = [BaseFiles(checkpoint=files, balancing_weight=balancing) for files in found.files]
         if self.model.base.scratch:
             like = {name: file for name, file in found.files[0].items() if ".safetensors" not in name}
             bases = self._random_bases(like, schedule, found.tokenizer)
-        return BasePlan(found.tokenizer, found.opens_prompts, schedule, bases)
+        return BasePlan(found.tokenizer, found.opens_prompts, schedule, bases, balancing)
 
     def feed(self, base: BasePlan, supply: GroupSupply) -> Feed:
         general = self.common.scanned.general
@@ -99,7 +107,7 @@ class ModelPlanner:
 
     def plan_setup(self, base: BasePlan, feed: Feed) -> tuple[Setup, Scores | None] | None:
         """Returns the setup and its untouched base's scores, which show that scoring works before a run needs it."""
-        if (bases := every(map(self._plan_files, base.bases))) is None:
+        if (bases := every(self._plan_files(each, base.balancing_weight) for each in base.bases)) is None:
             return None
         scanned = self.common.scanned
         setup = Setup(
@@ -124,10 +132,12 @@ class ModelPlanner:
 
     def _plan_preset(self, preset: Preset) -> BasePlan | None:
         backend, tokens, seed = backend_of(self.inputs.backend), self.model.base.pretrain_tokens, self.common.seed
+        schedule = self._schedule(preset.context, preset.batch_tokens, preset.learning_rate)
+        if self.inputs.backend is None:
+            self._note_workload(ModelSize.of_preset(preset.architecture, self.common.vocabulary), schedule)
         if (done := backend.plan_tokenizer(self.plan, self.model, self.common.pool_tokenizer)) is None:
             return None
         tokenizer = done.file(TOKENIZER)
-        schedule = self._schedule(preset.context, preset.batch_tokens, preset.learning_rate)
         if tokens is None:
             return BasePlan(tokenizer, True, schedule, self._random_bases(preset.architecture, schedule, tokenizer))
         long = pretraining(tokens, schedule.context, schedule.batch_rows * schedule.context, preset.learning_rate)
@@ -144,6 +154,11 @@ class ModelPlanner:
         step = backend.pretraining_step(run | placement, preset.architecture, tokenizer, dealt)
         return BasePlan(tokenizer, True, schedule, [step])
 
+    def _note_workload(self, size: ModelSize, schedule: Schedule) -> None:
+        if self.model.compute.devices:
+            workload = Workload(size, schedule.context, self.model.training.precision or "bfloat16")
+            self.plan.workloads[self.field] = self.model.compute, workload
+
     def _random_bases(self, like: Any, schedule: Schedule, tokenizer: Artifact) -> list[BaseOrStep]:
         return [Initialise(like=like, context=schedule.context, tokenizer=tokenizer, seed=seed) for seed in self.seeds]
 
@@ -156,7 +171,7 @@ class ModelPlanner:
         rate = training.learning_rate or rate
         return annealing(model.tokens, context, batch_tokens, rate, training.final_rate_share, warm_up)
 
-    def _plan_files(self, base: BaseOrStep) -> BaseFiles | None:
+    def _plan_files(self, base: BaseOrStep, balancing_weight: float | None) -> BaseFiles | None:
         if isinstance(base, BaseFiles):
             return base
         done: Done[Any] | None
@@ -167,4 +182,6 @@ class ModelPlanner:
         if done is None:
             return None
         optimiser = done.file(OPTIMISER) if isinstance(base, Pretrain) else None
-        return BaseFiles(checkpoint=done.files_under(CHECKPOINT), optimiser=optimiser)
+        return BaseFiles(
+            checkpoint=done.files_under(CHECKPOINT), optimiser=optimiser, balancing_weight=balancing_weight
+        )

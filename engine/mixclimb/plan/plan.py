@@ -14,6 +14,7 @@ from mixclimb.api.translation_findings import ShardOutcome
 from mixclimb.plan.setup import Pinned, RoundRecord
 from mixclimb.steps.base import Done, R, Step
 from mixclimb.store.records import Manifest
+from mixclimb.train.memory import Workload
 
 T = TypeVar("T")
 ChildKind = Literal["ProxyExperiment", "TargetArm", "TranslationShard"]
@@ -71,6 +72,8 @@ class Plan:
     setups: list[Pinned] = field(default_factory=list)
     journals: set[str] = field(default_factory=set)
     """Paths in the store from which wanted steps will go on."""
+    workloads: dict[str, tuple[Compute, Workload]] = field(default_factory=dict)
+    """The models that the built-in trainer will put on devices, by their fields."""
     record: RoundRecord | None = None
     findings: Findings | None = None
     """What a round has found so far."""

@@ -77,6 +77,7 @@ class TaskPart(Record):
 class BaseFiles(Record):
     checkpoint: dict[str, Artifact]
     optimiser: Artifact | None = None
+    balancing_weight: Annotated[float | None, OMITTED_IF_UNSET] = None
 
 
 class Pinned(Stored):

@@ -16,13 +16,14 @@ from mixclimb.driver.budget import Allowance, Load
 from mixclimb.driver.planner import Planner
 from mixclimb.driver.records import EditionsRecord, Recorder
 from mixclimb.errors import BadInputError, RunError
+from mixclimb.plan.memory import refuse_too_large, workloads_to_come
 from mixclimb.plan.plan import Plan, Work
 from mixclimb.run.meter import Meter
 from mixclimb.run.resolve.first_code import record_first_code
 from mixclimb.run.resolve.inputs import inputs_of
 from mixclimb.run.resolve.precision import record_cpu_precision
 from mixclimb.run.results import AttemptResult
-from mixclimb.run.worker import Worker, accelerators_here
+from mixclimb.run.worker import Worker, accelerators_here, device_memory_here
 from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order
 from mixclimb.steps.resolve import Resolved
@@ -69,6 +70,8 @@ class LocalPlanner:
         stages = {work.stage for work in plan.wanted.values()}
         if self._spec and stages & {"cluster", "decks", "bases", "search", "arms"}:
             _refuse_too_few_devices(self._spec)
+        for section, (compute, workload) in workloads_to_come(plan).items():
+            refuse_too_large(section, workload, compute.devices or 1, device_memory_here(), "on this machine")
         return plan
 
 

@@ -68,14 +68,24 @@ class Worker:
             self._process.communicate()
 
 
-@cache
 def accelerators_here() -> int:
-    """Counts this machine's devices in another process, since the executor never imports torch."""
-    program = "from mixclimb.devices import device_count; print(device_count())"
+    return _devices_here()[0]
+
+
+def device_memory_here() -> int:
+    """Returns the bytes of one of this machine's devices, or 0 if that is not known."""
+    return _devices_here()[1]
+
+
+@cache
+def _devices_here() -> tuple[int, int]:
+    """Counts and measures this machine's devices in another process, since the executor never imports torch."""
+    program = "from mixclimb import devices; print(devices.device_count(), devices.device_memory() or 0)"
     result = subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, text=True)
     if result.returncode:
         raise RunError(f"the devices cannot be counted: {result.stderr.strip().rpartition(os.linesep)[2]}")
-    return int(result.stdout.split()[-1])
+    count, memory = result.stdout.split()[-2:]
+    return int(count), int(memory)
 
 
 def serve(handle: int, store_root: str) -> None:

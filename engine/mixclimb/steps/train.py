@@ -10,9 +10,11 @@ from mixclimb.steps.base import NoResults, Order, Step
 from mixclimb.steps.decks import Draw
 from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.refs import Artifact, HubModel, ListedFile, OnAccelerator
+from mixclimb.train.memory import ModelSize
 from mixclimb.train.schedule import Schedule
 
 CHECKPOINT = "checkpoint"
+CONFIG = "config.json"
 OPTIMISER = "optimiser.safetensors"
 
 Placement = Annotated[Compute, UNKEYED]
@@ -27,6 +29,18 @@ class Adopt(Step[Adopted]):
     """Copies a `transformers` checkpoint into the store, so that later steps are keyed on its content."""
 
     model: HubModel | list[ListedFile]
+
+
+class Inspected(Record):
+    size: ModelSize
+    balancing_weight: float | None
+    """The weight of the balancing loss, for a mixture of experts that has one."""
+
+
+class Inspect(Step[Inspected]):
+    """Reads from a checkpoint's config.json what the built-in trainer must know before it takes a device."""
+
+    config: Artifact
 
 
 class Initialise(Step[NoResults]):
@@ -77,6 +91,7 @@ class Anneal(TrainingStep):
 
     checkpoint: dict[str, Artifact]
     optimiser: Artifact | None
+    balancing_weight: float | None = None
 
 
 class Measured(Record):

@@ -7,10 +7,12 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError, safe_open
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from mixclimb.api.presets import Architecture
 from mixclimb.corpus.tokenizer import START_OF_DOCUMENT, Encoder, save_with_start
 from mixclimb.errors import BadInputError
+from mixclimb.train.memory import ModelSize
 
 
 def write_preset(architecture: Architecture, context: int, tokenizer: Path, seed: int, folder: Path) -> None:
@@ -66,6 +68,41 @@ def adopt_model(name: str, revision: str | None, folder: Path, counter: Path) ->
 
 def load_model(folder: Path) -> PreTrainedModel:
     return AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+
+
+def empty_model(folder: Path) -> PreTrainedModel:
+    """Builds the model that a folder's config.json describes, with weights that take no memory."""
+    with torch.device("meta"):
+        return AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(folder), dtype=torch.float32)
+
+
+def layers_of(module: torch.nn.Module) -> list[torch.nn.Module]:
+    """Finds a model's layers, which are sharded, recomputed and compiled one by one."""
+    if isinstance(module, GradientCheckpointingLayer):
+        return [module]
+    return [layer for child in module.children() for layer in layers_of(child)]
+
+
+def size_of(model: PreTrainedModel) -> ModelSize:
+    layers = [sum(each.numel() for each in layer.parameters()) for layer in layers_of(model)]
+    vocabulary, width = model.get_input_embeddings().weight.shape
+    return ModelSize(
+        parameters=model.num_parameters(),
+        gathered=model.num_parameters() - sum(layers) + max(layers, default=0),
+        layers=model.config.get_text_config().num_hidden_layers,
+        width=width,
+        vocabulary=vocabulary,
+    )
+
+
+def balancing_weight_of(model: PreTrainedModel) -> float | None:
+    """Returns the weight with which a mixture of experts adds its balancing loss to its loss, if it has one."""
+    weights = (
+        getattr(holder, name, None)
+        for holder in (model, model.config.get_text_config())
+        for name in ("router_aux_loss_coef", "aux_loss_coef")
+    )
+    return next(filter(None, weights), None)
 
 
 def save_model(model: PreTrainedModel, base: Path, folder: Path) -> None:

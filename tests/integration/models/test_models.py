@@ -13,7 +13,7 @@ from mixclimb.errors import RunError
 from mixclimb.evaluate.examples import Example, Generation, split_examples, with_shots
 from mixclimb.evaluate.likelihood import PLAIN_FAMILIES, Question, bits_of_endings
 from mixclimb.evaluate.scoring import Scorer
-from mixclimb.train.loop import Trainer, backward_cross_entropy
+from mixclimb.train.loop import Trainer, cross_entropy
 from mixclimb.train.models import load_model, parameters_in, write_preset
 from mixclimb.train.schedule import annealing
 
@@ -83,8 +83,9 @@ def test_the_loss_and_its_gradient_are_those_of_torch():
     logits, targets = torch.randn(100, 3000, requires_grad=True), torch.randint(3000, (100,))
     expected = 0.5 * torch.nn.functional.cross_entropy(logits, targets)
     (gradient,) = torch.autograd.grad(expected, logits)
-    torch.testing.assert_close(backward_cross_entropy(logits, targets, 0.5), expected)
-    torch.testing.assert_close(logits.grad, gradient, atol=1e-8, rtol=1e-4)
+    loss, found = cross_entropy(logits, targets, 0.5)
+    torch.testing.assert_close(loss, expected)
+    torch.testing.assert_close(found, gradient, atol=1e-8, rtol=1e-4)
 
 
 def test_a_preset_opens_with_from_pretrained(base, tokenizer):

@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
+import threading
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +14,7 @@ from types import SimpleNamespace
 import pyarrow.parquet as pq
 import pytest
 from lm_eval.tasks import TaskManager
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from mixclimb.api.suites import SUITES
 from mixclimb.api.training import Compute
@@ -160,7 +162,7 @@ def unbroken(step, store, tmp_path):
 
 
 def as_job(step, store, tmp_path, **environment):
-    store.save(paths.ORDER.format(step=step.id), Order.of(step))
+    store.save(paths.ORDER.format(step=step.id), Order.of(step, step.compute.devices or 0))
     command = [MIXCLIMB, "step", step.id, "--store", store.root, "--message-file", tmp_path / "message"]
     return subprocess.Popen(
         command, env=os.environ | {"MIXCLIMB_DEVICE": "cpu"} | environment, stderr=subprocess.PIPE, text=True
@@ -175,9 +177,8 @@ def test_a_run_that_is_stopped_and_killed_ends_with_the_weights_of_an_unbroken_o
         )
 
     with as_job(anneal, empty.store, tmp_path, MIXCLIMB_SNAPSHOT_SECONDS="0", TMPDIR=str(tmp_path)) as job:
-        # A snapshot's description is written after its state, so the one before the newest state is whole.
         folder = Path(empty.store.uri(f"steps/{anneal.id}/snapshots"))
-        eventually(lambda: any(int(each.name[:12]) > 30 for each in folder.glob("0*.safetensors")), pause=0.02)
+        eventually(lambda: any(int(each.name[:12]) > 30 for each in folder.glob("0*.json")), pause=0.02)
         job.kill()
     taken, shares = len(snapshots.latest().losses), []
     resumed = execute(Order.of(anneal), empty.store, lambda share, **gauges: shares.append(share))
@@ -186,7 +187,38 @@ def test_a_run_that_is_stopped_and_killed_ends_with_the_weights_of_an_unbroken_o
     assert snapshots.latest() is None
 
 
-def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_nodes(empty, anneal, tmp_path):
+def test_training_goes_on_while_a_snapshot_uploads(empty, anneal, monkeypatch):
+    monkeypatch.setenv("MIXCLIMB_SNAPSHOT_SECONDS", "0")
+    trained, saved, save = threading.Event(), [], Snapshots.save
+
+    def slow_save(snapshots, folder, losses, *others):
+        saved.append((len(losses), trained.wait(120)))
+        save(snapshots, folder, losses, *others)
+
+    monkeypatch.setattr(Snapshots, "save", slow_save)
+    execute(Order.of(anneal), empty.store, lambda share, **gauges: share == 1 and trained.set())
+    assert saved == [(1, True)]
+    assert Snapshots(empty.store, anneal.id).latest() is None
+
+
+def test_a_model_that_cannot_fit_is_refused_before_any_step_takes_a_device(empty, from_gpt2, monkeypatch):
+    monkeypatch.setattr("mixclimb.run.local.accelerators_here", lambda: 1)
+    monkeypatch.setattr("mixclimb.run.local.device_memory_here", lambda: 500_000)
+    with pytest.raises(BadInputError, match=r"spec\.compute: the model has 30,816 parameters, and training it takes"):
+        empty.run(from_gpt2(compute={"devices": 1}))
+    assert not empty.ran.keys() & {"evaluate", "anneal"}
+
+
+def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_sharded_nodes(
+    empty, from_gpt2, tiny_gpt2, tmp_path
+):
+    # Sharding a single layer would save nothing.
+    base = shutil.copytree(tiny_gpt2, tmp_path / "base")
+    AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(base, n_layer=3)).save_pretrained(base)
+    training = {"batchTokens": 128, "learningRate": 0.003, "precision": "float32"}
+    anneal = empty.run(
+        from_gpt2(base=NO_PRESET | {"checkpoint": str(base)}, tokens=12_800, training=training), "anneal"
+    )
     expected = unbroken(anneal, empty.store, tmp_path)
     with as_job(anneal.model_copy(update={"compute": Compute(devices=2)}), empty.store, tmp_path) as job:
         next(line for line in job.stderr if "% done" in line)
@@ -196,14 +228,16 @@ def test_two_ranks_follow_the_curve_of_one_across_an_eviction_and_a_move_to_two_
     assert "told to stop" in (tmp_path / "message").read_text()
     assert 1 <= len(Snapshots(empty.store, anneal.id).latest().losses) < 100
 
-    gang, master = anneal.model_copy(update={"compute": Compute(nodes=2)}), f"127.0.0.1:{free_port()}"
-    nodes = [as_job(gang, empty.store, tmp_path, MIXCLIMB_MASTER=master, MIXCLIMB_NODE_RANK=rank) for rank in "01"]
+    gang = anneal.model_copy(update={"compute": Compute(devices=1, nodes=2)})
+    environment = {"MIXCLIMB_MASTER": f"127.0.0.1:{free_port()}", "MIXCLIMB_DEVICE_GIB": "0.002"}
+    nodes = [as_job(gang, empty.store, tmp_path, **environment, MIXCLIMB_NODE_RANK=rank) for rank in "01"]
     logs = [node.communicate(timeout=180)[1] for node in nodes]
     assert [node.returncode for node in nodes] == [0, 0], logs
+    assert "the model is sharded over 2 devices" in logs[0]
     assert len(list(Path(empty.store.uri(f"steps/{anneal.id}/manifests")).iterdir())) == 1
     found = eventually(lambda: empty.store.manifest(anneal.id))
     assert found.results["streams"] == expected.results["streams"]
-    assert found.results["curve"] == pytest.approx(expected.results["curve"], abs=0.002)
+    assert found.results["curve"] == pytest.approx(expected.results["curve"], abs=0.0001)
 
 
 def test_scoring_that_runs_out_of_memory_is_tried_again_without_training_again(empty, corpus, monkeypatch):
@@ -228,10 +262,10 @@ def test_too_little_scratch_disk_is_found_before_the_first_step(empty, anneal, m
 def test_eight_npus_that_cannot_be_seen_fail_at_once_and_the_doctor_says_so(empty, anneal, tmp_path):
     answers = "device_count=lambda: 0, is_available=lambda: False, is_initialized=lambda: False"
     (tmp_path / "torch_npu.py").write_text(f"import types, torch\ntorch.npu = types.SimpleNamespace({answers})")
-    environment = {"PYTHONPATH": str(tmp_path), "MIXCLIMB_DEVICE": ""}
+    environment = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]), "MIXCLIMB_DEVICE": ""}
     with as_job(anneal.model_copy(update={"compute": Compute(devices=8)}), empty.store, tmp_path, **environment) as job:
         doctor = mixclimb("doctor", "--store", empty.store.root, env=os.environ | environment)
-    assert (job.returncode, doctor.returncode) == (1, 1)
+    assert (job.returncode, doctor.returncode) == (72, 1)
     for message in ((tmp_path / "message").read_text(), doctor.stdout):
         assert "sees 0 npu devices; check the driver, the image, and this user's permissions" in message
 

@@ -17,18 +17,40 @@ from mixclimb.evaluate.scoring import Scorer
 from mixclimb.run.resolve.precision import cpu_precision, on_accelerators
 from mixclimb.run.runtime.corpus import load_examples
 from mixclimb.run.runtime.snapshots import Snapshots
+from mixclimb.run.runtime.subprocesses import nodes_of
 from mixclimb.run.runtime.training import LocalDraw, TrainingJob, launch
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
 from mixclimb.steps.decks import TOKENIZER, Draw
 from mixclimb.steps.refs import Artifact, HubModel
-from mixclimb.steps.train import CHECKPOINT, Adopt, Adopted, Anneal, Evaluate, Initialise, Measured, Pretrain, Trained
-from mixclimb.train.models import adopt_model, load_model, parameters_in, write_preset, write_untrained
+from mixclimb.steps.train import (
+    CHECKPOINT,
+    CONFIG,
+    Adopt,
+    Adopted,
+    Anneal,
+    Evaluate,
+    Initialise,
+    Inspect,
+    Inspected,
+    Measured,
+    Pretrain,
+    Trained,
+)
+from mixclimb.train.models import (
+    adopt_model,
+    balancing_weight_of,
+    empty_model,
+    parameters_in,
+    size_of,
+    write_preset,
+    write_untrained,
+)
+from mixclimb.train.placing import place_for_scoring
 
 _EXAMPLE_SCORES = "examples.parquet"
-_MICRO_BATCH_TOKENS = 4096
-# In float32: a snapshot's weights and two moments, beside the finished weights.
-_SCRATCH_BYTES_PER_PARAMETER = 16
+# For each parameter, in float32. The nodes share the snapshot.
+_WEIGHT_BYTES, _OPTIMISER_BYTES, _SNAPSHOT_BYTES = 4, 8, 12
 
 
 def adopt(step: Adopt, workspace: Workspace) -> Adopted:
@@ -38,6 +60,11 @@ def adopt(step: Adopt, workspace: Workspace) -> Adopted:
     )
     context, opens_prompts = adopt_model(name, revision, workspace.output(CHECKPOINT), workspace.output(TOKENIZER))
     return Adopted(context=context, opens_prompts=opens_prompts)
+
+
+def inspect(step: Inspect, workspace: Workspace) -> Inspected:
+    model = empty_model(workspace.fetch_folder({CONFIG: step.config}))
+    return Inspected(size=size_of(model), balancing_weight=balancing_weight_of(model))
 
 
 def initialise(step: Initialise, workspace: Workspace) -> NoResults:
@@ -61,7 +88,7 @@ def anneal(step: Anneal, workspace: Workspace) -> Trained | None:
 def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
     usual = "bfloat16" if on_accelerators(step.accelerator) else "float32"
     device = open_device(accelerator=step.accelerator, precision=step.precision or usual)
-    model = load_model(workspace.fetch_folder(step.checkpoint)).to(device.place)
+    model = place_for_scoring(workspace.fetch_folder(step.checkpoint), device)
     workspace.device = device.name
     scorer = Scorer(model, Encoder(workspace.fetch(step.tokenizer)), step.context, step.opens_prompts)
     measurements, rows = [], []
@@ -92,25 +119,27 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
         require_devices(step.compute.devices)
     snapshots = Snapshots(workspace.store, step.id)
     snapshot = snapshots.latest()
-    state = snapshot.state if snapshot else optimiser
+    state = snapshot.files if snapshot else [optimiser] if optimiser else []
     accelerated = on_accelerators(step.compute.devices)
     run = TrainingJob(
         base=base,
-        state=workspace.fetch(state) if state else None,
+        state=workspace.fetch_folder({Path(file.path).name: file for file in state}) if state else None,
         losses=snapshot.losses if snapshot else [],
         draws=fetch_draws(step.draws, workspace),
         schedule=step.schedule,
         seed=step.seed,
         compute=step.compute,
         precision=step.precision or ("bfloat16" if accelerated else cpu_precision(workspace.store)),
-        micro_batch_rows=max(1, (step.micro_batch_tokens or _MICRO_BATCH_TOKENS) // step.schedule.context),
+        micro_batch_tokens=step.micro_batch_tokens,
+        balancing_weight=step.balancing_weight if isinstance(step, Anneal) else None,
         keep_optimiser=isinstance(step, Pretrain),
         scratch=workspace.scratch,
         outputs=workspace.outputs,
         store=workspace.store.root,
         step=step.id,
     )
-    needed = parameters_in(base) * (_SCRATCH_BYTES_PER_PARAMETER + (8 if run.keep_optimiser else 0))
+    outputs = _WEIGHT_BYTES + (_OPTIMISER_BYTES if run.keep_optimiser else 0)
+    needed = parameters_in(base) * (outputs + _SNAPSHOT_BYTES / nodes_of(step.compute))
     if (free := shutil.disk_usage(workspace.scratch).free) < needed:
         raise RunError(
             f"training needs {needed / 1e9:.2f} GB of scratch disk for its checkpoints, but {workspace.scratch.parent} "

@@ -2,21 +2,33 @@
 
 import json
 import os
+import secrets
+import shutil
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import torch
 import torch.distributed as dist
 
 from mixclimb.api.fields import Record
 from mixclimb.api.training import Compute, Precision
-from mixclimb.devices import only_these_devices, open_device
+from mixclimb.devices import Device, only_these_devices, open_device
 from mixclimb.environment import SNAPSHOT_SECONDS_VARIABLE
-from mixclimb.errors import DivergedError, RunError, StoppedError, UnavailableError
+from mixclimb.errors import (
+    BadInputError,
+    DeviceError,
+    DeviceMemoryError,
+    DivergedError,
+    RunError,
+    StoppedError,
+    UnavailableError,
+)
 from mixclimb.mixture.batches import Batch, Prefix, mixed_batches
 from mixclimb.run.runtime.snapshots import Snapshots
 from mixclimb.run.runtime.subprocesses import LOG, node_rank, nodes_of, noticing_sigterm, run_program, torchrun
@@ -24,15 +36,18 @@ from mixclimb.run.runtime.workspace import Progress
 from mixclimb.steps.train import CHECKPOINT, OPTIMISER, Trained
 from mixclimb.store.store import Store
 from mixclimb.train.loop import Trainer
-from mixclimb.train.models import load_model, save_model
+from mixclimb.train.models import save_model
+from mixclimb.train.placing import place_for_training
+from mixclimb.train.ranks import largest, own_rank, rank_count, summed
 from mixclimb.train.schedule import Schedule, curve_of
+from mixclimb.train.sharding import whole_model
 
 _SNAPSHOT_SECONDS = 600
-# The other ranks wait while the first uploads a snapshot.
+# The other ranks wait while the first reads or writes the whole model.
 _COLLECTIVE_TIMEOUT = timedelta(hours=1)
 _PROGRESS, _RESULT = "mixclimb: done ", "result.json"
 # A rank leaves its error's message in a file that has the name of the error's class.
-_RANK_ERRORS = (StoppedError, DivergedError, UnavailableError, RunError)
+_RANK_ERRORS = (BadInputError, DeviceError, DeviceMemoryError, StoppedError, DivergedError, UnavailableError, RunError)
 
 
 class LocalDraw(Record):
@@ -46,6 +61,7 @@ class TrainingJob(Record):
 
     base: Path
     state: Path | None
+    """A folder with a snapshot or an optimiser's state. It is removed once it is loaded."""
     losses: list[float]
     """The losses of the steps that an earlier attempt took."""
     draws: list[LocalDraw]
@@ -53,7 +69,8 @@ class TrainingJob(Record):
     seed: int
     compute: Compute
     precision: Precision | None = None
-    micro_batch_rows: int
+    micro_batch_tokens: int | None = None
+    balancing_weight: float | None = None
     keep_optimiser: bool
     scratch: Path
     outputs: Path
@@ -72,7 +89,7 @@ def batches_of(draws: list[LocalDraw], schedule: Schedule, seed: int) -> Iterato
 def launch(run: TrainingJob, progress: Progress) -> Trained | None:
     """Trains in this process or, with several ranks, under torchrun. Only the first node returns a result."""
     if (run.compute.devices or 1) * nodes_of(run.compute) == 1:
-        return _train(run, progress)
+        return _train(run, _device_of(run), progress)
 
     def read(line: str) -> None:
         if line.startswith(_PROGRESS):
@@ -92,19 +109,47 @@ def launch(run: TrainingJob, progress: Progress) -> Trained | None:
     return None if node_rank() else Trained.model_validate_json((run.scratch / _RESULT).read_bytes())
 
 
-def _train(run: TrainingJob, progress: Progress, rank: int = 0, local_rank: int = 0) -> Trained | None:
-    schedule, losses, rows = run.schedule, list(run.losses), Counter[int]()
-    device = open_device(accelerator=bool(run.compute.devices), rank=local_rank, precision=run.precision)
-    model = load_model(run.base)
-    trainer = Trainer(model, device, schedule, run.micro_batch_rows)
-    snapshots = Snapshots(Store(run.store), run.step)
+def _device_of(run: TrainingJob, local_rank: int = 0) -> Device:
+    return open_device(accelerator=bool(run.compute.devices), rank=local_rank, precision=run.precision)
+
+
+def _train(run: TrainingJob, device: Device, progress: Progress, local_rank: int = 0) -> Trained | None:
+    model, layout = place_for_training(run.base, device, run.schedule, run.micro_batch_tokens, run.compute.devices or 1)
+    if device.memory and local_rank == 0:
+        sys.stderr.write(f"mixclimb: {layout}, and layers are {'compiled' if device.compiles else 'not compiled'}\n")
+    trainer = Trainer(model, device, run.schedule, layout.micro_batch_rows, run.balancing_weight)
     if run.state:
-        trainer.load_state(run.state)
-    steps_of_first_rank = trainer.summed(len(losses) if rank == 0 else 0)
-    if trainer.summed(len(losses) != steps_of_first_rank):
+        trainer.state.load(run.state)
+    if summed(len(run.losses) != largest(len(run.losses), device), device):
         raise RunError("the nodes found different snapshots, since another attempt was still writing them")
+    if run.state and local_rank == 0:
+        shutil.rmtree(run.state)
+    with ThreadPoolExecutor(1) as uploader:
+        try:
+            trained = _take_steps(run, trainer, device, uploader, progress)
+        except torch.OutOfMemoryError as error:
+            advice = "lower training.microBatchTokens" if layout.micro_batch_rows > 1 else "use more devices"
+            raise DeviceMemoryError(f"the device ran out of memory, though {layout}; {advice}") from error
+        if whole := whole_model(model, run.base):
+            save_model(whole, run.base, run.outputs / CHECKPOINT)
+        if run.keep_optimiser:
+            trainer.state.save_optimiser(run.outputs / OPTIMISER)
+    return trained if own_rank() == 0 else None
+
+
+def _take_steps(
+    run: TrainingJob, trainer: Trainer, device: Device, uploader: ThreadPoolExecutor, progress: Progress
+) -> Trained:
+    """Trains to the end of the schedule. A snapshot holds it up only while each rank writes its part to its disk."""
+    schedule, losses, rows = run.schedule, list(run.losses), Counter[int]()
+    snapshots, attempt = Snapshots(Store(run.store), run.step), largest(secrets.randbits(24), device)
+
+    def snapshot() -> Future[None]:
+        trainer.state.save_part(folder := run.scratch / f"snapshot-{own_rank()}")
+        return uploader.submit(snapshots.save, folder, list(losses), attempt, own_rank(), rank_count())
 
     interval, saved = float(os.environ.get(SNAPSHOT_SECONDS_VARIABLE, _SNAPSHOT_SECONDS)), time.monotonic()
+    upload: Future[None] | None = None
     with noticing_sigterm() as told:
         for number, batch in zip(range(schedule.steps), batches_of(run.draws, schedule, run.seed), strict=True):
             rows.update(batch.streams)
@@ -114,20 +159,18 @@ def _train(run: TrainingJob, progress: Progress, rank: int = 0, local_rank: int 
             losses.append(trainer.step(number, batch.tokens))
             speed = schedule.batch_rows * schedule.context / (time.monotonic() - began)
             progress(len(losses) / schedule.steps, loss=losses[-1], tokens_per_second=speed)
-            stopping = trainer.summed(told.is_set()) > 0
-            if rank == 0 and (stopping or time.monotonic() - saved > interval):
-                trainer.save_state(state := run.scratch / "snapshot.safetensors", weights=True)
-                snapshots.save(state, losses)
-                saved = time.monotonic()
+            stopping = summed(told.is_set(), device) > 0
+            if upload and (stopping or upload.done()):
+                upload.result()
+                upload = None
             if stopping:
-                # A rank that ended first would have torchrun kill the one that is saving.
-                trainer.summed(0)
+                snapshot().result()
+                # A rank that ended first would have torchrun kill those that are still uploading.
+                summed(0, device)
                 raise StoppedError(f"it was told to stop, and will go on from step {len(losses)} of {schedule.steps}")
-    if rank:
-        return None
-    save_model(model, run.base, run.outputs / CHECKPOINT)
-    if run.keep_optimiser:
-        trainer.save_state(run.outputs / OPTIMISER, weights=False)
+            is_due = upload is None and time.monotonic() - saved > interval and len(losses) < schedule.steps
+            if summed(is_due, device) == rank_count():
+                upload, saved = snapshot(), time.monotonic()
     return Trained(
         tokens=rows.total() * schedule.context,
         streams={stream: count * schedule.context for stream, count in sorted(rows.items())},
@@ -136,18 +179,18 @@ def _train(run: TrainingJob, progress: Progress, rank: int = 0, local_rank: int 
 
 
 def _run_rank(run: TrainingJob) -> None:
-    rank, local_rank = int(os.environ["RANK"]), int(os.environ["LOCAL_RANK"])
-    device = open_device(accelerator=bool(run.compute.devices), rank=local_rank)
-    dist.init_process_group(device.collectives, timeout=_COLLECTIVE_TIMEOUT)
+    local_rank = int(os.environ["LOCAL_RANK"])
 
     def progress(share: float, **gauges: float) -> None:
         if local_rank == 0:
             sys.stdout.write(f"{_PROGRESS}{json.dumps({'share': share} | gauges)}\n")
 
     try:
-        if trained := _train(run, progress, rank, local_rank):
+        device = _device_of(run, local_rank)
+        dist.init_process_group(device.collectives, timeout=_COLLECTIVE_TIMEOUT)
+        if trained := _train(run, device, progress, local_rank):
             (run.scratch / _RESULT).write_text(trained.model_dump_json())
-    except RunError as error:
+    except _RANK_ERRORS as error:
         (run.scratch / type(error).__name__).write_text(str(error))
         sys.exit(1)
     dist.barrier()
