@@ -16,7 +16,6 @@ import torch
 
 from mixclimb.environment import DEVICE_KIND_VARIABLE, DEVICE_MEMORY_VARIABLE, FIRST_DEVICE_VARIABLE, cpu_has_bfloat16
 from mixclimb.errors import BadInputError, DeviceError
-from mixclimb.train.memory import GIB
 
 _COLLECTIVES = {"npu": "hccl", "cuda": "nccl", "cpu": "gloo"}
 _VISIBLE = {"npu": "ASCEND_RT_VISIBLE_DEVICES", "cuda": "CUDA_VISIBLE_DEVICES"}
@@ -108,7 +107,7 @@ def device_memory() -> int | None:
 def _memory_limit() -> int | None:
     if not (text := os.environ.get(DEVICE_MEMORY_VARIABLE)):
         return None
-    if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or not (limit := int(float(text) * GIB)):
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or not (limit := int(float(text) * 2**30)):
         raise BadInputError(f"{DEVICE_MEMORY_VARIABLE} must be a number above 0, but is {text!r}")
     return limit
 

@@ -89,7 +89,7 @@ def size_of(model: PreTrainedModel) -> ModelSize:
     return ModelSize(
         parameters=model.num_parameters(),
         gathered=model.num_parameters() - sum(layers) + max(layers, default=0),
-        layers=model.config.get_text_config().num_hidden_layers,
+        layers=getattr(model.config.get_text_config(), "num_hidden_layers", len(layers)),
         width=width,
         vocabulary=vocabulary,
     )
@@ -97,12 +97,10 @@ def size_of(model: PreTrainedModel) -> ModelSize:
 
 def balancing_weight_of(model: PreTrainedModel) -> float | None:
     """Returns the weight with which a mixture of experts adds its balancing loss to its loss, if it has one."""
-    weights = (
-        getattr(holder, name, None)
-        for holder in (model, model.config.get_text_config())
-        for name in ("router_aux_loss_coef", "aux_loss_coef")
-    )
-    return next(filter(None, weights), None)
+    # Some families also have dense members, which keep the setting.
+    if not any("experts" in name or "router" in name for name, _ in model.named_modules()):
+        return None
+    return getattr(model, "router_aux_loss_coef", None) or getattr(model, "aux_loss_coef", None)
 
 
 def save_model(model: PreTrainedModel, base: Path, folder: Path) -> None:

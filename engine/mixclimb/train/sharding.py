@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import FSDPModule, MixedPrecisionPolicy, fully_shard
+from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
 from torch.distributed.tensor import DTensor, distribute_tensor
 from transformers import PreTrainedModel
 
@@ -37,7 +37,7 @@ def load_sharded(folder: Path, device: Device, shards: int) -> PreTrainedModel:
 @torch.no_grad()
 def whole_model(model: PreTrainedModel, folder: Path) -> PreTrainedModel | None:
     """Gives the first rank all of a model that was loaded from `folder`. Every rank must call it."""
-    if not isinstance(model, FSDPModule):
+    if not any(isinstance(parameter, DTensor) for parameter in model.parameters()):
         return model if own_rank() == 0 else None
     result = load_model(folder) if own_rank() == 0 else None
     for name, parameter in model.named_parameters():

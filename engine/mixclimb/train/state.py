@@ -11,8 +11,10 @@ from itertools import accumulate
 from pathlib import Path
 
 import torch
-import torch.distributed.checkpoint as dcp
 from safetensors.torch import save_file
+from torch.distributed.checkpoint import state_dict_loader, state_dict_saver
+from torch.distributed.checkpoint.api import CheckpointException
+from torch.distributed.checkpoint.hf_storage import HuggingFaceStorageReader, HuggingFaceStorageWriter
 from torch.distributed.tensor import DTensor
 
 from mixclimb.errors import RunError
@@ -43,9 +45,9 @@ class State:
                 tensors |= {f"{name}/{part}": value for part, value in parts.items() if part != _STEP or shard == 0}
         ends = accumulate((each.to_local() if isinstance(each, DTensor) else each).nbytes for each in tensors.values())
         files = {key: 1 + end // _FILE_BYTES for key, end in zip(tensors, ends, strict=True)}
-        writer = dcp.HuggingFaceStorageWriter(str(folder), files or None, save_distributed=True)
+        writer = HuggingFaceStorageWriter(str(folder), files or None, save_distributed=True)
         with _on_this_rank_alone():
-            dcp.save(tensors, storage_writer=writer, no_dist=True)
+            state_dict_saver.save(tensors, storage_writer=writer, no_dist=True)
 
     def save_optimiser(self, path: Path) -> None:
         """Has the first rank write all of the optimiser's state to one file. Every rank must call it."""
@@ -60,7 +62,7 @@ class State:
 
     def load(self, folder: Path) -> None:
         """Reads what this rank holds from the files in a folder: all the ranks' parts, or an optimiser's one file."""
-        reader, tensors = dcp.HuggingFaceStorageReader(str(folder)), {}
+        reader, tensors = HuggingFaceStorageReader(str(folder)), {}
         for key in reader.read_metadata().state_dict_metadata:
             name, _, part = key.rpartition("/")
             parameter = self.parameters[name]
@@ -72,7 +74,7 @@ class State:
             tensors[key] = torch.zeros((), device=counter) if part == _STEP else torch.zeros_like(parameter)
             self.optimiser.state[parameter][part] = tensors[key]
         with _on_this_rank_alone():
-            dcp.load(tensors, storage_reader=reader, no_dist=True)
+            state_dict_loader.load(tensors, storage_reader=reader, no_dist=True)
 
 
 @contextmanager
@@ -82,6 +84,6 @@ def _on_this_rank_alone() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "torch.distributed is")
             yield
-    except dcp.CheckpointException as error:
+    except CheckpointException as error:
         ((cause, _),) = error.failures.values()
         raise RunError(f"the state of training cannot be written or read: {cause}") from cause

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from transformers import AutoConfig
 
 from mixclimb import devices
 from mixclimb.api.presets import PRESETS
@@ -94,8 +95,23 @@ def test_all_layers_share_one_compiled_graph_and_train_as_they_do_without(models
     assert len(graphs) == 2, "one for the layers, and one for the loss"
 
 
+@pytest.mark.parametrize(
+    ("family", "settings", "weight"),
+    [
+        ("qwen3_moe", {}, 0.001),
+        ("jetmoe", {}, 0.01),
+        ("doge", {"is_moe": True}, 0.001),
+        ("doge", {"is_moe": False}, None),
+        ("llama4_text", {}, None),
+        ("llama", {}, None),
+    ],
+)
+def test_only_a_model_that_computes_a_balancing_loss_has_a_weight_for_it(family, settings, weight, tmp_path):
+    AutoConfig.for_model(family, num_hidden_layers=2, **settings).save_pretrained(tmp_path)
+    assert balancing_weight_of(empty_model(tmp_path)) == weight
+
+
 def test_a_mixture_of_experts_gets_the_gradients_of_its_own_loss_with_the_balancing(models, monkeypatch):
-    assert [balancing_weight_of(empty_model(models / name)) for name in ("mixtral", "llama")] == [0.5, None]
     reference, tokens = load_model(models / "mixtral"), torch.from_numpy(BATCHES[0])
     targets = tokens[:, 1:].contiguous()
     reference(input_ids=tokens[:, :-1], labels=targets, shift_labels=targets, output_router_logits=True).loss.backward()
