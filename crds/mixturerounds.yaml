@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 3b86172aa491d356
+    mixclimb.dev/schema: d0b32512b68ff3ce
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -438,6 +438,19 @@ spec:
                 required:
                 - tokens
                 type: object
+              focus:
+                description: Chooses the documents that serve the search's tasks, and offers them to the search as one more group.
+                properties:
+                  tokens:
+                    description: The run that the documents are chosen for, general data included. The export may be no larger.
+                    maxLength: 32
+                    maximum: 1000000000000000
+                    minimum: 1
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
+                    x-kubernetes-int-or-string: true
+                required:
+                - tokens
+                type: object
               general:
                 description: Text that every run also trains on, against forgetting.
                 properties:
@@ -719,7 +732,7 @@ spec:
                           minimum: 0
                           type: number
                       type: object
-                    description: Floors and ceilings of single clusters, by name, in place of the two above.
+                    description: Floors and ceilings of single clusters, by name, in place of the two above. focus can have its own too.
                     maxProperties: 500
                     type: object
                   ceiling:
@@ -1454,8 +1467,8 @@ spec:
             - pool
             type: object
             x-kubernetes-validations:
-            - message: redo takes only all, read, cluster, decks, bases, search, arms, export, translate, filter
-              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
+            - message: redo takes only all, read, cluster, focus, decks, bases, search, arms, export, translate, filter
+              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "focus", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
             - message: a round needs clustering or translation
               rule: (has(self.clustering) || has(self.translation))
             - message: proxy needs the section clustering
@@ -1468,12 +1481,16 @@ spec:
               rule: '!((has(self.target))) || ((has(self.search)))'
             - message: export needs the section search
               rule: '!((has(self.export))) || ((has(self.search)))'
+            - message: focus needs the section search
+              rule: '!((has(self.focus))) || ((has(self.search)))'
             - message: translation beside search needs an export that has text
               rule: "!((has(self.translation)) && (has(self.search))) || (((has(self.export) && has(self.export.format)) ? self.export.format : \"weights\") != 'weights')"
             - message: general, evaluation and pool.quality need the section clustering
               rule: '!((has(self.general) || has(self.evaluation) || has(self.pool) && has(self.pool.quality))) || ((has(self.clustering)))'
             - message: target.domainMixtures needs pool.domainColumn
               rule: '!(((has(self.target) && has(self.target.domainMixtures)) && size(self.target.domainMixtures) > 0)) || ((has(self.pool) && has(self.pool.domainColumn)))'
+            - message: focus needs evaluation.decontaminate, or it would choose the tasks' own examples
+              rule: '!((has(self.focus)) && (has(self.evaluation))) || (self.evaluation.decontaminate)'
             - message: evaluation.tasks has no task whose use is both or search
               rule: "!((has(self.proxy)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'search'])))"
             - message: evaluation.tasks has no task whose use is both or verdict

@@ -493,8 +493,8 @@ spec:
                   rule: '[self.map(k, self[k])].all(w, w.sum() > 0.97999 && w.sum() < 1.02001)'
             type: object
             x-kubernetes-validations:
-            - message: redo takes only all, read, cluster, decks, bases, search, arms, export, translate, filter
-              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
+            - message: redo takes only all, read, cluster, focus, decks, bases, search, arms, export, translate, filter
+              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "focus", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
             - message: 'command goes with backend: command; give both or neither'
               rule: (self.backend == 'command') == (has(self.command))
             - message: 'base: nanochat takes a checkpoint, or pretrains d20 or d28'

@@ -9,6 +9,8 @@ spec:
   clustering:
     embedder: {model: "obs://models/all-MiniLM-L6-v2"}
     compute: {profile: ascend, devices: 1}
+  focus:
+    tokens: 20B
   evaluation:
     suite: stem
     suiteUri: obs://tasks/stem
@@ -17,6 +19,7 @@ spec:
     tokens: 500M
     compute: {profile: ascend, devices: 1}
   search:
+    iterations: [6, 3, 3]
     parallelism: 8
     supplyTokens: 20B
   target:

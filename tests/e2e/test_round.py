@@ -76,7 +76,7 @@ def kube(bucket, relays):
 def document(bucket, corpus):
     model = upload_folder(models.EMBEDDER_FOLDER, f"{bucket}/embedder")
     data = upload_folder(corpus, f"{bucket}/data")
-    return tiny_round(data, clustering={"embedder": {"model": model}}, target={"seeds": 1})
+    return tiny_round(data, clustering={"embedder": {"model": model}}, focus={"tokens": 12288}, target={"seeds": 1})
 
 
 def settle(kube, document):

@@ -8,6 +8,7 @@ BaseFiles: {balancingWeight: null, checkpoint: (required), optimiser: null}
 Bounds: {ceiling: null, floor: null}
 Budget: {deviceHours: (required)}
 Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
+Candidates: {closed: (required), clusters: (required), firstShard: (required), positions: null}
 ChatRef: {instructions: (required), name: (required), options: null, revision: (required), server: (unkeyed), weights: null}
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
@@ -23,12 +24,14 @@ EmbedderRef: {maxTokens: (required), mode: (required), model: (required), option
 Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suite: null, suiteUri: null, tasks: []}
 ExportFolder: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 ExportSettings: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
-Feed: {deckRows: (required), general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
+Feed: {deckRows: (required), focus: null, general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
 Filter: {features: target, labels: (required), pilot: 2000, splits: (required)}
 Fingerprints: {corpus: (required), files: (required), firstShard: (required)}
+Focus: {tokens: (required)}
+FocusSource: {clusters: (required), shares: (required)}
 General: {duplicates: null, fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
 GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}
-Grouping: {corpus: (required), groupOfLabel: null, groups: (required), labels: null}
+Grouping: {chosen: null, corpus: (required), groupOfLabel: null, groups: (required), labels: null}
 HarnessChanges: {more: [], templates: {}}
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
@@ -50,13 +53,13 @@ Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
-Portion: {files: (required), grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
+Portion: {files: (required), focusShares: null, grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
 Precisions: {onCpus: (required), scoring: (required), training: (required)}
 Prompting: {sourceTag: null, tagLast: null, targetTag: null, wordStart: null, words: ''}
 Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
 QualitySplit: {threshold: (required), tokens: null}
 Reading: {skipDamaged: false, textColumn: (required)}
-RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, general: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
+RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
 SearchState: {ceiling: (required), failed: [], floor: (required), objective: (required), runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
@@ -94,14 +97,17 @@ assign: {centroids: (required), copies: null, edition: 0, indexes: (required), s
 benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), precision: null, tasks: (required)}
 calibrate: {edition: 0, method: (required), shards: (required)}
 census: {domains: (required), edition: 0, grouping: (required), names: (required), seed: (required), tokenizer: (required)}
+collect: {candidates: (required), edition: 0, rate: (required)}
 convert: {edition: 0, tokenizer: (required)}
+cover: {clusters: (required), earlier: (required), edition: 0, examples: (required), keepBytes: (required), rate: (required), samples: (required), tokenizer: (required), tokens: (required), weights: (required)}
+cut: {byExcerpts: (required), bytes: (required), clusters: (required), edition: 0, ratings: (required)}
 decks: {depths: (required), edition: 0, grouping: (required), seeds: (required), tokenizer: (required)}
 decode: {context: (required), draws: (required), edition: 0, files: (required), longestDocument: (required), numbers: (required), ranks: (required), seed: (required), tokenizer: (required), validation: (required)}
 deliver: {destination: (required), digest: (required), edition: 0, files: (required), looked: (required), round: (required)}
 domains: {clusters: (required), columns: (required), edition: 0, names: (required)}
 embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
 evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), precision: null, scoring: null, tokenizer: (required)}
-export: {copies: null, edition: 0, format: (required), generalShare: (required), keywords: (required), portions: (required), ranks: (required), remade: 0, screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
+export: {copies: null, edition: 0, focused: false, format: (required), generalShare: (required), keywords: (required), listed: null, portions: (required), ranks: (required), remade: 0, screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
 fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
 gather: {edition: 0, pilots: (required)}
 grade: {accelerator: (unkeyed), edition: 0, labeller: (required), languages: (required), pilots: (required)}
@@ -118,6 +124,7 @@ outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null
 pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
 quantise: {edition: 0, languages: (required), model: (required)}
+rate: {candidates: (required), edition: 0, leastScore: (required), scorer: (required)}
 receive: {edition: 0, files: (required)}
 remember: {edition: 0, sighting: (required)}
 resolve: {edition: 0, name: (required), request: (required), spec: (required)}
@@ -133,3 +140,4 @@ tabulate: {edition: 0, history: (required)}
 tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}
 translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), names: null, share: (required)}
 verify: {edition: 0, export: (required), listing: (required)}
+withhold: {clusters: (required), edition: 0, seed: (required)}

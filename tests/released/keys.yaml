@@ -10,9 +10,13 @@ assign: {1: assign-99624d6d37a679b7b46f891dfd9052e1}
 benchmark: {1: benchmark-9389aaef207a61cd5b6e9f907be1eb53}
 calibrate: {1: calibrate-4183aea40360a95d522de7927901b3a2}
 census: {1: census-89d262f7918d4ca2a34f59c817e4a462, 2: census-e6a9b23bb00270b0457d9ece26ea0a29}
+collect: {1: collect-8dea8a4bddeb155cfa095a152b25a9f2}
 convert: {1: convert-89470d1461ab6006aab9a19da5bf170c}
+cover: {1: cover-d35207d59a73df423e3a2b4ab96c1a0c}
+cut: {1: cut-b762edaec3a7599beecf70af7ccd66fc}
 decks: {1: decks-b96888af348ea4a68771588e318935d6}
 decks of general data: {1: decks-5a5c48845d58c435a046edcc9122eaae}
+decks with chosen documents: {1: decks-c6ac8889f8ea0c08bf06f11882b6a84f}
 decode: {1: decode-7a1533af44c4a961aee4f72235d3618b}
 deliver: {1: deliver-9c6ec37215e0969eb8fc7a9bffdc6bb7}
 domains: {1: domains-57833fd31ff48c3198fce495b055454e}
@@ -42,6 +46,7 @@ pretrain: {1: pretrain-f56cdb47a67812ef2e5f255580d83ae6}
 pretrain qwen3: {1: pretrain-a73a791c082b6ce952785b2b44769d10}
 propose: {1: propose-b24042751dde4f19643d1d56b06d4dea}
 quantise: {1: quantise-33de96c4f9c29585ea68c94d3db92f0e}
+rate: {1: rate-827e5d6f45be8ad89b04c6e78dc793af}
 receive: {1: receive-91d5855552254acec11642db3587dd9f}
 remember: {1: remember-c881111098bedb8be4ef4ac4cd500da9}
 resolve: {1: resolve-c933cb1be5db46b6cda7ab21efa2238c}
@@ -62,3 +67,4 @@ tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
 translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385, 2: translate-8c9895eb4bcb4c899fc4e5615e04fd98}
 translate by sentence: {1: translate-1fb28ae99e440b314cdb3ba2510d105a, 2: translate-7536adb2c0ace152d57834d99e03029c}
 verify: {1: verify-ca56b810d0764b9a4eab86a83a924189}
+withhold: {1: withhold-5f7572f5659b68eb2f004238c65910b4}

@@ -143,3 +143,12 @@ steps:
   scatter: {batch: &batch {corpus: 0, firstShard: 2, files: [*file, *other]}, partitions: 3}
   match: {batches: [*file, *batch]}
   mark: {copies: [*file], firstShard: 2, indexes: [*other]}
+
+  collect: {candidates: &candidates {clusters: *grouping, firstShard: 2, closed: [1], positions: [*file, null]}, rate: 0.25}
+  cover: {samples: [*file], rate: 0.25, clusters: 2, examples: [*other], weights: [1], earlier: null, tokens: 900,
+          tokenizer: *file, keepBytes: 8000}
+  rate: {candidates: *candidates, scorer: *file, leastScore: 0.5}
+  cut: {ratings: [*file], clusters: 2, bytes: 8000, byExcerpts: true}
+  withhold: {clusters: *grouping, seed: 0}
+  decks with chosen documents:
+    {grouping: {<<: *grouping, groups: 3, chosen: [null, *file]}, depths: [0, 0, 64], seeds: [1], tokenizer: *file}

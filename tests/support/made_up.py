@@ -16,7 +16,7 @@ from mixclimb.export.formats import shard_name
 from mixclimb.mixture.blocks import block_path, block_spans
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.resource import plan_resource
-from mixclimb.steps import census, cluster, decks, embed, export, read, search, tasks, train, translate
+from mixclimb.steps import census, cluster, decks, embed, export, focus, read, search, tasks, train, translate
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.export import ExportFolder
 from mixclimb.steps.filter import PILOT, QUALITY_MODEL, SCORES
@@ -163,6 +163,19 @@ def _answer(step, draw):
             return {"names": [f"c{at:02}" for at in range(step.clusters)], "audit": audit}, [cluster.GROUPS]
         case "census":
             return _counted(step.names), [census.SAMPLES]
+        case "collect":
+            return {}, [focus.TEXTS]
+        case "cover":
+            results = {"kept": _kept(step.clusters), "bytes_per_token": 3, "least_score": 0}
+            return results, [focus.SCORER, shard_file(0, focus.POSITIONS)]
+        case "rate":
+            first, clusters = step.candidates.first_shard, step.candidates.clusters.groups
+            return _kept(clusters), [focus.RATINGS, shard_file(first, focus.POSITIONS)]
+        case "cut":
+            return _kept(step.clusters), [shard_file(0, focus.POSITIONS)]
+        case "withhold":
+            clusters = range(step.clusters.groups)
+            return {"examples": [2 for _ in clusters]}, [shard_file(at, focus.HELD_OUT) for at in clusters]
         case "affinity":
             return {"shares": [_mixture(draw, 3) for _ in step.examples]}, []
         case "decks":
@@ -234,6 +247,11 @@ def _scanned(step):
 def _counted(names):
     about = {"documents": 100, "tokens": GROUP_TOKENS, "keywords": [], "domains": {}, "samples": [], "leaked": 0}
     return {"groups": [about | {"name": name} for name in names], "assured_tokens": [GROUP_TOKENS] * len(names)}
+
+
+def _kept(clusters):
+    """Three quarters of the documents that focus keeps are from the first cluster, and the rest from the second."""
+    return {"documents": FILE_DOCUMENTS, "bytes": [3 * FILE_BYTES // 4, FILE_BYTES // 4, *[0] * (clusters - 2)]}
 
 
 def _dealt(step):

@@ -26,7 +26,7 @@ def write_jsonl(path, rows):
 
 
 def read_jsonl(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def write_corpus(folder):

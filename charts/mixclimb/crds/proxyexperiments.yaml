@@ -95,8 +95,8 @@ spec:
             - weights
             type: object
             x-kubernetes-validations:
-            - message: redo takes only all, read, cluster, decks, bases, search, arms, export, translate, filter
-              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
+            - message: redo takes only all, read, cluster, focus, decks, bases, search, arms, export, translate, filter
+              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "focus", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
           status:
             default:
               observedGeneration: -1

@@ -499,8 +499,8 @@ spec:
             - source
             type: object
             x-kubernetes-validations:
-            - message: redo takes only all, read, cluster, decks, bases, search, arms, export, translate, filter
-              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
+            - message: redo takes only all, read, cluster, focus, decks, bases, search, arms, export, translate, filter
+              rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "focus", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
             - message: compute takes one device and one node
               rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
             - message: compute.devices does not go with the openai backend

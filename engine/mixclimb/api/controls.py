@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mixclimb.api.fields import Section
 
-_WorkStage = Literal["read", "cluster", "decks", "bases", "search", "arms", "export", "translate", "filter"]
+_WorkStage = Literal["read", "cluster", "focus", "decks", "bases", "search", "arms", "export", "translate", "filter"]
 Redoable = Literal["all", _WorkStage]
 Stage = Literal["resolve", _WorkStage, "report"]
 Editions = dict[Redoable, int]

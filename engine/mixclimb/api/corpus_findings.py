@@ -24,6 +24,17 @@ def token_shares(clusters: list[Cluster]) -> Mixture:
     return {cluster.name: cluster.tokens / total for cluster in clusters}
 
 
+class FocusSet(Record):
+    """The documents that were chosen for the search's tasks."""
+
+    group: Cluster
+    """They, described as a cluster is."""
+    clusters: Mixture
+    """The share of their bytes that came from each cluster."""
+    held_out: dict[str, dict[str, float]] = {}
+    """The target's bits per byte on each cluster's held-out documents, by arm: the found one, and a baseline."""
+
+
 class CorpusAccount(Record):
     """What became of every row."""
 

@@ -1,6 +1,6 @@
 """What a round found: the object behind `--json`, the report and the status."""
 
-from mixclimb.api.corpus_findings import Cluster, CorpusAccount, MergeAudit, TaskSize, token_shares
+from mixclimb.api.corpus_findings import Cluster, CorpusAccount, FocusSet, MergeAudit, TaskSize
 from mixclimb.api.fields import Mixture, Record
 from mixclimb.api.run_findings import Arm, FailedTrial, Scores, Selection, Trial, Verdict
 from mixclimb.api.search import Objective
@@ -15,6 +15,7 @@ class Findings(Record):
     general: CorpusAccount | None = None
     merge: MergeAudit | None = None
     clusters: list[Cluster] = []
+    focus: FocusSet | None = None
     tasks: list[TaskSize] = []
     bases: dict[str, Scores] = {}
     """The scores of the untouched proxy on the search's examples, and of the untouched target on the verdicts'."""
@@ -31,8 +32,14 @@ class Findings(Record):
 
     @property
     def shares(self) -> Mixture:
-        """Returns each cluster's share of the pool's tokens."""
-        return token_shares(self.clusters)
+        """Returns each group's share of the pool's tokens. The chosen documents count in their clusters as well."""
+        total = sum(cluster.tokens for cluster in self.clusters)
+        return {group.name: group.tokens / total for group in self.groups}
+
+    @property
+    def groups(self) -> list[Cluster]:
+        """Returns all that a mixture weighs: the clusters, and any chosen documents."""
+        return [*self.clusters, self.focus.group] if self.focus else self.clusters
 
 
 class RoundOutcome(Findings):

@@ -69,5 +69,5 @@ def stages_of(resource: Resource) -> set[Stage]:
     sections: dict[Stage, object] = {"read": spec, "translate": translation_of(spec), "filter": translation_of(spec)}
     if isinstance(spec, RoundSpec):
         sections |= {"cluster": spec.clustering, "decks": spec.models, "bases": spec.models, "search": spec.search}
-        sections |= {"arms": spec.target, "export": spec.export, "report": spec.search}
+        sections |= {"arms": spec.target, "focus": spec.focus, "export": spec.export, "report": spec.search}
     return {stage for stage, section in sections.items() if section}

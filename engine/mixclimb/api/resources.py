@@ -1,5 +1,6 @@
 """The four kinds of resource, and their specs."""
 
+import math
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
@@ -7,8 +8,8 @@ from pydantic import Field, model_validator
 from mixclimb.api.controls import Controls
 from mixclimb.api.data import Clustering, ExportSettings, General, Pool, Source, TokenizerSettings, TrainingData
 from mixclimb.api.evaluation import Evaluation, Part
-from mixclimb.api.fields import ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
-from mixclimb.api.search import Objective, SearchSettings
+from mixclimb.api.fields import OMITTED_IF_UNSET, ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
+from mixclimb.api.search import Focus, Objective, SearchSettings
 from mixclimb.api.training import Backend, Base, Command, Compute, Model, SeedCount, Target, Training
 from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
 
@@ -18,7 +19,14 @@ API_VERSION = f"{GROUP}/{VERSION}"
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
-SECTION_NEEDS = {"proxy": ["clustering", "evaluation"], "search": ["proxy"], "target": ["search"], "export": ["search"]}
+SECTION_NEEDS = {
+    "proxy": ["clustering", "evaluation"],
+    "search": ["proxy"],
+    "target": ["search"],
+    "export": ["search"],
+    "focus": ["search"],
+}
+UNSCREENED_FOCUS = "focus needs evaluation.decontaminate, or it would choose the tasks' own examples"
 
 
 def usual_objective(models: dict[str, Model]) -> Objective:
@@ -38,6 +46,8 @@ class RoundSpec(Controls):
     """Text that every run also trains on, against forgetting."""
     clustering: Clustering | None = None
     """How the pool is cut into the clusters that a mixture weighs."""
+    focus: Annotated[Focus | None, OMITTED_IF_UNSET] = None
+    """Chooses the documents that serve the search's tasks, and offers them to the search as one more group."""
     evaluation: Evaluation | None = None
     """What models are scored on."""
     tokenizer: TokenizerSettings = Field(default_factory=TokenizerSettings)
@@ -104,8 +114,25 @@ class RoundSpec(Controls):
             return self
         # The other ways of clustering are checked once their clusters are known.
         known = self.clustering.merge == "balanced" and self.clustering.label_column is None
-        if known and (conflict := self.search.conflict(cluster_names(self.clustering.clusters))):
+        names = cluster_names(self.clustering.clusters)
+        if known and (conflict := self.search.conflict(names, focused=self.focus is not None)):
             raise ValueError(conflict)
+        return self
+
+    @model_validator(mode="after")
+    def _focus_serves_the_export(self) -> Self:
+        if self.focus is None:
+            return self
+        if self.evaluation and not self.evaluation.decontaminate:
+            raise ValueError(UNSCREENED_FOCUS)
+        if self.export:
+            # Without its general data, an export takes as much of the pool as a larger run does.
+            pool_share = 1 - self.general.share if self.general and not self.export.general else 1
+            if (needed := math.ceil(self.export.tokens / pool_share)) > self.focus.tokens:
+                raise ValueError(
+                    f"export.tokens is more than the documents are chosen for; raise focus.tokens to {needed:,}, which "
+                    f"chooses and searches anew, or lower export.tokens to {int(self.focus.tokens * pool_share):,}"
+                )
         return self
 
 

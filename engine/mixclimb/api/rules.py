@@ -10,7 +10,7 @@ from mixclimb.api.controls import Redoable
 from mixclimb.api.data import Clustering
 from mixclimb.api.evaluation import DEFAULT_STOP
 from mixclimb.api.presets import NANOCHAT_PRESETS
-from mixclimb.api.resources import SECTION_NEEDS
+from mixclimb.api.resources import SECTION_NEEDS, UNSCREENED_FOCUS
 from mixclimb.api.schema import Rules
 from mixclimb.api.suites import SUITES
 from mixclimb.api.training import RESERVED_ARM_NAME
@@ -116,6 +116,7 @@ RULES: dict[str, Rules] = {
             _if(_filled("target.domainMixtures"), _has("pool.domainColumn")),
             "target.domainMixtures needs pool.domainColumn",
         ),
+        (_if(f"{_has('focus')} && {_has('evaluation')}", "self.evaluation.decontaminate"), UNSCREENED_FOCUS),
         _serves("proxy", "search"),
         _serves("target", "verdict"),
         (

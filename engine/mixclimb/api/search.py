@@ -31,6 +31,19 @@ class WarmStart(Section):
     """Tables of runs, with columns named after this round's clusters and tasks."""
 
 
+class Focus(Section):
+    tokens: Tokens
+    """The run that the documents are chosen for, general data included. The export may be no larger."""
+
+
+def focus_name(clusters: list[str]) -> str:
+    """Names the group of chosen documents, apart from any label of the pool's."""
+    name = "focus"
+    while name in clusters:
+        name += "-set"
+    return name
+
+
 class SearchSettings(Section):
     strategy: Strategy = "bayes"
     """How mixtures are proposed and picked."""
@@ -49,7 +62,7 @@ class SearchSettings(Section):
     ceiling: Share = 1.0
     """The largest weight of any cluster."""
     bounds: Annotated[dict[str, Bounds], Field(max_length=MAX_CLUSTERS)] = {}
-    """Floors and ceilings of single clusters, by name, in place of the two above."""
+    """Floors and ceilings of single clusters, by name, in place of the two above. focus can have its own too."""
     supply_tokens: Tokens | None = None
     """Proposes only mixtures that the pool can supply for a run of this size, as well as for a proxy run."""
     max_epochs: Annotated[float, Field(ge=1, le=100)] = 1.0
@@ -66,10 +79,11 @@ class SearchSettings(Section):
         own = getattr(self.bounds.get(cluster, Bounds()), side) is not None
         return f"search.bounds.{cluster}" if own else f"search.{side}"
 
-    def conflict(self, clusters: list[str]) -> str | None:
+    def conflict(self, clusters: list[str], *, focused: bool = False) -> str | None:
         """Says why the limits leave nothing to search on these clusters, or returns None if they leave something."""
-        if unknown := sorted(self.bounds.keys() - set(clusters)):
-            return f"search.bounds.{unknown[0]} is not a cluster; they are {listed(clusters)}"
+        groups = [*clusters, focus_name(clusters)] if focused else clusters
+        if unknown := sorted(self.bounds.keys() - set(groups)):
+            return f"search.bounds.{unknown[0]} is not a cluster; they are {listed(groups)}"
         floors, ceilings = zip(*map(self.limits_of, clusters), strict=True)
         for name, floor, ceiling in zip(clusters, floors, ceilings, strict=True):
             if floor > ceiling:

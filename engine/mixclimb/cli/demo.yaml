@@ -14,6 +14,8 @@ spec:
       mode: static # the mean of the model's token vectors; full runs the network
     fineClusters: 64
     clusters: 8
+  focus:
+    tokens: 120K # chooses the documents that serve the tasks best, for a run of this size
   evaluation:
     tasks: # from files that were kept out of the pool
       - {name: algebra, type: text, uri: tasks/algebra.jsonl}
@@ -24,7 +26,7 @@ spec:
     base: {preset: nano, pretrainTokens: 600K}
     tokens: 64K
   search:
-    iterations: [8, 4, 4] # proxy runs; add a number to search for longer
+    iterations: [6, 3, 3] # proxy runs; add a number to search for longer
   target:
     base: {preset: micro, pretrainTokens: 600K}
     tokens: 120K

@@ -19,7 +19,7 @@ RedoOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="STAGE",
-        help="Do a stage again: read, cluster, decks, bases, search, arms, export, translate or filter.",
+        help="Do a stage again: read, cluster, focus, decks, bases, search, arms, export, translate or filter.",
     ),
 ]
 FreshOption = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. What is stored stays, for other names.")]

@@ -22,6 +22,8 @@ spec:
       mode: static # the mean of the model's token vectors; full runs the network, which is far slower
     fineClusters: {{ sizes.fine_clusters }}
     clusters: {{ sizes.clusters }} # what a mixture weighs
+  focus: # offers the search the documents that serve the tasks best, beside the clusters
+    tokens: {{ sizes.export }} # the run that they are chosen for; the fewer, the better they are
   evaluation:
     tasks: # what the mixture should be good for; documents that overlap with these are never trained on
 {% if sampled %}
@@ -37,7 +39,7 @@ spec:
     base: {preset: nano, pretrainTokens: {{ sizes.pretraining }}}
     tokens: {{ sizes.proxy }}
   search:
-    iterations: [8, 4, 4] # proxy runs; add a number to search for longer
+    iterations: [6, 3, 3] # proxy runs; add a number to search for longer
     supplyTokens: {{ sizes.export }} # only mixtures that the export can be built from; more rules out lopsided ones
   target: # the larger model on which the chosen mixture meets its baselines
     # These models are tiny, and so show the way and not what a large one wants. For that, use a preset such as small,
@@ -46,7 +48,7 @@ spec:
     tokens: {{ sizes.target }}
     seeds: 3
     baselines: [uniform, natural, affinity]
-  export: # the chosen mixture as a data set; raise supplyTokens with it, before the search
+  export: # the chosen mixture as a data set; raise focus.tokens and supplyTokens with it, before the search
     uri: {{ export | quoted }}
     tokens: {{ sizes.export }}
     format: jsonl

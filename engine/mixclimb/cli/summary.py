@@ -40,7 +40,8 @@ def _print_findings(outcome: RoundOutcome) -> None:
         lines += ["", f"The target model's loss, in {wording.UNITS[outcome.objective]}: {losses}"]
     lines += [f"{arm.name}: {note}" for arm in outcome.arms for note in arm.notes]
     lines += [f"{verdict.verdict}: {wording.explain_verdict(verdict)}" for verdict in outcome.verdicts]
-    print_blocks([*([side_by_side(outcome.clusters, *columns)] if outcome.clusters else []), *map(Text, lines)])
+    lines += wording.explain_narrowing(outcome)
+    print_blocks([*([side_by_side(outcome.groups, *columns)] if outcome.clusters else []), *map(Text, lines)])
 
 
 def _translation(outcome: ShardOutcome) -> list[str]:

@@ -10,7 +10,7 @@ from mixclimb.api.fields import Record
 from mixclimb.export.layout import Split
 from mixclimb.markup import markdown_text
 
-WEIGHTS_FILE, CARD_FILE = "weights.json", "README.md"
+WEIGHTS_FILE, CARD_FILE, CHOSEN_FILE = "weights.json", "README.md", "focus.jsonl"
 
 
 class Taken(Record):
@@ -45,7 +45,9 @@ class Written:
     columns_as_text: list[str]
 
 
-def data_card(about: Description, written: Written | None, vocabulary: int, screened_words: int | None) -> str:
+def data_card(
+    about: Description, written: Written | None, vocabulary: int, screened_words: int | None, *, focused: bool = False
+) -> str:
     lines = ["---", *_front_matter(written), "---", ""] if written else []
     achieved = "" if about.achieved_general_share is None else f" ({about.achieved_general_share:.2%} achieved)"
     lines += [
@@ -66,6 +68,10 @@ def data_card(about: Description, written: Written | None, vocabulary: int, scre
         lines.append(f"| {' | '.join([markdown_text(name), *shares, *counts, keywords])} |")
     if written:
         lines += ["", *_notes(about, written, vocabulary, screened_words)]
+    if focused:
+        chosen = f"{markdown_text([*about.weights][-1])} is the documents that were chosen for the round's tasks."
+        rows = "`group` is the weight that a row was taken for. Validation rows come from the chosen ones' clusters."
+        lines.append(f"- {chosen} {rows}" if written else f"\n{chosen} `{CHOSEN_FILE}` lists them.")
     return "\n".join(lines) + "\n"
 
 

@@ -9,6 +9,7 @@ from mixclimb.arrays import Floats, Integers
 from mixclimb.corpus.order import priorities
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.deal import Deck, Demand
+from mixclimb.mixture.quotas import apportion
 
 PICK = np.dtype([("portion", "u1"), ("group", "<i4"), ("position", "<i8"), ("tokens", "<i8")])
 Picks = np.ndarray[tuple[int, ...], np.dtype[np.void]]
@@ -24,6 +25,14 @@ def validation_demand(seed: int, group: int, quota: int, total: int, fewest_docu
     """Returns one group's demand for the validation part, which has the weights of the whole."""
     tokens = min(total * _VALIDATION_SHARE, _MOST_VALIDATION_TOKENS) * quota / total
     return Demand(seed, group, math.ceil(tokens), math.ceil(fewest_documents * quota / total))
+
+
+def held_out_quotas(quotas: list[int], focus_shares: list[float] | None) -> list[int]:
+    """Moves the chosen documents' quota to the clusters that they came from, since none of them is held out."""
+    if focus_shares is None:
+        return quotas
+    moved = apportion(focus_shares, quotas[-1])
+    return [*(own + more for own, more in zip(quotas[:-1], moved, strict=True)), 0]
 
 
 def fill_quota(deck: Deck, quota: int, max_epochs: float, name: str) -> Deck:

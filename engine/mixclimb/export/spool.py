@@ -20,24 +20,24 @@ _JSON_TYPES = (pa.types.is_null, pa.types.is_boolean, pa.types.is_integer, pa.ty
 _MOST_FIELDS = 500
 
 
-def exported_row(row: Row, text_column: str, text: str, place: str, cluster: str) -> Row:
-    """Returns a row as it is exported. A source's id is kept, and its columns named text or cluster are renamed."""
+def exported_row(row: Row, text_column: str, text: str, place: str, labels: dict[str, str]) -> Row:
+    """Returns a row as it is exported. A source's id is kept, and its columns named as text or a label are renamed."""
     others = _without(row, text_column)
-    for name in (TEXT, CLUSTER):
+    for name in (TEXT, *labels):
         if name in others:
             free = f"source_{name}"
             while free in row:
                 free = f"source_{free}"
             others[free] = others.pop(name)
     own_id = others.pop(ID, None)
-    return {ID: place if own_id is None else own_id, TEXT: text, CLUSTER: cluster} | others
+    return {ID: place if own_id is None else own_id, TEXT: text} | labels | others
 
 
 class Spool:
     """Keeps rows in a file, gives them back in any order, and finds the one schema that fits them all."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self._starts = file, array("q")
+    def __init__(self, file: BinaryIO, labels: Sequence[str] = (CLUSTER,)) -> None:
+        self._file, self._starts, self._own_columns = file, array("q"), (ID, TEXT, *labels)
         self._types: dict[str, pa.DataType | None] = {}
 
     def __len__(self) -> int:
@@ -92,7 +92,7 @@ class Spool:
         if {bool, float} <= set(map(type, values)):
             return
         with suppress(*_UNFIT):
-            is_declared = declared is not None and name in declared.names and name not in (ID, TEXT, CLUSTER)
+            is_declared = declared is not None and name in declared.names and name not in self._own_columns
             kind = _plain(declared.field(name).type) if declared and is_declared else pa.array(values).type
             fields = [pa.schema([(name, each)]) for each in (known, kind)]
             unified = pa.unify_schemas(fields, promote_options="permissive")[0].type

@@ -1,6 +1,6 @@
 """Plans the target model's arms, and the verdicts between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -37,7 +37,17 @@ def baseline_mixture(name: str, weights: list[float], feed: Feed) -> ArmMixture:
 
 
 def plan_arms(plan: Plan, setup: Setup, mixtures: list[ArmMixture]) -> list[Arm]:
-    """Plans every arm on one shared set of decks, and returns the finished ones."""
+    """Plans every arm, and returns the finished ones."""
+    by_setup: dict[str, tuple[Setup, list[ArmMixture]]] = {}
+    for mixture in mixtures:
+        serving, weights = setup.serving(mixture.weights)
+        by_setup.setdefault(serving.digest, (serving, []))[1].append(replace(mixture, weights=weights))
+    arms = {arm.name: arm for each in by_setup.values() for arm in _plan_together(plan, *each)}
+    return [arms[mixture.name] for mixture in mixtures if mixture.name in arms]
+
+
+def _plan_together(plan: Plan, setup: Setup, mixtures: list[ArmMixture]) -> list[Arm]:
+    """Plans arms on one shared set of decks."""
     own_rows = [quotas(setup.feed, each.weights) for each in mixtures]
     rows = [max(column) for column in zip(*own_rows, strict=True)]
     shared = setup.with_feed(setup.feed.model_copy(update={"deck_rows": rows}))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from mixclimb.api.controls import Stage
 from mixclimb.api.corpus_findings import Cluster, token_shares
 from mixclimb.api.data import Clustering
 from mixclimb.api.training import Compute
@@ -33,9 +34,10 @@ def plan_census(
     tokenizer: Artifact,
     seed: int,
     domains: list[Artifact] | None = None,
+    stage: Stage = "cluster",
 ) -> CountedGroups | None:
     step = Census(grouping=grouping, names=names, domains=domains, tokenizer=tokenizer, seed=seed)
-    if (done := plan.need(step, "cluster")) is None:
+    if (done := plan.need(step, stage)) is None:
         return None
     supply = GroupSupply(grouping=grouping, names=names, assured_tokens=done.results.assured_tokens)
     return CountedGroups(supply, done.results.groups, done.file(SAMPLES))

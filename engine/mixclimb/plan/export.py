@@ -8,9 +8,10 @@ from mixclimb.errors import BadInputError
 from mixclimb.export.formats import format_of, row_groups_for
 from mixclimb.mixture.quotas import apportion, split_rows
 from mixclimb.plan.census import CountedGroups, plan_census
+from mixclimb.plan.focus import Focused
 from mixclimb.plan.inputs import ScannedInputs
 from mixclimb.plan.plan import Plan
-from mixclimb.plan.setup import GroupSupply
+from mixclimb.plan.setup import GroupSupply, takes_focus
 from mixclimb.steps.base import Done
 from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion, Shipped, Verify, listing_digest
 from mixclimb.steps.refs import Artifact, ListedFile, ungrouped
@@ -38,6 +39,7 @@ class ExportPlanner:
     scanned: ScannedInputs
     clusters: CountedGroups
     tokenizer: Artifact
+    focused: Focused | None = None
 
     def plan_supply(self) -> list[Portion] | None:
         """Plans the export's share of general data, and refuses a budget that no mixture could fill."""
@@ -74,17 +76,23 @@ class ExportPlanner:
         assert self.spec.evaluation is not None
         export, evaluation = self.spec.export, self.spec.evaluation
         kind = format_of(export.format)
+        groups, listed = self.clusters.groups, None
+        if self.focused:
+            groups = [*groups, self.focused.found.group]
+            listed = None if kind.suffix else _portion(self.focused.censuses[-1].supply, [], 1.0)
         step = Export(
             portions=[self._pool_portion(export.tokens, weights), *general] if kind.suffix else [],
             weights=weights,
             general_share=self._general_share,
-            keywords={cluster.name: cluster.keywords for cluster in self.clusters.groups},
+            keywords={group.name: group.keywords for group in groups},
             screened_words=evaluation.overlap_words if evaluation.decontaminate else None,
             tokenizer=self.tokenizer,
             format=export.format,
             ranks=export.ranks if kind.by_rank else None,
             seed=self.spec.seed,
             copies=self._copies,
+            focused=self.focused is not None,
+            listed=listed,
         )
         if (done := self._plan_whole(step, inputs.exports)) is None:
             return None
@@ -116,7 +124,9 @@ class ExportPlanner:
         return self._plan_whole(step.changed(remade=step.remade + 1), listings)
 
     def _pool_portion(self, tokens: int, weights: Mixture) -> Portion:
-        supply = self.clusters.supply
+        supply, shares = self.clusters.supply, None
+        if self.focused and takes_focus(weights[self.focused.found.group.name]):
+            supply, shares = self.focused.censuses[-1].supply, list(self.focused.found.clusters.values())
         quotas = apportion([weights[name] for name in supply.names], split_rows(tokens, self._general_share)[0])
         groups = zip(supply.names, supply.assured_tokens, quotas, strict=True)
         covered = [(assured * self._max_epochs / quota, name, quota) for name, assured, quota in groups if quota]
@@ -127,7 +137,7 @@ class ExportPlanner:
                 f"only {share * quota:,.0f}; lower it to {int(0.999 * share * tokens):,}, allow repetition with "
                 "export.maxEpochs, or set search.supplyTokens to search among mixtures of this size"
             )
-        return _portion(supply, quotas, self._max_epochs)
+        return _portion(supply, quotas, self._max_epochs).model_copy(update={"focus_shares": shares})
 
     @property
     def _copies(self) -> int | None:

@@ -3,11 +3,13 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mixclimb.api.fields import Mixture, listed
 from mixclimb.api.search import SearchSettings
+from mixclimb.arrays import Floats
 from mixclimb.errors import BadInputError
 from mixclimb.mixture.limits import Limits
 from mixclimb.mixture.quotas import rows_in, split_rows
@@ -18,6 +20,13 @@ _REMEDY = "lower it, add data, or allow repetition with search.maxEpochs"
 _NOTICEABLE = 0.01
 
 
+class Bounds(NamedTuple):
+    floor: Floats
+    ceiling: Floats
+    set_by: list[str]
+    """The group whose ceiling, in the spec, leads to each group's."""
+
+
 @dataclass(frozen=True)
 class ProposalLimits:
     """The search's limits, and what set them. A pick that they held back may lose to a baseline, which is unbound."""
@@ -26,6 +35,8 @@ class ProposalLimits:
     names: list[str]
     search: SearchSettings
     supply_field: str
+    bounds: Bounds
+    """What the search's own fields allow, whatever the supply."""
 
     def reached_by(self, weights: Mixture) -> list[str]:
         """Returns a sentence for each field whose ceiling the mixture touches."""
@@ -37,7 +48,7 @@ class ProposalLimits:
 
     def passed_by(self, weights: Mixture) -> list[str]:
         """Returns a sentence on the cluster that lies furthest outside the limits, if any does."""
-        taken = np.array([weights[name] for name in self.names])
+        taken = np.array([weights.get(name, 0.0) for name in self.names])
         allowed = taken.clip(self.limits.floor, self.limits.ceiling)
         excess = np.abs(taken - allowed)
         at = int(excess.argmax())
@@ -47,9 +58,31 @@ class ProposalLimits:
         return [f"It takes {taken[at]:.0%} of {self.names[at]}, where {field} held the search to {allowed[at]:.0%}."]
 
     def _field_of(self, name: str, side: str, limit: float) -> str:
-        if side == "ceiling" and limit < self.search.limits_of(name)[1]:
+        at = self.names.index(name)
+        if side == "ceiling" and limit < self.bounds.ceiling[at]:
             return self.supply_field
-        return self.search.field_of(name, side)
+        return self.search.field_of(self.bounds.set_by[at] if side == "ceiling" else name, side)
+
+
+def bounds_of(feed: Feed, search: SearchSettings) -> Bounds:
+    """Gives each group's bounds. A cluster's ceiling also covers its documents that were chosen."""
+    names = feed.without_focus.stock.names
+    floor, ceiling = np.array([search.limits_of(name) for name in names]).T
+    if feed.focus is None:
+        return Bounds(floor, ceiling, names)
+    name, shares = feed.stock.names[-1], np.array(feed.focus.shares)
+    own = search.bounds.get(name)
+    least, most = (own.floor or 0.0, 1.0 if own.ceiling is None else own.ceiling) if own else (0.0, 1.0)
+    set_by = name
+    limited = np.flatnonzero((ceiling < 1) & (shares > 0))
+    for cluster in limited:
+        if (room := (ceiling[cluster] - floor[cluster]) / shares[cluster]) < most:
+            most, set_by = room, names[cluster]
+    if least > most:
+        field = search.field_of(set_by, "ceiling")
+        raise BadInputError(f"spec.search.bounds.{name} has a floor of {least}, but {field} allows it only {most:.3g}")
+    ceiling[limited] = np.maximum(ceiling[limited] - most * shares[limited], floor[limited])
+    return Bounds(np.append(floor, least), np.append(ceiling, most), [*names, set_by])
 
 
 def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, tokens: int | None = None) -> Limits:
@@ -58,10 +91,10 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
     rows = _rows_of(tokens, feed) if tokens else feed.pool_rows
     supply = np.array([rows_in(count, context, feed.max_epochs) for count in feed.stock.assured_tokens])
     search = search or SearchSettings()
-    floor, allowed = np.array([search.limits_of(name) for name in names]).T
+    floor, allowed, set_by = bounds_of(feed, search)
     ceiling = np.minimum(allowed, supply / rows)
     if ceiling.sum() < 1:
-        binding = {search.field_of(names[at], "ceiling") for at in np.flatnonzero(allowed < supply / rows)}
+        binding = {search.field_of(set_by[at], "ceiling") for at in np.flatnonzero(allowed < supply / rows)}
         within = f" under the ceilings of {listed([f'spec.{each}' for each in sorted(binding)])}" if binding else ""
         raise BadInputError(
             f"{field} needs {rows * context:,} tokens of the pool in one run, but the pool can be counted on for only "
@@ -79,13 +112,13 @@ def supply_limits(feed: Feed, field: str, search: SearchSettings | None = None, 
 
 def proposal_limits(feed: Feed, search: SearchSettings) -> ProposalLimits:
     """Finds the limits on proposals. They do not depend on the target, so a new target budget repeats no search."""
-    if conflict := search.conflict(feed.stock.names):
+    if conflict := search.conflict(feed.without_focus.stock.names, focused=feed.focus is not None):
         raise BadInputError(f"spec.{conflict}")
     limits, field = supply_limits(feed, "spec.proxy.tokens", search), "proxy.tokens"
     if search.supply_tokens and _rows_of(search.supply_tokens, feed) > feed.pool_rows:
         field = "search.supplyTokens"
         limits = supply_limits(feed, f"spec.{field}", search, search.supply_tokens)
-    return ProposalLimits(limits, feed.stock.names, search, field)
+    return ProposalLimits(limits, feed.stock.names, search, field, bounds_of(feed, search))
 
 
 def _rows_of(tokens: int, feed: Feed) -> int:

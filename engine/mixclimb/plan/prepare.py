@@ -11,6 +11,7 @@ from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
 from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census
 from mixclimb.plan.cluster import Partition, plan_partition
 from mixclimb.plan.export import ExportPlanner
+from mixclimb.plan.focus import Focused
 from mixclimb.plan.inputs import ScannedInputs, plan_reading
 from mixclimb.plan.limits import ProposalLimits, proposal_limits, supply_limits
 from mixclimb.plan.plan import Plan, every
@@ -93,16 +94,20 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
     return ClusteredPool(scanned, partition, list(zip(planners, bases, strict=True)), censuses, exporter)
 
 
-def plan_models(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool) -> Prepared | None:
+def plan_models(
+    plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool, focused: Focused | None
+) -> Prepared | None:
     """Plans each model as far as its setup, once the pool is known to supply every run and the export."""
     assert spec.clustering is not None
     assert spec.evaluation is not None
     search, models = spec.search or SearchSettings(), clustered.models
     feeds = [model.feed(base, census.supply) for (model, base), census in zip(models, clustered.censuses, strict=True)]
     feeds[0] = feeds[0].model_copy(update={"deck_rows": [feeds[0].pool_rows] * len(clustered.partition.names)})
+    if focused:
+        feeds = [focused.feed(feed, model) for model, feed in enumerate(feeds)]
     limits = proposal_limits(feeds[0], search)
     protocol = protocol_of(*models[0], feeds[0], spec.evaluation)
-    earlier = earlier_runs(inputs.histories, protocol, clustered.partition.names)
+    earlier = earlier_runs(inputs.histories, protocol, feeds[0].stock.names)
 
     target_limits, target_supplied = None, True
     by_domain: list[tuple[Feed, ArmMixture]] | None = []
@@ -110,12 +115,12 @@ def plan_models(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: Cluste
         target_limits = supply_limits(feeds[1], "spec.target.tokens", search)
         target_supplied = not feeds[1].general_rows or plan_general_decks(plan, feeds[1]) is not None
         named = sorted(spec.target.domain_mixtures.items())
-        by_domain = every(_plan_domain_mixture(plan, spec, clustered, feeds[1], *each) for each in named)
+        by_domain = every(_plan_domain_mixture(plan, spec, clustered, feeds[1].without_focus, *each) for each in named)
 
     tasks = clustered.scanned.tasks_for("search")
     affinity = plan_affinity(plan, spec.clustering.compute, clustered.partition, clustered.clusters, tasks)
     general_export = clustered.exporter.plan_supply() if spec.export else []
-    proxy_decks = plan_feed(plan, feeds[0], feeds[0].deck_rows)
+    proxy_decks = every(plan_feed(plan, feed, feed.deck_rows) for feed in (feeds[0], feeds[0].without_focus))
     if affinity is None or proxy_decks is None or by_domain is None or general_export is None or not target_supplied:
         return None
 

@@ -10,12 +10,15 @@ from mixclimb.api.training import Target
 from mixclimb.corpus.reading import Reading
 from mixclimb.plan.arms import ArmMixture, baseline_mixture, plan_arms, plan_verdicts
 from mixclimb.plan.census import refuse_a_dominant_cluster
+from mixclimb.plan.focus import plan_focus
+from mixclimb.plan.held_out import plan_held_out_losses
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_clustered_pool, plan_models
 from mixclimb.plan.read import ScannedCorpus
-from mixclimb.plan.search import SearchPlanner
+from mixclimb.plan.search import SearchPlanner, starting_points
 from mixclimb.plan.setup import RoundRecord, Setup
 from mixclimb.plan.translate import CLUSTER_COLUMN, TranslationPlanner, plan_source, plan_translator
+from mixclimb.steps.export import GROUP_COLUMN
 from mixclimb.steps.resolve import Resolved
 from mixclimb.steps.search import RUNS_TABLE, History, Tabulate
 from mixclimb.steps.translate import Clusters
@@ -65,7 +68,14 @@ class _RoundPlanner:
         }
         assert self.spec.clustering is not None
         refuse_a_dominant_cluster(self.spec.clustering, clustered.clusters)
-        if self.spec.proxy and (prepared := plan_models(self.plan, self.spec, self.inputs, clustered)):
+        focused = None
+        if self.spec.focus:
+            tokenizers = [base.tokenizer for _, base in clustered.models]
+            if (focused := plan_focus(self.plan, self.spec, scanned, clustered.censuses, tokenizers)) is None:
+                return
+            self.findings |= {"focus": focused.found}
+            clustered = replace(clustered, exporter=replace(clustered.exporter, focused=focused))
+        if self.spec.proxy and (prepared := plan_models(self.plan, self.spec, self.inputs, clustered, focused)):
             self._plan_experiments(clustered, prepared)
         if self.spec.search is None:
             labels, groups = partition.grouping.labels or [], partition.grouping.group_of_label
@@ -87,13 +97,14 @@ class _RoundPlanner:
         if self.spec.export and (exported := exporter.plan_export(self.name, selection.weights, general, self.inputs)):
             self.findings |= {"export": exported.uri}
             reading = Reading(text_column="text")
-            if self.spec.translation and (source := plan_source(self.plan, exported.training, reading, CLUSTER_COLUMN)):
+            column = GROUP_COLUMN if self.spec.focus else CLUSTER_COLUMN
+            if self.spec.translation and (source := plan_source(self.plan, exported.training, reading, column)):
                 self._plan_translation(source, exported.stored)
 
     def _plan_search(self, clustered: ClusteredPool, prepared: Prepared, setup: Setup) -> Selection | None:
         assert self.spec.search is not None
-        shares = clustered.clusters.shares
-        search = SearchPlanner(self.plan, self.spec.search, setup, shares, prepared.affinity, prepared.proposal_limits)
+        shares, starts = starting_points(clustered.clusters.shares, prepared.affinity, focused=bool(self.spec.focus))
+        search = SearchPlanner(self.plan, self.spec.search, setup, shares, starts, prepared.proposal_limits)
         for run in prepared.earlier_runs:
             search.learn(run, iteration=0)
         try:
@@ -117,10 +128,10 @@ class _RoundPlanner:
         self, clustered: ClusteredPool, target: Target, prepared: Prepared, setup: Setup, selection: Selection
     ) -> None:
         shares = clustered.censuses[-1].shares
-        weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
+        weights = {"natural": shares, "uniform": [1.0] * len(shares), "affinity": prepared.affinity}
         ranked = enumerate(selection.finalists[: target.top_k], 1)
         finalists = [ArmMixture("found" if rank == 1 else f"found-{rank}", mixture) for rank, mixture in ranked]
-        baselines = [baseline_mixture(name, weights[name], setup.feed) for name in target.baselines]
+        baselines = [baseline_mixture(name, weights[name], setup.feed.without_focus) for name in target.baselines]
         baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
         mixtures = len(finalists) + len(baselines) + len(prepared.by_domain)
         self.plan.expected_steps["arms"] = 2 * target.seeds * mixtures
@@ -134,6 +145,13 @@ class _RoundPlanner:
         finalist_arms, baseline_arms = arms[: len(finalists)], arms[len(finalists) :]
         verdicts = plan_verdicts(self.plan, setup, finalist_arms, baseline_arms, shares_examples=shared)
         self.findings |= {"verdicts": verdicts or []}
+        if setup.feed.focus and baselines and target.scores_each_example:
+            # The pool as it is comes nearest to what a model would be trained on without a round.
+            baseline = min(baselines, key=lambda each: list(weights).index(each.name))
+            shared = {child.role: child for child in self.plan.children if child.kind == "TargetArm"}
+            compared = [shared[each.name] for each in (finalists[0], baseline)]
+            losses = plan_held_out_losses(self.plan, setup.feed.focus.clusters, self.spec.seed, compared)
+            self.findings["focus"] = self.findings["focus"].model_copy(update={"held_out": losses or {}})
 
     def _plan_translation(self, source: ScannedCorpus, uri: str, clusters: Clusters | None = None) -> None:
         if (translation := self.spec.translation) and (about := self.inputs.translation):

@@ -16,6 +16,19 @@ from mixclimb.steps.search import Observation, Proposals, Propose, SearchState, 
 EXPORTED_FINALISTS = 3
 
 
+def starting_points(
+    shares: list[float], affinity: list[float], *, focused: bool
+) -> tuple[list[float], list[list[float]]]:
+    """Returns the mixture that the search draws around, and those that it tries first. Near-ties go to the first."""
+    if not focused:
+        return shares, [affinity]
+
+    def with_focus(weights: list[float], share: float) -> list[float]:
+        return [*((1 - share) * weight for weight in weights), share]
+
+    return with_focus(shares, 0.5), [with_focus(affinity, share) for share in (1.0, 0.0, 0.5)]
+
+
 @dataclass
 class SearchPlanner:
     """Plans a round's proxy runs, and collects their results as it goes."""
@@ -24,7 +37,7 @@ class SearchPlanner:
     settings: SearchSettings
     setup: Setup
     shares: list[float]
-    affinity: list[float]
+    starts: list[list[float]]
     allowed: ProposalLimits
     runs: list[Observation] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
@@ -98,7 +111,7 @@ class SearchPlanner:
             shares=self.shares,
             floor=self.allowed.limits.floor.tolist(),
             ceiling=self.allowed.limits.ceiling.tolist(),
-            start=[self.affinity],
+            start=self.starts,
             tasks=self.setup.scales,
             # What a run states changes no proposal, so it stays out of the key.
             runs=[run if run.unstated is None else run.model_copy(update={"unstated": None}) for run in self.runs],

@@ -2,14 +2,15 @@
 
 import hashlib
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 from mixclimb.api.controls import Editions
 from mixclimb.api.evaluation import Part
-from mixclimb.api.fields import OMITTED_IF_UNSET, Record
+from mixclimb.api.fields import OMITTED_IF_UNSET, Mixture, Record
 from mixclimb.api.search import Objective
 from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
+from mixclimb.mixture.limits import TOLERANCE
 from mixclimb.mixture.quotas import split_rows
 from mixclimb.steps.refs import Artifact, BackendRef, Corpus, Grouping, Precisions
 from mixclimb.steps.search import History
@@ -35,6 +36,20 @@ class GroupSupply(Record):
     assured_tokens: list[int]
 
 
+class FocusSource(Record):
+    """Where the chosen documents, which are a feed's last group, were taken from."""
+
+    clusters: GroupSupply
+    """The clusters with those documents still in them."""
+    shares: list[float]
+    """Each cluster's share of those documents."""
+
+
+def takes_focus(weight: float) -> bool:
+    """Tells whether a weight for the chosen documents is more than the dust that fitting to limits leaves."""
+    return weight > TOLERANCE
+
+
 class Feed(Record):
     """Where the runs of one model get their tokens."""
 
@@ -50,6 +65,14 @@ class Feed(Record):
     max_epochs: float
     deck_rows: list[int]
     """Decks are dealt at least this deep, so that mixtures which run side by side share them."""
+    focus: Annotated[FocusSource | None, OMITTED_IF_UNSET] = None
+
+    @property
+    def without_focus(self) -> "Feed":
+        """Returns the feed that the round would have if no documents had been chosen."""
+        if self.focus is None:
+            return self
+        return self.model_copy(update={"stock": self.focus.clusters, "deck_rows": self.deck_rows[:-1], "focus": None})
 
     @property
     def pool_rows(self) -> int:
@@ -116,7 +139,25 @@ class Setup(Pinned):
         return [task.scale for task in self.tasks]
 
     def with_feed(self, feed: Feed) -> "Setup":
-        return Setup(**{name: getattr(self, name) for name in Setup.model_fields} | {"feed": feed})
+        return Setup(**self._fields | {"feed": feed})
+
+    def with_extra(self, extra: list[TaskPart]) -> "Setup":
+        return Setup(**self._fields | {"extra": extra})
+
+    def serving(self, weights: Mixture) -> tuple["Setup", Mixture]:
+        """Returns the setup that runs a mixture, and the weights in it.
+
+        A mixture that takes none of the chosen documents draws on the whole clusters. Otherwise it would lack their
+        best documents, and any comparison with it would flatter the choice.
+        """
+        name = self.feed.stock.names[-1]
+        if self.feed.focus is None or takes_focus(weights.get(name, 0.0)):
+            return self, weights
+        return self.with_feed(self.feed.without_focus), {each: weights[each] for each in weights if each != name}
+
+    @property
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Setup.model_fields}
 
 
 class RoundRecord(Stored):

@@ -29,10 +29,7 @@ class FeedDecks:
 
 def quotas(feed: Feed, weights: Mixture) -> list[int]:
     """Divides a run's rows of the pool among the groups, by their weights."""
-    names = feed.stock.names
-    if unknown := sorted(weights.keys() - set(names)):
-        raise BadInputError(f"spec.weights.{unknown[0]} is not a cluster; the round has {listed(names)}")
-    return apportion([weights.get(name, 0.0) for name in names], feed.pool_rows)
+    return apportion([weights.get(name, 0.0) for name in feed.stock.names], feed.pool_rows)
 
 
 def plan_general_decks(plan: Plan, feed: Feed) -> DeckSet | None:
@@ -59,6 +56,11 @@ def plan_feed(plan: Plan, feed: Feed, rows: list[int]) -> FeedDecks | None:
 
 
 def plan_mixture(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) -> MixtureOutcome | None:
+    if unknown := sorted(weights.keys() - set(setup.feed.stock.names)):
+        raise BadInputError(
+            f"spec.weights.{unknown[0]} is not a cluster; the round has {listed(setup.feed.stock.names)}"
+        )
+    setup, weights = setup.serving(weights)
     if (decks := plan_feed(plan, setup.feed, quotas(setup.feed, weights))) is None:
         return None
     runs = every(_plan_run(plan, STAGE_OF_CHILD[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)

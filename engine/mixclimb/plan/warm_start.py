@@ -13,15 +13,19 @@ from mixclimb.steps.keys import key_of
 from mixclimb.steps.refs import Artifact, IndexedShard
 from mixclimb.steps.search import History, Observation
 
+_FOCUS = "focus"
+
 
 def earlier_runs(histories: list[History], protocol: dict[str, str], clusters: list[str]) -> list[Observation]:
     """Returns the runs of a warm start, each once. What a run does not state is taken at the user's word, and noted."""
     runs: dict[str, Observation] = {}
     for history in histories:
-        _require_the_same(history, protocol, clusters)
+        # Runs from before documents were chosen are runs that took none of them.
+        unfocused = _FOCUS in protocol and clusters[-1] not in history.clusters
+        _require_the_same(history, protocol, clusters[:-1] if unfocused else clusters)
         for run in history.runs:
             weights = dict(zip(history.clusters, run.weights, strict=True))
-            ordered = Observation(name=run.name, weights=[weights[name] for name in clusters], tasks=run.tasks)
+            ordered = Observation(name=run.name, weights=[weights.get(name, 0.0) for name in clusters], tasks=run.tasks)
             unstated = [field for field in protocol if not _states(history, run, field)]
             key = key_of(ordered)
             if key in runs:
@@ -62,7 +66,8 @@ def _named_apart(runs: list[Observation]) -> list[Observation]:
 
 def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Evaluation) -> dict[str, str]:
     """Says what a proxy run's scores depend on, besides its weights and its seed, by the field that sets it."""
-    backend, grouping, schedule = backend_of(proxy.inputs.backend), feed.stock.grouping, feed.schedule
+    backend, clusters, schedule = backend_of(proxy.inputs.backend), feed.without_focus.stock, feed.schedule
+    grouping = clusters.grouping
     trainer, further = backend.trainer_protocol()
     if precisions := proxy.inputs.precisions:
         further["proxy.training.precision"] = f"{precisions.training} scored in {precisions.scoring}"
@@ -70,6 +75,8 @@ def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Eva
         scorer = scorer_of(task, proxy.common.objective) if proxy.model.scores_each_example else ""
         examples, evaluator = task.examples.sha256[:PROTOCOL_DIGITS], backend.evaluator_protocol(evaluation.limit)
         further[f"evaluation.{task.name}"] = f"examples {examples} with {evaluator}{scorer}"
+    if chosen := feed.stock.grouping.chosen:
+        further[_FOCUS] = f"documents {_digest([file for file in chosen if file])}"
     assert grouping.labels is not None
     assert grouping.group_of_label is not None
     labels = _digest([*grouping.labels, grouping.group_of_label, *_copies(grouping.corpus.shards)])
@@ -79,7 +86,7 @@ def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Eva
         shards = feed.general.shards[:1] if feed.general.in_order else feed.general.shards
         general = f"share {feed.general_share} of data {_digest([each.index for each in shards] + _copies(shards))}"
     return {
-        "clustering": f"{len(feed.stock.names)} clusters with labels {labels}",
+        "clustering": f"{len(clusters.names)} clusters with labels {labels}",
         "general": general,
         "evaluation.overlapWords": str(evaluation.overlap_words) if evaluation.decontaminate else "off",
         "proxy.base": f"{proxy.model.base.preset or 'checkpoint'} {key_of(base.bases[0])[:PROTOCOL_DIGITS]}",

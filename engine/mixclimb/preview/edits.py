@@ -34,6 +34,7 @@ def open_stages(plan: Plan | None, candidates: Collection[Stage]) -> list[Stage]
     wanted, found = {work.stage for work in plan.wanted.values()}, plan.findings or Findings()
     # What a stage ends in shows that it is over, even while an earlier one has work for the arms.
     ends = {
+        "focus": found.focus,
         "search": found.selection,
         "export": found.export,
         "translate": found.translation,

@@ -8,7 +8,7 @@ from mixclimb.api.outcome import Findings
 from mixclimb.api.report import RoundReport
 from mixclimb.report.arms import mean_scores
 from mixclimb.report.blocks import Text
-from mixclimb.report.wording import UNITS, explain_translation, explain_verdict
+from mixclimb.report.wording import UNITS, explain_narrowing, explain_translation, explain_verdict
 
 _CLUSTERS_NAMED = 3
 _LEAST_SHOWN = 0.005
@@ -32,6 +32,7 @@ def answer(report: RoundReport) -> Iterator[Text]:
     yield from (Text(explain_verdict(verdict), verdict.verdict) for verdict in findings.verdicts)
     unbeaten = {verdict.baseline for verdict in findings.verdicts if verdict.verdict != "better"}
     yield from (Text(f"{arm.name}: {arm.notes[0]}") for arm in findings.arms if arm.name in unbeaten and arm.notes)
+    yield from map(Text, explain_narrowing(findings))
     yield from _against_the_base(findings)
     if findings.verdicts:
         yield Text(_how_sure(findings), "aside")
@@ -53,7 +54,7 @@ def _the_mixture(findings: Findings) -> str:
         about = f" ({', '.join(cluster.keywords[:3])})" if cluster.keywords else ""
         return f"{weights[cluster.name]:.0%} {cluster.name}{about}, against {shares[cluster.name]:.0%} of the pool"
 
-    heaviest = sorted(findings.clusters, key=lambda cluster: -weights[cluster.name])
+    heaviest = sorted(findings.groups, key=lambda cluster: -weights[cluster.name])
     named = [cluster for cluster in heaviest[:_CLUSTERS_NAMED] if weights[cluster.name] >= _LEAST_SHOWN] or heaviest[:1]
     rest = sum(weights[cluster.name] for cluster in heaviest[len(named) :])
     others = f" The other {rest:.0%} is from lighter clusters." if rest >= _LEAST_SHOWN else ""

@@ -19,7 +19,7 @@ def mixture(findings: Findings) -> Iterator[Block]:
     longest = max(*shares.values(), *weights.values())
     yield Text(findings.selection.reason)
     rows: list[list[Cell]] = []
-    for cluster in sorted(findings.clusters, key=lambda each: -weights[each.name]):
+    for cluster in sorted(findings.groups, key=lambda each: -weights[each.name]):
         share, weight = shares[cluster.name], weights[cluster.name]
         bars = Bars([share / longest, weight / longest])
         rows.append([cluster.name, f"{share:.1%}", f"{weight:.1%}", bars, ", ".join(cluster.keywords[:5])])
@@ -37,7 +37,7 @@ def clusters(findings: Findings) -> Iterator[Block]:
 
     def dot(cluster: Cluster) -> Dot:
         name, share, word = cluster.name, shares[cluster.name], "".join(cluster.keywords[:1])
-        colour = 2 if weights is None else int(weights[name] <= share)
+        colour = 2 if weights is None else int(weights[name] + _through_focus(findings, name) <= share)
         title, label = f"{name}: {', '.join(cluster.keywords)}", name[:14] if name in labelled else ""
         return Dot(*cluster.place, title, colour, 4 + 55 * math.sqrt(share), label, word[:14])
 
@@ -58,10 +58,17 @@ def clusters(findings: Findings) -> Iterator[Block]:
     yield Text(" ".join(notes + merge.advice), "aside")
 
 
+def _through_focus(findings: Findings, cluster: str) -> float:
+    """Gives the share of the mixture that a cluster has by way of its chosen documents."""
+    if findings.focus is None or findings.selection is None:
+        return 0.0
+    return findings.selection.weights[findings.focus.group.name] * findings.focus.clusters[cluster]
+
+
 def side_by_side(clusters: Sequence[Cluster], *columns: tuple[str, Mixture]) -> Table:
     """Tabulates mixtures of the same clusters. Each column is a heading and a mixture."""
     rows = [
-        [each.name, *(f"{weights[each.name]:.1%}" for _, weights in columns), ", ".join(each.keywords[:5])]
+        [each.name, *(f"{weights.get(each.name, 0):.1%}" for _, weights in columns), ", ".join(each.keywords[:5])]
         for each in clusters
     ]
     return Table(["Cluster", *(heading for heading, _ in columns), "Keywords"], rows, words=(0, len(columns) + 1))

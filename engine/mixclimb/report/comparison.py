@@ -32,13 +32,16 @@ def _mixtures(first: RoundReport, second: RoundReport) -> Iterator[Block]:
     if one is None or other is None:
         return
     if _clusters(first.findings) == _clusters(second.findings):
-        moved = sum(abs(weight - other.weights[name]) for name, weight in one.weights.items()) / 2
+        groups = max(first.findings.groups, second.findings.groups, key=len)
+        moved = sum(abs(one.weights.get(each.name, 0) - other.weights.get(each.name, 0)) for each in groups) / 2
         yield Text(f"They have the same clusters, and differ in {moved:.1%} of the mixture.")
-        yield side_by_side(first.findings.clusters, (first.name, one.weights), (second.name, other.weights))
+        if first.findings.focus and second.findings.focus and first.findings.focus.group != second.findings.focus.group:
+            yield Text("They chose different documents, so their mixtures differ by more than that.")
+        yield side_by_side(groups, (first.name, one.weights), (second.name, other.weights))
     else:
         yield Text("Their clusters differ, so their weights do not compare.")
-        yield side_by_side(first.findings.clusters, (first.name, one.weights))
-        yield side_by_side(second.findings.clusters, (second.name, other.weights))
+        yield side_by_side(first.findings.groups, (first.name, one.weights))
+        yield side_by_side(second.findings.groups, (second.name, other.weights))
 
 
 def _clusters(findings: Findings) -> list[tuple[str, int, list[str]]]:

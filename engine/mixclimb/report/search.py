@@ -64,7 +64,7 @@ def effects(findings: Findings) -> Iterator[Block]:
     changes, errors = linear_effects(weights, np.array(list(map(_losses, by_task))).T)
     clear = np.abs(changes) > 2 * errors
     goodness = -changes * clear / np.maximum(np.abs(changes).max(axis=0), 1e-12)
-    keywords = {cluster.name: ", ".join(cluster.keywords[:3]) for cluster in findings.clusters}
+    keywords = {cluster.name: ", ".join(cluster.keywords[:3]) for cluster in findings.groups}
     rows = list[list[Cell]]()
     for at, name in enumerate(names):
         cells = zip(changes[at], clear[at], goodness[at].tolist(), strict=True)

@@ -1,7 +1,7 @@
 """The parts of a round's report, in order. One with nothing to say yet is left out."""
 
 from mixclimb.api.report import RoundReport
-from mixclimb.report import answer, arms, clusters, costs, search, translation
+from mixclimb.report import answer, arms, clusters, costs, focus, search, translation
 from mixclimb.report.blocks import ReportSection
 
 
@@ -12,6 +12,7 @@ def sections_of(report: RoundReport) -> list[ReportSection]:
         "Arms": arms.arms(findings),
         "Tasks": arms.tasks(findings),
         "The mixture": clusters.mixture(findings),
+        "The chosen documents": focus.chosen(findings),
         "The clusters": clusters.clusters(findings),
         "The search": search.progress(findings),
         "Predicted and measured": search.predictions(findings),

@@ -1,5 +1,7 @@
 """Findings in plain words."""
 
+from statistics import fmean
+
 from mixclimb.api.corpus_findings import CorpusAccount, TaskSize
 from mixclimb.api.outcome import Findings
 from mixclimb.api.run_findings import Verdict
@@ -31,6 +33,19 @@ def explain_verdict(verdict: Verdict) -> str:
     if worse := [f"{task} ({gain:.4f})" for task, gain in verdict.tasks.items() if gain < 0]:
         sentences.append(f"It scored worse on {', '.join(worse)}.")
     return " ".join(sentences)
+
+
+def explain_narrowing(findings: Findings) -> list[str]:
+    """Returns a sentence on what the mixture did to the pool's own text, if the round has measured that."""
+    if findings.focus is None or not findings.focus.held_out:
+        return []
+    (name, own), (baseline, other) = findings.focus.held_out.items()
+    changes, shares = [own[cluster] - other[cluster] for cluster in own], findings.shares
+    change, worse = fmean(changes, [shares[cluster] for cluster in own]), sum(each > 0 for each in changes)
+    return [
+        f"On the pool's held-out text, {name} is {abs(change):.4f} bits per byte {'worse' if change > 0 else 'better'} "
+        f"than {baseline}. It is worse on {worse} of {counted(len(changes), 'cluster')}."
+    ]
 
 
 def explain_left_out(findings: Findings) -> list[str]:

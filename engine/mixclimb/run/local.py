@@ -68,7 +68,7 @@ class LocalPlanner:
     def plan(self, failures: Mapping[str, str] | None = None) -> Plan:
         plan = self._planner.plan(self.manifests, lambda plan: self._inputs, failures or {})
         stages = {work.stage for work in plan.wanted.values()}
-        if self._spec and stages & {"cluster", "decks", "bases", "search", "arms"}:
+        if self._spec and stages & {"cluster", "focus", "decks", "bases", "search", "arms"}:
             _refuse_too_few_devices(self._spec)
         for section, (compute, workload) in workloads_to_come(plan).items():
             refuse_too_large(section, workload, compute.devices or 1, device_memory_here(), "on this machine")

@@ -9,6 +9,8 @@ from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.refs import Artifact, Grouping
 
 DATA_SET = "data"
+GROUP_COLUMN = "group"
+"""In the export of a round with focus, the column that says which of the weights a document was taken for."""
 
 
 class ExportFolder(Record):
@@ -31,6 +33,8 @@ class Portion(Record):
     names: list[str]
     tokens: list[int]
     max_epochs: float
+    focus_shares: list[float] | None = None
+    """Each cluster's share of the chosen documents, if they are the last group."""
 
 
 class Shipped(Record):
@@ -56,6 +60,10 @@ class Export(Step[Shipped]):
     """How many copies of other documents were left out of the pool and the general data. None if they were kept."""
     remade: int = 0
     """How often it was found damaged in the store."""
+    focused: bool = False
+    """Whether the round has chosen documents, so that each row names its group as well as its cluster."""
+    listed: Portion | None = None
+    """For a format without text: the groups, of which the last one's documents are listed."""
 
 
 class Verified(Record):

@@ -69,6 +69,8 @@ class Grouping(Record):
     """For each shard, a number for each document. Without them, all are in group 0."""
     group_of_label: Artifact | None = None
     """Each label's group. Without it, the labels are the groups."""
+    chosen: Annotated[list[Artifact | None] | None, OMITTED_IF_UNSET] = None
+    """For each shard, the documents that are in the last group instead of their own, if there are any."""
 
 
 class HubModel(Record):

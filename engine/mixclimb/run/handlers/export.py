@@ -9,23 +9,23 @@ import numpy as np
 
 from mixclimb.arrays import Integers
 from mixclimb.corpus.duplicates import fingerprint
-from mixclimb.corpus.rows import Row
+from mixclimb.corpus.rows import Row, write_json_rows
 from mixclimb.corpus.sampling import SampleRequest
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.export import picks as picking
-from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
+from mixclimb.export.card import CARD_FILE, CHOSEN_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
 from mixclimb.export.formats import format_of, row_groups_for
 from mixclimb.export.layout import Layout, Split, lay_out, write_file
 from mixclimb.export.picks import NEAR, TOO_FAR, Picks, as_picks, shuffle
-from mixclimb.export.spool import TEXT, Spool, exported_row
+from mixclimb.export.spool import CLUSTER, ID, TEXT, Spool, exported_row
 from mixclimb.mixture.deal import Deck, Demand
 from mixclimb.run.resolve.export_folder import fill_export_folder
 from mixclimb.run.resolve.stored_exports import stored_copies
 from mixclimb.run.runtime.corpus import GroupedCorpus
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.export import DATA_SET, Deliver, Export, Portion, Shipped, Verified, Verify
+from mixclimb.steps.export import DATA_SET, GROUP_COLUMN, Deliver, Export, Portion, Shipped, Verified, Verify
 from mixclimb.store.delivery import entries_in, is_intact
 
 _DOCUMENTS_AHEAD = 10_000
@@ -65,7 +65,10 @@ def export(step: Export, workspace: Workspace) -> Shipped:
         seed=step.seed,
         copies=step.copies,
     )
-    card = data_card(about, written, encoder.vocabulary, step.screened_words)
+    card = data_card(about, written, encoder.vocabulary, step.screened_words, focused=step.focused)
+    if step.listed:
+        write_json_rows(_chosen_rows(step.listed, workspace), workspace.output(f"{DATA_SET}/{CHOSEN_FILE}"))
+        workspace.ship(f"{DATA_SET}/{CHOSEN_FILE}")
     for name, text in {WEIGHTS_FILE: about.model_dump_json(indent=1), CARD_FILE: card}.items():
         workspace.output(f"{DATA_SET}/{name}").write_bytes(text.encode())
         workspace.ship(f"{DATA_SET}/{name}")
@@ -91,7 +94,8 @@ def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> Iterator[_Gro
         count, quotas = len(portion.names), list(enumerate(portion.tokens))
         demands = [Demand(step.seed, group, quota) for group, quota in quotas]
         row_groups = row_groups_for(step.ranks) if step.ranks else 0
-        demands += [picking.validation_demand(step.seed, count + at, quota, total, row_groups) for at, quota in quotas]
+        for at, quota in enumerate(picking.held_out_quotas(portion.tokens, portion.focus_shares)):
+            demands.append(picking.validation_demand(step.seed, count + at, quota, total, row_groups))
         decks = GroupedCorpus(workspace, portion.grouping).dealer(encoder, keep_tokens=False).deal(demands)
         for (group, quota), name in zip(quotas, portion.names, strict=True):
             train = picking.fill_quota(decks[group], quota, portion.max_epochs, name)
@@ -159,9 +163,10 @@ def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Wr
         return np.searchsorted(places, _places(picks))
 
     with workspace.temporary().open("w+b") as file:
-        spool, distinct, hashed = Spool(file), everything[firsts], bytearray()
+        labels = [CLUSTER, GROUP_COLUMN] if step.focused else [CLUSTER]
+        spool, distinct, hashed = Spool(file, labels), everything[firsts], bytearray()
         for number, portion in enumerate(step.portions):
-            _spool_portion(spool, hashed, workspace, portion, distinct[distinct["portion"] == number])
+            _spool_portion(spool, hashed, workspace, portion, distinct[distinct["portion"] == number], labels)
         spool.settle(for_json=kind.suffix == "jsonl")
         texts = np.frombuffer(hashed, "S16")
         # Where copies are kept, one with other spacing can be held out while another is trained on.
@@ -192,20 +197,39 @@ def _places(picks: Picks) -> Integers:
     return np.asarray(picks["portion"].astype(np.int64) << 48 | picks["position"])
 
 
-def _spool_portion(spool: Spool, hashed: bytearray, workspace: Workspace, portion: Portion, picks: Picks) -> None:
+def _chosen_rows(portion: Portion, workspace: Workspace) -> Iterator[Row]:
+    """Yields the id and the cluster of each chosen document."""
+    corpus = GroupedCorpus(workspace, portion.grouping)
+    (chosen,) = corpus.first_documents([SampleRequest(0, len(portion.names) - 1, math.inf)])
+    positions = np.sort(chosen["position"])
+    for (shard, _, document), cluster in zip(
+        corpus.documents_at(positions, [ID]), corpus.clusters_at(positions), strict=True
+    ):
+        own_id, place = document.row.get(ID), f"{portion.files[shard]}:{document.number}"
+        yield {ID: place if own_id is None else str(own_id), CLUSTER: portion.names[cluster]}
+
+
+def _spool_portion(
+    spool: Spool, hashed: bytearray, workspace: Workspace, portion: Portion, picks: Picks, labels: list[str]
+) -> None:
     """Adds the documents' rows to `spool`, and their fingerprints to `hashed`."""
 
     def noted(row: Row) -> Row:
         hashed.extend(fingerprint(row[TEXT]))
         return row
 
-    text_column, clusters = portion.grouping.corpus.reading.text_column, iter(picks["group"].tolist())
-    found = GroupedCorpus(workspace, portion.grouping).documents_at(np.ascontiguousarray(picks["position"]), None)
+    corpus, positions = GroupedCorpus(workspace, portion.grouping), np.ascontiguousarray(picks["position"])
+    clusters = corpus.clusters_at(positions) if portion.grouping.chosen else picks["group"]
+    named = (
+        dict(zip(labels, (portion.names[cluster], portion.names[group]), strict=False))
+        for cluster, group in zip(clusters.tolist(), picks["group"].tolist(), strict=True)
+    )
+    text_column, found = portion.grouping.corpus.reading.text_column, corpus.documents_at(positions, None)
     for shard, of_shard in groupby(found, key=lambda each: each[0]):
         _, file, first = next(of_shard)
         declared = file.parquet.schema_arrow if file.is_parquet else None
         rows: Iterator[Row] = (
-            exported_row(row, text_column, text, f"{portion.files[shard]}:{number}", portion.names[next(clusters)])
+            exported_row(row, text_column, text, f"{portion.files[shard]}:{number}", next(named))
             for number, text, _, row in chain([first], (document for _, _, document in of_shard))
         )
         spool.add(map(noted, rows), declared)

@@ -77,6 +77,8 @@ class GroupedCorpus:
             if grouping.labels:
                 labels = load(grouping.labels[number])
                 documents["group"] = labels if group_of_label is None else group_of_label[labels]
+            if grouping.chosen and (chosen := grouping.chosen[number]):
+                documents["group"][load(chosen)] = grouping.groups - 1
             if shard.copies:
                 documents["group"][load(shard.copies)] = -1
             yield documents
@@ -107,6 +109,15 @@ class GroupedCorpus:
                     documents = zip(wanted.tolist(), documents_of(file, shard, corpus.reading, columns), strict=False)
                     yield from ((number, file, document) for chosen, document in documents if chosen)
             first += shard.documents
+
+    def clusters_at(self, positions: Integers) -> Integers:
+        """Returns the group that each rising position is in, or was in before it was chosen."""
+        found, whole = [], GroupedCorpus(self.workspace, self.grouping.model_copy(update={"chosen": None}))
+        for documents in whole.catalogue():
+            first = documents["position"][0]
+            low, high = np.searchsorted(positions, [first, first + len(documents)])
+            found.append(documents["group"][positions[low:high] - first])
+        return np.concatenate(found)
 
     def texts_at(self, positions: Integers) -> Iterator[str]:
         return (document.text for _, _, document in self.documents_at(positions))

@@ -1,0 +1,1 @@
+"""Chooses the documents that serve a set of tasks."""
