@@ -114,6 +114,8 @@ def _memory_limit() -> int | None:
 
 def _has_compiler(kind: str) -> bool:
     """Tells whether torch.compile can make kernels here. It needs Triton's build for the device, and a C compiler."""
+    if os.environ.get("TORCHDYNAMO_DISABLE") == "1":
+        return False
     has_triton = any(distributions(name="triton-ascend")) if kind == "npu" else find_spec("triton") is not None
     return has_triton and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
 

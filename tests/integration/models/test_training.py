@@ -192,6 +192,9 @@ def test_an_npu_compiles_only_with_its_own_triton_and_a_c_compiler(npu, monkeypa
     (tmp_path / "triton_ascend-3.2.0.dist-info").mkdir()
     monkeypatch.syspath_prepend(tmp_path)
     assert open_device(accelerator=True).compiles
+    monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
+    assert not open_device(accelerator=True).compiles
+    monkeypatch.delenv("TORCHDYNAMO_DISABLE")
     monkeypatch.setattr(shutil, "which", lambda name: None)
     assert not open_device(accelerator=True).compiles
 
