@@ -62,9 +62,7 @@ class Goal:
 
         order = WordOrder.of(chain(counted_sample(), *map(batches, tasks)))
         # A task counts by its weight, and not by its size.
-        shares = [
-            distribution(sum(words.counts().sum(axis=0, dtype=float) for words in batches(each))) for each in tasks
-        ]
+        shares = [distribution(_total_counts(examples)) for examples in tasks]
         fluency = _FLUENCY_SHARE * min(_mean_fluency(order, examples) for examples in tasks)
         return cls(
             tasks=np.average(shares, axis=0, weights=weights),
@@ -146,7 +144,7 @@ def flaws_of(running_text: Flags, bands: Integers, scores: Vectors, allowed: Fla
     """Gives each allowed document its flaw, and the others -1. Of near-copies, the best has none."""
     flaws = np.where(allowed, np.where(running_text, SOUND, NOT_RUNNING_TEXT), -1)
     sound = np.flatnonzero(flaws == SOUND)
-    sound = sound[np.lexsort([draws[sound], -scores[sound]])]
+    sound = sound[np.lexsort((draws[sound], -scores[sound]))]
     flaws[sound[near_copies(bands, sound)]] = NEAR_COPY
     return flaws
 
@@ -167,6 +165,10 @@ def batches(texts: Iterable[str]) -> Iterator[Words]:
             batch, characters = [], 0
     if batch:
         yield Words.of(batch)
+
+
+def _total_counts(texts: Sequence[str]) -> Floats:
+    return sum((words.counts().sum(axis=0) for words in batches(texts)), np.zeros(1 << FEATURE_BITS))
 
 
 def _mean_fluency(order: WordOrder, examples: Sequence[str]) -> float:

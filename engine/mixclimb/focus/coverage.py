@@ -49,7 +49,7 @@ class Coverage:
         return np.asarray(np.concatenate(gains) / (costs + _DOCUMENT_COST), np.float32)
 
     def grow(
-        self, documents: csr_array, costs: Integers, sizes: Floats, budget: float, among: Integers
+        self, documents: csr_array, costs: Integers, sizes: Integers, budget: float, among: Integers
     ) -> Iterator[Integers]:
         """Adds the best of the documents `among` these, a small part of the budget at a turn, and yields each turn's.
 
@@ -64,14 +64,14 @@ class Coverage:
                 gains = self.gains(documents[contenders], costs[contenders])
                 best = contenders[best_first(gains, sizes[contenders], turn * turn_size - taken)]
                 self.counts += documents[best].sum(axis=0)
-                taken += sizes[best].sum()
+                taken += float(sizes[best].sum())
                 yield best
                 left, contenders = np.setdiff1d(left, best), np.setdiff1d(contenders, best)
                 if not len(contenders):
                     break
 
 
-def best_first(scores: Vectors, sizes: Floats | Integers, amount: float) -> Integers:
+def best_first(scores: Vectors, sizes: Integers, amount: float) -> Integers:
     """Returns the highest scores' numbers, up to and including the one with which the sizes reach `amount`."""
     order = np.argsort(-scores, kind="stable")
     return order[: np.searchsorted(np.cumsum(sizes[order], dtype=np.float64), amount) + 1]

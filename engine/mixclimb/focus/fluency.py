@@ -43,7 +43,7 @@ class WordOrder:
         starts, sizes = np.searchsorted(texts, texts), np.bincount(texts, minlength=words.count)
         margins = self._association(first, second, counted[texts])
         for shift in _SHIFTS:
-            other = starts + (np.arange(len(texts)) - starts + shift) % sizes[texts]
+            other = starts + (np.arange(len(texts)) - starts + shift) % sizes[texts].astype(np.int64)
             margins -= self._association(first, second[other], False) / len(_SHIFTS)
         return np.asarray(np.bincount(texts, margins, words.count) / np.maximum(sizes, 1))
 

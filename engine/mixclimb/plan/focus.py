@@ -23,9 +23,8 @@ from mixclimb.steps.base import Done
 from mixclimb.steps.focus import POSITIONS, RATINGS, SCORER, TEXTS, Candidates, Collect, Cover, Covered, Cut, Kept, Rate
 from mixclimb.steps.refs import Artifact, Grouping, shard_file
 
-# A set is a tenth larger than its run, since only so much of an estimate of its tokens can be counted on. Another
-# trainer's loader is handed a twentieth more again.
-_MARGIN, _OUTSOURCED_MARGIN = 1.1, 1.16
+# A set is a tenth larger than its run, since not all of an estimate of its tokens can be counted on.
+_MARGIN = 1.1
 # The first scorer keeps this many times the set. The second, fitted on those, keeps enough to drop near-copies from.
 _FIRST_KEPT, _SECOND_KEPT = 4, 2
 # A sample says little about a score that fewer of its documents reach.
@@ -64,8 +63,7 @@ def plan_focus(
     tokens = split_rows(spec.focus.tokens, spec.general.share if spec.general else 0.0)[0]
     closed = [at for at, name in enumerate(whole.names) if spec.search.limits_of(name)[1] == 0]
     _require(tokens, sum(count for at, count in enumerate(whole.assured_tokens) if at not in closed))
-    outsourced = [*spec.models.values()][-1].backend != "builtin"
-    size = math.ceil(tokens * (_OUTSOURCED_MARGIN if outsourced else _MARGIN))
+    size = math.ceil(tokens * _MARGIN)
     documents = sum(group.documents for at, group in enumerate(clusters[-1].groups) if at not in closed)
     if (chosen := _Chooser(plan, scanned, whole.grouping, closed, size, tokenizers[-1]).plan_choice(documents)) is None:
         return None

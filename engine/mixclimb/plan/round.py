@@ -16,7 +16,7 @@ from mixclimb.plan.plan import Plan
 from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_clustered_pool, plan_models
 from mixclimb.plan.read import ScannedCorpus
 from mixclimb.plan.search import SearchPlanner, starting_points
-from mixclimb.plan.setup import RoundRecord, Setup
+from mixclimb.plan.setup import GroupSupply, RoundRecord, Setup
 from mixclimb.plan.translate import CLUSTER_COLUMN, TranslationPlanner, plan_source, plan_translator
 from mixclimb.steps.export import GROUP_COLUMN
 from mixclimb.steps.resolve import Resolved
@@ -128,7 +128,7 @@ class _RoundPlanner:
         self, clustered: ClusteredPool, target: Target, prepared: Prepared, setup: Setup, selection: Selection
     ) -> None:
         shares = clustered.censuses[-1].shares
-        weights = {"natural": shares, "uniform": [1.0] * len(shares), "affinity": prepared.affinity}
+        weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
         ranked = enumerate(selection.finalists[: target.top_k], 1)
         finalists = [ArmMixture("found" if rank == 1 else f"found-{rank}", mixture) for rank, mixture in ranked]
         baselines = [baseline_mixture(name, weights[name], setup.feed.without_focus) for name in target.baselines]
@@ -146,12 +146,14 @@ class _RoundPlanner:
         verdicts = plan_verdicts(self.plan, setup, finalist_arms, baseline_arms, shares_examples=shared)
         self.findings |= {"verdicts": verdicts or []}
         if setup.feed.focus and baselines and target.scores_each_example:
-            # The pool as it is comes nearest to what a model would be trained on without a round.
-            baseline = min(baselines, key=lambda each: list(weights).index(each.name))
-            shared = {child.role: child for child in self.plan.children if child.kind == "TargetArm"}
-            compared = [shared[each.name] for each in (finalists[0], baseline)]
-            losses = plan_held_out_losses(self.plan, setup.feed.focus.clusters, self.spec.seed, compared)
-            self.findings["focus"] = self.findings["focus"].model_copy(update={"held_out": losses or {}})
+            # The nearer a baseline is to the pool as it is, the better it shows what was given up.
+            baseline = next(name for name in ("natural", "uniform", "affinity") if name in target.baselines)
+            self._plan_held_out(setup.feed.focus.clusters, [finalists[0].name, baseline])
+
+    def _plan_held_out(self, clusters: GroupSupply, names: list[str]) -> None:
+        arms = {child.role: child for child in self.plan.children if child.kind == "TargetArm"}
+        losses = plan_held_out_losses(self.plan, clusters, self.spec.seed, [arms[name] for name in names])
+        self.findings["focus"] = self.findings["focus"].model_copy(update={"held_out": losses or {}})
 
     def _plan_translation(self, source: ScannedCorpus, uri: str, clusters: Clusters | None = None) -> None:
         if (translation := self.spec.translation) and (about := self.inputs.translation):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import compress, tee
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +24,19 @@ from mixclimb.steps.base import NoResults
 from mixclimb.steps.focus import Candidates, Collect, Cover, Covered, Cut, HeldOutCounts, Kept, Rate, Withhold
 from mixclimb.steps.refs import shard_file
 
-_CANDIDATE = np.dtype(
-    [("draw", "<f8"), ("shard", "<u4"), ("position", "<u4"), ("size", "<u4"), ("cluster", "<i4"), ("allowed", "?")]
-)
-"""`draw` is a number from 0 to 1 that follows from the text. One that is held out or overlaps a task is not allowed."""
+
+class _Candidate(NamedTuple):
+    draw: float
+    """A number from 0 to 1 that follows from the text."""
+    shard: int
+    position: int
+    size: int
+    cluster: int
+    allowed: bool
+    """Whether it may be chosen, which it may not if it is held out or overlaps with a task."""
+
+
+_CANDIDATE = np.dtype(list(zip(_Candidate._fields, ["<f8", "<u4", "<u4", "<u4", "<i4", "?"], strict=True)))
 _RATING = np.dtype([*_CANDIDATE.descr, ("score", "<f4"), ("running_text", "?"), ("bands", "<u8", BANDS)])
 Rows = np.ndarray[tuple[int, ...], np.dtype[np.void]]
 
@@ -35,9 +45,9 @@ _HELD_OUT_BYTES, _HELD_OUT_CHARACTERS = 64_000, 1000
 
 def collect(step: Collect, workspace: Workspace) -> NoResults:
     # Those that are not allowed stay in, so that what counts as usual in the pool does not depend on the tasks.
-    sample = [(row, text) for row, text in _candidates(step.candidates, workspace) if row[0] < step.rate]
+    sample = [(row, text) for row, text in _candidates(step.candidates, workspace) if row.draw < step.rate]
     rows = np.array([row for row, _ in sample], _CANDIDATE)
-    columns = {name: rows[name].copy() for name in _CANDIDATE.names or ()}
+    columns = {name: rows[name].copy() for name in _Candidate._fields}
     table = pa.table(columns | {"text": pa.array([text for _, text in sample], pa.string())})
     pq.write_table(table, workspace.output(steps.TEXTS), compression="zstd")
     return NoResults()
@@ -51,17 +61,13 @@ def cover(step: Cover, workspace: Workspace) -> Covered:
     else:
         tasks = [[excerpt(each.solved()) for each in load_examples(workspace, file)] for file in step.examples]
         goal = Goal.of(tasks, step.weights, texts, step.rate)
-    documents, sizes, encoder = (
-        goal.describe_all(texts, rows["draw"]),
-        rows["size"],
-        Encoder(workspace.fetch(step.tokenizer)),
-    )
+    documents, sizes = goal.describe_all(texts, rows["draw"]), rows["size"]
+    encoder = Encoder(workspace.fetch(step.tokenizer))
 
     def tokens_in(chosen: Integers) -> float:
-        lengths = (len(tokens) for tokens in encoder.documents(texts[at] for at in chosen))
-        return float(
-            sum(length * sizes[at].item() / len(texts[at].encode()) for length, at in zip(lengths, chosen, strict=True))
-        )
+        lengths = [len(tokens) for tokens in encoder.documents(texts[at] for at in chosen)]
+        shares_read = [len(texts[at].encode()) for at in chosen] / sizes[chosen]
+        return float((lengths / shares_read).sum())
 
     first_scores = goal.empty_set(step.tokens * USUAL_BYTES_PER_TOKEN).gains(documents.counts, documents.costs)
     flaws = flaws_of(documents.running_text, documents.bands, first_scores, rows["allowed"], rows["draw"])
@@ -78,16 +84,16 @@ def cover(step: Cover, workspace: Workspace) -> Covered:
 def rate(step: Rate, workspace: Workspace) -> Kept:
     with workspace.borrow(step.scorer) as file:
         goal, coverage = Scorer.load(file)
-    for_rows, for_texts = tee(each for each in _candidates(step.candidates, workspace) if each[0][-1])
+    for_rows, for_texts = tee((row, text) for row, text in _candidates(step.candidates, workspace) if row.allowed)
     kept = [np.empty(0, _RATING)]
     for words in batches(text for _, text in for_texts):
         rows = np.array([(*next(for_rows)[0], 0, False, 0) for _ in range(words.count)], _RATING)
         documents = goal.describe(words, rows["draw"])
         rows["score"] = coverage.gains(documents.counts, documents.costs)
         rows["running_text"], rows["bands"] = documents.running_text, documents.bands
-        kept.append(
-            rows if step.least_score is None else rows[rows["running_text"] & (rows["score"] >= step.least_score)]
-        )
+        if step.least_score is not None:
+            rows = rows[rows["running_text"] & (rows["score"] >= step.least_score)]
+        kept.append(rows)
     np.save(workspace.output(steps.RATINGS), ratings := np.concatenate(kept))
     return _keep(ratings, step.candidates.clusters.groups, workspace)
 
@@ -102,7 +108,7 @@ def cut(step: Cut, workspace: Workspace) -> Kept:
     order = np.lexsort([rows["draw"], -rows["score"], flaws])
     sizes = np.minimum(rows["size"], EXCERPT_BYTES) if step.by_excerpts else rows["size"]
     count = np.searchsorted(np.cumsum(sizes[order], dtype=np.int64), step.bytes) + 1
-    return _keep(rows[list(_CANDIDATE.names or ())][np.sort(order[:count])], step.clusters, workspace)
+    return _keep(rows[list(_Candidate._fields)][np.sort(order[:count])], step.clusters, workspace)
 
 
 def withhold(step: Withhold, workspace: Workspace) -> HeldOutCounts:
@@ -120,10 +126,8 @@ def withhold(step: Withhold, workspace: Workspace) -> HeldOutCounts:
     return HeldOutCounts(examples=[len(sample) for sample in samples])
 
 
-def _candidates(
-    candidates: Candidates, workspace: Workspace
-) -> Iterator[tuple[tuple[float, int, int, int, int, bool], str]]:
-    """Yields each candidate's fields, and the part of its text that is looked at."""
+def _candidates(candidates: Candidates, workspace: Workspace) -> Iterator[tuple[_Candidate, str]]:
+    """Yields each candidate, and the part of its text that is looked at."""
     corpus = GroupedCorpus(workspace, candidates.clusters)
     for number, documents in enumerate(corpus.catalogue()):
         positions = np.arange(len(documents))
@@ -131,24 +135,18 @@ def _candidates(
             file = candidates.positions[number]
             positions = workspace.array(file) if file else positions[:0]
         positions = positions[~np.isin(documents["group"][positions], [-1, *candidates.closed])]
-        kept = documents[positions]
-        fields = zip(
-            positions.tolist(),
-            kept["size"].tolist(),
-            kept["group"].tolist(),
-            (kept["use"] == sampling.TRAINABLE).tolist(),
-            strict=True,
-        )
-        for row, text in zip(fields, corpus.texts_at(np.ascontiguousarray(kept["position"])), strict=True):
+        kept, shard = documents[positions], candidates.first_shard + number
+        texts = corpus.texts_at(np.ascontiguousarray(kept["position"]))
+        for position, (size, cluster, use), text in zip(positions, kept[["size", "group", "use"]], texts, strict=True):
             draw = int.from_bytes(fingerprint(text)[:6]) / 2**48
-            yield (draw, candidates.first_shard + number, *row), excerpt(text)
+            yield _Candidate(draw, shard, int(position), size, cluster, use == sampling.TRAINABLE), excerpt(text)
 
 
 def _load_sample(step: Cover, workspace: Workspace) -> tuple[Rows, list[str]]:
     """Returns the sampled documents in the order of their draws, which is the same however the pool is laid out."""
     table = pa.concat_tables(load_columns(workspace, file) for file in step.samples).sort_by("draw")
     rows = np.zeros(len(table), _CANDIDATE)
-    for name in _CANDIDATE.names or ():
+    for name in _Candidate._fields:
         rows[name] = table[name].to_numpy()
     return rows, table["text"].to_pylist()
 
