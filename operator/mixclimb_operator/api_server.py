@@ -15,6 +15,7 @@ from kubernetes.client import ApiClient
 
 from mixclimb.api.resources import API_VERSION, RESOURCE_KINDS, plural
 from mixclimb.errors import RunError
+from mixclimb.store.traffic import request_ended
 from mixclimb_operator.objects import MANAGED, RECORDED_LABEL, STEP_LABEL, Body, Key, Object, wrap
 
 _OURS = ",".join(map("=".join, MANAGED.items()))
@@ -121,6 +122,8 @@ class ApiServer:
             response = self._pool.request(method, url, body=content, headers=headers, timeout=_TIMEOUT, retries=_RETRY)
         except urllib3.exceptions.HTTPError as error:
             raise ApiError(f"the API server cannot be reached: {error}") from error
+        finally:
+            request_ended.get()()
         if response.status == HTTPStatus.CONFLICT or (response.status == HTTPStatus.NOT_FOUND and not creating):
             raise OutdatedError
         is_json = response.headers.get("Content-Type") == "application/json"

@@ -13,7 +13,8 @@ from mixclimb.errors import BadInputError, RunError
 from mixclimb.plan.plan import Plan, Work
 from mixclimb.steps.base import Order
 from mixclimb.store import paths
-from mixclimb.store.store import Manifests
+from mixclimb.store.manifests import Manifests
+from mixclimb.store.traffic import in_parallel
 from mixclimb_operator.api_server import ApiServer, OutdatedError
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.children import ChildChanges, failed_proxies
@@ -108,7 +109,7 @@ class Controller:
         jobs, children = self.cache.owned_by(resource, Job), self.cache.owned_by(resource, Custom)
         manifests = family.manifests(self.cache)
         plan = planner.plan(manifests, failed_proxies(resource, children))
-        candidates = [self._candidate(resource, work, manifests) for work in next_in_line(plan, jobs, self.settings)]
+        candidates = in_parallel(partial(self._candidate, resource, manifests), next_in_line(plan, jobs, self.settings))
         needs_devices = any(each.work.devices for each in candidates)
         hours = root.budget_hours if needs_devices else None
         with family.spending if hours else nullcontext():
@@ -147,7 +148,7 @@ class Controller:
         jobs = self.cache.jobs_paid_by(root.key)
         return any(job.deleting or not any(self.cache.get(owner, Custom) for owner in job.owners) for job in jobs)
 
-    def _candidate(self, resource: Custom, work: Work, manifests: Manifests) -> Candidate:
+    def _candidate(self, resource: Custom, manifests: Manifests, work: Work) -> Candidate:
         """Reads a step's Jobs, attempts, pods and result. In this order, an attempt that ends meanwhile is seen."""
         namespace, step = resource.key.namespace, work.step.id
         jobs, attempts = self.cache.jobs_for(namespace, step), manifests.store.attempts(step)
@@ -170,8 +171,9 @@ class Controller:
         for job in decision.join:
             owners = [*(owner for owner in job.owner_references if owner["uid"] != resource.uid), resource.reference]
             self.cache.put(self.api.patch(job, {"metadata": {"ownerReferences": owners}}))
+        orders = [Order.of(work.step, work.devices) for work, _ in decision.start]
+        in_parallel(lambda order: family.store.save(paths.ORDER.format(step=order.id), order), orders)
         for work, number in decision.start:
-            family.store.save(paths.ORDER.format(step=work.step.id), Order.of(work.step, work.devices))
             precautions = decision.precautions[work.step.id]
             while not self._create(build_job(resource, work, number, precautions, self.settings), family):
                 number += 1

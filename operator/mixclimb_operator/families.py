@@ -2,13 +2,15 @@
 
 import threading
 import time
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from mixclimb.store import paths
+from mixclimb.store.garbage import spared_paths
+from mixclimb.store.manifests import Manifests
 from mixclimb.store.records import Charge, Manifest, Stored
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 from mixclimb_operator.cache import Cache
-from mixclimb_operator.objects import Custom, Key, account_of
+from mixclimb_operator.objects import REQUEST_ANNOTATION, Custom, Key, account_of
 from mixclimb_operator.settings import Settings
 
 _FEWEST_REMEMBERED = 24
@@ -16,10 +18,12 @@ _SECONDS_BETWEEN_MEMORIES = 20
 
 
 class Memory(Stored):
-    """The results that a running round has read, in one file, so that a restart need not read thousands."""
+    """What a round has read from the store and saved there, in one file, so that a restart need not read thousands."""
 
     request: str
+    """What `_outside_request` gave. The memory outlasts edits, but no other value of that."""
     manifests: list[Manifest]
+    setups: list[str] = []
 
 
 class Family:
@@ -33,20 +37,20 @@ class Family:
         self.job_errors: dict[str, str] = {}
         """Why a Job could not be reconciled, by its uid."""
         self.load_setup = lru_cache(16)(store.load)
+        self.saved_setups: set[str] = set()
         self._memory_path = paths.MEMORY.format(account=self.account)
         self._renewing = threading.Lock()
-        self._request, self._manifests = "", Manifests(store)
+        self._request, self._outside_request = "", ""
+        self._manifests = Manifests(store, after_a_batch=partial(self.remember, finished=False))
         self._charges: dict[str, Charge] | None = None
         self._remembered, self._remembered_at = 0, 0.0
 
     def manifests(self, cache: Cache) -> Manifests:
-        """Returns the known results. A new request reads the store anew, since the user may have mended it."""
+        """Returns the known results. Those that may have been deleted since the last request are read anew."""
         with self._renewing:
             if (root := cache.get(self.root, Custom)) and root.request != self._request:
-                memory = self.store.load(self._memory_path, Memory) if root.answered else None
-                known = memory.manifests if memory and memory.request == root.request else []
-                self._manifests = Manifests(self.store, known)
-                self._request, self._remembered = root.request, len(known)
+                self._renew(root)
+                self._request = root.request
                 for job in cache.jobs_paid_by(self.root):
                     if job.live:
                         self._manifests.assume_absent(job.step)
@@ -65,18 +69,51 @@ class Family:
                 self._charges[charge.attempt] = charge
 
     def remember(self, *, finished: bool) -> float | None:
-        """Saves the `Memory`, or deletes it once finished. If it is too soon, returns the seconds to wait."""
-        if finished:
-            self.store.files.delete([self.store.uri(self._memory_path)], self.store.root)
+        """Saves the `Memory`, if there is enough news. If it is too soon for that, returns the seconds to wait."""
+        if (size := self._size()) < _FEWEST_REMEMBERED or size == self._remembered:
             return None
-        present = self._manifests.present
-        if len(present) < _FEWEST_REMEMBERED or len(present) == self._remembered:
-            return None
-        if (wait := self._remembered_at + _SECONDS_BETWEEN_MEMORIES - time.monotonic()) > 0:
+        if not finished and (wait := self._remembered_at + _SECONDS_BETWEEN_MEMORIES - time.monotonic()) > 0:
             return wait
-        self.store.save(self._memory_path, Memory(request=self._request, manifests=present))
-        self._remembered, self._remembered_at = len(present), time.monotonic()
+        self._save_memory()
         return None
+
+    def _renew(self, root: Custom) -> None:
+        """Drops what `gc` was free to delete, and what the last message may have told the user to delete."""
+        outside_request = _outside_request(root)
+        mended = self._outside_request not in ("", outside_request)
+        if not self._outside_request:
+            self._load_memory(outside_request)
+        before, message = self._size(), root.message
+        spared = spared_paths(self.store, self.account) if before and not mended else set()
+        self._manifests.doubt(lambda step: paths.STEP.format(step=step) not in spared or step in message)
+        for digest in self.saved_setups.copy():
+            if paths.SETUP.format(digest=digest) not in spared or digest in message:
+                self.saved_setups.discard(digest)
+        self._outside_request = outside_request
+        # Otherwise a restart could bring back what was dropped, after the next claim has covered it again.
+        if self._remembered and self._size() < before:
+            self._save_memory()
+
+    def _load_memory(self, outside_request: str) -> None:
+        memory = self.store.load(self._memory_path, Memory)
+        if memory and memory.request == outside_request:
+            for manifest in memory.manifests:
+                self._manifests.learn(manifest)
+            self.saved_setups.update(memory.setups)
+            self._remembered = self._size()
+
+    def _size(self) -> int:
+        return len(self._manifests.present) + len(self.saved_setups)
+
+    def _save_memory(self) -> None:
+        present, setups = self._manifests.present, sorted(self.saved_setups)
+        self.store.save(self._memory_path, Memory(request=self._outside_request, manifests=present, setups=setups))
+        self._remembered, self._remembered_at = len(present) + len(setups), time.monotonic()
+
+
+def _outside_request(root: Custom) -> str:
+    """Changes when the user says that something outside the resource was mended, or creates the resource anew."""
+    return f"{root.uid}/{root.annotation(REQUEST_ANNOTATION)}"
 
 
 class Families:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Container
-from functools import cache
+from functools import cache, partial
 
 from mixclimb.api.crds import DIGEST_ANNOTATION, definition
 from mixclimb.api.resources import RESOURCE_KINDS
@@ -13,6 +13,7 @@ from mixclimb.errors import BadInputError, RunError
 from mixclimb.steps.base import Heartbeat
 from mixclimb.steps.kinds import kind_of
 from mixclimb.store import paths
+from mixclimb.store.traffic import request_ended
 from mixclimb_operator.api_server import WATCHED, ApiServer, ForbiddenError, OutdatedError
 from mixclimb_operator.bookkeeping import Bookkeeper, needs_bookkeeping
 from mixclimb_operator.cache import Cache
@@ -52,7 +53,7 @@ class Loops:
 
     def stuck(self) -> bool:
         overdue = time.monotonic() - self._resynced - self._settings.resync_seconds
-        return max(overdue, self._queue.longest_held()) > self._settings.stuck_seconds
+        return max(overdue, self._queue.longest_without_progress()) > self._settings.stuck_seconds
 
     def _wake(self, before: Object | None, after: Object | None) -> None:
         if (changed := after or before) and _is_in(changed.key, self._served):
@@ -64,6 +65,7 @@ class Loops:
             with self._queue.take() as key, self.metrics.reconcile_seconds.labels(key.kind).time():
                 if not _is_in(key, self._served):
                     continue
+                request_ended.set(partial(self._queue.note_progress, key))
                 reconcile = self._bookkeeper.reconcile_job if key.kind == "Job" else self._controller.reconcile
                 try:
                     again = reconcile(key)

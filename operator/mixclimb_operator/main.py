@@ -11,6 +11,7 @@ import kopf
 import kubernetes
 
 from mixclimb.api.resources import plural
+from mixclimb.store.traffic import REQUESTS_AT_ONCE
 from mixclimb_operator.api_server import PAGE, WATCHED, ApiServer, api_version
 from mixclimb_operator.cache import Cache
 from mixclimb_operator.logs import log_as_json
@@ -33,7 +34,7 @@ def main() -> None:
         os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [others, api_server]))
     kubernetes.config.load_config()
     configuration = kubernetes.client.Configuration.get_default_copy()
-    configuration.connection_pool_maxsize = settings.workers + 2
+    configuration.connection_pool_maxsize = settings.workers * REQUESTS_AT_ONCE + 2
     loops = Loops(ApiServer(kubernetes.client.ApiClient(configuration)), settings)
     if arguments.listen:
         host, _, port = arguments.listen.rpartition(":")

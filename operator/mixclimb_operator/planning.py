@@ -11,7 +11,7 @@ from mixclimb.driver.records import NotReadyError, Recorder, arm_checkpoints, lo
 from mixclimb.plan.memory import refuse_too_large, workloads_to_come
 from mixclimb.plan.plan import Plan
 from mixclimb.steps.resolve import Resolve, Resolved
-from mixclimb.store.store import Manifests
+from mixclimb.store.manifests import Manifests
 from mixclimb.train.memory import GIB
 from mixclimb_operator.families import Family
 from mixclimb_operator.objects import Custom
@@ -38,7 +38,9 @@ class ClusterPlanner:
         # A round claims the steps of its own children.
         if resource.is_root:
             self._store.check()
-            recorder = Recorder(self._store, self._resource, _SECONDS_BETWEEN_REPORTS, family.charges)
+            recorder = Recorder(
+                self._store, self._resource, _SECONDS_BETWEEN_REPORTS, family.charges, family.saved_setups
+            )
             self._planner = Planner.resuming(self._resource, self._store, recorder)
         else:
             self._planner = Planner(self._resource)

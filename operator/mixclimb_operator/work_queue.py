@@ -23,6 +23,7 @@ class WorkQueue:
         self._later: dict[Key, float] = {}
         self._timers: list[tuple[float, Key]] = []
         self._taken: dict[Key, float] = {}
+        self._progressed: dict[Key, float] = {}
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._routine)
@@ -47,14 +48,14 @@ class WorkQueue:
         with self._changed:
             while (key := self._next()) is None:
                 self._changed.wait(self._seconds_to_wait())
-            self._taken[key] = time.monotonic()
+            self._taken[key] = self._progressed[key] = time.monotonic()
             # Another may be due, and a timer needs someone to wait for it.
             self._changed.notify()
         try:
             yield key
         finally:
             with self._changed:
-                del self._taken[key]
+                del self._taken[key], self._progressed[key]
                 self._changed.notify()
                 self._emptied.notify_all()
 
@@ -63,9 +64,13 @@ class WorkQueue:
         with self._emptied:
             self._emptied.wait_for(lambda: not self._urgent and not self._is_busy(), until - time.monotonic())
 
-    def longest_held(self) -> float:
+    def note_progress(self, key: Key) -> None:
+        """Notes that the work on a key, which must be in hand, has come a little further."""
+        self._progressed[key] = time.monotonic()
+
+    def longest_without_progress(self) -> float:
         with self._changed:
-            return time.monotonic() - min(self._taken.values(), default=time.monotonic())
+            return time.monotonic() - min(self._progressed.values(), default=time.monotonic())
 
     def _next(self) -> Key | None:
         while self._timers and self._timers[0][0] <= time.monotonic():

@@ -23,8 +23,9 @@ from mixclimb.run.runtime.corpus import INDEX_ROW
 from mixclimb.steps.base import Done, Order
 from mixclimb.steps.read import FINGERPRINTS, INDEX, Scanned
 from mixclimb.steps.refs import Shard
+from mixclimb.store.manifests import Manifests
 from mixclimb.store.records import Manifest, StoredFile
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 
 READING, SHARD_DOCUMENTS = Reading(text_column="text"), 100_000
 

@@ -16,6 +16,8 @@ class Relay:
         self.mode, self.port, self.requests = "up", free_port(), []
         self.url, self._upstream, self._writers = f"http://{host}:{self.port}", urlsplit(upstream), set()
         self._tls = ssl.create_default_context(cafile=authority) if authority else None
+        self.delay = 0.0
+        """The seconds that each request is held up."""
         self.loop = asyncio.new_event_loop()
 
     def set(self, mode):
@@ -31,6 +33,7 @@ class Relay:
                 if inbound and (line := content.partition(b"\r\n")[0]).endswith(b" HTTP/1.1"):
                     self.requests.append(line.decode())
                     watching[:] = [line] * (b"watch=true" in line)
+                    await asyncio.sleep(self.delay)
                 if inbound or not (watching and self.mode == "mute"):
                     sink.write(content)
                     await sink.drain()

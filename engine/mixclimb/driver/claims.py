@@ -1,5 +1,8 @@
 """Claims what a resource's plans refer to, so that `gc` spares it."""
 
+from functools import partial
+from itertools import compress
+
 from mixclimb.api.parts import models_of, standalone_spec
 from mixclimb.api.resources import MixtureRound, Resource, TranslationShard
 from mixclimb.plan.plan import Plan
@@ -10,6 +13,7 @@ from mixclimb.store import paths
 from mixclimb.store.notices import StartNotice, wait_for_deletions
 from mixclimb.store.records import Claim
 from mixclimb.store.store import Store
+from mixclimb.store.traffic import in_parallel
 
 _CLAIM_DIGITS = 16
 
@@ -45,9 +49,9 @@ class ClaimWriter:
             if new and not self._notice.holds:
                 wait_for_deletions(self._store)
                 newly_claimed = [step for step in plan.finished if paths.STEP.format(step=step) in new]
-                lost = [step for step in newly_claimed if self._is_gone(plan, step)]
+                lost = list(compress(newly_claimed, in_parallel(partial(self._is_gone, plan), newly_claimed)))
             self._claim = claim
-        if inputs:
+        if inputs and not plan.unread:
             self._notice.withdraw()
         return lost
 
@@ -55,7 +59,7 @@ class ClaimWriter:
         claimed = {paths.STEP.format(step=step) for step in (*plan.finished, *plan.wanted)} | plan.journals
         claimed |= {paths.SETUP.format(digest=setup.digest) for setup in plan.setups}
         claimed |= self._borrowed | _named_paths(self._resource)
-        finished = plan.outcome is not None
+        finished = plan.outcome is not None and not plan.unread
         # A plan that is not finished has not yet come to all that it will reuse.
         if not finished and (earlier := self._claim or self._store.load(self._path, Claim)):
             claimed.update(earlier.paths)

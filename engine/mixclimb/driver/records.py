@@ -15,6 +15,7 @@ from mixclimb.steps.resolve import Resolved
 from mixclimb.store import paths
 from mixclimb.store.records import Charge, Stored
 from mixclimb.store.store import Store
+from mixclimb.store.traffic import in_parallel
 
 Loader = Callable[[str, Any], Any]
 
@@ -73,11 +74,17 @@ class Recorder:
     """Saves what a plan refers to, and a round's setups, record and report, whenever they change."""
 
     def __init__(
-        self, store: Store, resource: Resource, seconds_between_reports: float, charges: Callable[[], list[Charge]]
+        self,
+        store: Store,
+        resource: Resource,
+        seconds_between_reports: float,
+        charges: Callable[[], list[Charge]],
+        setups: set[str] | None = None,
     ) -> None:
+        """`setups` has the digests of the setups that are known to be in the store. It adds those that it saves."""
         self._store, self._kind, self._name = store, resource.kind, resource.metadata.name
         self.claims = ClaimWriter(store, resource)
-        self._setups: set[str] = set()
+        self._setups = set[str]() if setups is None else setups
         self._record: RoundRecord | None = None
         self.publisher = (
             Publisher(store, resource, seconds_between_reports, charges) if isinstance(resource, MixtureRound) else None
@@ -85,10 +92,7 @@ class Recorder:
 
     def save(self, plan: Plan, inputs: Resolved | Pinned | None) -> None:
         """Saves the plan's records. Call it once the plan has been claimed."""
-        for setup in plan.setups:
-            if setup.digest not in self._setups:
-                self._store.save(paths.SETUP.format(digest=setup.digest), setup)
-                self._setups.add(setup.digest)
+        in_parallel(self._save_setup, [setup for setup in plan.setups if setup.digest not in self._setups])
         if plan.record is not None and plan.record != self._record:
             self._store.save(paths.ROUND.format(name=self._name), plan.record)
             self._record = plan.record
@@ -100,6 +104,10 @@ class Recorder:
         elif self._kind == "TargetArm" and plan.problem is None:
             # While an edit trains, no other arm may start from the checkpoints of before.
             self._store.files.delete([self._store.uri(paths.ARM.format(name=self._name))], self._store.root)
+
+    def _save_setup(self, setup: Pinned) -> None:
+        self._store.save(paths.SETUP.format(digest=setup.digest), setup)
+        self._setups.add(setup.digest)
 
 
 class EditionsRecord(Stored):

@@ -80,6 +80,8 @@ class Plan:
     problem: str | None = None
     """Why it cannot go on, though no single step is to blame."""
     outcome: Outcome | None = None
+    unread: list[str] = field(default_factory=list)
+    """Steps that `manifest_of` gave as missing without a look. They are then read together, and the plan made anew."""
 
     def need(self, step: Step[R], stage: Stage, compute: Compute | None = None) -> Done[R] | None:
         """Returns the step's result. If it has none yet, the step is noted as wanted."""
@@ -101,7 +103,10 @@ class Plan:
         """Runs `planner` on a separate plan, which is reused until one of the steps that it wants has a result."""
         if (known := self.memo.get(key)) is None or any(map(self.manifest_of, known[0].wanted)):
             own = Plan(self.manifest_of, self.store_root, self.failures, editions=self.editions)
-            known = self.memo[key] = own, planner(own)
+            unread = len(self.unread)
+            known = own, planner(own)
+            if len(self.unread) == unread:
+                self.memo[key] = known
         return known
 
     def adopt(self, child: Child, plan: "Plan") -> None:

@@ -106,8 +106,8 @@ class TranslationPlanner:
                 finished[of] = setup.step, done
             else:
                 unfinished += 1
-            # Those that wait their turn are not planned, since there may be thousands.
-            if unfinished == translation.parallelism:
+            # Those that wait their turn are not planned, since there may be thousands, unless it is to read them all.
+            if unfinished == translation.parallelism and not self.plan.unread:
                 break
         return None if unfinished else self.plan_output(finished)
 

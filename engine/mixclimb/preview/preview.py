@@ -21,7 +21,8 @@ from mixclimb.preview.edits import changes_since, open_stages, runs_again
 from mixclimb.preview.forecast import Forecaster, TrainingForecast, forecast_mixture
 from mixclimb.steps.kinds import kind_of
 from mixclimb.steps.read import Scan
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.manifests import Manifests
+from mixclimb.store.store import Store
 
 
 class StageOutlook(Record):

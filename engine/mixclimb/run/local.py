@@ -28,8 +28,9 @@ from mixclimb.scratch import scratch_folder
 from mixclimb.steps.base import Order
 from mixclimb.steps.resolve import Resolved
 from mixclimb.store import paths
+from mixclimb.store.manifests import Manifests
 from mixclimb.store.records import Attempt
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 
 _WORK_PER_PLANNING = 20
 

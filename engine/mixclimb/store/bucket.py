@@ -23,6 +23,7 @@ from mixclimb.environment import KEYS_FOLDER_VARIABLE
 from mixclimb.errors import BadInputError, RunError, UnavailableError
 from mixclimb.store.access_keys import keys_in
 from mixclimb.store.files import Entry
+from mixclimb.store.traffic import REQUESTS_AT_ONCE, request_ended
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -31,7 +32,7 @@ ADDRESSING_VARIABLE = "MIXCLIMB_S3_ADDRESSING"
 _READ_AHEAD_BYTES = 1 << 18
 _ATTEMPTS = 6
 _UNSIGNED = Config(signature_version=UNSIGNED)
-_KEYS_IN_A_DELETE = 1000
+_KEYS_IN_A_REQUEST = 1000
 _REFUSALS = {"403", "AccessDenied", "InvalidAccessKeyId", "InvalidBucketName", "NoSuchBucket", "SignatureDoesNotMatch"}
 
 
@@ -44,6 +45,8 @@ class BucketFiles:
         config = Config(
             s3={"addressing_style": addressing},
             retries={"mode": "standard", "max_attempts": _ATTEMPTS},
+            # Enough for several resources that read at once. Connections are opened only as they are needed.
+            max_pool_connections=8 * REQUESTS_AT_ONCE,
             # By default boto3 sends chunked bodies with a checksum trailer, which OBS rejects.
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
@@ -55,6 +58,7 @@ class BucketFiles:
         self._client: S3Client = session.client("s3", config=config)
         events = self._client.meta.events
         events.register("before-sign.s3.DeleteObjects", _add_content_md5)
+        events.register("response-received.s3", lambda **_: request_ended.get()())
         # Some OBS buckets list only in version 1, and give the first page for ever if asked to encode the names.
         events.unregister("before-parameter-build.s3.ListObjects", set_list_objects_encoding_type_url)
         if folder := os.environ.get(KEYS_FOLDER_VARIABLE):
@@ -69,18 +73,21 @@ class BucketFiles:
             found = self._client.list_objects(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents", [])
         return _entry(uri, found[0]) if found and found[0]["Key"] == key else None
 
-    def list(self, folder: str, prefix: str = "") -> list[Entry]:
+    def list(self, folder: str, prefix: str = "", enough: int | None = None) -> list[Entry]:
         folder = folder.rstrip("/") + "/"
         bucket, start = _split(folder)
-        entries = []
+        entries, size = [], min(enough or _KEYS_IN_A_REQUEST, _KEYS_IN_A_REQUEST)
+        pages = self._client.get_paginator("list_objects")
         with _explained(folder):
-            for page in self._client.get_paginator("list_objects").paginate(Bucket=bucket, Prefix=start + prefix):
+            for page in pages.paginate(Bucket=bucket, Prefix=start + prefix, PaginationConfig={"PageSize": size}):
                 if page["IsTruncated"] and not (page.get("NextMarker") or page.get("Contents")):
                     raise RunError(f"{folder}: the server cut the listing short and gave no way to go on")
                 for item in page.get("Contents", []):
                     name = item["Key"].removeprefix(start)
                     if name and not name.endswith("/") and "/." not in f"/{name}":
                         entries.append(_entry(folder + name, item))
+                if enough and len(entries) >= enough:
+                    break
         return sorted(entries, key=lambda entry: entry.uri)
 
     def read(self, uri: str) -> bytes:
@@ -129,8 +136,8 @@ class BucketFiles:
 
     def delete(self, uris: Sequence[str], root: str) -> None:
         refused = []
-        for start in range(0, len(uris), _KEYS_IN_A_DELETE):
-            keys: Any = [{"Key": _split(uri)[1]} for uri in uris[start : start + _KEYS_IN_A_DELETE]]
+        for start in range(0, len(uris), _KEYS_IN_A_REQUEST):
+            keys: Any = [{"Key": _split(uri)[1]} for uri in uris[start : start + _KEYS_IN_A_REQUEST]]
             with _explained(root):
                 answer = self._client.delete_objects(Bucket=_split(root)[0], Delete={"Objects": keys, "Quiet": True})
             refused += [f"{error['Key']} ({error['Code']})" for error in answer.get("Errors", [])]

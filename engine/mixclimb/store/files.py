@@ -25,8 +25,11 @@ class Files(Protocol):
     def stat(self, uri: str) -> Entry | None:
         """Returns the file at exactly this URI, if there is one."""
 
-    def list(self, folder: str, prefix: str = "") -> list[Entry]:
-        """Lists, by URI and at any depth, the files whose path starts with `prefix`. A leading dot hides a name."""
+    def list(self, folder: str, prefix: str = "", enough: int | None = None) -> list[Entry]:
+        """Lists, by URI and at any depth, the files whose path starts with `prefix`. A leading dot hides a name.
+
+        Once it has `enough` files, it may leave out the rest.
+        """
 
     def read(self, uri: str) -> bytes: ...
 

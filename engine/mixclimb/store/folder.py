@@ -18,7 +18,7 @@ class LocalFiles:
     def stat(self, uri: str) -> Entry | None:
         return _entry(Path(uri)) if Path(uri).is_file() else None
 
-    def list(self, folder: str, prefix: str = "") -> list[Entry]:
+    def list(self, folder: str, prefix: str = "", enough: int | None = None) -> list[Entry]:
         if not Path(folder).is_dir():
             return []
         return sorted(_walk(Path(folder), prefix), key=lambda entry: entry.uri)

@@ -1,5 +1,6 @@
 """Finds what no kept resource refers to, and deletes it."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -46,9 +47,12 @@ def find_garbage(store: Store, forget: Collection[str], written_before: float) -
     kept = kept_claims(claims, forget, written_before)
     items = unclaimed(files, kept.values(), written_before)
     items |= {_path(store, entry): [entry] for entry in claims if entry not in kept}
-    all_bytes = sum(entry.size for entry in (*files.values(), *claims))
-    garbage_bytes = sum(entry.size for item in items.values() for entry in item)
     resources = sorted({f"{claim.kind}/{claim.name}" for claim in kept.values()})
+    memories = store.list_changing(paths.MEMORIES)
+    in_use = {store.uri(paths.MEMORY.format(account=resource)) for resource in resources}
+    items |= {_path(store, entry): [entry] for entry in memories if entry.uri not in in_use}
+    all_bytes = sum(entry.size for entry in (*files.values(), *claims, *memories))
+    garbage_bytes = sum(entry.size for item in items.values() for entry in item)
     return Garbage(resources, all_bytes - garbage_bytes, items, forget, written_before)
 
 
@@ -65,6 +69,12 @@ def kept_claims(claims: dict[Entry, Claim], forget: Collection[str], written_bef
         return claim.name not in forget and entry.modified >= last_finished[claim.kind, claim.name]
 
     return {entry: claim for entry, claim in claims.items() if kept(entry, claim)}
+
+
+def spared_paths(store: Store, account: str) -> set[str]:
+    """Returns the paths that every gc spares for one resource, unless it is told to forget that resource."""
+    claims = store.claims(folder=paths.OWN_CLAIMS.format(account=account))
+    return {path for claim in kept_claims(claims, (), math.inf).values() for path in claim.paths}
 
 
 def unclaimed(files: dict[str, Entry], claims: Collection[Claim], written_before: float) -> dict[str, list[Entry]]:

@@ -14,8 +14,10 @@ SNAPSHOTS = "steps/{step}/snapshots"
 JOURNAL = "steps/journal-{key}"
 LEDGER = "ledger/{step}"
 ACCOUNT = "accounts/{account}"
+MEMORIES = "memories"
 MEMORY = "memories/{account}.json"
 CLAIMS = "claims"
+OWN_CLAIMS = "claims/{account}"
 CLAIM = "claims/{kind}/{name}/{key}.json"
 STARTING, DELETING = "starting", "deleting"
 SETUP = "setups/{digest}.json"
@@ -46,4 +48,4 @@ def is_manifest(path: str) -> bool:
 
 
 def refers_to_files(path: str) -> bool:
-    return is_manifest(path) or path.startswith(("rounds/", "arms/", "setups/"))
+    return is_manifest(path) or path.startswith(("rounds/", "arms/", "setups/", "memories/"))

@@ -1,7 +1,7 @@
 """The store, which is the only state that mixclimb has."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +12,7 @@ from mixclimb.store import paths
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 from mixclimb.store.records import FORMAT, Attempt, Charge, Claim, Manifest, Stored
+from mixclimb.store.traffic import in_parallel
 
 S = TypeVar("S", bound=Record)
 
@@ -48,7 +49,10 @@ class Store:
 
     def manifest(self, step: str) -> Manifest | None:
         """Returns the result of the attempt that published first. There are no locks, so a step may run twice."""
-        published = self.files.list(self.uri(paths.MANIFESTS.format(step=step)))
+        return self.first_manifest(self.files.list(self.uri(paths.MANIFESTS.format(step=step))))
+
+    def first_manifest(self, published: list[Entry]) -> Manifest | None:
+        """Reads the earliest of a step's manifests."""
         if not published:
             return None
         return self._parse(min(published, key=lambda entry: (entry.modified, entry.uri)).uri, Manifest)
@@ -78,9 +82,11 @@ class Store:
         found.sort(key=lambda charge: (charge.step, charge.result != "interrupted", charge.seconds))
         return list({charge.attempt: charge for charge in found}.values())
 
-    def claims(self, known: Mapping[Entry, Claim] = {}) -> dict[Entry, Claim]:
+    def claims(self, known: Mapping[Entry, Claim] = {}, folder: str = paths.CLAIMS) -> dict[Entry, Claim]:
         """Reads the claims, but for those in `known` that have not changed."""
-        return {entry: known.get(entry) or self._parse(entry.uri, Claim) for entry in self.list_changing(paths.CLAIMS)}
+        entries = self.list_changing(folder)
+        claims = in_parallel(lambda entry: known.get(entry) or self._parse(entry.uri, Claim), entries)
+        return dict(zip(entries, claims, strict=True))
 
     @property
     def checked(self) -> bool:
@@ -113,34 +119,3 @@ def _folder_for(uri: str, role: str) -> str:
         if place.is_file():
             raise BadInputError(f"{role}, {uri}, must be a folder, but {place} is a file")
     return str(folder)
-
-
-class Manifests:
-    """Remembers what the store said about each step. A result never changes, so only absence goes stale."""
-
-    def __init__(self, store: Store, known: Iterable[Manifest] = ()) -> None:
-        self.store = store
-        self._known: dict[str, Manifest | None] = {manifest.step: manifest for manifest in known}
-
-    @property
-    def present(self) -> list[Manifest]:
-        return list(filter(None, self._known.copy().values()))
-
-    def get(self, step: str) -> Manifest | None:
-        return self._known[step] if step in self._known else self.refresh(step)
-
-    def refresh(self, step: str) -> Manifest | None:
-        if manifest := self._known.get(step) or self.store.manifest(step):
-            self._known[step] = manifest
-        # Another thread may have found it in the meantime.
-        return self._known.setdefault(step, None)
-
-    def learn(self, manifest: Manifest) -> None:
-        self._known[manifest.step] = self._known.get(manifest.step) or manifest
-
-    def assume_absent(self, step: str) -> None:
-        self._known.setdefault(step, None)
-
-    def forget(self, steps: list[str]) -> None:
-        """Drops results that `gc` has deleted."""
-        self._known.update(dict.fromkeys(steps))

@@ -8,8 +8,9 @@ import pytest
 
 from mixclimb.errors import BadInputError
 from mixclimb.store.bucket import BucketFiles
+from mixclimb.store.manifests import Manifests
 from mixclimb.store.records import Manifest
-from mixclimb.store.store import Manifests, Store
+from mixclimb.store.store import Store
 
 
 @pytest.fixture(params=["folder", "bucket"])
