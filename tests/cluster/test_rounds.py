@@ -44,7 +44,8 @@ def owned_by(kube, name, kinds="proxyexperiments,targetarms"):
 
 def test_each_step_runs_once_though_the_operator_was_killed(finished):
     body, ran = finished
-    assert len(ran) == len(set(ran)) == 1 + body["status"]["steps"]["finished"]
+    scored_by_their_own_job = sum(step.startswith("anneal") for step in ran)
+    assert len(ran) == len(set(ran)) == 1 + body["status"]["steps"]["finished"] - scored_by_their_own_job
 
 
 def test_the_status_gives_the_answer(finished):
