@@ -45,14 +45,14 @@ class Loops:
         self.ready = threading.Event()
         self._served: set[str] = set()
         """The namespaces that have been listed. In any other, a Job that is there could be taken for missing."""
-        self._resynced = time.monotonic()
+        self._listing_answered = time.monotonic()
 
     def start(self) -> None:
         for loop in (self._resync, self._read_heartbeats, *[self._work] * self._settings.workers):
             threading.Thread(target=loop, daemon=True).start()
 
     def stuck(self) -> bool:
-        overdue = time.monotonic() - self._resynced - self._settings.resync_seconds
+        overdue = time.monotonic() - self._listing_answered - self._settings.resync_seconds
         return max(overdue, self._queue.longest_without_progress()) > self._settings.stuck_seconds
 
     def _wake(self, before: Object | None, after: Object | None) -> None:
@@ -115,7 +115,7 @@ class Loops:
                 self.metrics.namespace_served.labels(namespace).set(namespace in listed)
         # A restart would not mend a team's namespace, so a refusal there is as good as an answer to the probes.
         if listed or forbidden:
-            self._resynced = time.monotonic()
+            self._listing_answered = time.monotonic()
             self.metrics.last_resync.set_to_current_time()
             self.ready.set()
         if listed:
@@ -126,6 +126,7 @@ class Loops:
         for kind, selectors in WATCHED.items():
             uids, version = set[str](), 0
             for page, version in self._api.pages(kind, namespace, **selectors):  # noqa: B007
+                self._listing_answered = time.monotonic()
                 uids.update(body["metadata"]["uid"] for body in page)
                 for body in page:
                     self.cache.put(body)

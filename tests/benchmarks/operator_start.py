@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,6 +31,7 @@ from tests.support.wide import WideRound
 ACCOUNT = "MixtureRound/wide"
 # The chart has 600. With this, a pass that was merely long would fail the probe.
 STUCK_SECONDS = 15
+PROBE_SECONDS = 10
 
 
 def wait(check):
@@ -40,14 +42,18 @@ class Bench:
     def __init__(self, node, operator, store, bucket, wide):
         self.node, self.kube, self.operator = node, node.kube, operator
         self.store, self.bucket, self.wide = store, bucket, wide
-        self.probes, self.is_up = [], False
+        self.probes, self.is_up = Counter(), False
         threading.Thread(target=self._probe, daemon=True).start()
 
     def _probe(self):
         while True:
             time.sleep(1)
             if self.is_up:
-                self.probes.append(self.operator.answers("healthz") or not self.is_up)
+                try:
+                    with servers.fetch(f"http://{self.operator.address}/healthz", PROBE_SECONDS):
+                        self.probes["passed"] += 1
+                except OSError as error:
+                    self.probes[str(error)] += self.is_up
 
     def start(self):
         self.operator.start(environment={"AWS_ENDPOINT_URL": self.bucket.url}, stuckSeconds=STUCK_SECONDS)
@@ -148,7 +154,7 @@ def measure(bench, delay):
         bench.edit(translation={"parallelism": 32})
         bench.next_pod("resolve")
     errors = [line for line in bench.operator.logged() if line["level"] == "error"]
-    print(f"liveness failed {bench.probes.count(False)} of {len(bench.probes)} probes; errors logged: {len(errors)}")
+    print(f"liveness probes: {dict(+bench.probes)}; errors logged: {len(errors)}")
 
 
 def time_reading_one_by_one(bench):

@@ -35,6 +35,26 @@ def test_a_mute_or_busy_api_server_delays_but_loses_nothing(node, data, operator
     assert {job["metadata"]["name"].rpartition("-")[2] for job in node.kube.list("Job")} == {"1"}
 
 
+def test_slow_servers_are_not_taken_for_a_dead_operator(node, data, operator):
+    with (
+        relay(os.environ["AWS_ENDPOINT_URL"]) as bucket,
+        relay(operator.cluster["server"], authority=operator.cluster["certificate-authority"]) as api,
+        operator.restarted(
+            server=api.url,
+            environment={"AWS_ENDPOINT_URL": bucket.url},
+            resyncSeconds=0.5,
+            stuckSeconds=6,
+            namespaces=[node.kube.namespace],
+        ),
+    ):
+        # A listing and the first reconcile then each take longer than stuckSeconds.
+        bucket.delay = api.delay = 0.8
+        node.kube.apply(tiny_round(data))
+        probes = []
+        eventually(lambda: probes.append(operator.answers("healthz")) or node.pending("resolve"), pause=0.3)
+    assert all(probes)
+
+
 def test_an_outage_of_the_bucket_is_shown_and_a_finished_round_needs_neither_server(prepared, data, operator):
     node, document = prepared, tiny_round(data, search={"iterations": [1]}, target=None)
     with (

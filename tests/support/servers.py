@@ -41,8 +41,8 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def fetch(url):
-    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5)
+def fetch(url, seconds=5):
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=seconds)
 
 
 def answers(url):

@@ -15,7 +15,7 @@ from mixclimb.steps.resolve import Resolved
 from mixclimb.store import paths
 from mixclimb.store.records import Charge, Stored
 from mixclimb.store.store import Store
-from mixclimb.store.traffic import in_parallel
+from mixclimb.store.traffic import FILES_WORTH_A_REQUEST, in_parallel
 
 Loader = Callable[[str, Any], Any]
 
@@ -92,7 +92,7 @@ class Recorder:
 
     def save(self, plan: Plan, inputs: Resolved | Pinned | None) -> None:
         """Saves the plan's records. Call it once the plan has been claimed."""
-        in_parallel(self._save_setup, [setup for setup in plan.setups if setup.digest not in self._setups])
+        self._save_setups(plan.setups)
         if plan.record is not None and plan.record != self._record:
             self._store.save(paths.ROUND.format(name=self._name), plan.record)
             self._record = plan.record
@@ -104,6 +104,14 @@ class Recorder:
         elif self._kind == "TargetArm" and plan.problem is None:
             # While an edit trains, no other arm may start from the checkpoints of before.
             self._store.files.delete([self._store.uri(paths.ARM.format(name=self._name))], self._store.root)
+
+    def _save_setups(self, setups: list[Pinned]) -> None:
+        new = [setup for setup in setups if setup.digest not in self._setups]
+        if len(new) > FILES_WORTH_A_REQUEST:
+            entries = self._store.files.list(self._store.uri(paths.SETUPS), "", FILES_WORTH_A_REQUEST * len(new))
+            stored = {entry.uri.rpartition("/")[2].removesuffix(".json") for entry in entries}
+            self._setups.update(setup.digest for setup in new if setup.digest in stored)
+        in_parallel(self._save_setup, [setup for setup in new if setup.digest not in self._setups])
 
     def _save_setup(self, setup: Pinned) -> None:
         self._store.save(paths.SETUP.format(digest=setup.digest), setup)

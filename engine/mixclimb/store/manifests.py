@@ -8,11 +8,9 @@ from mixclimb.store import paths
 from mixclimb.store.files import Entry
 from mixclimb.store.records import Manifest
 from mixclimb.store.store import Store
-from mixclimb.store.traffic import in_parallel
+from mixclimb.store.traffic import FILES_WORTH_A_REQUEST, in_parallel
 
 _MANIFESTS_IN_A_BATCH = 512
-# A request costs about as much as so many more files in a listing.
-_FILES_WORTH_A_REQUEST = 16
 _FEWEST_LISTED_TOGETHER, _MOST_IN_ONE_LISTING = 4, 256
 
 
@@ -76,7 +74,7 @@ class Manifests:
         """Finds each step's manifests in one listing. It gives up if there are too many other files under `prefix`."""
         if len(steps) < _FEWEST_LISTED_TOGETHER:
             return {}
-        folder, enough = self.store.uri(paths.STEPS), _FILES_WORTH_A_REQUEST * len(steps)
+        folder, enough = self.store.uri(paths.STEPS), FILES_WORTH_A_REQUEST * len(steps)
         if len(entries := self.store.files.list(folder, prefix, enough)) >= enough:
             return {}
         published: dict[str, list[Entry]] = {step: [] for step in steps}

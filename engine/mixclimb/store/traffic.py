@@ -9,6 +9,8 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 REQUESTS_AT_ONCE = 32
+FILES_WORTH_A_REQUEST = 16
+"""A request costs about as much as so many more files in a listing."""
 request_ended: ContextVar[Callable[[], None]] = ContextVar("request_ended", default=lambda: None)
 """What to call whenever a request of the current task has ended, well or badly."""
 

@@ -82,6 +82,13 @@ def test_a_cold_start_reads_each_manifest_once_and_few_of_them_alone(store, wide
     assert not [path for path in alone if path.startswith("setups/")]
 
 
+def test_a_start_with_no_memory_saves_only_the_setups_that_are_missing(store, wide):
+    missing = store.uri(paths.SETUP.format(digest=Planning(store, wide).plan().setups[0].digest))
+    store.files.delete([store.uri(MEMORY), missing], store.root)
+    Planning(store, wide).plan()
+    assert store.files.about("write", "setups") == [missing]
+
+
 def test_an_edit_or_a_restart_keeps_what_was_read(store, wide):
     (running := Planning(store, wide)).plan()
     for planning in (running, Planning(store, wide)):
