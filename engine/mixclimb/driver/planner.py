@@ -56,7 +56,11 @@ class Planner:
                 manifests.forget(lost)
                 self._memo.clear()
             elif plan.unread:
-                manifests.read(plan.unread)
+                try:
+                    manifests.read(plan.unread)
+                except BadInputError:
+                    self.withdraw()
+                    raise
             else:
                 break
         # The report asks about every finished step, and a plan may know of one without its manifest.

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 
 from mixclimb.store import paths
@@ -30,7 +31,9 @@ class Manifests:
         return list(filter(None, self._known.copy().values()))
 
     def get(self, step: str) -> Manifest | None:
-        return self._known.get(step) if step in self._known else self.refresh(step)
+        with suppress(KeyError):
+            return self._known[step]
+        return self.refresh(step)
 
     def read(self, steps: Iterable[str]) -> None:
         """Asks the store, in parallel, about those of the steps that it has not been asked about."""

@@ -9,9 +9,10 @@ import pytest
 
 from mixclimb.driver.planner import Planner
 from mixclimb.driver.records import Recorder
-from mixclimb.errors import UnavailableError
+from mixclimb.errors import BadInputError, UnavailableError
 from mixclimb.store import garbage, manifests, paths
 from mixclimb.store.manifests import Manifests
+from mixclimb.store.notices import starting_runs
 from mixclimb.store.store import Store
 from mixclimb.store.traffic import in_parallel, request_ended
 from mixclimb_operator import families, work_queue
@@ -87,6 +88,13 @@ def test_a_start_with_no_memory_saves_only_the_setups_that_are_missing(store, wi
     store.files.delete([store.uri(MEMORY), missing], store.root)
     Planning(store, wide).plan()
     assert store.files.about("write", "setups") == [missing]
+
+
+def test_a_damaged_manifest_is_named_and_does_not_hold_gc_up(store, wide):
+    store.files.write(uri := store.uri(paths.MANIFEST.format(step=wide.finished[-1].step, attempt="a")), b"{")
+    with pytest.raises(BadInputError, match=f"{uri} is damaged"):
+        Planning(store, wide).plan()
+    assert not starting_runs(store)
 
 
 def test_an_edit_or_a_restart_keeps_what_was_read(store, wide):
