@@ -14,7 +14,9 @@ FEED = SimpleNamespace(
     stock=SimpleNamespace(names=["web", "code", "small"], assured_tokens=[9000, 9000, 100]),
     pool_rows=100,
     max_epochs=1,
+    focus=None,
 )
+FEED.without_focus = FEED
 
 
 @pytest.mark.parametrize(
