@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.run_findings import Scores
-from mixclimb.api.search import SearchSettings
+from mixclimb.api.search import SearchSettings, focus_name
 from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import ArmMixture, baseline_mixture
 from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
@@ -134,6 +134,17 @@ def plan_models(
     setups = {section: ready[0] for section, ready in planned.items() if ready}
     anchors = {section: ready[1] for section, ready in planned.items() if ready and ready[1]}
     return Prepared(setups, anchors, affinity, limits, target_limits, by_domain, protocol, earlier, general_export)
+
+
+def plan_bases_meanwhile(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool) -> None:
+    """Plans the models while the documents are being chosen. Their bases serve the round whatever the choice is."""
+    # A warm start can be checked only against the chosen documents, and may call for another base.
+    if spec.search is None or inputs.histories:
+        return
+    group = focus_name(clustered.partition.names)
+    bounds = {name: each for name, each in spec.search.bounds.items() if name != group}
+    search = spec.search.model_copy(update={"bounds": bounds})
+    plan_models(plan, spec.model_copy(update={"search": search}), inputs, clustered, None)
 
 
 def _plan_domain_mixture(

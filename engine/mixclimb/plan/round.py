@@ -13,7 +13,7 @@ from mixclimb.plan.census import refuse_a_dominant_cluster
 from mixclimb.plan.focus import plan_focus
 from mixclimb.plan.held_out import plan_held_out_losses
 from mixclimb.plan.plan import Plan
-from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_clustered_pool, plan_models
+from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_bases_meanwhile, plan_clustered_pool, plan_models
 from mixclimb.plan.read import ScannedCorpus
 from mixclimb.plan.search import SearchPlanner, starting_points
 from mixclimb.plan.setup import GroupSupply, RoundRecord, Setup
@@ -72,6 +72,7 @@ class _RoundPlanner:
         if self.spec.focus:
             tokenizers = [base.tokenizer for _, base in clustered.models]
             if (focused := plan_focus(self.plan, self.spec, scanned, clustered.censuses, tokenizers)) is None:
+                plan_bases_meanwhile(self.plan, self.spec, self.inputs, clustered)
                 return
             self.findings |= {"focus": focused.found}
             clustered = replace(clustered, exporter=replace(clustered.exporter, focused=focused))

@@ -40,6 +40,14 @@ def test_the_search_starts_from_the_chosen_documents_and_from_affinity(store):
     assert done(store, "propose")[0].search.start[:2] == [[0, 0, 0, 1], [*affinity, 0]]
 
 
+def test_the_bases_train_while_documents_are_chosen(store):
+    document = edited(search={"bounds": {"focus": {"ceiling": 0.5}}})
+    wanted = store.run(document, until="collect").wanted
+    store.failures |= {step: "It never ends." for step, work in wanted.items() if work.stage == "focus"}
+    store.run(document)
+    assert (store.ran["pretrain"], store.ran["cover"], store.ran["anneal"]) == (1, 0, 0)
+
+
 def test_a_selection_without_focus_is_trained_and_exported_from_the_whole_clusters(store):
     document = edited(export={"tokens": "100K"})
     (select,) = (
