@@ -14,8 +14,6 @@ import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
-import tiktoken
-from tiktoken._educational import bpe_train
 
 from mixclimb.backends import nanochat
 from mixclimb.backends.shards import ShuffledDocuments, write_shard
@@ -23,21 +21,20 @@ from mixclimb.backends.tiktoken import convert_tokenizer
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, DivergedError, RunError, StoppedError
 from mixclimb.run.execute import execute
+from mixclimb.run.resolve.installations import NanochatInstallation
 from mixclimb.steps.base import Order
+from tests.support.corpora import write
 from tests.support.rounds import merged, read_jsonl, tiny_arm, tiny_round, write_jsonl
 from tests.support.servers import alive, eventually
+from tests.support.stand_in import base_files, input_files, train_encoding
 from tests.support.tools import ROOT
 
-PATTERN = r" ?\p{L}++|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++|\s+(?!\S)|\s+"
-META = {"total_batch_size": 1024, "model_config": {"sequence_len": 128}}
 NO_PRESET = {"preset": None, "pretrainTokens": None, "scratch": None}
 
 
 @pytest.fixture(scope="module")
 def encoding(corpus):
-    text = "".join(row["text"] for row in read_jsonl(corpus / "pool" / "algebra.jsonl"))[:6000]
-    ranks = bpe_train(text, 400, PATTERN, visualise=None)
-    return tiktoken.Encoding("own", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={"<|bos|>": 400})
+    return train_encoding("".join(row["text"] for row in read_jsonl(corpus / "pool" / "algebra.jsonl")))
 
 
 @pytest.fixture
@@ -48,19 +45,8 @@ def home(encoding, corpus, tmp_path, monkeypatch):
     for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.invalid commit -qm one"):
         subprocess.run(["git", *command.split()], cwd=checkout, check=True)
     task = (corpus / "tasks" / "algebra.jsonl").read_bytes()
-    files = {
-        "tokenizer/tokenizer.pkl": pickle.dumps(encoding),
-        "eval_bundle/core.yaml": b"icl_tasks: []",
-        "eval_stem/eval_data/arc_easy.jsonl": task,
-        "eval_stem/eval_data/mmlu_stem.jsonl": task,
-        "base/model_999.pt": b"not this one",
-        "base/meta_999.json": b"{}",
-        "base/model_1000.pt": b"{}",
-        "base/meta_1000.json": json.dumps(META).encode(),
-    }
-    for name, content in files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_bytes(content)
+    write(home, input_files(encoding, {"arc_easy": task, "mmlu_stem": task}))
+    write(home / "base", base_files({}) | {"model_999.pt": "not this one", "meta_999.json": "{}"})
     write_jsonl(
         home / "task.jsonl", [{"question": f"Solve x + {n}", "choices": list("abcd"), "answer": 0} for n in range(30)]
     )
@@ -164,6 +150,17 @@ def test_nanochats_inputs_are_checked_before_any_training(empty, corpus, home, s
     spoil(home)
     with pytest.raises(BadInputError, match=message):
         empty.run(arm_of(corpus, home), until="outsource")
+
+
+def test_another_users_checkout_is_read_with_a_git_that_ignores_safe_directory(home, tmp_path, monkeypatch):
+    commit = NanochatInstallation.here().identity().commit
+    # Like git before 2.38, it takes no safe.directory from its command line.
+    old = f'#!/bin/sh\n[ "$1" = -c ] && shift 2\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {shutil.which("git")} "$@"\n'
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(BadInputError, match="git is needed to read the commit"):
+        NanochatInstallation.here().identity()
+    (write(tmp_path, {"git": old}) / "git").chmod(0o755)
+    assert NanochatInstallation.here().identity().commit == commit
 
 
 def test_a_checkout_that_needs_ascend_is_refused_elsewhere_before_any_step(empty, corpus, home, monkeypatch):

@@ -57,20 +57,24 @@ class NanochatInstallation:
 
     def identity(self) -> NanochatRef:
         """Identifies the checkout by its commit and uncommitted changes, and its inputs by their content."""
-
-        def git(*arguments: str) -> bytes:
-            command = ["git", "-c", f"safe.directory={self.checkout}", "-C", str(self.checkout), *arguments]
-            if (result := subprocess.run(command, capture_output=True)).returncode:
-                problem = f"the commit of {self.checkout} cannot be read; it must be a git checkout"
-                raise BadInputError(f"{_CHECKOUT}: {problem}")
-            return result.stdout
-
-        changes = git("diff", "HEAD")
-        commit = git("rev-parse", "HEAD").decode().strip()
+        changes = self._git("diff", "HEAD")
+        commit = self._git("rev-parse", "HEAD").decode().strip()
         if changes:
             commit += f"+{sha256(changes).hexdigest()[:12]}"
         tokenizer, *tasks = map(self._digest, NANOCHAT_INPUTS)
         return NanochatRef(commit=commit, tokenizer=tokenizer, tasks=sha256("".join(tasks).encode()).hexdigest())
+
+    def _git(self, *arguments: str) -> bytes:
+        if not shutil.which("git"):
+            raise BadInputError(f"git is needed to read the commit of {self.checkout}; install it")
+        # In an image the checkout is root's. Git reads another user's repository if it is named, while before 2.38 it
+        # ignores safe.directory on its command line.
+        named = ["--git-dir=.git"] if (self.checkout / ".git").exists() else []
+        result = subprocess.run(["git", "-C", str(self.checkout), *named, *arguments], capture_output=True)
+        if result.returncode:
+            problem = f"the commit of {self.checkout} cannot be read; it must be a git checkout"
+            raise BadInputError(f"{_CHECKOUT}: {problem}")
+        return result.stdout
 
     def _digest(self, folder: str) -> str:
         paths = [Path(entry.uri) for entry in LocalFiles().list(str(self.inputs / folder))]
