@@ -47,7 +47,7 @@ E2E_EXEC ?=
 e2e: .venv/dev.done .tools/done
 	@: "$${E2E_KUBECONFIG:?must name the cluster to use; see docs/contributing.md}"
 	$(BIN)/python -m tests.support.models
-	for image in $(IMAGES); do $(E2E_IMAGE) $$image || exit; done
+	for image in $(IMAGES) stand-in; do $(E2E_IMAGE) $$image || exit; done
 	$(E2E_EXEC) $(BIN)/pytest tests/e2e -rP --durations 5
 
 .venv/engine.done: pyproject.toml constraints.txt

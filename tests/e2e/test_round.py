@@ -2,10 +2,7 @@
 
 import json
 import os
-import uuid
 from collections import Counter
-from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -13,63 +10,12 @@ from mixclimb.store.locate import files_at
 from mixclimb.store.store import Store
 from tests.e2e.chaos import Chaos, evict
 from tests.support import models
-from tests.support.kube import Kube, condition
-from tests.support.relays import relay
+from tests.support.kube import condition
 from tests.support.rounds import run_json, tiny_arm, tiny_round, upload_folder, write_resource
-from tests.support.servers import eventually, s3_client
+from tests.support.servers import eventually
 from tests.support.translations import shard
 
 FAULTS = int(os.environ.get("E2E_FAULTS", "5"))
-
-
-@pytest.fixture(scope="module")
-def bucket():
-    os.environ["AWS_ENDPOINT_URL"] = os.environ["E2E_S3_ENDPOINT"]
-    os.environ["AWS_ACCESS_KEY_ID"] = os.environ["E2E_S3_KEY"]
-    os.environ["AWS_SECRET_ACCESS_KEY"] = os.environ["E2E_S3_SECRET"]
-    name = f"e2e-{uuid.uuid4().hex[:8]}"
-    s3_client().create_bucket(Bucket=name)
-    return f"s3://{name}"
-
-
-@pytest.fixture(scope="module")
-def relays():
-    """Pods reach the bucket, and the API server if its certificate allows, through these."""
-    servers = {"bucket": os.environ["E2E_S3_ENDPOINT"], "api": os.environ.get("E2E_API_SERVER")}
-    with ExitStack() as stack:
-        yield {name: stack.enter_context(relay(url, os.environ["E2E_HOST"])) for name, url in servers.items() if url}
-
-
-@pytest.fixture(scope="module")
-def kube(bucket, relays):
-    kube = Kube(Path(os.environ["E2E_KUBECONFIG"]), bucket.removeprefix("s3://"))
-    kube.create_namespace()
-    keys = {name: os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
-    kube.apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "mixclimb-store"}, "stringData": keys})
-    variables = {"AWS_EC2_METADATA_DISABLED": "true"}
-    if "api" in relays:
-        variables |= {
-            "KUBERNETES_SERVICE_HOST": os.environ["E2E_HOST"],
-            "KUBERNETES_SERVICE_PORT": str(relays["api"].port),
-        }
-    values = {
-        "store": {"uri": f"{bucket}/store", "endpoint": relays["bucket"].url},
-        "images": {
-            "operator": "localhost/mixclimb-operator:dev",
-            "engine": "localhost/mixclimb-engine:dev",
-            "pullPolicy": "Never",
-        },
-        "env": [{"name": name, "value": value} for name, value in variables.items()],
-        "namespaces": [kube.namespace],
-        "jobs": {"retrySeconds": 1},
-        "operator": {"resyncSeconds": 10},
-        "profiles": {"cpu": {"resources": {"requests": {"cpu": "400m", "memory": "500Mi"}}}},
-    }
-    kube.install(values, "--wait")
-    yield kube
-    print(kube.run("kubectl", "get", "mixclimb,jobs,pods"), kube.run("kubectl", "logs", "deployment/mixclimb"))
-    kube.run("helm", "uninstall", "mixclimb")
-    kube.run("kubectl", "delete", "namespace", kube.namespace, "--wait=false")
 
 
 @pytest.fixture(scope="module")
@@ -79,28 +25,18 @@ def document(bucket, corpus):
     return tiny_round(data, clustering={"embedder": {"model": model}}, focus={"tokens": 12288}, target={"seeds": 1})
 
 
-def settle(kube, document):
-    kube.apply(document)
-
-    def settled():
-        body = kube.get(document["kind"], document["metadata"]["name"])
-        return (condition(body, "Ready") or condition(body, "Stalled")) and body
-
-    return eventually(settled, seconds=900, pause=1)
-
-
 def test_a_round_under_chaos_finds_what_an_undisturbed_one_finds(kube, relays, document, bucket, tmp_path):
     kube.apply(document)
     chaos = Chaos(kube, relays)
 
     def done_striking():
-        # Spread over the round's forty steps or so.
-        if kube.read(document)["status"].get("steps", {}).get("finished", 0) >= 33 * chaos.inflicted.total() / FAULTS:
+        # Spread over the round's fifty steps or so.
+        if kube.read(document)["status"].get("steps", {}).get("finished", 0) >= 39 * chaos.inflicted.total() / FAULTS:
             chaos.strike()
         return chaos.inflicted.total() == FAULTS
 
     eventually(done_striking, seconds=300 + 60 * FAULTS, pause=1)
-    body = settle(kube, document)
+    body = kube.settle(document)
     print(chaos.inflicted, body["status"].get("retries"))
     assert condition(body, "Ready"), body["status"]
     status = body["status"]
@@ -133,7 +69,7 @@ def test_two_pods_train_one_model_and_outlive_an_eviction(kube, document, bucket
     (pod,) = eventually(lambda: kube.list("Pod", labelSelector=second, fieldSelector="status.phase=Running"), 300, 0.5)
     eventually(lambda: "% done" in kube.run("kubectl", "logs", pod["metadata"]["name"]), 200, 0.5)
     assert evict(kube, pod)
-    body = settle(kube, arm)
+    body = kube.settle(arm)
     assert condition(body, "Ready"), body["status"]
     assert (body["status"]["runs"][0]["tokens"], body["status"]["retries"]) == (24 * 1024, {"interrupted": 1})
     (first, again), name = (job for job in kube.list("Job") if job["spec"]["completions"] == 2), "mixclimb.dev/recorded"
@@ -148,7 +84,7 @@ def test_a_pod_translates_into_german(kube, bucket):
         source := f"{bucket}/english.jsonl", "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
     )
     model = upload_folder(models.TRANSLATOR_FOLDER, f"{bucket}/translator")
-    body = settle(kube, shard(source, {"backend": "ctranslate2", "model": model}))
+    body = kube.settle(shard(source, {"backend": "ctranslate2", "model": model}))
     assert condition(body, "Ready"), body["status"]
     (file,) = files_at(bucket).list(body["status"]["translation"]["output"])
     first, second = (json.loads(line)["text"] for line in files_at(bucket).read(file.uri).splitlines())
@@ -158,6 +94,6 @@ def test_a_pod_translates_into_german(kube, bucket):
 
 def test_bad_input_reaches_the_status_in_the_words_of_the_engine(kube, document):
     spec = document["spec"] | {"pool": document["spec"]["pool"] | {"textColumn": "content"}}
-    stalled = condition(settle(kube, document | {"metadata": {"name": "wrong"}, "spec": spec}), "Stalled")
+    stalled = condition(kube.settle(document | {"metadata": {"name": "wrong"}, "spec": spec}), "Stalled")
     assert stalled["reason"] == "BadInput"
     assert stalled["message"].startswith("spec.pool.textColumn: ")

@@ -8,6 +8,8 @@ import time
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
+from random import Random
 
 from aiohttp import web
 
@@ -24,6 +26,13 @@ def in_german(text):
         return alike[sum((at + 1) * ord(letter) for at, letter in enumerate(found[0])) % len(alike)]
 
     return re.sub(r"\b[a-z]+\b", word, text)
+
+
+def in_varied_german(text):
+    """Like `in_german`, but no word comes back soon, so that real prose does not look like a loop."""
+    draw = Random(text)
+    words = (word for _ in count() for word in draw.sample(_GERMAN, len(_GERMAN)))
+    return re.sub(r"\b(?![mb]illion)[a-z]+\b", lambda found: next(words), text)
 
 
 def completion(text, finish="stop", prompt="", model=None):

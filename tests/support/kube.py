@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mixclimb_operator.api_server import ApiServer
 from mixclimb_operator.objects import Key
+from tests.support.servers import eventually
 from tests.support.tools import ROOT, tool
 
 CHART = ROOT / "charts" / "mixclimb"
@@ -50,6 +51,16 @@ class Kube:
 
     def apply(self, document):
         self.run("kubectl", "apply", "--filename", "-", document=document)
+
+    def settle(self, document):
+        """Applies a resource, and returns it once it is ready or stalled."""
+        self.apply(document)
+
+        def settled():
+            body = self.read(document)
+            return (condition(body, "Ready") or condition(body, "Stalled")) and body
+
+        return eventually(settled, seconds=900, pause=1)
 
     @cached_property
     def api(self):

@@ -19,6 +19,8 @@ assert os.environ["WANDB_MODE"] == "offline"
 assert int(os.environ["RANK_SIZE"]) == RANKS
 assert Path(os.environ["PYTHONPATH"]) == Path.cwd()
 assert RANK or not (HOME / "base_eval").exists(), "the base directory has been used before"
+# In one write, since the ranks share their output.
+print(f"rank {RANK} of {RANKS}\n", end="")
 
 
 def flags(wanted, optional=()):
