@@ -8,7 +8,7 @@ BaseFiles: {balancingWeight: null, checkpoint: (required), optimiser: null}
 Bounds: {ceiling: null, floor: null}
 Budget: {deviceHours: (required)}
 Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
-Candidates: {closed: (required), clusters: (required), firstShard: (required), positions: null}
+Candidates: {closed: (required), clusters: (required), examples: (required), firstShard: (required), overlapWords: (required), positions: null}
 ChatRef: {instructions: (required), name: (required), options: null, revision: (required), server: (unkeyed), weights: null}
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}

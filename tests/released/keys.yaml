@@ -10,7 +10,7 @@ assign: {1: assign-99624d6d37a679b7b46f891dfd9052e1}
 benchmark: {1: benchmark-9389aaef207a61cd5b6e9f907be1eb53}
 calibrate: {1: calibrate-4183aea40360a95d522de7927901b3a2}
 census: {1: census-89d262f7918d4ca2a34f59c817e4a462, 2: census-e6a9b23bb00270b0457d9ece26ea0a29}
-collect: {1: collect-8dea8a4bddeb155cfa095a152b25a9f2}
+collect: {1: collect-00bb6b13af439cba2d7bb5db0abb115d}
 convert: {1: convert-89470d1461ab6006aab9a19da5bf170c}
 cover: {1: cover-d35207d59a73df423e3a2b4ab96c1a0c}
 cut: {1: cut-b762edaec3a7599beecf70af7ccd66fc}
@@ -46,7 +46,7 @@ pretrain: {1: pretrain-f56cdb47a67812ef2e5f255580d83ae6}
 pretrain qwen3: {1: pretrain-a73a791c082b6ce952785b2b44769d10}
 propose: {1: propose-b24042751dde4f19643d1d56b06d4dea}
 quantise: {1: quantise-33de96c4f9c29585ea68c94d3db92f0e}
-rate: {1: rate-827e5d6f45be8ad89b04c6e78dc793af}
+rate: {1: rate-1f6317173eb336e1938c1cd601ea7238}
 receive: {1: receive-91d5855552254acec11642db3587dd9f}
 remember: {1: remember-c881111098bedb8be4ef4ac4cd500da9}
 resolve: {1: resolve-c933cb1be5db46b6cda7ab21efa2238c}

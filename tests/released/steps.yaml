@@ -144,7 +144,8 @@ steps:
   match: {batches: [*file, *batch]}
   mark: {copies: [*file], firstShard: 2, indexes: [*other]}
 
-  collect: {candidates: &candidates {clusters: *grouping, firstShard: 2, closed: [1], positions: [*file, null]}, rate: 0.25}
+  collect: {candidates: &candidates {clusters: *grouping, firstShard: 2, closed: [1], examples: [*other],
+                                     overlapWords: 13, positions: [*file, null]}, rate: 0.25}
   cover: {samples: [*file], rate: 0.25, clusters: 2, examples: [*other], weights: [1], earlier: null, tokens: 900,
           tokenizer: *file, keepBytes: 8000}
   rate: {candidates: *candidates, scorer: *file, leastScore: 0.5}

@@ -1,6 +1,7 @@
 """Finds the documents that share a long run of words with an evaluation example."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ _LONG_NUMBER = re.compile("[0-9][0-9]{3,}")
 _LAKHS = re.compile(r",(?<=[0-9],)[0-9]{2}(?:,[0-9]{2})*,[0-9]{3}\b")
 # Runs of numbers or of one repeated word are in many texts that have nothing to do with each other.
 _FEWEST_DISTINCT_WORDS = 4
+_SHORTEST_QUOTE = 4
 _BATCH_WORDS = 200_000
 _FILTER_BITS = 24
 
@@ -67,6 +69,31 @@ class Overlaps:
                 if task not in found.get(text, ()) and np.array_equal(words[at : at + len(example)], example):
                     found.setdefault(text, set()).add(task)
         return ((first + text, tasks) for text, tasks in found.items())
+
+
+class ShortExamples:
+    """Finds the examples that `Overlaps` does not look for, which are short or mostly numbers.
+
+    Many a text has one by chance, so this is too strict for a whole pool. But what is chosen for being like the
+    examples would be just those texts.
+    """
+
+    def __init__(self, examples: Iterable[str], run_words: int) -> None:
+        pieces = (_pieces(text) for text in examples)
+        self._whole = {tuple(words) for words, sizes in pieces if not any(_runs(words, sizes, run_words))}
+        self._by_opening = defaultdict[tuple[str, ...], list[tuple[str, ...]]](list)
+        for words in self._whole:
+            self._by_opening[words[:_SHORTEST_QUOTE]].append(words)
+
+    def are_in(self, text: str) -> bool:
+        """Tells whether a text has one of them whole. One of only a few words must be all of the text."""
+        if not self._whole:
+            return False
+        words = tuple(split_words(_in_thousands(_plain(text))))
+        openings = zip(*(words[offset:] for offset in range(_SHORTEST_QUOTE)), strict=False)
+        starts = (at for at, opening in enumerate(openings) if opening in self._by_opening)
+        quotes = ((at, example) for at in starts for example in self._by_opening[words[at : at + _SHORTEST_QUOTE]])
+        return words in self._whole or any(words[at : at + len(example)] == example for at, example in quotes)
 
 
 def _in_thousands(text: str) -> str:

@@ -59,13 +59,15 @@ def plan_focus(
     """Plans the choice, and counts the groups. The set is measured in the last model's tokens, as the export is."""
     assert spec.focus is not None
     assert spec.search is not None
+    assert spec.evaluation is not None
     whole = clusters[-1].supply
     tokens = split_rows(spec.focus.tokens, spec.general.share if spec.general else 0.0)[0]
     closed = [at for at, name in enumerate(whole.names) if spec.search.limits_of(name)[1] == 0]
     _require(tokens, sum(count for at, count in enumerate(whole.assured_tokens) if at not in closed))
     size = math.ceil(tokens * _MARGIN)
     documents = sum(group.documents for at, group in enumerate(clusters[-1].groups) if at not in closed)
-    if (chosen := _Chooser(plan, scanned, whole.grouping, closed, size, tokenizers[-1]).plan_choice(documents)) is None:
+    chooser = _Chooser(plan, scanned, whole.grouping, closed, spec.evaluation.overlap_words, size, tokenizers[-1])
+    if (chosen := chooser.plan_choice(documents)) is None:
         return None
 
     names = [*whole.names, focus_name(whole.names)]
@@ -93,6 +95,7 @@ class _Chooser:
     scanned: ScannedInputs
     clusters: Grouping
     closed: list[int]
+    overlap_words: int
     tokens: int
     tokenizer: Artifact
 
@@ -181,9 +184,15 @@ class _Chooser:
             clusters = self.clusters.model_copy(update={"corpus": corpus, "labels": self.clusters.labels[span]})
             positions = None if among.positions is None else among.positions[span]
             if positions is None or any(positions):
-                bundles.append(
-                    Candidates(clusters=clusters, first_shard=first, closed=self.closed, positions=positions)
+                candidates = Candidates(
+                    clusters=clusters,
+                    first_shard=first,
+                    closed=self.closed,
+                    examples=self.scanned.protected,
+                    overlap_words=self.overlap_words,
+                    positions=positions,
                 )
+                bundles.append(candidates)
             first = span.stop
         return bundles
 

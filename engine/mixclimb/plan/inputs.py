@@ -13,7 +13,7 @@ from mixclimb.plan.read import ScannedCorpus, plan_first_scans, plan_scans
 from mixclimb.plan.setup import TaskPart
 from mixclimb.plan.tasks import SplitTask, plan_screens, plan_tasks
 from mixclimb.steps.read import Scan
-from mixclimb.steps.refs import Corpus, ListedFile
+from mixclimb.steps.refs import Artifact, Corpus, ListedFile
 from mixclimb.steps.resolve import Resolved
 
 # Twice what tokenizers give on prose.
@@ -30,6 +30,8 @@ class ScannedInputs:
     tasks: list[TaskPart]
     extra: list[TaskPart]
     task_sizes: list[TaskSize]
+    protected: list[Artifact]
+    """All the examples that training data must not overlap with."""
 
     def tasks_for(self, part: Part, *, whole: bool = False) -> list[TaskPart]:
         """Returns one part of each task. `whole` counts all its examples, for a backend that cannot split it."""
@@ -74,7 +76,8 @@ def plan_screening(
     parts = [part for task in scored for part in task.parts]
     extra_parts = [part for task in extra for part in task.parts]
     general = screened[1] if len(screened) > 1 else None
-    return ScannedInputs(screened[0], general, screened[-1], corpora[0].corpus, parts, extra_parts, sizes)
+    protected = [file for task in scored for file in task.examples]
+    return ScannedInputs(screened[0], general, screened[-1], corpora[0].corpus, parts, extra_parts, sizes, protected)
 
 
 def _plan_pool(plan: Plan, spec: RoundSpec, files: list[ListedFile]) -> ScannedCorpus | None:

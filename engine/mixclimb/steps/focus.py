@@ -17,6 +17,9 @@ class Candidates(Record):
     first_shard: int
     closed: list[int]
     """The clusters that no document is taken from."""
+    examples: list[Artifact]
+    """All of the tasks' examples. A document with one that is too short for the search for overlaps is not chosen."""
+    overlap_words: int
     positions: list[Artifact | None] | None = None
     """For each shard, those that an earlier step has kept. Without them, all are."""
 

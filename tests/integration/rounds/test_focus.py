@@ -109,6 +109,13 @@ def test_junk_and_the_verdicts_examples_are_not_chosen(chosen, rows, examples, w
     assert kinds["copied"] <= 1
 
 
+def test_an_example_that_is_too_short_to_count_as_an_overlap_is_not_chosen(chosen, rows):
+    planted = [row | {"text": f"{row['text']} So 110 + 70 = 180, exactly."} for row in chosen([rows])[:3]]
+    others = [row for row in rows if not any(each["text"].startswith(row["text"]) for each in planted)]
+    assert any(row in planted for row in chosen([others, planted]))
+    assert not any(row in planted for row in chosen([others, planted], verdict=["110 + 70 = 180 exactly"]))
+
+
 def test_the_verdicts_examples_do_not_choose(chosen, rows):
     others = [f"Clouds keep {number} buckets of objects for each region and every account." for number in range(9)]
     assert chosen([rows], verdict=others) == chosen([rows], verdict=[text[::-1] for text in others])

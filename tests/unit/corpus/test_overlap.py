@@ -3,7 +3,7 @@ import unicodedata
 import numpy as np
 import pytest
 
-from mixclimb.corpus.overlap import Overlaps
+from mixclimb.corpus.overlap import Overlaps, ShortExamples
 from mixclimb.corpus.words import words_of
 
 LONG = "A baker sells 12 loaves each morning and twice as many each evening. How many loaves does she sell in a week?"
@@ -110,3 +110,19 @@ def test_it_agrees_with_comparing_every_run():
 def test_turkish_is_found_in_capitals():
     question = "Işık hızı boşlukta saniyede kaç kilometre olarak kabul edilir?"  # noqa: RUF001
     assert list(Overlaps([[question]], 13).find([question.upper()])) == [(0, {0})]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("As we know, a NEW moon occurs about every month!", True),
+        ("A new moon occurs about every year.", False),
+        ("Sum: 1,200 + 70 + 5 + 6 + 7 + 8 + 9 + 1 = 1306 in all", True),
+        ("Blue whale.", True),
+        ("The blue whale is large.", False),
+        ("", False),
+    ],
+)
+def test_examples_that_are_too_short_for_a_run_are_found_whole(text, found):
+    examples = ["A new moon occurs about every month.", "1200 + 70 + 5 + 6 + 7 + 8 + 9 + 1 = 1306", "blue whale"]
+    assert ShortExamples(examples, 13).are_in(text) == found

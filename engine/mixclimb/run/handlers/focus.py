@@ -12,6 +12,7 @@ from mixclimb.arrays import Integers
 from mixclimb.cluster.census import excerpt
 from mixclimb.corpus import sampling
 from mixclimb.corpus.duplicates import fingerprint
+from mixclimb.corpus.overlap import ShortExamples
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.evaluate.examples import Example
 from mixclimb.focus.choice import SOUND, Goal, Scorer, batches, choose, flaws_of, least_score
@@ -45,7 +46,7 @@ _HELD_OUT_BYTES, _HELD_OUT_CHARACTERS = 64_000, 1000
 
 def collect(step: Collect, workspace: Workspace) -> NoResults:
     # Those that are not allowed stay in, so that what counts as usual in the pool does not depend on the tasks.
-    sample = [(row, text) for row, text in _candidates(step.candidates, workspace) if row.draw < step.rate]
+    sample = list(_candidates(step.candidates, workspace, step.rate))
     rows = np.array([row for row, _ in sample], _CANDIDATE)
     columns = {name: rows[name].copy() for name in _Candidate._fields}
     table = pa.table(columns | {"text": pa.array([text for _, text in sample], pa.string())})
@@ -126,8 +127,10 @@ def withhold(step: Withhold, workspace: Workspace) -> HeldOutCounts:
     return HeldOutCounts(examples=[len(sample) for sample in samples])
 
 
-def _candidates(candidates: Candidates, workspace: Workspace) -> Iterator[tuple[_Candidate, str]]:
-    """Yields each candidate, and the part of its text that is looked at."""
+def _candidates(candidates: Candidates, workspace: Workspace, rate: float = 1.0) -> Iterator[tuple[_Candidate, str]]:
+    """Yields this share of the candidates, each with the part of its text that is looked at."""
+    examples = (each.solved() for file in candidates.examples for each in load_examples(workspace, file))
+    short = ShortExamples(examples, candidates.overlap_words)
     corpus = GroupedCorpus(workspace, candidates.clusters)
     for number, documents in enumerate(corpus.catalogue()):
         positions = np.arange(len(documents))
@@ -138,8 +141,9 @@ def _candidates(candidates: Candidates, workspace: Workspace) -> Iterator[tuple[
         kept, shard = documents[positions], candidates.first_shard + number
         texts = corpus.texts_at(np.ascontiguousarray(kept["position"]))
         for position, (size, cluster, use), text in zip(positions, kept[["size", "group", "use"]], texts, strict=True):
-            draw = int.from_bytes(fingerprint(text)[:6]) / 2**48
-            yield _Candidate(draw, shard, int(position), size, cluster, use == sampling.TRAINABLE), excerpt(text)
+            if (draw := int.from_bytes(fingerprint(text)[:6]) / 2**48) < rate:
+                allowed = use == sampling.TRAINABLE and not short.are_in(text)
+                yield _Candidate(draw, shard, int(position), size, cluster, allowed), excerpt(text)
 
 
 def _load_sample(step: Cover, workspace: Workspace) -> tuple[Rows, list[str]]:
