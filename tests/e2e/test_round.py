@@ -74,7 +74,8 @@ def test_two_pods_train_one_model_and_outlive_an_eviction(kube, document, bucket
     assert (body["status"]["runs"][0]["tokens"], body["status"]["retries"]) == (24 * 1024, {"interrupted": 1})
     (first, again), name = (job for job in kube.list("Job") if job["spec"]["completions"] == 2), "mixclimb.dev/recorded"
     assert (first["metadata"]["labels"][name], again["status"]["succeeded"]) == ("interrupted", 2)
-    resumed = json.loads(kube.run("kubectl", "logs", f"job/{again['metadata']['name']}").splitlines()[0])
+    lines = kube.run("kubectl", "logs", f"job/{again['metadata']['name']}").splitlines()
+    resumed = json.loads(next(line for line in lines if "% done" in line))
     assert resumed["share"] > 1.5 / 24
 
 
