@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mixclimb.api.controls import Stage
 from mixclimb.api.data import TokenizerSettings
 from mixclimb.api.fields import Record
-from mixclimb.api.presets import PRESETS, Architecture
+from mixclimb.api.presets import PRESETS
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, RoundSpec
 from mixclimb.api.training import Model
@@ -17,6 +17,7 @@ from mixclimb.plan.setup import Setup
 from mixclimb.steps.kinds import kind_of
 from mixclimb.steps.train import TrainingStep
 from mixclimb.store.records import Charge
+from mixclimb.train.memory import ModelSize
 
 # About a third of what an Ascend 910B or an A100 peaks at in bfloat16, and what one core gives the presets.
 _DEVICE_FLOPS, _CORE_FLOPS = 100e12, 40e9
@@ -165,16 +166,12 @@ def _parameters(model: Model, vocabulary: int) -> tuple[float, str] | None:
     """Estimates a model's parameters, and returns them with a note on where the number is from."""
     vocabulary = _NANOCHAT_VOCABULARY if model.backend == "nanochat" else vocabulary
     if model.base.preset:
-        return _count(PRESETS[model.base.preset].architecture, vocabulary), ""
+        return ModelSize.of_preset(PRESETS[model.base.preset].architecture, vocabulary).parameters, ""
     name = (model.base.checkpoint or "").rstrip("/").rpartition("/")[2]
     if name in PRESETS:
-        return _count(PRESETS[name].architecture, vocabulary), f" (taking it for {name}, by its name)"
+        return ModelSize.of_preset(
+            PRESETS[name].architecture, vocabulary
+        ).parameters, f" (taking it for {name}, by its name)"
     if size := re.search(r"(?<![\w.])(\d+(?:\.\d+)?)([MB])(?![a-z\d])", name, re.IGNORECASE):
         return float(size[1]) * (1e6 if size[2] in "Mm" else 1e9), " (by its name)"
     return None
-
-
-def _count(shape: Architecture, vocabulary: int) -> int:
-    head = shape.head_width or shape.width // shape.heads
-    attention = 2 * shape.width * head * (shape.heads + (shape.key_value_heads or shape.heads))
-    return shape.layers * (attention + 3 * shape.width * shape.feed_forward) + vocabulary * shape.width
