@@ -58,7 +58,7 @@ def test_the_scheduler_fills_the_chips_and_queues_the_rest(node, data, request):
     assert (security["runAsUser"], security["runAsGroup"], container["resources"]["limits"][NPU]) == (1000, 1000, "4")
     assert "command" not in container
     assert {"MIXCLIMB_DEVICE": "npu", "HCCL_CONNECT_TIMEOUT": "1200"}.items() <= variables(first).items()
-    assert not [name for name in variables(first) if "VISIBLE" in name or name.endswith(("_KEY", "_KEY_ID"))]
+    assert [name for name in variables(first) if "VISIBLE" in name or "KEY" in name] == ["MIXCLIMB_S3_KEYS_FOLDER"]
     node.report(first, exited(2, "it is bad"))
     servers.eventually(lambda: len(placed()) == 2 == len(node.pending("anneal")))
 
