@@ -1,7 +1,6 @@
 """The steps of the built-in backend: they make, train and score a model."""
 
 import math
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
@@ -11,11 +10,12 @@ import pyarrow.parquet as pq
 
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.devices import device_kind, open_device, release_devices, require_devices
-from mixclimb.errors import DivergedError, RunError
+from mixclimb.errors import DivergedError
 from mixclimb.evaluate.scores import Measurement
 from mixclimb.evaluate.scoring import Scorer
 from mixclimb.run.resolve.precision import cpu_precision, on_accelerators
 from mixclimb.run.runtime.corpus import load_examples
+from mixclimb.run.runtime.disk import check_disk
 from mixclimb.run.runtime.snapshots import Snapshots
 from mixclimb.run.runtime.subprocesses import nodes_of
 from mixclimb.run.runtime.training import LocalDraw, TrainingJob, launch
@@ -140,11 +140,7 @@ def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, work
     )
     outputs = _WEIGHT_BYTES + (_OPTIMISER_BYTES if run.keep_optimiser else 0)
     needed = parameters_in(base) * (outputs + _SNAPSHOT_BYTES / nodes_of(step.compute))
-    if (free := shutil.disk_usage(workspace.scratch).free) < needed:
-        raise RunError(
-            f"training needs {needed / 1e9:.2f} GB of scratch disk for its checkpoints, but {workspace.scratch.parent} "
-            f"has {free / 1e9:.2f} GB free; make room there, or set TMPDIR"
-        )
+    check_disk(workspace, needed, "training", "its checkpoints")
     workspace.device = f"{step.compute.devices} x {device_kind()}" if step.compute.devices else "cpu"
     workspace.when_published(snapshots.clear)
     try:
