@@ -37,6 +37,7 @@ History: {clusters: (required), protocol: (required), runs: (required), source: 
 HubModel: {name: (required), revision: (required)}
 IndexedShard: {copies: null, index: (required), leaks: null, shard: (required)}
 JudgeRef: {name: (required), options: null, server: (unkeyed), weights: null}
+Keep: {round: (required)}
 Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, options: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
 Languages: {source: (required), target: (required)}
 ListedFile: {etag: (required), name: (required), sha256: null, size: (required), uri: (required)}
@@ -45,6 +46,7 @@ Measurement: {accuracy: null, loss: (required)}
 MediumBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096, upToTokens: 2048}
 Method: {chunking: (required), languages: (required), model: (required), reading: (required)}
 Model: {backend: builtin, base: (required), command: null, compute: {}, tokens: (required), training: {}}
+NamedSource: {clusters: null, domainColumn: null, duplicates: null, labelColumns: null, name: (required), quality: null, quantiles: null, skipDamaged: false, textColumn: text, uri: (required)}
 NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
 Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
 ObservedWeights: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
@@ -52,14 +54,14 @@ Order: {devices: 0, format: 1, id: (required), settings: (required)}
 Output: {format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
-Pool: {domainColumn: null, duplicates: null, quality: null, skipDamaged: false, textColumn: text, uri: (required)}
+Pool: {compute: null, domainColumn: null, duplicates: null, quality: null, skipDamaged: false, sources: null, textColumn: text, uri: null}
 Portion: {files: (required), focusShares: null, grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
 Precisions: {onCpus: (required), scoring: (required), training: (required)}
 Prompting: {sourceTag: null, tagLast: null, targetTag: null, wordStart: null, words: ''}
 Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
 QualitySplit: {threshold: (required), tokens: null}
 Reading: {skipDamaged: false, textColumn: (required)}
-RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
+RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, keep: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
 SearchState: {ceiling: (required), failed: [], floor: (required), objective: (required), runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}

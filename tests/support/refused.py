@@ -31,6 +31,11 @@ def _alike(changes, field, message):
     return changes, message, rule(field, message)
 
 
+def _sources(*sources, **pool):
+    return {"pool": {"uri": None, "domainColumn": None, "sources": [*sources]} | pool, "clustering": {"clusters": None}}
+
+
+_WEB, _SOURCE = {"name": "web", "uri": "a"}, "spec.pool.sources[0]"
 _TASK = "spec.evaluation.tasks[0]"
 _CHECKPOINT = {"preset": None, "pretrainTokens": None, "checkpoint": "a"}
 _LIMITS = rule("spec", "over the clusters, search.floor must add up to less than 1, and search.ceiling to more")
@@ -46,7 +51,22 @@ _ROUNDS = [
         'unknown field "spec.clustering.fine_clusters"',
     ),
     (_task(wieght=2), "tasks[0].wieght: unknown field", f'unknown field "{_TASK}.wieght"'),
-    ({"pool": {"uri": None}}, "spec.pool.uri: this field is required", "spec.pool.uri: Required value"),
+    _alike({"pool": {"uri": None}}, "spec.pool", "give either uri or sources"),
+    _alike({"pool": {"sources": [_WEB]}}, "spec.pool", "give either uri or sources"),
+    _alike({"pool": {"compute": {"devices": 1}}}, "spec.pool", "compute takes only a profile"),
+    _alike(_sources(_WEB, _WEB), "spec.pool", "two sources have one name"),
+    (
+        _sources(_WEB, textColumn="body"),
+        "textColumn does not go with sources",
+        rule("spec.pool", "sources goes only with compute"),
+    ),
+    (_sources(_WEB | {"name": "Web 2"}), "sources[0].name: must be at most 48", "sources[0].name in body should match"),
+    _alike(_sources(_WEB | {"clusters": 2, "quantiles": {"a": 2}}), _SOURCE, "clusters does not go with labelColumns"),
+    _alike(_sources(_WEB | {"labelColumns": ["a", "a"]}), _SOURCE, "labelColumns and quantiles name one column"),
+    _alike(_sources(_WEB | {"labelColumns": ["a"], "quantiles": {"a": 2}}), _SOURCE, "labelColumns and quantiles name"),
+    _alike(_sources(_WEB | {"clusters": 13}), "spec", "a source has more clusters than clustering.fineClusters"),
+    _alike(_sources(_WEB) | {"clustering": {}}, "spec", "with pool.sources, each source says how it is cut"),
+    (_sources(_WEB) | {"search": {"bounds": {"wob": {}}}}, "search.bounds.wob is a cluster of no source", None),
     (
         {"pool": {"uri": "https://example.org/a"}},
         "spec.pool.uri: 'https://example.org/a' is neither",
@@ -76,7 +96,7 @@ _ROUNDS = [
     (
         {"clustering": {"clusters": 13}},
         "clusters is 13, which is more than fineClusters, 12",
-        rule("spec.clustering", "clusters is more than fineClusters"),
+        rule("spec", "clustering.clusters is more than fineClusters"),
     ),
     (
         {"clustering": {"labelColumn": "source"}},
@@ -269,6 +289,11 @@ _SHARDS = [
     ),
 ]
 _OTHERS = [
+    _alike(
+        clustering_round("data", clustering=None, keep={"round": "a"}, translation=TRANSLATION),
+        "spec",
+        "keep needs the section clustering",
+    ),
     _alike(resource("MixtureRound", "a", {"pool": {"uri": "a"}}), "spec", "a round needs clustering or translation"),
     (
         resource("ProxyExperiment", "a", {"round": "r", "weights": {"a": 0.5}}),

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: d0b32512b68ff3ce
+    mixclimb.dev/schema: fb84de8ffccc64d5
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -69,7 +69,7 @@ spec:
                 - deviceHours
                 type: object
               clustering:
-                description: How the pool is cut into the clusters that a mixture weighs.
+                description: How the pool is cut into the clusters that a mixture weighs. With pool.sources, it may be left out.
                 properties:
                   clusters:
                     default: 15
@@ -131,7 +131,7 @@ spec:
                     type: object
                   fineClusters:
                     default: 1000
-                    description: The number of k-means centroids.
+                    description: The number of k-means centroids, in the pool or in each source that is embedded.
                     maximum: 100000
                     minimum: 2
                     type: integer
@@ -141,7 +141,7 @@ spec:
                     minLength: 1
                     type: string
                   maxShare:
-                    description: 'The round stops if one cluster holds more of the pool. Default: 0.5, 0.75 for two clusters, 1 for labels.'
+                    description: 'The round stops if a cluster holds more of the pool. Default: 0.5, 0.75 for two; 1 for labels or sources.'
                     exclusiveMinimum: true
                     maximum: 1
                     minimum: 0
@@ -162,8 +162,6 @@ spec:
                     type: number
                 type: object
                 x-kubernetes-validations:
-                - message: clusters is more than fineClusters
-                  rule: self.clusters <= self.fineClusters
                 - message: compute takes one device and one node
                   rule: '((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) == 1 && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
                 - message: embedder, fineClusters, clusters and merge do not go with labelColumn, whose values are the clusters
@@ -490,11 +488,42 @@ spec:
                 required:
                 - uri
                 type: object
+              keep:
+                description: Keeps an earlier round's tokenizer, bases, centroids and quantiles, although the pool has changed.
+                properties:
+                  round:
+                    description: A round in the same store. With this round's own name, each run keeps what the one before it had.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - round
+                type: object
               pool:
                 description: The corpus to find a mixture of.
                 properties:
+                  compute:
+                    description: The profile of the steps that read, count and tokenise the pool and the general data.
+                    properties:
+                      devices:
+                        description: Accelerators for each pod.
+                        maximum: 16
+                        minimum: 1
+                        type: integer
+                      nodes:
+                        default: 1
+                        description: Pods that train together. One machine does the work of all.
+                        maximum: 512
+                        minimum: 1
+                        type: integer
+                      profile:
+                        description: One of the installation's compute profiles. It has no effect on one machine.
+                        maxLength: 24
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    type: object
                   domainColumn:
-                    description: A column of labels, such as each document's source. It describes clusters and serves domainMixtures.
+                    description: A column of labels, such as each document's origin. It describes clusters and serves domainMixtures.
                     maxLength: 1024
                     minLength: 1
                     type: string
@@ -505,7 +534,7 @@ spec:
                     - keep
                     type: string
                   quality:
-                    description: Drops fine clusters of low quality.
+                    description: Drops fine clusters of low quality. In a named source that is not embedded, it drops single documents.
                     properties:
                       columns:
                         description: Columns of scores, where higher is better.
@@ -531,6 +560,100 @@ spec:
                     default: false
                     description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
                     type: boolean
+                  sources:
+                    description: 'In place of uri: corpora with names and columns of their own. A text that two hold counts in the first.'
+                    items:
+                      properties:
+                        clusters:
+                          description: 'Embeds the source, and splits it into this many clusters: NAME-c00, NAME-c01 and so on.'
+                          maximum: 500
+                          minimum: 2
+                          type: integer
+                        domainColumn:
+                          description: A column of labels, such as each document's origin. It describes clusters and serves domainMixtures.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        duplicates:
+                          description: drop, the default, counts copies that differ only in spacing as one document. keep is for deliberate repeats.
+                          enum:
+                          - drop
+                          - keep
+                          type: string
+                        labelColumns:
+                          description: Makes a cluster of each combination of these columns' values, such as NAME-physics-en.
+                          items:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        name:
+                          description: Names its clusters. Without clusters, labelColumns or quantiles, the source is one cluster of this name.
+                          maxLength: 48
+                          pattern: ^[a-z0-9]([-_a-z0-9]*[a-z0-9])?$
+                          type: string
+                        quality:
+                          description: Drops fine clusters of low quality. In a named source that is not embedded, it drops single documents.
+                          properties:
+                            columns:
+                              description: Columns of scores, where higher is better.
+                              items:
+                                maxLength: 1024
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                            minEach:
+                              default: 2.0
+                              description: A fine cluster is dropped if any column's mean is lower.
+                              type: number
+                            minMean:
+                              default: 3.0
+                              description: A fine cluster is dropped if the mean of its columns' means is lower.
+                              type: number
+                          required:
+                          - columns
+                          type: object
+                        quantiles:
+                          additionalProperties:
+                            maximum: 100
+                            minimum: 2
+                            type: integer
+                          description: 'Also cuts by numeric columns: {score: 3} gives thirds, from NAME-score-q1, the lowest, to NAME-score-q3.'
+                          maxProperties: 4
+                          minProperties: 1
+                          type: object
+                        skipDamaged:
+                          default: false
+                          description: Leaves out, and counts, the lines and the ends of files that cannot be read, instead of stopping.
+                          type: boolean
+                        textColumn:
+                          default: text
+                          description: The column that holds each document's text. A dot reaches into a nested column.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        uri:
+                          description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                          maxLength: 1024
+                          minLength: 1
+                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                          type: string
+                      required:
+                      - uri
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: clusters does not go with labelColumns or quantiles
+                        rule: '!((has(self.clusters))) || (!(has(self.labelColumns) || has(self.quantiles)))'
+                      - message: labelColumns and quantiles name one column twice
+                        rule: '!((has(self.labelColumns))) || (self.labelColumns.all(a, self.labelColumns.exists_one(b, a == b)) && (!(has(self.quantiles)) || self.labelColumns.all(a, !(a in self.quantiles))))'
+                    maxItems: 100
+                    minItems: 1
+                    type: array
                   textColumn:
                     default: text
                     description: The column that holds each document's text. A dot reaches into a nested column.
@@ -543,9 +666,16 @@ spec:
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
-                required:
-                - uri
                 type: object
+                x-kubernetes-validations:
+                - message: give either uri or sources
+                  rule: (has(self.uri)) != (has(self.sources))
+                - message: compute takes only a profile
+                  rule: '!(has(self.compute) && has(self.compute.devices)) && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
+                - message: two sources have one name
+                  rule: '!((has(self.sources))) || (self.sources.all(a, self.sources.exists_one(b, a.name == b.name)))'
+                - message: sources goes only with compute; give the other fields to each source that needs them
+                  rule: "!((has(self.sources))) || (!(has(self.duplicates) || has(self.domainColumn) || has(self.quality)) && self.textColumn == 'text' && !self.skipDamaged)"
               proxy:
                 description: The small model that tries mixtures.
                 properties:
@@ -1470,9 +1600,9 @@ spec:
             - message: redo takes only all, read, cluster, focus, decks, bases, search, arms, export, translate, filter
               rule: '!((has(self.redo))) || (self.redo.all(stage, stage in ["all", "read", "cluster", "focus", "decks", "bases", "search", "arms", "export", "translate", "filter"]))'
             - message: a round needs clustering or translation
-              rule: (has(self.clustering) || has(self.translation))
+              rule: (has(self.clustering) || has(self.pool) && has(self.pool.sources) || has(self.translation))
             - message: proxy needs the section clustering
-              rule: '!((has(self.proxy))) || ((has(self.clustering)))'
+              rule: '!((has(self.proxy))) || ((has(self.clustering) || has(self.pool) && has(self.pool.sources)))'
             - message: proxy needs the section evaluation
               rule: '!((has(self.proxy))) || ((has(self.evaluation)))'
             - message: search needs the section proxy
@@ -1486,9 +1616,17 @@ spec:
             - message: translation beside search needs an export that has text
               rule: "!((has(self.translation)) && (has(self.search))) || (((has(self.export) && has(self.export.format)) ? self.export.format : \"weights\") != 'weights')"
             - message: general, evaluation and pool.quality need the section clustering
-              rule: '!((has(self.general) || has(self.evaluation) || has(self.pool) && has(self.pool.quality))) || ((has(self.clustering)))'
-            - message: target.domainMixtures needs pool.domainColumn
-              rule: '!(((has(self.target) && has(self.target.domainMixtures)) && size(self.target.domainMixtures) > 0)) || ((has(self.pool) && has(self.pool.domainColumn)))'
+              rule: '!((has(self.general) || has(self.evaluation) || has(self.pool) && has(self.pool.quality))) || ((has(self.clustering) || has(self.pool) && has(self.pool.sources)))'
+            - message: target.domainMixtures needs pool.domainColumn or pool.sources
+              rule: '!(((has(self.target) && has(self.target.domainMixtures)) && size(self.target.domainMixtures) > 0)) || ((has(self.pool) && has(self.pool.domainColumn) || has(self.pool) && has(self.pool.sources)))'
+            - message: keep needs the section clustering
+              rule: '!((has(self.keep))) || ((has(self.clustering) || has(self.pool) && has(self.pool.sources)))'
+            - message: with pool.sources, each source says how it is cut, and not clustering
+              rule: '!((has(self.pool) && has(self.pool.sources)) && (has(self.clustering))) || (!(has(self.clustering) && has(self.clustering.labelColumn)) && self.clustering.clusters == 15)'
+            - message: a source has more clusters than clustering.fineClusters
+              rule: '!((has(self.pool) && has(self.pool.sources)) && (has(self.clustering))) || (self.pool.sources.all(s, !has(s.clusters) || s.clusters <= self.clustering.fineClusters))'
+            - message: clustering.clusters is more than fineClusters
+              rule: '!((has(self.clustering)) && !(has(self.pool) && has(self.pool.sources))) || (self.clustering.clusters <= self.clustering.fineClusters)'
             - message: focus needs evaluation.decontaminate, or it would choose the tasks' own examples
               rule: '!((has(self.focus)) && (has(self.evaluation))) || (self.evaluation.decontaminate)'
             - message: evaluation.tasks has no task whose use is both or search
@@ -1500,7 +1638,7 @@ spec:
             - message: evaluation.extra needs the section target
               rule: '!(((has(self.evaluation) && has(self.evaluation.extra)) && size(self.evaluation.extra) > 0)) || ((has(self.target)))'
             - message: over the clusters, search.floor must add up to less than 1, and search.ceiling to more
-              rule: "!((has(self.search)) && (has(self.clustering)) && self.clustering.merge == 'balanced' && !(has(self.clustering) && has(self.clustering.labelColumn)) && !((has(self.search) && has(self.search.bounds)) && size(self.search.bounds) > 0)) || (self.search.floor * double(self.clustering.clusters) < 0.9999999995 && self.search.ceiling * double(self.clustering.clusters) > 1.0000000005)"
+              rule: "!((has(self.search)) && (has(self.clustering)) && self.clustering.merge == 'balanced' && !(has(self.clustering) && has(self.clustering.labelColumn) || has(self.pool) && has(self.pool.sources)) && !((has(self.search) && has(self.search.bounds)) && size(self.search.bounds) > 0)) || (self.search.floor * double(self.clustering.clusters) < 0.9999999995 && self.search.ceiling * double(self.clustering.clusters) > 1.0000000005)"
           status:
             default:
               observedGeneration: -1

@@ -4,11 +4,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import MAX_CLUSTERS, OMITTED_IF_UNSET, Section, Text, Tokens, Uri
+from mixclimb.api.fields import MAX_CLUSTERS, OMITTED_IF_UNSET, ResourceName, Section, Text, Tokens, Uri, in_words
 from mixclimb.api.options import ConfigOptions
 from mixclimb.api.training import Compute
 
 ExportFormat = Literal["parquet", "jsonl", "nanochat", "weights"]
+
+
+MAX_SOURCES = 100
+SourceName = Annotated[
+    str,
+    Field(max_length=48, pattern=r"^[a-z0-9]([-_a-z0-9]*[a-z0-9])?$"),
+    in_words("at most 48 small letters and digits, with hyphens or underscores between them"),
+]
 
 
 class Source(Section):
@@ -38,11 +46,73 @@ class Quality(Section):
     """A fine cluster is dropped if any column's mean is lower."""
 
 
-class Pool(TrainingData):
+class PoolSource(TrainingData):
     domain_column: Text | None = None
-    """A column of labels, such as each document's source. It describes clusters and serves domainMixtures."""
+    """A column of labels, such as each document's origin. It describes clusters and serves domainMixtures."""
     quality: Quality | None = None
-    """Drops fine clusters of low quality."""
+    """Drops fine clusters of low quality. In a named source that is not embedded, it drops single documents."""
+
+
+class NamedSource(PoolSource):
+    name: SourceName
+    """Names its clusters. Without clusters, labelColumns or quantiles, the source is one cluster of this name."""
+    clusters: Annotated[int, Field(ge=2, le=MAX_CLUSTERS)] | None = None
+    """Embeds the source, and splits it into this many clusters: NAME-c00, NAME-c01 and so on."""
+    label_columns: Annotated[list[Text], Field(min_length=1, max_length=8)] | None = None
+    """Makes a cluster of each combination of these columns' values, such as NAME-physics-en."""
+    quantiles: Annotated[dict[str, Annotated[int, Field(ge=2, le=100)]], Field(min_length=1, max_length=4)] | None = (
+        None
+    )
+    """Also cuts by numeric columns: {score: 3} gives thirds, from NAME-score-q1, the lowest, to NAME-score-q3."""
+
+    @property
+    def quantile_columns(self) -> dict[str, int]:
+        """Returns the quantiles by the order of their columns' names, since an API server keeps no other."""
+        return dict(sorted((self.quantiles or {}).items()))
+
+    @model_validator(mode="after")
+    def _is_cut_in_one_way(self) -> Self:
+        labels = self.label_columns or []
+        if self.clusters and (labels or self.quantiles):
+            raise ValueError("clusters does not go with labelColumns or quantiles")
+        if len({*labels, *self.quantile_columns}) < len(labels) + len(self.quantile_columns):
+            raise ValueError("labelColumns and quantiles name one column twice")
+        return self
+
+
+class Pool(PoolSource):
+    uri: Uri | None = None  # type: ignore[assignment]  # `parts` gives the pool as a source only if it has one.
+    """Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file."""
+    sources: Annotated[list[NamedSource], Field(min_length=1, max_length=MAX_SOURCES)] | None = None
+    """In place of uri: corpora with names and columns of their own. A text that two hold counts in the first."""
+    compute: Compute | None = None
+    """The profile of the steps that read, count and tokenise the pool and the general data."""
+
+    @property
+    def parts(self) -> dict[str, PoolSource]:
+        """Returns the corpora that make up the pool, by their fields: the named sources, or else the pool itself."""
+        if self.sources is None:
+            return {"spec.pool": self}
+        return {f"spec.pool.sources[{at}]": source for at, source in enumerate(self.sources)}
+
+    @model_validator(mode="after")
+    def _one_place_or_sources(self) -> Self:
+        if (self.uri is None) == (self.sources is None):
+            raise ValueError("give either uri or sources")
+        if self.compute and self.compute != self.compute.without_devices:
+            raise ValueError("compute takes only a profile")
+        names = [source.name for source in self.sources or []]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two sources have one name, {twice[0]}")
+        for name, field in PoolSource.model_fields.items():
+            if self.sources and name != "uri" and getattr(self, name) != field.default:
+                raise ValueError(f"{field.alias} does not go with sources; give it to each source that needs it")
+        return self
+
+
+class Keep(Section):
+    round: ResourceName
+    """A round in the same store. With this round's own name, each run keeps what the one before it had."""
 
 
 class General(TrainingData):
@@ -71,7 +141,7 @@ class Clustering(Section):
     embedder: Embedder = Field(default_factory=Embedder)
     """Turns documents into vectors."""
     fine_clusters: Annotated[int, Field(ge=2, le=100_000)] = 1000
-    """The number of k-means centroids."""
+    """The number of k-means centroids, in the pool or in each source that is embedded."""
     clusters: Annotated[int, Field(ge=2, le=MAX_CLUSTERS)] = 15
     """The number of clusters that mixtures weigh. The distance merge may give fewer."""
     merge: Literal["balanced", "distance"] = "balanced"
@@ -79,18 +149,20 @@ class Clustering(Section):
     merge_distance: Annotated[float, Field(gt=0, le=2)] = 0.9
     """The distance merge fuses centroids that are closer than this."""
     max_share: Annotated[float, Field(gt=0, le=1)] | None = None
-    """The round stops if one cluster holds more of the pool. Default: 0.5, 0.75 for two clusters, 1 for labels."""
+    """The round stops if a cluster holds more of the pool. Default: 0.5, 0.75 for two; 1 for labels or sources."""
     compute: Compute = Field(default_factory=Compute)
     """Where embedding runs. Each shard is a step of its own, on at most one device."""
 
+    @property
+    def changed_fields(self) -> set[str]:
+        # The API server fills in defaults, so only another value shows that a field was set.
+        return {field for field, value in self.model_dump().items() if value != _UNSET_CLUSTERING[field]}
+
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
-        if self.clusters > self.fine_clusters:
-            raise ValueError(f"clusters is {self.clusters}, which is more than fineClusters, {self.fine_clusters}")
         if self.compute.ranks > 1:
             raise ValueError("compute takes one device and one node: shards are embedded side by side, one to a device")
-        # The API server fills in defaults, so only another value shows that a field was set.
-        changed = {field for field, value in self.model_dump().items() if value != _UNSET_CLUSTERING[field]}
+        changed = self.changed_fields
         if self.label_column and (idle := sorted(changed & {"embedder", "fineClusters", "clusters", "merge"})):
             raise ValueError(f"{idle[0]} does not go with labelColumn, whose values are the clusters")
         if "mergeDistance" in changed and self.merge != "distance":

@@ -1,7 +1,7 @@
 """Finds the parts of a spec, whichever kind it is of."""
 
 from mixclimb.api.controls import STAGE_OF_CHILD, Stage
-from mixclimb.api.data import Clustering, Source
+from mixclimb.api.data import Clustering, Pool, Source
 from mixclimb.api.evaluation import Evaluation, Task
 from mixclimb.api.fields import Section
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
@@ -11,7 +11,10 @@ from mixclimb.api.translation import Labels, TranslationSettings
 
 def named_sources(spec: Section) -> dict[str, Source | Task]:
     """Returns every corpus and task of a spec, by its field."""
-    sources: dict[str, Source | Task] = {f"spec.{name}": value for name, value in spec if isinstance(value, Source)}
+    sources: dict[str, Source | Task] = {}
+    for name, value in spec:
+        if isinstance(value, Source):
+            sources |= value.parts if isinstance(value, Pool) else {f"spec.{name}": value}
     evaluation: Evaluation | None = getattr(spec, "evaluation", None)
     return sources | evaluation.scored | evaluation.reported if evaluation else sources
 
@@ -55,7 +58,10 @@ def computes_of(spec: StandaloneSpec) -> dict[str, Compute]:
         field, translation = found
         labels = translation.filter.labels if translation.filter else None
         sections |= {field: translation, f"{field}.filter.labels": labels}
-    return {f"{field}.compute": section.compute for field, section in sections.items() if section}
+    computes = {f"{field}.compute": section.compute for field, section in sections.items() if section}
+    if isinstance(spec, RoundSpec) and spec.pool.compute:
+        computes["spec.pool.compute"] = spec.pool.compute
+    return computes
 
 
 def stages_of(resource: Resource) -> set[Stage]:

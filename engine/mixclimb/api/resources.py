@@ -1,14 +1,24 @@
 """The four kinds of resource, and their specs."""
 
 import math
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from mixclimb.api.controls import Controls
-from mixclimb.api.data import Clustering, ExportSettings, General, Pool, Source, TokenizerSettings, TrainingData
+from mixclimb.api.data import Clustering, ExportSettings, General, Keep, Pool, Source, TokenizerSettings, TrainingData
 from mixclimb.api.evaluation import Evaluation, Part
-from mixclimb.api.fields import OMITTED_IF_UNSET, ResourceName, Section, Seed, Text, Tokens, Weights, cluster_names
+from mixclimb.api.fields import (
+    OMITTED_IF_UNSET,
+    ResourceName,
+    Section,
+    Seed,
+    Text,
+    Tokens,
+    Weights,
+    cluster_names,
+    listed,
+)
 from mixclimb.api.search import Focus, Objective, SearchSettings
 from mixclimb.api.training import Backend, Base, Command, Compute, Model, SeedCount, Target, Training
 from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
@@ -45,7 +55,7 @@ class RoundSpec(Controls):
     general: General | None = None
     """Text that every run also trains on, against forgetting."""
     clustering: Clustering | None = None
-    """How the pool is cut into the clusters that a mixture weighs."""
+    """How the pool is cut into the clusters that a mixture weighs. With pool.sources, it may be left out."""
     focus: Annotated[Focus | None, OMITTED_IF_UNSET] = None
     """Chooses the documents that serve the search's tasks, and offers them to the search as one more group."""
     evaluation: Evaluation | None = None
@@ -62,6 +72,8 @@ class RoundSpec(Controls):
     """Writes the chosen mixture as a data set."""
     translation: Translation | None = None
     """Translates the export, or the pool if there is no search."""
+    keep: Keep | None = None
+    """Keeps an earlier round's tokenizer, bases, centroids and quantiles, although the pool has changed."""
     budget: Budget | None = None
     """A limit on what the round may spend."""
     seed: Seed = 0
@@ -76,6 +88,40 @@ class RoundSpec(Controls):
         chosen = self.search.objective if self.search else None
         return chosen or usual_objective(self.models)
 
+    @property
+    def embeds(self) -> bool:
+        """Tells whether any of the pool is embedded."""
+        if self.pool.sources:
+            return any(source.clusters for source in self.pool.sources)
+        return self.clustering is not None and self.clustering.label_column is None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sources_are_clusters(cls, fields: Any) -> Any:
+        pool = fields.get("pool") if isinstance(fields, dict) else None
+        if isinstance(pool, dict) and pool.get("sources") and fields.get("clustering") is None:
+            return fields | {"clustering": {}}
+        return fields
+
+    @model_validator(mode="after")
+    def _clustering_fits_the_pool(self) -> Self:
+        if self.clustering is None:
+            return self
+        fine = self.clustering.fine_clusters
+        if self.pool.sources is None:
+            if (clusters := self.clustering.clusters) > fine:
+                raise ValueError(f"clustering.clusters is {clusters}, which is more than fineClusters, {fine}")
+            return self
+        if self.clustering.changed_fields & {"labelColumn", "clusters"}:
+            raise ValueError("with pool.sources, each source says how it is cut, and not clustering")
+        if over := [each.name for each in self.pool.sources if (each.clusters or 0) > fine]:
+            raise ValueError(f"a source has more clusters than clustering.fineClusters: {over[0]}")
+        names = [source.name for source in self.pool.sources]
+        for bound in self.search.bounds if self.search else ():
+            if not f"{bound}-".startswith(tuple(f"{name}-" for name in [*names, "focus"])):
+                raise ValueError(f"search.bounds.{bound} is a cluster of no source; they are {listed(names)}")
+        return self
+
     @model_validator(mode="after")
     def _sections_fit_together(self) -> Self:
         if self.clustering is None and self.translation is None:
@@ -88,8 +134,10 @@ class RoundSpec(Controls):
             raise ValueError("translation beside search needs an export that has text")
         if self.clustering is None and (self.general or self.evaluation or self.pool.quality):
             raise ValueError("general, evaluation and pool.quality need the section clustering")
-        if self.target and self.target.domain_mixtures and self.pool.domain_column is None:
-            raise ValueError("target.domainMixtures needs pool.domainColumn")
+        if self.target and self.target.domain_mixtures and not (self.pool.domain_column or self.pool.sources):
+            raise ValueError("target.domainMixtures needs pool.domainColumn or pool.sources")
+        if self.keep and self.clustering is None:
+            raise ValueError("keep needs the section clustering")
         return self
 
     @model_validator(mode="after")
@@ -113,7 +161,7 @@ class RoundSpec(Controls):
         if self.search is None or self.clustering is None:
             return self
         # The other ways of clustering are checked once their clusters are known.
-        known = self.clustering.merge == "balanced" and self.clustering.label_column is None
+        known = self.clustering.merge == "balanced" and not (self.clustering.label_column or self.pool.sources)
         names = cluster_names(self.clustering.clusters)
         if known and (conflict := self.search.conflict(names, focused=self.focus is not None)):
             raise ValueError(conflict)

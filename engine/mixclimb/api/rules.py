@@ -92,15 +92,20 @@ _USUAL_OBJECTIVE = " || ".join(f"{_value(f'{model}.backend', '')} == 'nanochat'"
 _NOT_BY_LOSS = f"({_has('search.objective')} ? self.search.objective != 'loss' : ({_USUAL_OBJECTIVE}))"
 _KNOWN_CLUSTERS = (
     f"{_has('search')} && {_has('clustering')} && self.clustering.merge == 'balanced' "
-    f"&& !{_has('clustering.labelColumn')} && !{_filled('search.bounds')}"
+    f"&& !{_has('clustering.labelColumn', 'pool.sources')} && !{_filled('search.bounds')}"
 )
+
+
+def _has_section(section: str) -> str:
+    return _has(section, "pool.sources") if section == "clustering" else _has(section)
+
 
 RULES: dict[str, Rules] = {
     "RoundSpec": [
         *_CONTROLS,
-        (_has("clustering", "translation"), "a round needs clustering or translation"),
+        (_has("clustering", "pool.sources", "translation"), "a round needs clustering or translation"),
         *(
-            (_if(_has(section), _has(need)), f"{section} needs the section {need}")
+            (_if(_has(section), _has_section(need)), f"{section} needs the section {need}")
             for section, needs in SECTION_NEEDS.items()
             for need in needs
         ),
@@ -109,12 +114,35 @@ RULES: dict[str, Rules] = {
             "translation beside search needs an export that has text",
         ),
         (
-            _if(_has("general", "evaluation", "pool.quality"), _has("clustering")),
+            _if(_has("general", "evaluation", "pool.quality"), _has_section("clustering")),
             "general, evaluation and pool.quality need the section clustering",
         ),
         (
-            _if(_filled("target.domainMixtures"), _has("pool.domainColumn")),
-            "target.domainMixtures needs pool.domainColumn",
+            _if(_filled("target.domainMixtures"), _has("pool.domainColumn", "pool.sources")),
+            "target.domainMixtures needs pool.domainColumn or pool.sources",
+        ),
+        (_if(_has("keep"), _has_section("clustering")), "keep needs the section clustering"),
+        (
+            _if(
+                f"{_has('pool.sources')} && {_has('clustering')}",
+                f"!{_has('clustering.labelColumn')}",
+                f"self.clustering.clusters == {_USUAL.clusters}",
+            ),
+            "with pool.sources, each source says how it is cut, and not clustering",
+        ),
+        (
+            _if(
+                f"{_has('pool.sources')} && {_has('clustering')}",
+                "self.pool.sources.all(s, !has(s.clusters) || s.clusters <= self.clustering.fineClusters)",
+            ),
+            "a source has more clusters than clustering.fineClusters",
+        ),
+        (
+            _if(
+                f"{_has('clustering')} && !{_has('pool.sources')}",
+                "self.clustering.clusters <= self.clustering.fineClusters",
+            ),
+            "clustering.clusters is more than fineClusters",
         ),
         (_if(f"{_has('focus')} && {_has('evaluation')}", "self.evaluation.decontaminate"), UNSCREENED_FOCUS),
         _serves("proxy", "search"),
@@ -161,8 +189,37 @@ RULES: dict[str, Rules] = {
     ],
     "ShardSpec": [*_CONTROLS, *_TRANSLATION],
     "Translation": _TRANSLATION,
+    "Pool": [
+        (f"{_has('uri')} != {_has('sources')}", "give either uri or sources"),
+        (f"!{_has('compute.devices')} && {_NODES} == 1", "compute takes only a profile"),
+        (
+            _if(_has("sources"), "self.sources.all(a, self.sources.exists_one(b, a.name == b.name))"),
+            "two sources have one name",
+        ),
+        (
+            _if(
+                _has("sources"),
+                f"!{_has('duplicates', 'domainColumn', 'quality')}",
+                "self.textColumn == 'text' && !self.skipDamaged",
+            ),
+            "sources goes only with compute; give the other fields to each source that needs them",
+        ),
+    ],
+    "NamedSource": [
+        (
+            _if(_has("clusters"), f"!{_has('labelColumns', 'quantiles')}"),
+            "clusters does not go with labelColumns or quantiles",
+        ),
+        (
+            _if(
+                _has("labelColumns"),
+                "self.labelColumns.all(a, self.labelColumns.exists_one(b, a == b))",
+                f"(!{_has('quantiles')} || self.labelColumns.all(a, !(a in self.quantiles)))",
+            ),
+            "labelColumns and quantiles name one column twice",
+        ),
+    ],
     "Clustering": [
-        ("self.clusters <= self.fineClusters", "clusters is more than fineClusters"),
         _ONE_DEVICE,
         (
             _if(

@@ -2,15 +2,18 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import pyarrow as pa
 
+from mixclimb.api.fields import listed
 from mixclimb.corpus.parquet import ParquetBatches
 from mixclimb.corpus.rows import Damage, DataFile, Row
 from mixclimb.errors import BadInputError
+from mixclimb.store.files import Entry
+from mixclimb.store.locate import files_at
 
 NO_LABEL = "(none)"
 
@@ -39,6 +42,22 @@ def column_names(file: DataFile, wanted: Sequence[str], *, skip_damaged: bool) -
         elif not skip_damaged:
             raise damaged(file, number, row)
     return None if seen is None else list(seen)
+
+
+def require_in_some_file(entries: Mapping[str, Entry], needed: Mapping[str, str], *, skip_damaged: bool) -> None:
+    """Refuses a column that none of the files has. `needed` gives the setting that asks for each column."""
+    missing, seen = list(needed), dict[str, None]()
+    for name, entry in entries.items():
+        if not missing:
+            return
+        with files_at(entry.uri).open(entry.uri) as stream:
+            file = DataFile(stream, entry.uri, name)
+            present = file.partition if file.is_text else column_names(file, missing, skip_damaged=skip_damaged)
+        seen |= dict.fromkeys(present or ())
+        missing = [column for column in missing if column not in seen]
+    if missing:
+        columns = f"their columns are {listed(list(seen))}" if seen else "they have no columns"
+        raise BadInputError(f"{needed[missing[0]]}: none of the files has a column {missing[0]!r}; {columns}")
 
 
 def leaves(row: Row, prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -44,6 +44,7 @@ class Resolved(Record):
     looked: str
     """An id that differs at each resolve. It keys the steps that read what cannot be listed beforehand."""
     pool: list[ListedFile]
+    """With named sources, the files of all, each named SOURCE/PATH."""
     general: list[ListedFile] = []
     tasks: dict[str, list[ListedFile]] = {}
     """Each task's files, by its name."""
@@ -56,6 +57,11 @@ class Resolved(Record):
     exports: dict[str, str] = {}
     """The digest of the listing of each export in the store, by its step and attempt."""
     translation: TranslationInputs | None = None
+
+    def files_of(self, source: str) -> list[ListedFile]:
+        """Returns the files of one of the pool's named sources, each named by its path within the source."""
+        own = (file for file in self.pool if file.name.startswith(f"{source}/"))
+        return [file.model_copy(update={"name": file.name.partition("/")[2]}) for file in own]
 
 
 class Resolve(Step[Resolved]):

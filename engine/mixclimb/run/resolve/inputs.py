@@ -6,11 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, assert_never
 
-from mixclimb.api.data import Embedder, Pool, Source
+from mixclimb.api.data import Embedder, NamedSource, PoolSource, Source
 from mixclimb.api.evaluation import Task
 from mixclimb.api.parts import StandaloneSpec, models_of, named_sources, standalone_spec, translation_of
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Model
+from mixclimb.corpus.columns import require_in_some_file
 from mixclimb.corpus.listing import list_files
 from mixclimb.corpus.survey import checked_files
 from mixclimb.driver.records import arm_checkpoints, load_setup
@@ -54,7 +55,7 @@ def resolve_inputs(spec: StandaloneSpec, name: str, store: Store, folder: Path |
     of_a_round = _resolve_round(spec, store, folder) if isinstance(spec, RoundSpec) else {}
     models = zip([] if isinstance(spec, ShardSpec) else spec.models, models_of(spec).items(), strict=True)
     resolved = Resolved(
-        pool=files.get("spec.pool") or files.get("spec.data") or files["spec.source"],
+        pool=_pool_files(spec, files),
         general=files.get("spec.general", []),
         tasks={task.name: files[field] for field, task in tasks.items()},
         harness=_harness_version([field for field, task in tasks.items() if task.harness]),
@@ -69,10 +70,17 @@ def resolve_inputs(spec: StandaloneSpec, name: str, store: Store, folder: Path |
     return resolved.model_copy(update={"translation": resolve_translation(spec, name, resolved, store, folder)})
 
 
+def _pool_files(spec: StandaloneSpec, files: dict[str, list[ListedFile]]) -> list[ListedFile]:
+    if not isinstance(spec, RoundSpec) or spec.pool.sources is None:
+        return files.get("spec.pool") or files.get("spec.data") or files["spec.source"]
+    named = zip(spec.pool.parts, spec.pool.sources, strict=True)
+    return [file.model_copy(update={"name": f"{of.name}/{file.name}"}) for field, of in named for file in files[field]]
+
+
 def _resolve_round(spec: RoundSpec, store: Store, folder: Path | None) -> dict[str, Any]:
     """Returns the fields of `Resolved` that only a round has."""
     found: dict[str, Any] = {"histories": load_histories(spec, store, folder)}
-    if spec.clustering and not spec.clustering.label_column:
+    if spec.clustering and spec.embeds:
         with blaming("spec.clustering.embedder.model"):
             found["embedder"] = _pin_embedder(spec.clustering.embedder, folder)
     if spec.export and spec.export.uri:
@@ -83,7 +91,7 @@ def _resolve_round(spec: RoundSpec, store: Store, folder: Path | None) -> dict[s
 
 
 def list_source(field: str, source: Source | Task, folder: Path | None, label_column: str | None) -> list[ListedFile]:
-    """Lists a source's files, and checks that each has the columns that the spec names."""
+    """Lists a source's files, and checks that they have the columns that the spec names."""
     if source.uri is None:
         return []
     setting = f"{field}.uri"
@@ -91,7 +99,11 @@ def list_source(field: str, source: Source | Task, folder: Path | None, label_co
         with blaming(setting):
             return as_listed(list_files(source.uri, folder))
     needed = _needed_columns(field, source, label_column)
-    return as_listed(checked_files(source.uri, folder, needed, skip_damaged=source.skip_damaged, setting=setting))
+    in_each = {source.text_column: f"{field}.textColumn"} if isinstance(source, NamedSource) else needed
+    entries = checked_files(source.uri, folder, in_each, skip_damaged=source.skip_damaged, setting=setting)
+    in_some = {column: asker for column, asker in needed.items() if column not in in_each}
+    require_in_some_file(entries, in_some, skip_damaged=source.skip_damaged)
+    return as_listed(entries)
 
 
 def _harness_version(askers: list[str]) -> str | None:
@@ -131,10 +143,13 @@ def _needed_columns(field: str, source: Source | Task, label_column: str | None)
     if isinstance(source, Task) and source.type != "text":
         return dict.fromkeys(COLUMNS[source.type], f"{field}.type")
     needed: dict[str | None, str] = {source.text_column: f"{field}.textColumn"}
-    if isinstance(source, Pool):
+    if isinstance(source, PoolSource):
         needed |= {source.domain_column: f"{field}.domainColumn", label_column: "spec.clustering.labelColumn"}
         needed |= dict.fromkeys(source.quality.columns if source.quality else (), f"{field}.quality.columns")
-    return {column: asker for column, asker in needed.items() if column}
+    if isinstance(source, NamedSource):
+        needed |= dict.fromkeys(source.label_columns or (), f"{field}.labelColumns")
+        needed |= dict.fromkeys(source.quantile_columns, f"{field}.quantiles")
+    return {column: asker for column, asker in needed.items() if column is not None}
 
 
 def _pin_embedder(embedder: Embedder, folder: Path | None) -> EmbedderRef:

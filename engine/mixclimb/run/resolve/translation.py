@@ -5,6 +5,7 @@ import hashlib
 import json
 from pathlib import Path
 
+from mixclimb.api.data import Pool
 from mixclimb.api.parts import translation_of
 from mixclimb.api.resources import RoundSpec, ShardSpec
 from mixclimb.api.translation import Languages, Served, TranslationSettings
@@ -107,7 +108,9 @@ def _translation_folder(
         owners, source, only, count = [f"MixtureRound {name}"], spec.pool, None, spec.translation.shards
     # What a search exports is its own round's alone.
     if not resolved.models:
-        owners.append(f"{absolute(source.uri, folder)}, from {pair} by {settings.translator.model}")
+        corpora = source.parts.values() if isinstance(source, Pool) else [source]
+        places = ", ".join(absolute(each.uri, folder) for each in corpora)
+        owners.append(f"{places}, from {pair} by {settings.translator.model}")
     corpus = hashlib.sha256(json.dumps([(file.name, file.size) for file in resolved.pool]).encode()).hexdigest()
     if settings.output.uri:
         place, export = Store(absolute(settings.output.uri, folder), role="the output"), resolved.destination
