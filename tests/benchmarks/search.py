@@ -16,7 +16,7 @@ from mixclimb.search import Search
 from tests.benchmarks.search_claims import NOISES, Trial
 from tests.benchmarks.search_landscapes import TUNED, UNTUNED, Landscape
 from tests.benchmarks.search_methods import METHODS
-from tests.benchmarks.search_regmix import MEAN, MEAN_ALONE, OTHERS, PILE_CC, Runs, held_out_spearman, replay_regret
+from tests.benchmarks.search_real_runs import MEAN, MEAN_ALONE, OTHERS, PILE_CC, Runs, held_out_spearman, replay_regret
 from tests.benchmarks.search_replay import SCHEDULES
 
 PARTS = ("replay", "other_replays", "ranking", "landscapes", "claims", "speed")

@@ -6,8 +6,8 @@ import numpy as np
 
 from mixclimb.mixture.limits import Limits
 from mixclimb.search import Search
+from mixclimb.search.descent import descend
 from mixclimb.search.strategies import STRATEGIES
-from mixclimb.search.strategies.descent import descend
 
 HUBER = 0.02
 # Where each of a fit's three starts puts the law's floor: this many ranges below the lowest loss.

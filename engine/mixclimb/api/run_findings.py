@@ -55,6 +55,8 @@ class Seeds(Record):
 class Arm(Seeds):
     name: str
     weights: Mixture
+    passes: dict[str, float] = {}
+    """How often its runs passed over each group that they drew on. At most 1 is no repetition."""
     notes: list[str] = []
     """Warnings that it equals another arm, lies outside the search's limits, was cut to the supply, or repeats data."""
 
@@ -88,7 +90,7 @@ class Selection(Record):
 class Verdict(Record):
     arm: str
     baseline: str
-    verdict: Literal["better", "worse", "not-shown"]
+    verdict: Literal["better", "trade-off", "worse", "not-shown"]
     gain: float
     interval: tuple[float, float] | None
     seeds_needed: int | None

@@ -87,12 +87,14 @@ def _plan_arm(plan: Plan, setup: Setup, mixture: ArmMixture) -> Arm | None:
     plan.adopt(Child("TargetArm", name, setup, {"weights": weights}, state, tuple(child_plan.wanted)), child_plan)
     if outcome is None:
         return None
-    notes = list(mixture.notes)
-    for group, rows, tokens in zip(feed.stock.names, quotas(feed, weights), feed.stock.assured_tokens, strict=True):
-        supply = rows_in(tokens, feed.schedule.context)
-        if rows > supply:
-            notes.append(f"{group} is read up to {rows / supply:.2f} times.")
-    return Arm(name=name, weights=weights, loss=outcome.loss, runs=outcome.runs, protocol=outcome.protocol, notes=notes)
+    groups = zip(feed.stock.names, quotas(feed, weights), feed.stock.assured_tokens, strict=True)
+    passes = {group: rows / max(1, rows_in(tokens, feed.schedule.context)) for group, rows, tokens in groups if rows}
+    notes = [
+        *mixture.notes,
+        *(f"{group} is read up to {each:.2f} times." for group, each in passes.items() if each > 1),
+    ]
+    seeds = {"loss": outcome.loss, "runs": outcome.runs, "protocol": outcome.protocol}
+    return Arm(**seeds, name=name, weights=weights, passes=passes, notes=notes)
 
 
 def _task_gains(setup: Setup, arm: Arm, baseline: Arm) -> dict[str, float]:

@@ -20,6 +20,7 @@ def explain_verdict(verdict: Verdict) -> str:
     span = f" ({verdict.interval[0]:.4f} to {verdict.interval[1]:.4f})" if verdict.interval else ""
     claim = {
         "better": f"{arm} beat {baseline}",
+        "trade-off": f"{arm} beat {baseline}, but not within its guards",
         "worse": f"{arm} lost to {baseline}",
         "not-shown": f"{arm} was not shown to differ from {baseline}",
     }[verdict.verdict]

@@ -2,6 +2,7 @@
 
 from mixclimb.search.ask_tell import Search
 from mixclimb.search.choice import Choice
+from mixclimb.search.predictions import Estimate, Prediction
 from mixclimb.search.verdicts import Verdict, compare
 
-__all__ = ["Choice", "Search", "Verdict", "compare"]
+__all__ = ["Choice", "Estimate", "Prediction", "Search", "Verdict", "compare"]

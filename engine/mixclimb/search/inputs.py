@@ -23,6 +23,13 @@ def as_count(value: int, name: str, least: int = 0) -> int:
     return int(value)
 
 
+def as_amounts(values: ArrayLike, count: int, name: str, of: str) -> Floats:
+    amounts = as_numbers(values, name)
+    if amounts.shape != (count,) or not (np.isfinite(amounts) & (amounts >= 0)).all():
+        raise BadInputError(f"{name} must have a finite number of at least 0 for each of the {count} {of}")
+    return amounts
+
+
 def as_proportions(values: ArrayLike, name: str) -> Floats:
     """Checks a list of amounts, and scales it to add up to 1."""
     amounts = as_numbers(values, name)

@@ -45,6 +45,11 @@ class SearchState(Record):
     tasks: list[TaskScale]
     runs: list[Observation]
     failed: list[list[float]] = []
+    guards: list[float | None] | None = None
+    """How much worse than `natural` the pick may be on each task, if any task has a guard."""
+    natural: list[float] | None = None
+    passes: list[float] | None = None
+    """If the runs repeat data as a larger run would, how often one of each group alone would pass over it."""
 
 
 class Proposals(Record):

@@ -7,10 +7,10 @@ from scipy.stats import spearmanr
 
 from mixclimb.mixture.limits import Limits
 from mixclimb.search import Search
+from mixclimb.search.descent import descend
 from mixclimb.search.models import surrogate
-from mixclimb.search.strategies.descent import descend
 from tests.benchmarks.search_methods import METHODS
-from tests.benchmarks.search_regmix import PILE_CC, Runs, held_out_spearman
+from tests.benchmarks.search_real_runs import PILE_CC, Runs, held_out_spearman
 
 HELPS = np.array([[0.9, 0.04, 0.02, 0.02, 0.01, 0.01], [0.01, 0.01, 0.02, 0.02, 0.04, 0.9]])
 UNSEEN = np.random.default_rng(99).dirichlet(np.ones(6), 200)

@@ -6,15 +6,15 @@ import numpy as np
 
 from mixclimb.api.run_findings import Verdict
 from mixclimb.run.resolve.warm_start import history_as_csv
+from mixclimb.run.runtime.search import restored
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.search import Search, compare
-from mixclimb.search.objectives import task_losses
+from mixclimb.search import compare
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.search import RUNS_TABLE, Judge, Judged, Proposals, Propose, SearchState, Select, Selected, Tabulate
+from mixclimb.steps.search import RUNS_TABLE, Judge, Judged, Proposals, Propose, Select, Selected, Tabulate
 
 
 def propose(step: Propose, workspace: Workspace) -> Proposals:
-    search = _restore(step.search)
+    search = restored(step.search)
     mixtures = search.ask(step.count).clip(0, 1)
     # A blend is on a scale of the search's own, and random has no model.
     comparable = step.search.runs and step.search.objective != "blend" and step.search.strategy != "random"
@@ -22,7 +22,7 @@ def propose(step: Propose, workspace: Workspace) -> Proposals:
 
 
 def select(step: Select, workspace: Workspace) -> Selected:
-    choice = _restore(step.search).select(step.ceiling, top=step.finalists)
+    choice = restored(step.search).select(step.ceiling, top=step.finalists)
     return Selected(finalists=np.clip(choice.finalists, 0, 1).tolist(), reason=choice.reason)
 
 
@@ -33,27 +33,3 @@ def judge(step: Judge, workspace: Workspace) -> Judged:
 def tabulate(step: Tabulate, workspace: Workspace) -> NoResults:
     workspace.output(RUNS_TABLE).write_bytes(history_as_csv(step.history).encode())
     return NoResults()
-
-
-def _restore(state: SearchState) -> Search:
-    search = Search(
-        state.shares,
-        strategy=state.strategy,
-        seed=state.seed,
-        floor=state.floor,
-        ceiling=state.ceiling,
-        task_weights=[task.weight for task in state.tasks],
-        start=state.start,
-    )
-    if state.runs:
-        losses = task_losses(
-            state.objective,
-            np.array([[task.loss for task in run.tasks] for run in state.runs], dtype=float),
-            np.array([[task.accuracy for task in run.tasks] for run in state.runs], dtype=float),
-            np.array([task.chance for task in state.tasks]),
-            np.array([task.examples for task in state.tasks]),
-        )
-        search.tell([run.weights for run in state.runs], losses)
-    if state.failed:
-        search.tell(state.failed, np.full((len(state.failed), len(state.tasks)), np.nan))
-    return search

@@ -12,14 +12,15 @@ _LENGTH = 1.2
 
 
 class Misfit:
-    """Linear in three transforms of the weights, plus Matérn 5/2 on their roots. Its average over the runs is zero.
+    """Linear in transforms of the weights, plus Matérn 5/2 on their roots. Its average over the runs is zero.
 
     `rotation` turns the runs' scores into independent contrasts, whose variances are `spectrum`. In that basis a
     likelihood needs no matrix to be solved, whatever the noise, and a task's level drops out.
     """
 
-    def __init__(self, measured: Floats, typical: Floats) -> None:
-        transforms = _transforms(np.vstack([measured, typical]))
+    def __init__(self, measured: Floats, typical: Floats, passes: Floats | None) -> None:
+        self._passes = passes
+        transforms = _transforms(np.vstack([measured, typical]), passes)
         self._centres = transforms.mean(axis=1, keepdims=True)
         self._scales = np.sqrt(transforms.var(axis=1, keepdims=True).sum(axis=2, keepdims=True)) + 1e-9
         self._measured = self._features(measured)
@@ -39,12 +40,21 @@ class Misfit:
         averages = _kernel(features, self._measured).mean(axis=1)
         return np.asarray(_kernel(features, features) - averages - averages[:, None] + self._averages.mean())
 
+    def variance(self, mixtures: Floats, against: Floats | None) -> Floats:
+        """Returns each mixture's prior variance, or that of its difference from the one row of `against`."""
+        features = self._features(mixtures)
+        own = _LINEAR_VARIANCE * (features**2).sum(axis=(0, 2)) + _SMOOTH_VARIANCE
+        other = self._measured if against is None else self._features(against)
+        return np.asarray(own - 2 * _kernel(features, other).mean(axis=1) + _kernel(other, other).mean())
+
     def _features(self, mixtures: Floats) -> Floats:
-        return np.asarray((_transforms(mixtures) - self._centres) / self._scales)
+        return np.asarray((_transforms(mixtures, self._passes) - self._centres) / self._scales)
 
 
-def _transforms(mixtures: Floats) -> Floats:
-    return np.stack([np.sqrt(mixtures), mixtures, np.log(mixtures + 0.01)])
+def _transforms(mixtures: Floats, passes: Floats | None) -> Floats:
+    # Repetition can leave a model worse than no data of that cluster would, which the law cannot say.
+    harm = [] if passes is None else [np.log(np.maximum(mixtures * passes, 1)) ** 2]
+    return np.stack([np.sqrt(mixtures), mixtures, np.log(mixtures + 0.01), *harm])
 
 
 def _kernel(left: Floats, right: Floats) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtri_exp
 
 from mixclimb.arrays import Floats
-from mixclimb.search.models.law import BLEND, MISFIT, NOISE, PRIOR_CENTRE, PRIOR_WIDTH, SPREAD, TRUST, Laws, shapes
+from mixclimb.search.models.law import MISFIT, NOISE, SPREAD, TRUST, Laws, blend_columns, prior_of
 from mixclimb.search.models.misfit import Misfit
 
 # A normal prior, cut at zero, on the law's standard deviation as a part of the measured one.
@@ -19,7 +19,6 @@ _LEAST_NOISE = 1e-5
 # Chains that start by believing in much noise move freely, and so do not settle on a poor first guess.
 _FIRST_LOG_NOISE = -0.5
 _WANTED_ACCEPTANCE = 0.4
-_SHAPE_MOVES = ([0, 1], [2, 3], [4, 5], [SPREAD, TRUST])
 _VARIANCE_STEPS = np.array([0.7, 1.2])
 DRAWS_PER_CHAIN = 6
 
@@ -35,18 +34,13 @@ class Draws:
 
 
 def draw_laws(
-    measured: Floats,
-    typical: Floats,
-    scores: Floats,
-    misfit: Misfit,
-    hint: Floats,
-    *,
-    chains: int,
-    sweeps: int,
-    rng: np.random.Generator,
+    shaped: Floats, scores: Floats, misfit: Misfit, hint: Floats, *, chains: int, sweeps: int, rng: np.random.Generator
 ) -> Draws:
-    """Samples the posterior. `scores` is (runs, tasks), standardised, and each task gets `chains` chains."""
-    walk = _Chains(shapes(np.vstack([measured, typical])), scores, misfit, hint, chains, rng)
+    """Samples the posterior, with `chains` chains for each task.
+
+    `shaped` has the shapes of the runs and then of typical mixtures. `scores` is (runs, tasks), standardised.
+    """
+    walk = _Chains(shaped, scores, misfit, hint, chains, rng)
     kept = np.linspace(sweeps // 2, sweeps - 1, DRAWS_PER_CHAIN).round()
     states = []
     for sweep in range(sweeps):
@@ -67,7 +61,8 @@ class _Chains:
         self._tasks = scores.shape[1]
         self._contrasts = np.repeat(scores.T @ misfit.rotation, chains, axis=0)
         self._rows = len(self._contrasts)
-        self._settings = rng.normal(PRIOR_CENTRE, PRIOR_WIDTH / 2, (self._rows, len(PRIOR_CENTRE)))
+        self._centre, self._width = prior_of(len(shaped))
+        self._settings = rng.normal(self._centre, self._width / 2, (self._rows, len(self._centre)))
         self._settings[:, NOISE] = _FIRST_LOG_NOISE
         self._merits = rng.normal(0, 0.5, (self._rows, len(hint)))
         self._merit_steps = np.full(self._merits.shape, 0.7)
@@ -108,24 +103,27 @@ class _Chains:
         return accepted
 
     def _move_shape(self) -> None:
-        density = self._evidence(self._useful_data(self._settings)) + _log_prior(self._settings)
-        for columns in _SHAPE_MOVES:
+        density = self._evidence(self._useful_data(self._settings)) + self._log_prior(self._settings)
+        blend = blend_columns(self._settings)
+        for columns in [*(blend[at : at + 2] for at in range(0, len(blend), 2)), [SPREAD, TRUST]]:
             tried = self._settings.copy()
-            tried[:, columns] += self._rng.normal(0, 0.5 * PRIOR_WIDTH[columns] * self._jitter((self._rows, 1)))
-            self._keep_if_accepted(tried, self._evidence(self._useful_data(tried)) + _log_prior(tried), density)
+            tried[:, columns] += self._rng.normal(0, 0.5 * self._width[columns] * self._jitter((self._rows, 1)))
+            self._keep_if_accepted(tried, self._evidence(self._useful_data(tried)) + self._log_prior(tried), density)
 
     def _move_unseen(self) -> None:
         """Makes moves that only the prior judges: they scale the useful data or leave it alone, so no run sees them."""
-        clusters, blend = len(self._hint), self._settings[:, BLEND]
+        clusters, blend = len(self._hint), blend_columns(self._settings)
         self._merits += self._rng.normal(-self._merits.mean(axis=1), clusters**-0.5)[:, None]
-        certainty = PRIOR_WIDTH[BLEND] ** -2.0
-        shift = (PRIOR_CENTRE[BLEND] - blend) @ certainty / certainty.sum()
-        blend += self._rng.normal(shift, certainty.sum() ** -0.5)[:, None]
+        certainty = self._width[blend] ** -2.0
+        shift = (self._centre[blend] - self._settings.take(blend, axis=1)) @ certainty / certainty.sum()
+        self._settings[:, blend] += self._rng.normal(shift, certainty.sum() ** -0.5)[:, None]
 
         widening, settings = self._rng.normal(0, 0.2, self._rows), self._settings.copy()
         settings[:, SPREAD] += widening
         merits = self._merits * np.exp(-widening)[:, None]
-        gain = _log_prior(settings) - _log_prior(self._settings) - (merits**2 - self._merits**2).sum(axis=1) / 2
+        gain = (
+            self._log_prior(settings) - self._log_prior(self._settings) - (merits**2 - self._merits**2).sum(axis=1) / 2
+        )
         taken = self._accept(gain - clusters * widening)
         self._settings[taken], self._merits[taken] = settings[taken], merits[taken]
 
@@ -135,7 +133,7 @@ class _Chains:
         def density_of(settings: Floats) -> Floats:
             precision = self._precision_of(settings)
             without_law = (np.log(precision) - precision * self._contrasts**2).sum(axis=1) / 2
-            return np.asarray(without_law + self._gain_of_law(contrasts, precision) + _log_prior(settings))
+            return np.asarray(without_law + self._gain_of_law(contrasts, precision) + self._log_prior(settings))
 
         density = density_of(self._settings)
         for _ in range(3):
@@ -143,6 +141,9 @@ class _Chains:
             tried[:, [NOISE, MISFIT]] += self._rng.normal(0, _VARIANCE_STEPS * self._jitter((self._rows, 1)))
             self._keep_if_accepted(tried, density_of(tried), density)
         self._precision = self._precision_of(self._settings)
+
+    def _log_prior(self, settings: Floats) -> Floats:
+        return np.asarray(-(((settings - self._centre) / self._width) ** 2).sum(axis=1) / 2)
 
     def _keep_if_accepted(self, settings: Floats, density: Floats, current: Floats) -> None:
         taken = self._accept(density - current)
@@ -187,7 +188,3 @@ class _Chains:
 
 def _noise(settings: Floats) -> Floats:
     return np.asarray(np.exp(settings[:, NOISE]) + _LEAST_NOISE)
-
-
-def _log_prior(settings: Floats) -> Floats:
-    return np.asarray(-(((settings - PRIOR_CENTRE) / PRIOR_WIDTH) ** 2).sum(axis=1) / 2)

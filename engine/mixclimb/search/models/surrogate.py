@@ -1,10 +1,13 @@
 """What the runs say about the objective: for each task a law, its misfit and noise, added up by the tasks' weights."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mixclimb.arrays import Floats, Integers
 from mixclimb.search.history import SearchHistory
 from mixclimb.search.inputs import normalised
+from mixclimb.search.models.law import shapes
 from mixclimb.search.models.misfit import Misfit
 from mixclimb.search.models.sampler import draw_laws
 
@@ -16,10 +19,22 @@ _MOST_SWEEPS, _LEAST_SWEEPS = 32, 8
 _WORK = 1.5e11
 
 
-class Surrogate:
-    """A model of the objective. `typical` mixtures set the scale of its priors, and `hint` guesses the log worths."""
+@dataclass(frozen=True)
+class Assumptions:
+    """What a model takes for granted before it sees any run."""
 
-    def __init__(self, history: SearchHistory, typical: Floats, hint: Floats, rng: np.random.Generator) -> None:
+    typical: Floats
+    """Mixtures that set the scale of the priors."""
+    hint: Floats
+    """A guess at each cluster's log worth."""
+    passes: Floats | None
+    """If runs repeat data, how often a run of each cluster alone would pass over it."""
+
+
+class Surrogate:
+    """A model of the objective, and of each task's part in it."""
+
+    def __init__(self, history: SearchHistory, assumed: Assumptions, rng: np.random.Generator) -> None:
         runs = _fitted_runs(history, rng)
         mixtures, losses = normalised(history.mixtures[runs]), history.losses[runs]
         # Tasks that were measured on the same runs share the costly algebra.
@@ -29,6 +44,7 @@ class Surrogate:
         sweeps = int(np.clip(_WORK / sweep_cost, _LEAST_SWEEPS, _MOST_SWEEPS))
         self._level = 0.0
         self._groups: list[_TaskGroup] = []
+        self._task_weights, self._columns = history.task_weights, list[Integers]()
         for index, rows in enumerate(patterns):
             tasks = pattern_of.ravel() == index
             weights = history.task_weights[tasks]
@@ -37,7 +53,8 @@ class Surrogate:
                 continue
             scored = _without_blowups(losses[rows][:, tasks])
             self._level += float(scored.mean(axis=0) @ weights)
-            self._groups.append(_TaskGroup(mixtures[rows], scored, weights, typical, hint, chains, sweeps, rng))
+            self._groups.append(_TaskGroup(mixtures[rows], scored, weights, assumed, chains, sweeps, rng))
+            self._columns.append(np.flatnonzero(tasks))
         # The variance of one run's objective around the truth.
         self.noise = sum(group.noise for group in self._groups)
 
@@ -49,6 +66,17 @@ class Surrogate:
         rows = normalised(mixtures)
         return sum((group.covariance(rows) for group in self._groups), np.zeros((len(rows), len(rows))))
 
+    def by_task(self, mixtures: Floats, against: Floats | None = None) -> tuple[Floats, Floats]:
+        """Returns the mean and the variance of one run's losses, as (mixtures, tasks). NaN is a task without a model.
+
+        With `against`, they are those of the true difference from that mixture, which no run's noise is a part of.
+        """
+        rows, other = normalised(mixtures), None if against is None else normalised(against[None])
+        mean, variance = np.full((2, len(rows), len(self._task_weights)), np.nan)
+        for columns, group in zip(self._columns, self._groups, strict=True):
+            mean[:, columns], variance[:, columns] = group.by_task(rows, other)
+        return mean / self._task_weights, variance / self._task_weights**2
+
 
 class _TaskGroup:
     """These tasks' part of the objective, less its average over the runs."""
@@ -58,21 +86,22 @@ class _TaskGroup:
         mixtures: Floats,
         losses: Floats,
         weights: Floats,
-        typical: Floats,
-        hint: Floats,
+        assumed: Assumptions,
         chains: int,
         sweeps: int,
         rng: np.random.Generator,
     ) -> None:
         self._runs, self._tasks = losses.shape
-        self._misfit = misfit = Misfit(mixtures, typical)
+        self._levels, self._passes = weights * losses.mean(axis=0), assumed.passes
+        self._misfit = misfit = Misfit(mixtures, assumed.typical, assumed.passes)
         deviations = losses.std(axis=0)
         scores = (losses - losses.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
-        draws = draw_laws(mixtures, typical, scores, misfit, hint, chains=chains, sweeps=sweeps, rng=rng)
+        shaped = shapes(np.vstack([mixtures, assumed.typical]), assumed.passes)
+        draws = draw_laws(shaped, scores, misfit, assumed.hint, chains=chains, sweeps=sweeps, rng=rng)
         self._draws_per_task = len(draws.slope) // self._tasks
         units = np.repeat(weights * deviations, self._draws_per_task)
 
-        fitted = draws.laws(mixtures)
+        fitted = draws.laws(shapes(mixtures, assumed.passes))
         residuals = np.repeat(scores.T, self._draws_per_task, axis=0) - draws.slope[:, None] * fitted
         gains = draws.misfit[:, None] / (draws.noise[:, None] + draws.misfit[:, None] * misfit.spectrum)
         self._laws, self._slopes, self._averages = draws.laws, units * draws.slope, fitted.mean(axis=1)
@@ -82,20 +111,45 @@ class _TaskGroup:
         self._misfit_variance = variance_units @ draws.misfit
         self._misfit_explained = (variance_units * draws.misfit) @ gains
         self.noise = float(variance_units @ draws.noise)
+        self._task_misfit = self._task_means(units**2 * draws.misfit)
+        self._task_explained = self._task_means((units**2 * draws.misfit)[:, None] * gains)
+        self._task_noise = self._task_means(units**2 * draws.noise)
 
     def mean(self, mixtures: Floats) -> Floats:
-        by_law = self._slopes @ self._laws(mixtures) - self._slopes @ self._averages
+        by_law = self._slopes @ self._laws(shapes(mixtures, self._passes)) - self._slopes @ self._averages
         by_misfit = self._misfit.with_contrasts(mixtures) @ self._corrections.sum(axis=0)
         return np.asarray((by_law + by_misfit) / self._draws_per_task)
 
     def covariance(self, mixtures: Floats) -> Floats:
         """Returns how the draws differ, plus what each leaves open about the misfit and the level."""
         cross = self._misfit.with_contrasts(mixtures)
-        drawn = self._slopes[:, None] * (self._laws(mixtures) - self._averages[:, None]) + self._corrections @ cross.T
+        drawn = self._drawn(mixtures, cross)
         by_task = drawn.reshape(self._tasks, self._draws_per_task, -1)
         centred = (by_task - by_task.mean(axis=1, keepdims=True)).reshape(drawn.shape)
         left_open = self._misfit_variance * self._misfit.among(mixtures) - (cross * self._misfit_explained) @ cross.T
         return np.asarray(centred.T @ centred / self._draws_per_task + left_open + self.noise / self._runs)
+
+    def by_task(self, mixtures: Floats, against: Floats | None) -> tuple[Floats, Floats]:
+        cross = self._misfit.with_contrasts(mixtures)
+        drawn = self._drawn(mixtures, cross)
+        if against is not None:
+            other = self._misfit.with_contrasts(against)
+            drawn, cross = drawn - self._drawn(against, other), cross - other
+        by_task = drawn.reshape(self._tasks, self._draws_per_task, -1)
+        prior = np.outer(self._misfit.variance(mixtures, against), self._task_misfit)
+        mean = by_task.mean(axis=1).T
+        variance = by_task.var(axis=1, ddof=1).T + np.maximum(prior - cross**2 @ self._task_explained.T, 0)
+        if against is not None:
+            return mean, variance
+        return mean + self._levels, variance + self._task_noise * (1 + 1 / self._runs)
+
+    def _drawn(self, mixtures: Floats, cross: Floats) -> Floats:
+        """Returns what each draw expects, as (draws, mixtures)."""
+        by_law = self._laws(shapes(mixtures, self._passes)) - self._averages[:, None]
+        return np.asarray(self._slopes[:, None] * by_law + self._corrections @ cross.T)
+
+    def _task_means(self, by_draw: Floats) -> Floats:
+        return np.asarray(by_draw.reshape(self._tasks, self._draws_per_task, *by_draw.shape[1:]).mean(axis=1))
 
 
 def _fitted_runs(history: SearchHistory, rng: np.random.Generator) -> Integers:

@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from mixclimb.arrays import Floats
+from mixclimb.search.guards import Guards
 from mixclimb.search.history import SearchHistory
 from mixclimb.search.space import Space
 
@@ -34,6 +35,9 @@ class Strategy(ABC):
     history: SearchHistory
     seed: int
     start: Floats
+    passes: Floats | None = None
+    guards: Guards | None = None
+    """Only `bayes` looks at them. The search holds every strategy's pick to them."""
 
     @abstractmethod
     def propose(self, count: int, told: Floats, pending: Floats) -> Floats:

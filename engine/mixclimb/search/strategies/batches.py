@@ -42,3 +42,12 @@ def informative_batch(
         batch.append(int(value.argmax()))
         count_as_run(batch[-1])
     return batch
+
+
+def gain_of_batch(mean: Floats, covariance: Floats, noise: float, batch: list[int], rng: np.random.Generator) -> float:
+    """Returns how far the lowest expected loss of the points will fall, on average, once the batch has been run."""
+    variances, directions = np.linalg.eigh(covariance[np.ix_(batch, batch)] + noise * np.eye(len(batch)))
+    luck = rng.standard_normal((len(batch), _SCENARIOS))
+    shifts = covariance[:, batch] @ (directions / np.sqrt(np.maximum(variances, 1e-300))) @ luck
+    later = mean[:, None] + shifts
+    return float((later[mean.argmin()] - later.min(axis=0)).mean())

@@ -5,16 +5,16 @@ from functools import cached_property
 import numpy as np
 
 from mixclimb.arrays import Floats
+from mixclimb.search.descent import descend
 from mixclimb.search.inputs import normalised
-from mixclimb.search.models.law import Laws
+from mixclimb.search.models.law import Laws, shapes
 from mixclimb.search.models.misfit import Misfit
-from mixclimb.search.models.surrogate import Surrogate
+from mixclimb.search.models.surrogate import Assumptions, Surrogate
+from mixclimb.search.predictions import FEWEST_RUNS
 from mixclimb.search.space import Space, dirichlet
 from mixclimb.search.strategies.base import Pick, Strategy, Stream
-from mixclimb.search.strategies.batches import informative_batch
-from mixclimb.search.strategies.descent import descend
+from mixclimb.search.strategies.batches import gain_of_batch, informative_batch
 
-_FEWEST_RUNS = 3
 _DRAWS = 256
 _SHORTLIST = 400
 _MEASURED_CONTENDERS = 16
@@ -26,6 +26,8 @@ _MOST_NOISE = 0.75
 # In standard deviations between runs.
 _NEAR_TIE = 0.05
 _WAY_POINTS = 21
+# Deviations of the objective for each deviation of a guarded task past its guard.
+_GUARD_PENALTY = 3
 
 
 class Bayes(Strategy):
@@ -37,13 +39,14 @@ class Bayes(Strategy):
             return starts
         used, count = np.vstack([told, pending, starts]), count - len(starts)
         pool = self.space.pool(self._prior, _DRAWS, count, used, rng)
-        if len(self.history) < _FEWEST_RUNS:
+        if len(self.history) < FEWEST_RUNS:
             return np.vstack([starts, self._first_batch(pool, used[-_SHORTLIST:], count, rng)])
-        if self.space.candidates is None:
-            pool = self.space.unused(np.vstack([self._around_optimum(rng), pool]), used)
-        # A run without a score is still running, or failed. Either way, its near twin is not wanted.
-        unscored = self.space.unused(used, self.history.mixtures)[-_SHORTLIST:]
-        return np.vstack([starts, self._guided_batch(pool, unscored, count, rng)])
+        return np.vstack([starts, self._guided_batch(pool, used, count, rng)[0]])
+
+    def expected_gain(self, count: int, told: Floats) -> float:
+        """Returns how much better the pick is expected to be after one more batch."""
+        rng = self.rng(Stream.PROPOSE, len(told))
+        return self._guided_batch(self.space.pool(self._prior, _DRAWS, count, told, rng), told, count, rng)[1]
 
     def predict(self, mixtures: Floats) -> Floats:
         return self._model.mean(mixtures)
@@ -76,7 +79,7 @@ class Bayes(Strategy):
     @cached_property
     def _doubt(self) -> str | None:
         """Why the model is not to be trusted with the pick, if it is not."""
-        if len(self.history.leaderboard[0]) < _FEWEST_RUNS:
+        if len(self.history.leaderboard[0]) < FEWEST_RUNS:
             return "there are too few runs to fit a model"
         if self._model.noise >= _MOST_NOISE * self.history.objective.var():
             return "the runs differ by little more than noise"
@@ -84,7 +87,11 @@ class Bayes(Strategy):
 
     @cached_property
     def _model(self) -> Surrogate:
-        return Surrogate(self.history, self._typical, self._hint, self.rng(Stream.FIT))
+        return Surrogate(self.history, self.assumed, self.rng(Stream.FIT))
+
+    @property
+    def assumed(self) -> Assumptions:
+        return Assumptions(self._typical, self._hint, self.passes)
 
     @cached_property
     def _typical(self) -> Floats:
@@ -107,25 +114,41 @@ class Bayes(Strategy):
         """Chooses runs while too few are measured. Laws drawn from the prior stand in for the model."""
         pool = pool[: max(_SHORTLIST, count)]
         points = normalised(np.vstack([pool, used]))
-        losses = Laws.from_prior(_DRAWS, self._hint, rng)(np.vstack([points, self._typical]))
+        shaped = shapes(np.vstack([points, self._typical]), self.passes)
+        losses = Laws.from_prior(_DRAWS, len(shaped), self._hint, rng)(shaped)
         losses = (losses - losses.mean(axis=1, keepdims=True)) / (losses.std(axis=1, keepdims=True) + 1e-12)
         centred = (losses - losses.mean(axis=0))[:, : len(points)]
         unknown_level = 1.0
         covariance = centred.T @ centred / _DRAWS + unknown_level
-        covariance += _FIRST_MISFIT * Misfit(self._typical, points).among(points)
+        covariance += _FIRST_MISFIT * Misfit(self._typical, points, self.passes).among(points)
         mean = losses.mean(axis=0)[: len(points)]
         return pool[informative_batch(mean, covariance, _FIRST_NOISE, len(pool), len(used), count, rng)]
 
-    def _guided_batch(self, pool: Floats, pending: Floats, count: int, rng: np.random.Generator) -> Floats:
-        pool = pool[np.argsort(self.predict(pool), kind="stable")[: max(_SHORTLIST, count)]]
+    def _guided_batch(self, pool: Floats, used: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, float]:
+        """Chooses runs by the model, and returns them with what they are expected to gain."""
+        if self.space.candidates is None:
+            pool = self.space.unused(np.vstack([self._around_optimum(rng), pool]), used)
+        # A run without a score is still running, or failed. Either way, its near twin is not wanted.
+        pending = self.space.unused(used, self.history.mixtures)[-_SHORTLIST:]
+        pool = pool[np.argsort(self._penalised(pool), kind="stable")[: max(_SHORTLIST, count)]]
         measured = self.ranked()
         points = np.vstack([pool, pending, measured[self.space.holds(measured)][:_MEASURED_CONTENDERS]])
-        mean, covariance = self.predict(points), self._model.covariance(points)
-        return pool[informative_batch(mean, covariance, self._model.noise, len(pool), len(pending), count, rng)]
+        mean, covariance, noise = self._penalised(points), self._model.covariance(points), self._model.noise
+        batch = informative_batch(mean, covariance, noise, len(pool), len(pending), count, rng)
+        return pool[batch], gain_of_batch(mean, covariance, noise, batch, rng)
+
+    def _penalised(self, mixtures: Floats) -> Floats:
+        """Returns the expected losses, raised for mixtures that break a guard so that runs gather at its edge."""
+        if self.guards is None:
+            return self.predict(mixtures)
+        excess = np.maximum(self.guards.excess(mixtures), 0).sum(axis=1)
+        return np.asarray(self.predict(mixtures) + _GUARD_PENALTY * self.history.objective.std() * excess)
 
     def _around_optimum(self, rng: np.random.Generator) -> Floats:
         """Returns the optimum, mixtures with all its weights shaken, and mixtures on the way from it to sparse ones."""
         best = self._optimum(self.space)
+        if self.guards:
+            best = self.guards.best(self.predict, self.space, np.vstack([best, self.history.mixtures]))
         clusters, size = len(best), _DRAWS // 2
         strength = np.exp(rng.uniform(np.log(0.3), np.log(2), (size, 1)))
         shaken = normalised((best + 0.02 / clusters) * np.exp(strength * rng.standard_normal((size, clusters))))

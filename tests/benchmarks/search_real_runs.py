@@ -1,10 +1,11 @@
-"""RegMix's published runs, as pools to search in and as held-out runs to rank."""
+"""RegMix's and Olmix's published runs, as pools to search in and as held-out runs to rank and predict."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import spearmanr
 
+from mixclimb.search import Search
 from mixclimb.search.inputs import normalised
 from mixclimb.search.tables import read_runs
 from tests.benchmarks.search_replay import play, with_noise
@@ -12,6 +13,7 @@ from tests.benchmarks.search_replay import play, with_noise
 PILE_CC, MEAN, OTHERS = "Pile-CC", "mean of 13", "11 others"
 # The mean again, but the search is told only that one number for each run.
 MEAN_ALONE = "mean, told alone"
+OLMIX_FAMILIES = ("mmlu", "mt_mbpp", "minerva_math", "basic_skills")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,15 @@ class Runs:
         ]
         mixtures = normalised(np.vstack([table.weights for table in tables]))
         return cls(mixtures, np.vstack([table.values for table in tables]), tables[0].metrics)
+
+    @classmethod
+    def of_olmix(cls, folder):
+        """A family of tasks counts once, or 57 of the 110 would be MMLU."""
+        table = read_runs([folder / f"full_recomputation_{kind}.csv" for kind in ("ratios", "metrics")])
+        families = np.array([next(filter(task.startswith, OLMIX_FAMILIES), task) for task in table.metrics])
+        tasks = sorted(set(families.tolist()))
+        losses = np.column_stack([table.values[:, families == task].mean(axis=1) for task in tasks])
+        return cls(normalised(table.weights), losses, tasks)
 
     def part(self, rows):
         return Runs(self.mixtures[rows], self.losses[rows], self.tasks)
@@ -76,3 +87,12 @@ def held_out_spearman(method, train, tests, objective, count, seed):
         spearmanr(predicted, test.scores(objective).mean(axis=1)).statistic if np.ptp(predicted) else 0.0
         for predicted, test in zip(predictions, tests, strict=True)
     ]
+
+
+def coverage(train, test, count, seed):
+    """Fits `count` random training runs. Returns how many test runs the intervals hold: by task, and of the mean."""
+    rows = np.random.default_rng([seed, 5]).permutation(len(train.mixtures))[:count]
+    search = Search(train.shares, seed=seed)
+    search.tell(train.mixtures[rows], train.losses[rows])
+    pairs = zip(search.predict_tasks(test.mixtures), (test.losses, test.losses.mean(axis=1)), strict=True)
+    return [float(((estimate.low <= losses) & (losses <= estimate.high)).mean()) for estimate, losses in pairs]
