@@ -64,7 +64,7 @@ Reading: {skipDamaged: false, textColumn: (required)}
 RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, keep: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
-SearchState: {ceiling: (required), failed: [], floor: (required), objective: (required), runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
+SearchState: {ceiling: (required), failed: [], floor: (required), guards: null, natural: null, objective: (required), passes: null, runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
 SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
 Served: {concurrency: 64, endpoint: null, patienceSeconds: 300.0, timeoutSeconds: 600.0}
 Setup: {backend: (required), bases: (required), compute: (required), editions: {}, extra: (required), feed: (required), format: 1, limit: (required), microBatchTokens: (required), objective: (required), opensPrompts: (required), precisions: null, scratch: (required), tasks: (required)}
