@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: fb84de8ffccc64d5
+    mixclimb.dev/schema: 41fe4813d45a7a27
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -1487,6 +1487,26 @@ spec:
                   output:
                     description: Where the result goes.
                     properties:
+                      compute:
+                        description: Where the translated documents are scored, sieved and written. It takes only a profile.
+                        properties:
+                          devices:
+                            description: Accelerators for each pod.
+                            maximum: 16
+                            minimum: 1
+                            type: integer
+                          nodes:
+                            default: 1
+                            description: Pods that train together. One machine does the work of all.
+                            maximum: 512
+                            minimum: 1
+                            type: integer
+                          profile:
+                            description: One of the installation's compute profiles. It has no effect on one machine.
+                            maxLength: 24
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        type: object
                       format:
                         default: parquet
                         description: The format of the files.
@@ -1501,6 +1521,9 @@ spec:
                         pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                         type: string
                     type: object
+                    x-kubernetes-validations:
+                    - message: compute takes only a profile
+                      rule: '!(has(self.compute) && has(self.compute.devices)) && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
                   parallelism:
                     default: 16
                     description: At most this many shards at once.

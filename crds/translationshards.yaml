@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 8e16433c60d12af8
+    mixclimb.dev/schema: 82a5f4fb1115b671
   name: translationshards.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -351,6 +351,26 @@ spec:
               output:
                 description: Where the result goes.
                 properties:
+                  compute:
+                    description: Where the translated documents are scored, sieved and written. It takes only a profile.
+                    properties:
+                      devices:
+                        description: Accelerators for each pod.
+                        maximum: 16
+                        minimum: 1
+                        type: integer
+                      nodes:
+                        default: 1
+                        description: Pods that train together. One machine does the work of all.
+                        maximum: 512
+                        minimum: 1
+                        type: integer
+                      profile:
+                        description: One of the installation's compute profiles. It has no effect on one machine.
+                        maxLength: 24
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    type: object
                   format:
                     default: parquet
                     description: The format of the files.
@@ -365,6 +385,9 @@ spec:
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: compute takes only a profile
+                  rule: '!(has(self.compute) && has(self.compute.devices)) && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
               redo:
                 additionalProperties:
                   maximum: 1000000000

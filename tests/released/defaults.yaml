@@ -6,6 +6,8 @@ Artifact: {path: (unkeyed), sha256: (required)}
 Base: {arm: null, checkpoint: null, expectedLoss: null, preset: null, pretrainTokens: null, scratch: false, tolerance: 0.002}
 BaseFiles: {balancingWeight: null, checkpoint: (required), optimiser: null}
 Bounds: {ceiling: null, floor: null}
+Bracket: {bin: (required), weight: (required)}
+Brackets: {clusters: (required), lots: (required), ratios: (required)}
 Budget: {deviceHours: (required)}
 Calibration: {alpha: (required), probes: (required), ratio: (required), tokensPerByte: (required)}
 Candidates: {closed: (required), clusters: (required), examples: (required), firstShard: (required), overlapWords: (required), positions: null}
@@ -51,7 +53,7 @@ NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
 Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
 ObservedWeights: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
 Order: {devices: 0, format: 1, id: (required), settings: (required)}
-Output: {format: parquet, uri: null}
+Output: {compute: null, format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {compute: null, domainColumn: null, duplicates: null, quality: null, skipDamaged: false, sources: null, textColumn: text, uri: null}
@@ -63,6 +65,7 @@ QualitySplit: {threshold: (required), tokens: null}
 Reading: {skipDamaged: false, textColumn: (required)}
 RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, keep: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
+ScoredPart: {clusters: (required), part: (required), scores: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
 SearchState: {ceiling: (required), failed: [], floor: (required), guards: null, natural: null, objective: (required), passes: null, runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
 SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
@@ -113,6 +116,7 @@ export: {copies: null, edition: 0, focused: false, format: (required), generalSh
 fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
 gather: {edition: 0, pilots: (required)}
 grade: {accelerator: (unkeyed), edition: 0, labeller: (required), languages: (required), pilots: (required)}
+histogram: {edition: 0, parts: (required), thresholds: (required)}
 imitate: {edition: 0, language: (required), pilots: (required), seed: (required), withSource: (required)}
 initialise: {context: (required), edition: 0, like: (required), seed: (required), tokenizer: (required)}
 inspect: {config: (required), edition: 0}
@@ -122,6 +126,7 @@ label: {columns: (required), copies: null, edition: 0, indexes: (required)}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}
 match: {batches: (required), edition: 0}
 merge: {centroids: {}, clusters: 0, distance: 0.0, edition: 0, labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
+narrow: {edition: 0, histograms: (required), names: (required), splits: (required)}
 outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, longestDocument: null, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), shards: (unkeyed), then: (unkeyed), tokenizer: (required), validation: (required)}
 pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
@@ -135,8 +140,10 @@ scatter: {batch: (required), edition: 0, partitions: (required)}
 score: {edition: 0, language: (required), model: (required), part: (required), withSource: (required)}
 screen: {copies: null, edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
 select: {ceiling: (required), edition: 0, finalists: (required), search: (required)}
+settle: {brackets: (required), counts: (required), edition: 0, thresholds: (required)}
 shortlist: {clusters: (required), count: (required), edition: 0, labelled: (required), names: null, part: (required)}
 sieve: {clusters: (required), edition: 0, parts: (required), scores: (required), splits: (required)}
+sift: {brackets: (required), edition: 0, parts: (required), thresholds: (required)}
 split: {edition: 0, files: (required), harness: null, harnessChanges: null, limit: (required), looked: null, maxNewTokens: 0, reading: (required), screensAll: false, shots: null, stop: [], type: (required), use: (required)}
 tabulate: {edition: 0, history: (required)}
 tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}

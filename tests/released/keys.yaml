@@ -29,6 +29,7 @@ fit: {1: fit-f612c89ab4dc80bdea36eb008a73b478}
 gather: {1: gather-dffeea6a7c0a0a2079cf0ad9f10e9d60}
 grade: {1: grade-0275d190af21c00ba6504b0c3431bf5d}
 grade with comet: {1: grade-266fbcfe1a3c786f3b55cf7444f7b003}
+histogram: {1: histogram-8d0d51b4abf5462304dd301c0daaf716}
 imitate: {1: imitate-cefab586f5a24a7902ee9b9344d02088}
 initialise: {1: initialise-0073fdf665daccbf398839fe05c3dfd8}
 initialise like a checkpoint: {1: initialise-9d64e5e860b5d17a883fea3fc3f13b7e}
@@ -40,6 +41,7 @@ mark: {1: mark-db6c1d7d09dfa35eb2d75d3457d27a87}
 match: {1: match-d98c59d76a2888b807f5b9e40c408e9a}
 merge: {1: merge-9609fbbd839ed40987bb271e514652eb}
 merge by distance: {1: merge-4477753d1bd1440d4eebd59951e2f161}
+narrow: {1: narrow-edf79d677102193a4af9c7225294f4ca}
 outsource: {1: outsource-a15ccc677f149c94493db95574357f3d}
 outsource to a command: {1: outsource-8b7fbebc260e382b1c71d4fd06fa0ded}
 pretrain: {1: pretrain-f56cdb47a67812ef2e5f255580d83ae6}
@@ -57,8 +59,10 @@ scatter: {1: scatter-7c6b4d461a892abcfa505b9464c3f2cb}
 score: {1: score-2a58a0da3d2cde406cddd505e5157c01}
 screen: {1: screen-6d77b09184f0e49a2f00d55bcb9fa7d8, 2: screen-64f63096c7da58ff74df6e45d9c1b538}
 select: {1: select-c7ee991213dfb05bdc13e09eb543056d}
+settle: {1: settle-63a1e700cd62ebe3fb55634fcfdf0005}
 shortlist: {1: shortlist-4a935cdc26f2bce4ed3a3e1a99ee48bb}
 sieve: {1: sieve-bcc9dae2ecd970ebc076b3211fb41af4}
+sift: {1: sift-0e2ae1d100672d1d2f150d396ea84190}
 split: {1: split-891fd0ee6038a8f285436365fe810d57, 2: split-425ad1eae3c7edae21535b865edf6e2f}
 split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94, 2: split-b49788de024fefb3d528c2a449b64f28}
 split of a suite's task: {2: split-a81b6e7850a4f165a0907ee7d8d99b01}

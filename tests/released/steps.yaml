@@ -134,6 +134,11 @@ steps:
   score: {part: *part, model: *file, language: de, withSource: true}
   sieve: {parts: [*part], clusters: [{files: [*file], names: [c00, c01], groupOfLabel: *other}], scores: [*file],
           splits: [{threshold: 0.5}, {threshold: 0.75, tokens: 1K}]}
+  histogram: {parts: [&scoredPart {part: *part, clusters: {files: [*file]}, scores: *other}], thresholds: [0.5]}
+  narrow: {histograms: [*file], names: [*other], splits: [{threshold: 0.5, tokens: 1K}]}
+  sift: {parts: [*scoredPart], thresholds: [0.5],
+         brackets: &brackets {clusters: [c00], lots: [{bin: 3, weight: 7}], ratios: [[{bin: 1, weight: 1}]]}}
+  settle: {counts: [*file], thresholds: [0.5], brackets: *brackets}
   assemble:
     contents: {part: *part, scores: *file, sinks: [{folder: kept, threshold: 0.5, lastLot: null}], format: jsonl,
                of: {index: 1, count: 2}}

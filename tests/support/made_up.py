@@ -32,6 +32,7 @@ from mixclimb.steps.refs import (
     shard_file,
 )
 from mixclimb.steps.resolve import ModelInputs, Resolved, TranslationInputs
+from mixclimb.steps.sieve import COUNTS, HISTOGRAMS, NAMES
 from mixclimb.store.records import Manifest, StoredFile
 
 FILE_BYTES, FILE_DOCUMENTS = 4_000_000, 1000
@@ -220,7 +221,15 @@ def _answer(step, draw):
         case "score":
             return {}, [SCORES]
         case "sieve":
-            return _sieved(step), []
+            return _sieved([split.threshold for split in step.splits], len(step.parts)), []
+        case "histogram":
+            return {}, [HISTOGRAMS, NAMES]
+        case "narrow":
+            return {"clusters": [], "lots": [None] * max(1, len(step.splits)), "ratios": []}, []
+        case "sift":
+            return {}, [COUNTS]
+        case "settle":
+            return _sieved(step.thresholds, len(step.counts)), []
         case "deliver" | "assemble":
             return {}, []
     raise NotImplementedError(f"no results are made up for a step of the kind {step.kind}")
@@ -274,11 +283,11 @@ def _exported(kind):
     return ["weights.json", *documents]
 
 
-def _sieved(step):
-    count = FILE_DOCUMENTS * len(step.parts)
+def _sieved(thresholds, parts):
+    count = FILE_DOCUMENTS * parts
     documents = {"read": count, "kept": count, "filtered": 0, "quarantined": 0}
     splits = [
         {"threshold": threshold, "documents": documents, "tokens": count, "clusters": [], "moved": 0}
-        for threshold in [split.threshold for split in step.splits] or [None]
+        for threshold in thresholds or [None]
     ]
     return {"splits": splits, "last_lots": [None] * len(splits), "buckets": []}

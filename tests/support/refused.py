@@ -262,6 +262,7 @@ _SHARDS = [
         "whose server has the devices",
         rule("spec", "compute.devices does not go with the openai backend"),
     ),
+    (T5, *_alike({"output": {"compute": {"devices": 1}}}, "spec.output", "compute takes only a profile")),
     (T5, *_alike({"chunking": {"short": {"upToTokens": 4096}}}, "spec.chunking", "upToTokens must rise")),
     (
         T5,

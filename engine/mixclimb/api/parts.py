@@ -6,7 +6,7 @@ from mixclimb.api.evaluation import Evaluation, Task
 from mixclimb.api.fields import Section
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Compute, Model
-from mixclimb.api.translation import Labels, TranslationSettings
+from mixclimb.api.translation import Labels, Output, TranslationSettings
 
 
 def named_sources(spec: Section) -> dict[str, Source | Task]:
@@ -52,13 +52,15 @@ def translation_of(spec: StandaloneSpec) -> tuple[str, TranslationSettings] | No
 
 def computes_of(spec: StandaloneSpec) -> dict[str, Compute]:
     """Returns the compute settings of every section of a spec, by their fields."""
-    sections: dict[str, Model | Clustering | TranslationSettings | Labels | None] = dict(models_of(spec))
+    sections: dict[str, Model | Clustering | TranslationSettings | Labels | Output | None] = dict(models_of(spec))
     sections["spec.clustering"] = getattr(spec, "clustering", None)
     if found := translation_of(spec):
         field, translation = found
         labels = translation.filter.labels if translation.filter else None
-        sections |= {field: translation, f"{field}.filter.labels": labels}
-    computes = {f"{field}.compute": section.compute for field, section in sections.items() if section}
+        sections |= {field: translation, f"{field}.filter.labels": labels, f"{field}.output": translation.output}
+    computes = {
+        f"{field}.compute": section.compute for field, section in sections.items() if section and section.compute
+    }
     if isinstance(spec, RoundSpec) and spec.pool.compute:
         computes["spec.pool.compute"] = spec.pool.compute
     return computes

@@ -47,6 +47,7 @@ def _serves(model: str, part: str) -> tuple[str, str]:
 
 _DEVICES, _NODES = _value("compute.devices", 1), _value("compute.nodes", 1)
 _ONE_DEVICE = (f"{_DEVICES} == 1 && {_NODES} == 1", "compute takes one device and one node")
+_ONLY_A_PROFILE = (f"!{_has('compute.devices')} && {_NODES} == 1", "compute takes only a profile")
 _USUAL = Clustering()
 _USUAL_EMBEDDER = " && ".join(
     [f"!{_has('embedder.options')}"]
@@ -191,7 +192,7 @@ RULES: dict[str, Rules] = {
     "Translation": _TRANSLATION,
     "Pool": [
         (f"{_has('uri')} != {_has('sources')}", "give either uri or sources"),
-        (f"!{_has('compute.devices')} && {_NODES} == 1", "compute takes only a profile"),
+        _ONLY_A_PROFILE,
         (
             _if(_has("sources"), "self.sources.all(a, self.sources.exists_one(b, a.name == b.name))"),
             "two sources have one name",
@@ -328,5 +329,6 @@ RULES: dict[str, Rules] = {
     "Filter": [
         ("self.splits.all(a, self.splits.exists_one(b, a.threshold == b.threshold))", "two splits have one threshold")
     ],
+    "Output": [_ONLY_A_PROFILE],
     "ShardOf": [("self.index < self.count", "index must be less than count")],
 }

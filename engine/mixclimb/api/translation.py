@@ -180,6 +180,14 @@ class Output(Section):
     """Where the translated documents are written. Without it, they stay in the store."""
     format: OutputFormat = "parquet"
     """The format of the files."""
+    compute: Annotated[Compute | None, OMITTED_IF_UNSET] = None
+    """Where the translated documents are scored, sieved and written. It takes only a profile."""
+
+    @model_validator(mode="after")
+    def _no_devices(self) -> Self:
+        if self.compute and self.compute != self.compute.without_devices:
+            raise ValueError("compute takes only a profile")
+        return self
 
 
 class ShardOf(Section):

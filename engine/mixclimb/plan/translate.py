@@ -16,6 +16,7 @@ from mixclimb.errors import BadInputError
 from mixclimb.plan.plan import Child, ChildState, Plan, every
 from mixclimb.plan.read import ScannedCorpus, plan_scans
 from mixclimb.plan.setup import ShardSetup
+from mixclimb.plan.sieve import plan_sieve
 from mixclimb.steps import filter as filtering
 from mixclimb.steps import translate
 from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
@@ -24,6 +25,7 @@ from mixclimb.steps.keys import key_of
 from mixclimb.steps.read import Scan
 from mixclimb.steps.refs import Artifact, ListedFile
 from mixclimb.steps.resolve import Resolved, TranslationInputs
+from mixclimb.steps.sieve import ScoredPart, Sieved
 from mixclimb.store import paths
 from mixclimb.translate.calibration import Calibration
 
@@ -156,45 +158,48 @@ class TranslationPlanner:
             )
         whole = self.clusters or translate.Clusters(files=self.source.columns)
         clusters = [whole.model_copy(update={"files": whole.files[self.share(of)[1]]}) for of in finished]
-        scores, fit = None, None
+        scores, fit = list[Artifact](), None
         splits = self.settings.filter.splits if self.settings.filter else []
         if self.settings.filter:
             if (scored := self._plan_scores(self.settings.filter, parts, clusters)) is None:
                 return None
             scores, fit = scored
-        sieve = self.plan.need(filtering.Sieve(parts=parts, clusters=clusters, scores=scores, splits=splits), "filter")
-        if sieve is None:
+        scored_parts = [
+            ScoredPart(part=part, clusters=of, scores=score) for part, of, score in zip_longest(parts, clusters, scores)
+        ]
+        documents = [done.results.documents for _, done in finished.values()]
+        if (sieved := plan_sieve(self.plan, scored_parts, documents, splits, self.settings.output.compute)) is None:
             return None
         sinks = [
             Sink(folder=_folder(split.threshold), threshold=split.threshold, last_lot=lot)
-            for split, lot in zip(sieve.results.splits, sieve.results.last_lots, strict=True)
+            for split, lot in zip(sieved.splits, sieved.last_lots, strict=True)
         ]
         contents = (
             Contents(part=part.with_partitions(), scores=score, sinks=sinks, format=self.settings.output.format, of=of)
-            for of, part, score in zip_longest(finished, parts, scores or [])
+            for of, part, score in zip_longest(finished, parts, scores)
         )
-        return self._outcome(finished, sieve.results, fit) if every(map(self._plan_files, contents)) else None
+        return self._outcome(finished, sieved, fit) if every(map(self._plan_files, contents)) else None
 
     def _plan_scores(
         self, wanted: Filter, parts: list[translate.TranslatedShare], clusters: list[translate.Clusters]
     ) -> tuple[list[Artifact], QualityFit] | None:
-        plan, languages = self.plan, self.settings.languages
+        plan, languages, compute = self.plan, self.settings.languages, self.settings.output.compute
         count, labelled = math.ceil(wanted.pilot / len(parts)), self.inputs.labels
         shortlists = []
         for part, of in zip(parts, clusters, strict=True):
             names = part.share.names if wanted.labels.method == "file" else None
             shortlists.append(filtering.Shortlist(part=part, clusters=of, count=count, labelled=labelled, names=names))
-        if (drawn := every(plan.need(step, "filter") for step in shortlists)) is None:
+        if (drawn := every(plan.need(step, "filter", compute) for step in shortlists)) is None:
             return None
         if (pilots := self._plan_labels(wanted, [done.file(filtering.PILOT) for done in drawn])) is None:
             return None
         with_source = wanted.features == "both"
         step = filtering.Imitate(pilots=pilots, language=languages.target, with_source=with_source, seed=self.seed)
-        if (fitted := plan.need(step, "filter")) is None:
+        if (fitted := plan.need(step, "filter", compute)) is None:
             return None
         model = fitted.file(filtering.QUALITY_MODEL)
         score = partial(filtering.Score, model=model, language=languages.target, with_source=with_source)
-        scored = every(plan.need(score(part=part), "filter") for part in parts)
+        scored = every(plan.need(score(part=part), "filter", compute) for part in parts)
         return ([done.file(filtering.SCORES) for done in scored], fitted.results) if scored else None
 
     def _plan_labels(self, wanted: Filter, pilots: list[Artifact]) -> list[Artifact] | None:
@@ -227,9 +232,9 @@ class TranslationPlanner:
         clears = contents.of.index == 0 or not isinstance(self.settings, Translation)
         own = folder.model_copy(update={"holds": {}, "stale": folder.stale if clears else []})
         step = Assemble(contents=contents, digest=digest, outlet=own, looked=self.resolve_id)
-        return True if self.plan.need(step, "filter") else None
+        return True if self.plan.need(step, "filter", self.settings.output.compute) else None
 
-    def _outcome(self, finished: Finished, sieved: filtering.Sieved, fit: QualityFit | None) -> TranslationOutcome:
+    def _outcome(self, finished: Finished, sieved: Sieved, fit: QualityFit | None) -> TranslationOutcome:
         done = [each for _, each in finished.values()]
         splits = [
             split.model_copy(update={"output": f"{self.inputs.outlet.uri}/{_folder(split.threshold)}".rstrip("/")})

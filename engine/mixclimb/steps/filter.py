@@ -1,11 +1,11 @@
-"""The steps that label, score and filter a translation."""
+"""The steps that label and score a translation."""
 
 from typing import Annotated, Self
 
 from mixclimb.api.fields import Record
 from mixclimb.api.options import Options
-from mixclimb.api.translation import Labels, Languages, QualitySplit, Served
-from mixclimb.api.translation_findings import BucketAccount, QualityFit, SplitAccount
+from mixclimb.api.translation import Labels, Languages, Served
+from mixclimb.api.translation_findings import QualityFit
 from mixclimb.environment import JUDGE_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
@@ -78,18 +78,3 @@ class Score(Step[NoResults]):
     model: Artifact
     language: str
     with_source: bool
-
-
-class Sieved(Record):
-    splits: list[SplitAccount]
-    last_lots: list[int | None]
-    buckets: list[BucketAccount]
-
-
-class Sieve(Step[Sieved]):
-    """Settles which documents each split keeps, and counts them."""
-
-    parts: list[TranslatedShare]
-    clusters: list[Clusters]
-    scores: list[Artifact] | None
-    splits: list[QualitySplit]

@@ -142,6 +142,14 @@ EDITS = {
 }
 
 
+def test_a_large_sieve_is_spread_over_steps_and_another_budget_keeps_its_first_pass(finished, monkeypatch):
+    monkeypatch.setattr("mixclimb.plan.sieve.BATCH_DOCUMENTS", 1)
+    assert finished.run(ROUND).outcome
+    assert list(finished.ran.items())[:4] == [("histogram", 2), ("narrow", 1), ("sift", 2), ("settle", 1)]
+    finished.run(edited(translation={"filter": {"splits": [{"threshold": 0.5, "tokens": 10}]}}))
+    assert (finished.ran["histogram"], finished.ran["narrow"]) == (0, 1)
+
+
 @pytest.mark.parametrize(("changes", "again"), EDITS.values(), ids=EDITS)
 def test_an_edit_wants_only_the_steps_that_it_changes(finished, changes, again):
     assert finished.run(edited(**changes)).outcome

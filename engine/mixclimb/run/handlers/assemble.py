@@ -11,11 +11,13 @@ from mixclimb.export.layout import write_file
 from mixclimb.export.spool import Spool
 from mixclimb.run.resolve.translation_folder import replace_part
 from mixclimb.run.runtime.corpus import open_shard
-from mixclimb.run.runtime.share import ID, ShareDocument, translations
+from mixclimb.run.runtime.disk import check_disk
+from mixclimb.run.runtime.share import ID, ShareDocument, room_to_read, translations
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.assemble import Assemble, Contents, Sink, part_name
 from mixclimb.steps.base import NoResults
 from mixclimb.store.delivery import Replacement
+from mixclimb.translate.sieve import Scored
 from mixclimb.translate.splits import kept_by
 from mixclimb.translate.writing import NumberedRow, with_text, write_parquet_rows
 
@@ -26,6 +28,9 @@ def assemble(step: Assemble, workspace: Workspace) -> NoResults:
     contents = step.contents
     in_parquet = {bool(PARQUET_FILE.search(each.shard.name)) for each in contents.part.share.shards}
     write = _file_by_file if in_parquet <= {contents.format == "parquet"} else _converted
+    # A change of format spools a split's rows, whose text takes at least a byte for each character.
+    spooled = max(_kept_characters(contents, workspace)) if write is _converted else 0
+    check_disk(workspace, room_to_read(workspace, contents.part) + spooled, "writing the output", "one shard's text")
 
     def draft(files: Replacement) -> None:
         for sink in contents.sinks:
@@ -37,12 +42,23 @@ def assemble(step: Assemble, workspace: Workspace) -> NoResults:
     return NoResults()
 
 
+def _kept_characters(contents: Contents, workspace: Workspace) -> Iterator[int]:
+    entries, scores = _entries_and_scores(contents, workspace)
+    for sink in contents.sinks:
+        yield int(entries["target"][kept_by(entries, scores, sink.threshold, sink.last_lot)].sum(dtype="int64"))
+
+
+def _entries_and_scores(contents: Contents, workspace: Workspace) -> Scored:
+    return workspace.array(contents.part.entries), workspace.array(contents.scores) if contents.scores else None
+
+
 def _kept_rows(
     contents: Contents, sink: Sink, workspace: Workspace
 ) -> Iterator[tuple[ShareDocument, Iterator[NumberedRow]]]:
-    part, scores = contents.part, workspace.array(contents.scores) if contents.scores else None
-    kept = kept_by(workspace.array(part.entries), scores, sink.threshold, sink.last_lot).tolist()
-    chosen = (each for each, is_kept in zip(translations(workspace, part, None), kept, strict=True) if is_kept)
+    part, at, count = contents.part, contents.sinks.index(sink), len(contents.sinks)
+    kept = kept_by(*_entries_and_scores(contents, workspace), sink.threshold, sink.last_lot)
+    documents = translations(workspace, part, None, stretch=(at / count, (at + 1) / count))
+    chosen = (each for each, is_kept in zip(documents, kept, strict=True) if is_kept)
     for _, of_file in groupby(chosen, key=lambda each: each[0].number):
         first = next(of_file)
         rows = (

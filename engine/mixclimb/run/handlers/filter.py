@@ -1,9 +1,8 @@
-"""The steps that label, score and sieve a translation."""
+"""The steps that label and score a translation."""
 
 import asyncio
 import json
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,21 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from mixclimb.api.fields import MAX_CLUSTERS
-from mixclimb.api.translation_findings import ClusterAccount, QualityFit, SplitAccount
-from mixclimb.arrays import Floats, Integers
+from mixclimb.api.translation_findings import QualityFit
 from mixclimb.corpus.rows import write_json_rows
 from mixclimb.environment import JUDGE_KEY_VARIABLE
-from mixclimb.errors import BadInputError, RunError, blaming
+from mixclimb.errors import RunError, blaming
 from mixclimb.run.resolve.installations import comet_python
+from mixclimb.run.runtime.disk import check_disk
 from mixclimb.run.runtime.labels import read_labels
 from mixclimb.run.runtime.served import WeightsRecord
-from mixclimb.run.runtime.share import ShareReader, translations
+from mixclimb.run.runtime.share import ShareReader, room_to_read, translations
 from mixclimb.run.runtime.subprocesses import run_program
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps import filter as steps
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.filter import Gather, Grade, Imitate, JudgeRef, Score, Shortlist, Sieve, Sieved
+from mixclimb.steps.filter import Gather, Grade, Imitate, JudgeRef, Score, Shortlist
 from mixclimb.steps.refs import Artifact
 from mixclimb.translate import labellers, splits
 
@@ -33,11 +31,12 @@ _SCORED_AT_ONCE = 1024
 
 
 def shortlist(step: Shortlist, workspace: Workspace) -> NoResults:
+    check_disk(workspace, room_to_read(workspace, step.part), "drawing the pilot", "one shard's text")
     entries, corpus = workspace.array(step.part.entries), ShareReader(workspace, step.part.share, step.part.reading)
     labels = read_labels(step.labelled, workspace)
     if step.labelled:
         entries["quarantined"] |= np.array([found.id not in labels for found in corpus.documents()], bool)
-    _, clusters = np.unique(np.array(corpus.clusters(step.clusters), object), return_inverse=True)
+    _, clusters = np.unique(np.fromiter(corpus.clusters(step.clusters), object), return_inverse=True)
     chosen = set(splits.stratified(entries, clusters, step.count).tolist())
     rows = (
         {
@@ -93,6 +92,7 @@ def score(step: Score, workspace: Workspace) -> NoResults:
 
     from mixclimb.translate import quality
 
+    check_disk(workspace, room_to_read(workspace, step.part), "scoring", "one shard's text")
     model = Booster(model_file=workspace.fetch(step.model))
     features_of = quality.Features(step.language, step.with_source).of
     rows = translations(workspace, step.part, ())
@@ -102,50 +102,6 @@ def score(step: Score, workspace: Workspace) -> NoResults:
         scores.append(quality.predict(model, np.array(batch)))
     np.save(workspace.output(steps.SCORES), np.concatenate(scores))
     return NoResults()
-
-
-def sieve(step: Sieve, workspace: Workspace) -> Sieved:
-    entries = np.concatenate([workspace.array(part.entries) for part in step.parts])
-    scores: Floats | None = np.concatenate(list(map(workspace.array, step.scores))) if step.scores else None
-    names, clusters = _numbered_clusters(step, workspace)
-    with blaming("filter.splits"):
-        lots = [None] if scores is None else [splits.last_lot(entries, scores, split) for split in step.splits]
-    before, accounts = splits.shares_of(entries["source"], clusters, len(names)), []
-    members = np.split(np.argsort(clusters), np.cumsum(np.bincount(clusters, minlength=len(names))))
-    thresholds: list[float | None] = [split.threshold for split in step.splits]
-    for threshold, lot in zip(thresholds or [None], lots, strict=True):
-        kept = splits.kept_by(entries, scores, threshold, lot)
-        if scores is not None and len(entries) and not kept.any():
-            raise BadInputError(
-                f"filter.splits: no document scores {threshold}; the scores go from {scores.min():.3f} to "
-                f"{scores.max():.3f}, and another threshold translates nothing again"
-            )
-        after = splits.shares_of(entries["source"][kept], clusters[kept], len(names))
-        by_cluster = [
-            ClusterAccount(name=name, documents=splits.counts_of(entries[at], kept[at]), share_before=a, share_after=b)
-            for name, at, a, b in zip(names, members, before.tolist(), after.tolist(), strict=False)
-        ]
-        accounts.append(
-            SplitAccount(
-                threshold=threshold,
-                documents=splits.counts_of(entries, kept),
-                tokens=int(entries["tokens"][kept].sum(dtype=np.int64)),
-                clusters=sorted(by_cluster, key=lambda each: each.name),
-                moved=float(np.abs(after - before).sum() / 2),
-            )
-        )
-    return Sieved(splits=accounts, last_lots=lots, buckets=splits.bucket_accounts(entries))
-
-
-def _numbered_clusters(step: Sieve, workspace: Workspace) -> tuple[list[str], Integers]:
-    numbers, found = dict[str, int](), [np.empty(0, np.int32)]
-    for part, clusters in zip(step.parts, step.clusters, strict=True):
-        names = ShareReader(workspace, part.share, part.reading).clusters(clusters)
-        # A column of URLs would make a cluster of each document.
-        for name, _ in Counter(names).most_common():
-            numbers.setdefault(name if len(numbers) <= MAX_CLUSTERS or name in numbers else "(others)", len(numbers))
-        found.append(np.array([numbers.get(name, len(numbers) - 1) for name in names], np.int32))
-    return list(numbers), np.concatenate(found)
 
 
 def _with_comet(model: str, accelerator: bool, pairs: list[labellers.Pair], workspace: Workspace) -> list[float | None]:

@@ -117,7 +117,8 @@ def _translation_folder(
         refuse_overlap(place, [*places_in_use(spec, store, folder), *([export.uri] if export else [])])
         return inspect_translation_folder(place, store, owners, corpus, count, only)
     # A folder for each corpus and each way to translate it, so that no other run replaces what a user was given.
-    ways = settings.model_dump(mode="json", include={"languages", "chunking", "filter", "output", "shard", "shards"})
+    fields = {"languages", "chunking", "filter", "output", "shard", "shards"}
+    ways = settings.model_dump(mode="json", include=fields, exclude={"output": {"compute"}})
     model = settings.translator.model_dump(exclude=set(Served.model_fields))
     parts = [owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool), *weights]
     identity = json.dumps(parts, sort_keys=True)

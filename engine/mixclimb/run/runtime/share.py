@@ -14,10 +14,13 @@ from mixclimb.corpus.documents import Document
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
 from mixclimb.run.runtime.corpus import DOMAIN, documents_of, load_columns, open_shard
+from mixclimb.run.runtime.disk import room_to_borrow
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.translate import Clusters, Share, TranslatedShare
 
 ID = "id"
+
+_ROWS_AT_ONCE = 256
 
 
 class ShareDocument(NamedTuple):
@@ -68,26 +71,39 @@ class ShareReader:
                     ShareDocument(number, position, file, each) for position, each in zip(span, documents, strict=True)
                 )
 
-    def clusters(self, clusters: Clusters) -> list[str]:
-        """Returns the name of each document's cluster or, where there are no clusters, its domain."""
-        names = list[str]()
+    def clusters(self, clusters: Clusters) -> Iterator[str]:
+        """Yields the name of each document's cluster or, where there are no clusters, its domain."""
         for number, span in self.positions.items():
             if clusters.names is None or clusters.group_of_label is None:
                 column = load_columns(self.workspace, clusters.files[number])[DOMAIN]
-                names += column[span.start : span.stop].fill_null(NO_LABEL).to_pylist()
+                yield from column[span.start : span.stop].fill_null(NO_LABEL).to_pylist()
             else:
                 labels = self.workspace.array(clusters.files[number])[span.start : span.stop]
                 known = [*clusters.names, "(pruned)"]
-                names += [known[group] for group in self.workspace.array(clusters.group_of_label)[labels]]
-        return names
+                yield from (known[group] for group in self.workspace.array(clusters.group_of_label)[labels])
 
 
 def translations(
-    workspace: Workspace, part: TranslatedShare, columns: Sequence[str] | None = (ID,)
+    workspace: Workspace,
+    part: TranslatedShare,
+    columns: Sequence[str] | None = (ID,),
+    stretch: tuple[float, float] = (0, 1),
 ) -> Iterator[tuple[ShareDocument, str, float | None]]:
-    """Yields each document, with its translation and the translator's confidence in it."""
+    """Yields each document, with its translation and the translator's confidence in it.
+
+    Meanwhile, the step's progress moves from the start of `stretch` to its end.
+    """
+    corpus, (start, end) = ShareReader(workspace, part.share, part.reading), stretch
     with workspace.borrow(part.texts) as file:
-        batches = pq.ParquetFile(file).iter_batches(256, use_threads=False)
+        batches = pq.ParquetFile(file).iter_batches(_ROWS_AT_ONCE, use_threads=False)
         rows = (row for batch in batches for row in batch.to_pylist())
-        for found, row in zip(ShareReader(workspace, part.share, part.reading).documents(columns), rows, strict=True):
+        for at, (found, row) in enumerate(zip(corpus.documents(columns), rows, strict=True)):
+            if at % _ROWS_AT_ONCE == 0:
+                workspace.progress(start + (end - start) * at / len(corpus))
             yield found, row["text"], row["log_probability"]
+
+
+def room_to_read(workspace: Workspace, part: TranslatedShare) -> int:
+    """Returns the bytes of scratch disk that `translations` takes: the translations, and one source file at a time."""
+    sources = [each.shard for each in part.share.shards]
+    return room_to_borrow(workspace, [part.texts]) + room_to_borrow(workspace, sources)
