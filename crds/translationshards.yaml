@@ -432,10 +432,10 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3://, obs://, hf://datasets/, or a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
-                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                    pattern: ^hf://datasets/[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+(@[^/]|/|$)|^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 required:
                 - uri

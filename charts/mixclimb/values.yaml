@@ -14,6 +14,10 @@ translation:
   # A Secret with MIXCLIMB_TRANSLATOR_KEY, MIXCLIMB_JUDGE_KEY or both, in the namespaces whose servers need one.
   secretName: mixclimb-translation
 
+hub:
+  # A Secret with HF_TOKEN, in the namespaces that read gated or private data sets from the Hugging Face hub.
+  secretName: mixclimb-hub
+
 images:
   # Build them with `make images`, and push them to your registry. All must be of one version.
   operator: mixclimb-operator:0.1.0

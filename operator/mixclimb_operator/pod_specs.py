@@ -144,8 +144,10 @@ def _variables(work: Work, profile: Profile, precautions: Precautions, settings:
     variables: list[Body] = [{"name": name, "value": value} for name, value in plain.items() if value]
     if _on_the_hosts_network(work, profile):
         variables.append(from_field("HCCL_IF_IP", "status.hostIP"))
-    if settings.translation_secret_name:
-        for key in work.step.secrets:
-            secret = {"name": settings.translation_secret_name, "key": key, "optional": True}
-            variables.append({"name": key, "valueFrom": {"secretKeyRef": secret}})
+    secrets = dict.fromkeys(work.step.secrets, settings.translation_secret_name)
+    if work.step.reads_the_hub:
+        secrets[environment.HUB_TOKEN_VARIABLE] = settings.hub_secret_name
+    for key, name in secrets.items():
+        if name:
+            variables.append({"name": key, "valueFrom": {"secretKeyRef": {"name": name, "key": key, "optional": True}}})
     return list({each["name"]: each for each in (*variables, *settings.env, *profile.env)}.values())

@@ -52,6 +52,7 @@ class Settings(Record):
     store: Annotated[str, Field(pattern=r"^(s3|obs)://[^/]+")]
     secret_name: str
     translation_secret_name: str
+    hub_secret_name: str
     namespaces: list[str]
     """The namespaces to watch. Empty means all."""
     image_pull_policy: str

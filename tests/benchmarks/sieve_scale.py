@@ -30,9 +30,7 @@ PART_DOCUMENTS = PART_FILES * FILE_DOCUMENTS
 # A child's ru_maxrss starts from its parent's size, and VmHWM does not.
 WORKER = """
 import sys, time
-from mixclimb.run.execute import execute
-from mixclimb.steps.base import Order
-from mixclimb.store.store import Store
+from mixclimb.run.execute import Order, Store, execute
 execute(Order.model_validate_json(sys.stdin.read()), Store(sys.argv[1]), lambda share, **gauges: None)
 print(time.process_time(), int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10)
 """

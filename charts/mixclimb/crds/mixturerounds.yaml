@@ -232,7 +232,7 @@ spec:
                           description: Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
-                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                          pattern: ^hf://datasets/[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+(@[^/]|/|$)|^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                         use:
                           default: both
@@ -342,7 +342,7 @@ spec:
                           description: Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions.
                           maxLength: 1024
                           minLength: 1
-                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                          pattern: ^hf://datasets/[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+(@[^/]|/|$)|^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                         use:
                           default: both
@@ -480,10 +480,10 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3://, obs://, hf://datasets/, or a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
-                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                    pattern: ^hf://datasets/[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+(@[^/]|/|$)|^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 required:
                 - uri
@@ -637,10 +637,10 @@ spec:
                           minLength: 1
                           type: string
                         uri:
-                          description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                          description: 'Parquet, JSON Lines or text: s3://, obs://, hf://datasets/, or a file, folder or glob relative to this file.'
                           maxLength: 1024
                           minLength: 1
-                          pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                          pattern: ^hf://datasets/[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+(@[^/]|/|$)|^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                           type: string
                       required:
                       - uri
@@ -661,10 +661,10 @@ spec:
                     minLength: 1
                     type: string
                   uri:
-                    description: 'Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file.'
+                    description: 'Parquet, JSON Lines or text: s3://, obs://, hf://datasets/, or a file, folder or glob relative to this file.'
                     maxLength: 1024
                     minLength: 1
-                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                    pattern: ^hf://datasets/[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+(@[^/]|/|$)|^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
                 type: object
                 x-kubernetes-validations:

@@ -68,6 +68,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "secretName" $values.store.secretName
   "namespaces" $values.namespaces
   "translationSecretName" $values.translation.secretName
+  "hubSecretName" $values.hub.secretName
   "imagePullPolicy" $values.images.pullPolicy
   "imagePullSecrets" $values.images.pullSecrets
   "env" (include "mixclimb.env" . | fromJsonArray)

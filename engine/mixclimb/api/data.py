@@ -4,7 +4,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import MAX_CLUSTERS, OMITTED_IF_UNSET, ResourceName, Section, Text, Tokens, Uri, in_words
+from mixclimb.api.fields import (
+    MAX_CLUSTERS,
+    OMITTED_IF_UNSET,
+    DataUri,
+    ResourceName,
+    Section,
+    Text,
+    Tokens,
+    Uri,
+    in_words,
+)
 from mixclimb.api.options import ConfigOptions
 from mixclimb.api.training import Compute
 
@@ -20,8 +30,8 @@ SourceName = Annotated[
 
 
 class Source(Section):
-    uri: Uri
-    """Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file."""
+    uri: DataUri
+    """Parquet, JSON Lines or text: s3://, obs://, hf://datasets/, or a file, folder or glob relative to this file."""
     text_column: Text = "text"
     """The column that holds each document's text. A dot reaches into a nested column."""
     skip_damaged: bool = False
@@ -81,8 +91,8 @@ class NamedSource(PoolSource):
 
 
 class Pool(PoolSource):
-    uri: Uri | None = None  # type: ignore[assignment]  # `parts` gives the pool as a source only if it has one.
-    """Parquet, JSON Lines or text: s3:// or obs://, or on one machine a file, folder or glob relative to this file."""
+    uri: DataUri | None = None  # type: ignore[assignment]  # `parts` gives the pool as a source only if it has one.
+    """Parquet, JSON Lines or text: s3://, obs://, hf://datasets/, or a file, folder or glob relative to this file."""
     sources: Annotated[list[NamedSource], Field(min_length=1, max_length=MAX_SOURCES)] | None = None
     """In place of uri: corpora with names and columns of their own. A text that two hold counts in the first."""
     compute: Compute | None = None

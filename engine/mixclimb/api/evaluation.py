@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import Section, Text, Uri, in_words
+from mixclimb.api.fields import DataUri, Section, Text, Uri, in_words
 from mixclimb.api.suites import SUITES, SuiteName, SuiteTask
 
 Part = Literal["search", "verdict"]
@@ -22,7 +22,7 @@ DEFAULT_STOP = ["\n\nQuestion:"]
 class Task(Section):
     name: TaskName
     """The task's name in reports and tables."""
-    uri: Uri | None = None
+    uri: DataUri | None = None
     """Its examples, as parquet, JSON Lines or text files. With harness, a folder of more task definitions."""
     harness: Text | None = None
     """The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts."""

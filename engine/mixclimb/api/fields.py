@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFun
 from pydantic.alias_generators import to_camel
 from pydantic.functional_validators import AfterValidator, BeforeValidator, WrapValidator
 
+from mixclimb.api.hub import HUB_FORM, HUB_PATTERN, on_hub
 from mixclimb.api.schema import INT_OR_STRING, VALIDATIONS, validations
+from mixclimb.errors import BadInputError
 
 MAX_CLUSTERS = 500
 MAX_TOKENS = 10**15
@@ -77,6 +79,13 @@ def _check_uri(uri: str) -> str:
     return uri
 
 
+def check_data_uri(uri: str) -> str:
+    if "://" in uri and not re.match(_DATA_URI_PATTERN, uri):
+        forms = f"s3://bucket/path, obs://bucket/path, {HUB_FORM}"
+        raise BadInputError(f"{uri!r} is neither {forms} nor a path on this machine")
+    return uri
+
+
 def _check_weights(weights: dict[str, float]) -> dict[str, float]:
     total = sum(weights.values())
     # The slack admits weights that were rounded for display.
@@ -90,6 +99,9 @@ Tokens = Annotated[int, Field(ge=1, le=MAX_TOKENS), BeforeValidator(parse_tokens
 Text = Annotated[str, Field(min_length=1, max_length=1024)]
 _URI_PATTERN = r"^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$"
 Uri = Annotated[Text, AfterValidator(_check_uri), Field(json_schema_extra={"pattern": _URI_PATTERN})]
+_DATA_URI_PATTERN = f"{HUB_PATTERN}|{_URI_PATTERN}"
+DataUri = Annotated[Text, AfterValidator(check_data_uri), Field(json_schema_extra={"pattern": _DATA_URI_PATTERN})]
+"""The place of documents or examples, which may also be a data set on the Hugging Face hub."""
 ResourceName = Annotated[
     str,
     Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"),
@@ -111,6 +123,10 @@ Weights = Annotated[dict[str, Share], _WEIGHTS_FIELD, AfterValidator(_check_weig
 
 def in_bucket(uri: str) -> bool:
     return uri.startswith(("s3://", "obs://"))
+
+
+def is_remote(uri: str) -> bool:
+    return in_bucket(uri) or on_hub(uri)
 
 
 def cluster_names(count: int) -> list[str]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from mixclimb.api.evaluation import TaskType
-from mixclimb.api.fields import in_bucket, listed
+from mixclimb.api.fields import is_remote, listed
 from mixclimb.api.reference import json_schema
 from mixclimb.corpus import guesses
 from mixclimb.corpus.extent import measure, sample_columns
@@ -92,7 +92,7 @@ def write_starter(
         )
 
     def seen_from_the_file(uri: str) -> str:
-        return uri if in_bucket(uri) or uri.startswith(("/", "~")) else os.path.relpath(uri, path.parent)
+        return uri if is_remote(uri) or uri.startswith(("/", "~")) else os.path.relpath(uri, path.parent)
 
     with blaming("--goal"):
         tasks = [_goal(uri, at, goal_types[at] if goal_types else None, here) for at, uri in enumerate(goals)]
@@ -147,7 +147,7 @@ def _remarks(
 
 
 def _would_match(file: Path, uri: str, here: Path) -> bool:
-    if in_bucket(uri):
+    if is_remote(uri):
         return False
     file, root = file.resolve(), Path(root_of_pattern(uri, here)).resolve()
     return file.is_relative_to(root) or (file.parent == root.parent and fnmatch(file.name, root.name))

@@ -26,7 +26,7 @@ def validate(files: Annotated[list[Path], typer.Argument(help="YAML files.")]) -
 
 def checked_resources(file: Path) -> "list[Resource]":
     """Loads a file's resources, and checks the paths and columns of the local data that they name."""
-    from mixclimb.api.fields import in_bucket
+    from mixclimb.api.fields import in_bucket, is_remote
     from mixclimb.api.load import load_resources, place_of
     from mixclimb.api.parts import named_sources, places_written
     from mixclimb.corpus.listing import absolute
@@ -36,11 +36,11 @@ def checked_resources(file: Path) -> "list[Resource]":
     for resource in resources:
         label_column = getattr(getattr(resource.spec, "clustering", None), "label_column", None)
         for field, source in named_sources(resource.spec).items():
-            if not source.uri or in_bucket(source.uri):
+            if not source.uri or is_remote(source.uri):
                 continue
             # What an earlier resource of the file will write is not there yet.
             if not any(map(Path(absolute(source.uri, folder)).resolve().is_relative_to, written)):
-                from mixclimb.run.resolve.inputs import list_source  # Files that name only buckets need no engine.
+                from mixclimb.run.resolve.inputs import list_source  # Files that name only remote data need no engine.
 
                 with blaming(place_of(resource, file, resources)):
                     list_source(field, source, folder, label_column)

@@ -1,10 +1,13 @@
 """Finds the files that a `uri` means."""
 
 import glob
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from mixclimb.api.fields import in_bucket, listed
+from mixclimb.api.fields import check_data_uri, in_bucket, is_remote, listed
+from mixclimb.api.hub import HubPath, on_hub, without_revision
 from mixclimb.corpus import formats
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry
@@ -16,7 +19,7 @@ _LARGEST_IGNORED_BYTES = 10_000_000
 
 def absolute(uri: str, folder: Path | None) -> str:
     """Resolves a local path against `folder`. On a cluster there is no folder, and local paths are refused."""
-    if in_bucket(uri):
+    if is_remote(check_data_uri(uri)):
         return uri.rstrip("/")
     if folder is None:
         raise BadInputError(f"{uri} is a local path; on a cluster, use s3:// or obs://")
@@ -25,18 +28,9 @@ def absolute(uri: str, folder: Path | None) -> str:
 
 def list_files(uri: str, folder: Path | None) -> dict[str, Entry]:
     """Returns one file, or all files under a folder or glob, in order, each by its path from there."""
-    root = absolute(uri, folder)
-    matches = [root]
-    if folder is not None and not in_bucket(uri) and not Path(root).exists():
-        pattern = Path(uri).expanduser()
-        matches = glob.glob(str(glob.escape(str(folder.absolute())) / pattern), recursive=True)  # noqa: PTH207
-        root = absolute(str(_fixed_start(pattern)), folder)
-    try:
-        entries = [entry for match in matches for entry in _file_or_folder(match)]
-    except OSError as error:
-        raise BadInputError(f"{error.filename}: {error.strerror}") from error
+    root, entries = _on_the_hub(uri) if on_hub(uri) else _in_a_folder_or_bucket(uri, folder)
     if not entries:
-        raise BadInputError(f"there are no files at {uri}" + ("" if in_bucket(uri) else f", seen from {folder}"))
+        raise BadInputError(f"there are no files at {uri}" + ("" if is_remote(uri) else f", seen from {folder}"))
     named = {entry.uri.removeprefix(root).lstrip("/") or Path(entry.uri).name: entry for entry in entries}
     return dict(sorted(named.items()))
 
@@ -75,7 +69,43 @@ def root_of_pattern(uri: str, folder: Path | None) -> str:
     pattern = Path(uri).expanduser()
     start = _fixed_start(pattern)
     only_one_folder = start == pattern.parent and pattern.suffix
-    return absolute(uri if in_bucket(uri) or only_one_folder else str(start), folder)
+    return absolute(uri if is_remote(uri) or only_one_folder else str(start), folder)
+
+
+def _in_a_folder_or_bucket(uri: str, folder: Path | None) -> tuple[str, list[Entry]]:
+    """Returns the place from which the files are named, and the files."""
+    root = absolute(uri, folder)
+    matches = [root]
+    if folder is not None and not in_bucket(uri) and not Path(root).exists():
+        pattern = Path(uri).expanduser()
+        matches = glob.glob(str(glob.escape(str(folder.absolute())) / pattern), recursive=True)  # noqa: PTH207
+        root = absolute(str(_fixed_start(pattern)), folder)
+    try:
+        return root, [entry for match in matches for entry in _file_or_folder(match)]
+    except OSError as error:
+        raise BadInputError(f"{error.filename}: {error.strerror}") from error
+
+
+def _on_the_hub(uri: str) -> tuple[str, list[Entry]]:
+    """Does the same in a data set, at the commit that its revision names now. The files' URIs name that commit."""
+    from mixclimb.store.hub import pinned  # huggingface_hub is slow to import.
+
+    place = pinned(uri)
+    if (entries := _file_or_folder(place.uri)) or not glob.has_magic(place.path):
+        return place.uri, entries
+    pattern = Path(place.path)
+    root = place._replace(path="/".join(_fixed_start(pattern).parts)).uri
+    below = files_at(root).list(root)
+    return root, [entry for entry in below if _is_under(HubPath.of(entry.uri).path.split("/"), pattern.parts)]
+
+
+def _is_under(path: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Tells whether a glob matches a path, or one of the folders that lead to it."""
+    if not pattern or not path:
+        return not pattern
+    if pattern[0] == "**":
+        return _is_under(path, pattern[1:]) or _is_under(path[1:], pattern)
+    return fnmatchcase(path[0], pattern[0]) and _is_under(path[1:], pattern[1:])
 
 
 def _fixed_start(pattern: Path) -> Path:
@@ -84,7 +114,7 @@ def _fixed_start(pattern: Path) -> Path:
 
 def _is_harmless(path: PurePosixPath, entry: Entry, folders_of_data: set[PurePosixPath]) -> bool:
     # Hugging Face names the script that loads a data set after its folder.
-    is_loader = str(path) == f"{PurePosixPath(entry.uri).parent.name}.py"
+    is_loader = str(path) == f"{PurePosixPath(without_revision(entry.uri)).parent.name}.py"
     by_name = is_loader or formats.holds_no_documents(path, beside_data=path.parent in folders_of_data)
     return not entry.size or (by_name and entry.size <= _LARGEST_IGNORED_BYTES)
 

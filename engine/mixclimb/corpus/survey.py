@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from mixclimb.api.fields import listed
+from mixclimb.api.fields import is_remote, listed
 from mixclimb.corpus.columns import NO_LABEL, as_label, column_names
 from mixclimb.corpus.formats import TEXT_FILE
 from mixclimb.corpus.listing import list_data_files
@@ -18,6 +18,7 @@ from mixclimb.errors import BadInputError, blaming
 from mixclimb.scratch import scratch_folder
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
+from mixclimb.store.traffic import in_parallel
 
 _DOMAINS_SHOWN, _DOMAINS_COUNTED = 50, 10_000
 _SETTINGS_OF_LABELS = ("domainColumn", "labelColumn", "--domain-column")
@@ -35,11 +36,14 @@ def checked_files(
         entries = list_data_files(uri, folder)
     plain = {name: entry for name, entry in entries.items() if TEXT_FILE.search(name)}
     known = {column for name in plain for column in partition_of(name)}
-    for name, entry in entries.items():
-        if name in plain:
-            continue
-        with blaming(setting), files_at(entry.uri).open(entry.uri) as stream:
-            present = column_names(DataFile(stream, entry.uri, name), list(needed), skip_damaged=skip_damaged)
+    tables = [name for name in entries if name not in plain]
+
+    def columns_of(name: str) -> list[str] | None:
+        with blaming(setting), files_at(uri).open(entries[name].uri) as stream:
+            return column_names(DataFile(stream, entries[name].uri, name), list(needed), skip_damaged=skip_damaged)
+
+    found = in_parallel(columns_of, tables) if is_remote(uri) else map(columns_of, tables)
+    for entry, present in zip(map(entries.__getitem__, tables), found, strict=True):
         known.update(needed.keys() & set(present or ()))
         for column, asker in needed.items():
             if present is not None and column not in present:

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from mixclimb.api.controls import Controls, Editions, Stage
 from mixclimb.api.fields import listed
+from mixclimb.api.hub import HubPath, on_hub
 from mixclimb.api.outcome import Findings
 from mixclimb.api.report import Origins, RoundReport, StageCost
 from mixclimb.api.resources import MixtureRound
@@ -156,7 +157,10 @@ def identities(inputs: Resolved) -> dict[str, str]:
             return f"{found.name} at {found.revision}"
         digest = hashlib.sha256("".join(map(key_of, found.values() if isinstance(found, dict) else found)).encode())
         basis = "content" if isinstance(found, dict) else "listing"
-        return f"{counted(len(found), 'file')}, whose {basis} has the digest {digest.hexdigest()[:12]}"
+        uris = [file.uri for file in found if on_hub(file.uri)] if isinstance(found, list) else []
+        commits = dict.fromkeys(HubPath.of(uri)._replace(path="").uri for uri in uris)
+        on_the_hub = f", with files of {', '.join(commits)}" if commits else ""
+        return f"{counted(len(found), 'file')}, whose {basis} has the digest {digest.hexdigest()[:12]}{on_the_hub}"
 
     found = {
         "pool": inputs.pool,

@@ -67,6 +67,12 @@ class Step(Record, Generic[R]):
         return 0
 
     @property
+    def reads_the_hub(self) -> bool:
+        """Tells whether it has a `uri` on the Hugging Face hub, for which its pod is given the token."""
+        # A quote inside a string is escaped, so no text of the user's matches.
+        return '"uri":"hf://' in self.model_dump_json()
+
+    @property
     def kind(self) -> str:
         return type(self).__name__.lower()
 

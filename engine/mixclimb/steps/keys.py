@@ -4,13 +4,19 @@ import hashlib
 import json
 from functools import cache
 
-from pydantic import BaseModel, SerializationInfo, SerializerFunctionWrapHandler, WrapSerializer
+from pydantic import BaseModel, PlainSerializer, SerializationInfo, SerializerFunctionWrapHandler, WrapSerializer
+
+from mixclimb.api.hub import without_revision
 
 _KEYING = "keying"
 
 
+def is_keying(info: SerializationInfo) -> bool:
+    return bool(info.context == _KEYING)
+
+
 def _blank_in_keys(value: object, serialise: SerializerFunctionWrapHandler, info: SerializationInfo) -> object:
-    return None if info.context == _KEYING else serialise(value)
+    return None if is_keying(info) else serialise(value)
 
 
 UNKEYED = WrapSerializer(_blank_in_keys)
@@ -18,6 +24,14 @@ UNKEYED = WrapSerializer(_blank_in_keys)
 
 A key has the name of such a field, unless the field is one of the step's own and has a default.
 """
+
+
+def _without_revision_in_keys(uri: str, info: SerializationInfo) -> str:
+    return without_revision(uri) if is_keying(info) else uri
+
+
+REVISION_UNKEYED = PlainSerializer(_without_revision_in_keys)
+"""Marks a URI whose commit on the hub is in no key, so that a new commit's unchanged files are not read again."""
 
 
 def key_of(model: BaseModel, *prefix: object) -> str:

@@ -6,7 +6,7 @@ from mixclimb.api.fields import OMITTED_IF_UNSET, Record
 from mixclimb.api.options import Options
 from mixclimb.api.training import Precision
 from mixclimb.corpus.reading import Reading
-from mixclimb.steps.keys import UNKEYED
+from mixclimb.steps.keys import REVISION_UNKEYED, UNKEYED
 
 UnkeyedText = Annotated[str, UNKEYED]
 OnAccelerator = Annotated[bool, UNKEYED]
@@ -22,7 +22,7 @@ class Artifact(Record):
 class ListedFile(Record):
     """An outside file that has not been read yet, so only its listing identifies it."""
 
-    uri: str
+    uri: Annotated[str, REVISION_UNKEYED]
     name: str
     """Its path from the root of its corpus."""
     size: int

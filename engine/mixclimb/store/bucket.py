@@ -23,6 +23,7 @@ from mixclimb.environment import KEYS_FOLDER_VARIABLE
 from mixclimb.errors import BadInputError, RunError, UnavailableError
 from mixclimb.store.access_keys import keys_in
 from mixclimb.store.files import Entry
+from mixclimb.store.ranges import RangeReader
 from mixclimb.store.traffic import REQUESTS_AT_ONCE, request_ended
 
 if TYPE_CHECKING:
@@ -96,7 +97,15 @@ class BucketFiles:
             return self._client.get_object(Bucket=bucket, Key=key)["Body"].read()
 
     def open(self, uri: str) -> BinaryIO:
-        return io.BufferedReader(_RangeReader(self._client, uri), _READ_AHEAD_BYTES)
+        bucket, key = _split(uri)
+
+        def fetch(span: str) -> bytes:
+            with _explained(uri):
+                return self._client.get_object(Bucket=bucket, Key=key, Range=span)["Body"].read()
+
+        with _explained(uri):
+            size = self._client.head_object(Bucket=bucket, Key=key)["ContentLength"]
+        return io.BufferedReader(RangeReader(size, fetch), _READ_AHEAD_BYTES)
 
     def fetch(self, uri: str, destination: Path) -> None:
         with _explained(uri):
@@ -143,35 +152,6 @@ class BucketFiles:
             refused += [f"{error['Key']} ({error['Code']})" for error in answer.get("Errors", [])]
         if refused:
             raise RunError(f"{root}: the server refused to delete {listed(refused)}")
-
-
-class _RangeReader(io.RawIOBase):
-    def __init__(self, client: "S3Client", uri: str) -> None:
-        self._client, self._uri, self._position = client, uri, 0
-        self._bucket, self._key = _split(uri)
-        with _explained(uri):
-            self._size = client.head_object(Bucket=self._bucket, Key=self._key)["ContentLength"]
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        end = min(self._position + len(buffer), self._size)
-        if end <= self._position:
-            return 0
-        with _explained(self._uri):
-            span = f"bytes={self._position}-{end - 1}"
-            content = self._client.get_object(Bucket=self._bucket, Key=self._key, Range=span)["Body"].read()
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
 
 
 def _add_content_md5(request: Any, **_: Any) -> None:

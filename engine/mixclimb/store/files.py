@@ -19,8 +19,8 @@ class Entry:
     """When it was last written, moved or copied into place. Unlike `modified`, no tool can set it."""
 
 
-class Files(Protocol):
-    """The operations that both a folder and a bucket offer."""
+class ReadableFiles(Protocol):
+    """The operations that a folder, a bucket and the Hugging Face hub all offer."""
 
     def stat(self, uri: str) -> Entry | None:
         """Returns the file at exactly this URI, if there is one."""
@@ -31,13 +31,17 @@ class Files(Protocol):
         Once it has `enough` files, it may leave out the rest.
         """
 
-    def read(self, uri: str) -> bytes: ...
-
     def open(self, uri: str) -> BinaryIO:
         """Opens a file, for reading a small part of a large one."""
 
     def fetch(self, uri: str, destination: Path) -> None:
         """Makes the file readable at `destination`, which must not be written to."""
+
+
+class Files(ReadableFiles, Protocol):
+    """The operations that both a folder and a bucket offer."""
+
+    def read(self, uri: str) -> bytes: ...
 
     def write(self, uri: str, content: bytes) -> None:
         """Writes a file. Readers see all of it or none of it."""

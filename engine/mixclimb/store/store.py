@@ -10,7 +10,7 @@ from mixclimb.api.fields import Record, in_bucket
 from mixclimb.errors import BadInputError
 from mixclimb.store import paths
 from mixclimb.store.files import Entry
-from mixclimb.store.locate import files_at
+from mixclimb.store.locate import writable_files_at
 from mixclimb.store.records import FORMAT, Attempt, Charge, Claim, Manifest, Stored
 from mixclimb.store.traffic import in_parallel
 
@@ -26,7 +26,7 @@ class Store:
     def __init__(self, uri: str, role: str = "the store") -> None:
         """Opens the store, or a folder of the user's. `role` is what an error calls the place."""
         self.root = uri.rstrip("/") if in_bucket(uri) else _folder_for(uri, role)
-        self.files = files_at(uri)
+        self.files = writable_files_at(uri)
 
     def uri(self, path: str) -> str:
         return f"{self.root}/{path}"

@@ -36,7 +36,9 @@ OWNER = Custom(
 
 def settings(**changes):
     empty = dict.fromkeys(["env", "volumes", "volume_mounts", "image_pull_secrets"], ())
-    names = dict.fromkeys(["secret_name", "translation_secret_name", "image_pull_policy", "store"], "")
+    names = dict.fromkeys(
+        ["secret_name", "translation_secret_name", "hub_secret_name", "image_pull_policy", "store"], ""
+    )
     limits = {"max_failures": 3, "max_infrastructure_failures": 5, "retry_seconds": 10}
     times = {"hung_seconds": 3600, "avoid_node_seconds": 3600}
     others = {"pod_security_context": {}, "profiles": {"cpu": PROFILE}}
@@ -66,6 +68,18 @@ def job(*conditions, nodes=1, suspend=False, **annotations):
 def pod_of(step, precautions, **changes):
     work = Work(pinned_steps()[step], "search", Compute())
     return build_job(OWNER, work, 1, precautions, settings(**changes))["spec"]["template"]["spec"]
+
+
+def test_only_a_step_that_reads_the_hub_is_given_its_token_and_only_by_reference():
+    def tokens(step, secret="hub"):
+        job = build_job(OWNER, Work(step, "read", Compute()), 1, Precautions(), settings(hub_secret_name=secret))
+        return [each for each in job["spec"]["template"]["spec"]["containers"][0]["env"] if each["name"] == "HF_TOKEN"]
+
+    scan, uri = pinned_steps()["scan"], "hf://datasets/team/web@c1/a.jsonl"
+    on_the_hub = scan.changed(files=[scan.files[0].model_copy(update={"uri": uri})])
+    reference = {"secretKeyRef": {"name": "hub", "key": "HF_TOKEN", "optional": True}}
+    assert tokens(on_the_hub) == [{"name": "HF_TOKEN", "valueFrom": reference}]
+    assert tokens(on_the_hub, secret="") == tokens(scan) == tokens(scan.changed(domain_column=f'"uri":"{uri}')) == []
 
 
 def test_in_a_gang_the_node_with_the_faulty_device_is_blamed_even_if_it_ends_last():

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from mixclimb.api.fields import in_bucket
+from mixclimb.api.fields import in_bucket, is_remote
 from mixclimb.api.parts import StandaloneSpec, named_sources
 from mixclimb.corpus.listing import root_of_pattern
 from mixclimb.errors import BadInputError
@@ -19,7 +19,7 @@ def places_in_use(spec: StandaloneSpec, store: Store, folder: Path | None) -> li
 
 
 def refuse_overlap(place: Store, others: list[str]) -> None:
-    for other in (each if in_bucket(each) else str(Path(each).resolve()) for each in others):
+    for other in (each if is_remote(each) else str(Path(each).resolve()) for each in others):
         if f"{place.root}/".startswith(f"{other}/") or other.startswith(f"{place.root}/"):
             raise BadInputError(f"{place.root} and {other}, which the resource uses, lie one in the other")
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mixclimb.api.hub import on_hub
 from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
 from mixclimb.steps.assemble import Assemble, TranslationFolder, part_name
@@ -93,7 +94,7 @@ def refuse_unfinished(uris: list[str], store: Store) -> None:
     """Refuses a round's translation as a corpus while it lacks a part. A shard by itself may be meant as a sample."""
     present = defaultdict[tuple[str, int], set[str]](set)
     for uri in uris:
-        if found := _PART_FILE.search(uri):
+        if (found := _PART_FILE.search(uri)) and not on_hub(uri):
             present[uri[: found.start()], int(found[2])].add(found[1])
     for (folder, count), parts in present.items():
         place = Store(folder)

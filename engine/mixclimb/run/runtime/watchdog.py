@@ -17,7 +17,7 @@ from mixclimb.environment import DEVICE_KIND_VARIABLE, HEARTBEAT_SECONDS, MASTER
 from mixclimb.errors import EXIT_CODES, BadInputError, RunError
 from mixclimb.run.runtime.activity import Activity, Phase, descendants, sample_below
 from mixclimb.store import paths
-from mixclimb.store.locate import files_at
+from mixclimb.store.locate import writable_files_at
 
 if TYPE_CHECKING:
     from mixclimb.steps.base import Order
@@ -106,7 +106,7 @@ class _Gang:
         """Tells the others if this node is alive, or else asks about them. Without an answer, they count as alive."""
         before = self._seen
         try:
-            files = files_at(self._uri)
+            files = writable_files_at(self._uri)
             if this_one:
                 self._seen = uuid.uuid4().hex.encode()
                 files.write(self._uri, self._seen)

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
+from mixclimb.api.hub import on_hub
 from mixclimb.errors import BadInputError
 from mixclimb.steps.refs import Artifact, ListedFile, PinnedFile
 from mixclimb.store.files import sha256_of
@@ -95,7 +96,8 @@ class Workspace:
             raise BadInputError(f"{file.uri} is damaged; have its stage done again, with --redo or spec.redo")
         yield path
         path.unlink()
-        if file.sha256:
+        # A commit on the hub cannot change.
+        if file.sha256 or on_hub(file.uri):
             return
         now = files_at(file.uri).stat(file.uri)
         if now is None or (now.size, now.etag) != (file.size, file.etag):
