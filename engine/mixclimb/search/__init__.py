@@ -2,7 +2,8 @@
 
 from mixclimb.search.ask_tell import Search
 from mixclimb.search.choice import Choice
+from mixclimb.search.earlier import Shift
 from mixclimb.search.predictions import Estimate, Prediction
 from mixclimb.search.verdicts import Verdict, compare
 
-__all__ = ["Choice", "Estimate", "Prediction", "Search", "Verdict", "compare"]
+__all__ = ["Choice", "Estimate", "Prediction", "Search", "Shift", "Verdict", "compare"]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mixclimb.arrays import Floats
+from mixclimb.arrays import Floats, Integers
 from mixclimb.search.inputs import sorted_rows
 
 
@@ -16,14 +16,23 @@ class SearchHistory:
     mixtures: Floats
     losses: Floats
     task_weights: Floats
+    pools: Integers
+    """The pool that each run drew on, where 0 is today's. Losses can be compared only within a pool."""
 
     @classmethod
-    def of(cls, mixtures: Floats, losses: Floats, task_weights: Floats) -> "SearchHistory":
+    def of(
+        cls, mixtures: Floats, losses: Floats, task_weights: Floats, pools: Integers | None = None
+    ) -> "SearchHistory":
         scored = np.isfinite(losses) & (task_weights > 0)
         runs, tasks = scored.any(axis=1), scored.any(axis=0)
-        rows = sorted_rows(np.hstack([mixtures, np.where(scored, losses, np.nan)[:, tasks]])[runs])
-        clusters = mixtures.shape[1]
-        return cls(rows[:, :clusters], rows[:, clusters:], task_weights[tasks] / task_weights[tasks].sum())
+        pools = np.zeros(len(mixtures), dtype=int) if pools is None else pools
+        losses = _aligned(np.where(scored, losses, np.nan)[:, tasks], pools)
+        rows = sorted_rows(np.column_stack([mixtures, losses, pools])[runs])
+        clusters, weights = mixtures.shape[1], task_weights[tasks] / task_weights[tasks].sum()
+        return cls(rows[:, :clusters], rows[:, clusters:-1], weights, rows[:, -1].astype(int))
+
+    def part(self, rows: np.typing.NDArray[np.bool_]) -> "SearchHistory":
+        return SearchHistory(self.mixtures[rows], self.losses[rows], self.task_weights, self.pools[rows])
 
     def __len__(self) -> int:
         return len(self.mixtures)
@@ -52,3 +61,13 @@ class SearchHistory:
         objective = means @ self.task_weights
         order = np.lexsort((objective, (counts == 0).any(axis=1)))
         return mixtures[order], objective[order]
+
+
+def _aligned(losses: Floats, pools: Integers) -> Floats:
+    """Gives each pool the median of the first one, so that a shift between pools passes for no spread between runs."""
+    aligned = losses.copy()
+    for task in aligned.T:
+        first, *others = (np.isfinite(task) & (pools == pool) for pool in np.unique(pools[np.isfinite(task)]))
+        for rows in others:
+            task[rows] += np.median(task[first]) - np.median(task[rows])
+    return aligned

@@ -1,13 +1,13 @@
 """What the runs say about each task, with intervals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from mixclimb.arrays import Floats
+from mixclimb.arrays import Floats, Integers
 from mixclimb.search.history import SearchHistory
 from mixclimb.search.models.surrogate import Assumptions, Surrogate
 
@@ -46,6 +46,7 @@ class TaskModel:
 
     mixtures: Floats
     losses: Floats
+    pools: Integers
     task_weights: Floats
     assumed: Assumptions
     seed: int
@@ -84,19 +85,22 @@ class TaskModel:
 
     @cached_property
     def _held_out(self) -> tuple[Floats, Floats]:
-        """The errors on runs that were left out of a fit, and the deviations that the fit expected of them."""
+        """The errors on runs that were left out of a fit, and the deviations that the fit expected of them.
+
+        Only runs of today's pool are left out, since that is the one to predict.
+        """
         history, rng = self._history, np.random.default_rng([self.seed, _FOLDS])
         mean, variance = np.full((2, *history.losses.shape), np.nan)
-        folds = rng.permutation(len(history)) % _FOLDS
-        for fold in range(_FOLDS if len(history) >= 2 * _FOLDS else 0):
-            rest = replace(history, mixtures=history.mixtures[folds != fold], losses=history.losses[folds != fold])
-            left_out = history.mixtures[folds == fold]
+        folds, today = np.full(len(history), -1), int((history.pools == 0).sum())
+        folds[history.pools == 0] = rng.permutation(today) % _FOLDS
+        for fold in range(_FOLDS if len(history) >= 2 * _FOLDS and today >= _FOLDS else 0):
+            rest, left_out = history.part(folds != fold), history.mixtures[folds == fold]
             mean[folds == fold], variance[folds == fold] = Surrogate(rest, self.assumed, rng).by_task(left_out)
         return history.losses - mean, np.sqrt(variance) + _TINY
 
     @cached_property
     def _history(self) -> SearchHistory:
-        return SearchHistory.of(self.mixtures, self.losses, self.known.astype(float))
+        return SearchHistory.of(self.mixtures, self.losses, self.known.astype(float), self.pools)
 
     @cached_property
     def _model(self) -> Surrogate:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixclimb.arrays import Floats
+from mixclimb.search.models.versions import Versions
 
 # A law's settings are one row of numbers with normal priors. All but TRUST are logarithms.
 # The first six, and any after MISFIT, are each shape's part of the curve.
@@ -22,6 +23,8 @@ _PRIOR_CENTRE = np.array([-1, 0, 0, -1, -1, -1, 0.4, 0.5, -2, -3, 0, 0, 0, 0, 0,
 _PRIOR_WIDTH = np.array([2, 2, 2, 2, 2, 3, 0.7, 0.5, 2, 3, 2, 2, 2, 2, 2, 2])
 _OTHER_SETTINGS = 4
 _LARGEST_LOG_WORTH = 12
+# Most changes to a cluster do little, and a few ruin it.
+_TAILS = 1.5
 # About the passes at which a cluster is worth most. Published figures run from under 2 to 20.
 _BEST_PASSES = (2, 6, 20)
 
@@ -54,6 +57,13 @@ class Laws:
         centre, width = prior_of(shapes)
         settings = rng.normal(centre, width, (count, len(centre)))
         return cls.of(settings, rng.standard_normal((count, len(hint))), hint)
+
+    def after(self, versions: Versions, effects: Floats) -> "Laws":
+        """Gives a worth to each version of a cluster. The changes' `effects` have a standard normal prior."""
+        if not len(versions.changes):
+            return self
+        logs = (np.sinh(_TAILS * effects) @ versions.changes).clip(-_LARGEST_LOG_WORTH, _LARGEST_LOG_WORTH)
+        return Laws(self.worth[:, versions.cluster_of] * np.exp(logs), self.blend)
 
     def useful_data(self, shaped: Floats) -> Floats:
         """Returns the sum inside the logarithm as (laws, mixtures), from the mixtures' `shapes`."""

@@ -10,6 +10,7 @@ from mixclimb.search.inputs import normalised
 from mixclimb.search.models.law import shapes
 from mixclimb.search.models.misfit import Misfit
 from mixclimb.search.models.sampler import draw_laws
+from mixclimb.search.models.versions import Versions
 
 # The cost grows with the cube of the runs.
 _MOST_RUNS = 600
@@ -29,6 +30,7 @@ class Assumptions:
     """A guess at each cluster's log worth."""
     passes: Floats | None
     """If runs repeat data, how often a run of each cluster alone would pass over it."""
+    versions: Versions
 
 
 class Surrogate:
@@ -42,7 +44,7 @@ class Surrogate:
         chains = max(_LEAST_CHAINS_PER_TASK, _CHAINS // losses.shape[1])
         sweep_cost = (chains * losses.shape[1] + _CHAINS * len(patterns)) * mixtures.size * (len(runs) + 200)
         sweeps = int(np.clip(_WORK / sweep_cost, _LEAST_SWEEPS, _MOST_SWEEPS))
-        self._level = 0.0
+        self._level, self._versions = 0.0, assumed.versions
         self._groups: list[_TaskGroup] = []
         self._task_weights, self._columns = history.task_weights, list[Integers]()
         for index, rows in enumerate(patterns):
@@ -52,18 +54,19 @@ class Surrogate:
                 self._level += float(np.nanmean(history.losses[:, tasks], axis=0) @ weights)
                 continue
             scored = _without_blowups(losses[rows][:, tasks])
-            self._level += float(scored.mean(axis=0) @ weights)
-            self._groups.append(_TaskGroup(mixtures[rows], scored, weights, assumed, chains, sweeps, rng))
+            pools = history.pools[runs][rows]
+            self._level += float(_level_of(scored.T, pools) @ weights)
+            self._groups.append(_TaskGroup(mixtures[rows], pools, scored, weights, assumed, chains, sweeps, rng))
             self._columns.append(np.flatnonzero(tasks))
         # The variance of one run's objective around the truth.
         self.noise = sum(group.noise for group in self._groups)
 
     def mean(self, mixtures: Floats) -> Floats:
-        rows = normalised(mixtures)
+        rows = self._rows(mixtures)
         return sum((group.mean(rows) for group in self._groups), np.full(len(rows), self._level))
 
     def covariance(self, mixtures: Floats) -> Floats:
-        rows = normalised(mixtures)
+        rows = self._rows(mixtures)
         return sum((group.covariance(rows) for group in self._groups), np.zeros((len(rows), len(rows))))
 
     def by_task(self, mixtures: Floats, against: Floats | None = None) -> tuple[Floats, Floats]:
@@ -71,19 +74,23 @@ class Surrogate:
 
         With `against`, they are those of the true difference from that mixture, which no run's noise is a part of.
         """
-        rows, other = normalised(mixtures), None if against is None else normalised(against[None])
+        rows, other = self._rows(mixtures), None if against is None else self._rows(against[None])
         mean, variance = np.full((2, len(rows), len(self._task_weights)), np.nan)
         for columns, group in zip(self._columns, self._groups, strict=True):
             mean[:, columns], variance[:, columns] = group.by_task(rows, other)
         return mean / self._task_weights, variance / self._task_weights**2
 
+    def _rows(self, mixtures: Floats) -> Floats:
+        return self._versions.widened(normalised(mixtures))
+
 
 class _TaskGroup:
-    """These tasks' part of the objective, less its average over the runs."""
+    """These tasks' part of the objective, less its average over the runs of the first pool that has any."""
 
     def __init__(
         self,
         mixtures: Floats,
+        pools: Integers,
         losses: Floats,
         weights: Floats,
         assumed: Assumptions,
@@ -91,20 +98,28 @@ class _TaskGroup:
         sweeps: int,
         rng: np.random.Generator,
     ) -> None:
-        self._runs, self._tasks = losses.shape
-        self._levels, self._passes = weights * losses.mean(axis=0), assumed.passes
-        self._misfit = misfit = Misfit(mixtures, assumed.typical, assumed.passes)
+        self._runs, self._tasks, versions = int((pools == pools.min()).sum()), losses.shape[1], assumed.versions
+        self._levels = weights * _level_of(losses.T, pools)
+        # Nothing is assumed of a cluster that was removed.
+        removed, typical = (0, len(versions.columns_of) - len(assumed.hint)), versions.widened(assumed.typical)
+        passes = None if assumed.passes is None else np.pad(assumed.passes, removed)
+        self._passes = None if passes is None else passes[versions.cluster_of]
+        self._misfit = misfit = Misfit(mixtures, pools, typical, passes, versions)
         deviations = losses.std(axis=0)
         scores = (losses - losses.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
-        shaped = shapes(np.vstack([mixtures, assumed.typical]), assumed.passes)
-        draws = draw_laws(shaped, scores, misfit, assumed.hint, chains=chains, sweeps=sweeps, rng=rng)
+        shaped, hint = shapes(np.vstack([mixtures, typical]), self._passes), np.pad(assumed.hint, removed)
+        draws = draw_laws(shaped, scores, misfit, hint, versions, chains=chains, sweeps=sweeps, rng=rng)
         self._draws_per_task = len(draws.slope) // self._tasks
         units = np.repeat(weights * deviations, self._draws_per_task)
 
-        fitted = draws.laws(shapes(mixtures, assumed.passes))
+        fitted = draws.laws(shapes(mixtures, self._passes))
         residuals = np.repeat(scores.T, self._draws_per_task, axis=0) - draws.slope[:, None] * fitted
         gains = draws.misfit[:, None] / (draws.noise[:, None] + draws.misfit[:, None] * misfit.spectrum)
-        self._laws, self._slopes, self._averages = draws.laws, units * draws.slope, fitted.mean(axis=1)
+        self._laws, self._slopes, self._averages = (
+            draws.laws,
+            units * draws.slope,
+            _level_of(fitted, pools),
+        )
         self._corrections = units[:, None] * gains * (residuals @ misfit.rotation)
 
         variance_units = units**2 / self._draws_per_task
@@ -114,6 +129,8 @@ class _TaskGroup:
         self._task_misfit = self._task_means(units**2 * draws.misfit)
         self._task_explained = self._task_means((units**2 * draws.misfit)[:, None] * gains)
         self._task_noise = self._task_means(units**2 * draws.noise)
+        # Until today's pool has a run, its level may be off by as much as the runs differ.
+        self._task_shift = (weights * deviations) ** 2 * (pools.min() > 0)
 
     def mean(self, mixtures: Floats) -> Floats:
         by_law = self._slopes @ self._laws(shapes(mixtures, self._passes)) - self._slopes @ self._averages
@@ -127,7 +144,8 @@ class _TaskGroup:
         by_task = drawn.reshape(self._tasks, self._draws_per_task, -1)
         centred = (by_task - by_task.mean(axis=1, keepdims=True)).reshape(drawn.shape)
         left_open = self._misfit_variance * self._misfit.among(mixtures) - (cross * self._misfit_explained) @ cross.T
-        return np.asarray(centred.T @ centred / self._draws_per_task + left_open + self.noise / self._runs)
+        level = self.noise / self._runs + np.sqrt(self._task_shift).sum() ** 2
+        return np.asarray(centred.T @ centred / self._draws_per_task + left_open + level)
 
     def by_task(self, mixtures: Floats, against: Floats | None) -> tuple[Floats, Floats]:
         cross = self._misfit.with_contrasts(mixtures)
@@ -141,7 +159,7 @@ class _TaskGroup:
         variance = by_task.var(axis=1, ddof=1).T + np.maximum(prior - cross**2 @ self._task_explained.T, 0)
         if against is not None:
             return mean, variance
-        return mean + self._levels, variance + self._task_noise * (1 + 1 / self._runs)
+        return mean + self._levels, variance + self._task_noise * (1 + 1 / self._runs) + self._task_shift
 
     def _drawn(self, mixtures: Floats, cross: Floats) -> Floats:
         """Returns what each draw expects, as (draws, mixtures)."""
@@ -152,11 +170,16 @@ class _TaskGroup:
         return np.asarray(by_draw.reshape(self._tasks, self._draws_per_task, *by_draw.shape[1:]).mean(axis=1))
 
 
+def _level_of(by_run: Floats, pools: Integers) -> Floats:
+    """Averages each row over the runs of the first pool."""
+    return np.asarray(by_run.compress(pools == pools.min(), axis=1).mean(axis=1))
+
+
 def _fitted_runs(history: SearchHistory, rng: np.random.Generator) -> Integers:
-    """Returns all runs or, of too many, the best and a sample of the rest."""
+    """Returns all runs or, of too many, the best and a sample of the rest. Today's pool comes before earlier ones."""
     if len(history) <= _MOST_RUNS:
         return np.arange(len(history))
-    best, rest = np.split(np.argsort(history.objective, kind="stable"), [_MOST_RUNS // 4])
+    best, rest = np.split(np.lexsort((history.objective, history.pools > 0)), [_MOST_RUNS // 4])
     return np.concatenate([best, rng.choice(rest, _MOST_RUNS - len(best), replace=False)])
 
 

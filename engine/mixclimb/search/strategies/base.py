@@ -51,7 +51,7 @@ class Strategy(ABC):
 
     def ranked(self) -> Floats:
         """Returns the distinct measured mixtures, best first."""
-        return self.history.leaderboard[0]
+        return self.history.leaderboard[0] if len(self.history) else self.history.mixtures
 
     def rng(self, stream: Stream, position: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, position])

@@ -1,15 +1,19 @@
 """The default strategy: model every task, run what says most about the best mixture, and pick the expected best."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from mixclimb.arrays import Floats
+from mixclimb.arrays import Floats, Integers
 from mixclimb.search.descent import descend
+from mixclimb.search.earlier import EarlierRuns
+from mixclimb.search.history import SearchHistory
 from mixclimb.search.inputs import normalised
 from mixclimb.search.models.law import Laws, shapes
 from mixclimb.search.models.misfit import Misfit
 from mixclimb.search.models.surrogate import Assumptions, Surrogate
+from mixclimb.search.models.versions import Versions
 from mixclimb.search.predictions import FEWEST_RUNS
 from mixclimb.search.space import Space, dirichlet
 from mixclimb.search.strategies.base import Pick, Strategy, Stream
@@ -30,7 +34,12 @@ _WAY_POINTS = 21
 _GUARD_PENALTY = 3
 
 
+@dataclass
 class Bayes(Strategy):
+    earlier: EarlierRuns = field(kw_only=True)
+    learnt: SearchHistory = field(kw_only=True)
+    """What the model is fitted to: the history and the earlier runs. Only the history counts as measured."""
+
     def propose(self, count: int, told: Floats, pending: Floats) -> Floats:
         rng = self.rng(Stream.PROPOSE, len(told) + len(pending))
         starts = np.array([self.space.nearest(start) for start in self.start]).reshape(self.start.shape)
@@ -39,7 +48,7 @@ class Bayes(Strategy):
             return starts
         used, count = np.vstack([told, pending, starts]), count - len(starts)
         pool = self.space.pool(self._prior, _DRAWS, count, used, rng)
-        if len(self.history) < FEWEST_RUNS:
+        if len(self.learnt) < FEWEST_RUNS:
             return np.vstack([starts, self._first_batch(pool, used[-_SHORTLIST:], count, rng)])
         return np.vstack([starts, self._guided_batch(pool, used, count, rng)[0]])
 
@@ -48,18 +57,35 @@ class Bayes(Strategy):
         rng = self.rng(Stream.PROPOSE, len(told))
         return self._guided_batch(self.space.pool(self._prior, _DRAWS, count, told, rng), told, count, rng)[1]
 
+    def carried_over(self) -> SearchHistory:
+        """Returns the history and the earlier runs, each with the losses that it would be expected to have today."""
+        today = self.earlier.versions.by_cluster(self.learnt.mixtures)[:, : len(self.space.shares)]
+        learnt, today = self.learnt.part(today.any(axis=1)), normalised(today[today.any(axis=1)])
+        if not len(learnt):
+            return self.history
+        losses, luck = learnt.losses.copy(), learnt.losses - self._model.by_task(learnt.mixtures)[0]
+        for pool in np.unique(learnt.pools[learnt.pools > 0]):
+            rows = learnt.pools == pool
+            shift = np.ma.masked_invalid(luck[rows]).mean(axis=0).filled(0)
+            losses[rows] = self._model.by_task(today[rows])[0] + luck[rows] - shift
+        return SearchHistory.of(today, losses, learnt.task_weights)
+
     def predict(self, mixtures: Floats) -> Floats:
         return self._model.mean(mixtures)
 
     def ranked(self) -> Floats:
         """Ranks the measured mixtures by expected loss, since a raw score holds its run's luck."""
         measured = super().ranked()
-        return measured if self._doubt else measured[np.argsort(self.predict(measured), kind="stable")]
+        return (
+            measured
+            if self._doubt or not len(measured)
+            else measured[np.argsort(self.predict(measured), kind="stable")]
+        )
 
     def pick(self, space: Space) -> Pick:
         if self._doubt:
             return self.best_measured(space, self._doubt)
-        best, runs = self._optimum(space), len(self.history)
+        best, runs = self._optimum(space), len(self.learnt)
         leaning = self._leaning(best, space)
         if not np.array_equal(leaning, best):
             moved = "moved towards the first run as far as costs next to nothing"
@@ -74,24 +100,30 @@ class Bayes(Strategy):
         way = np.linspace(0, 1, _WAY_POINTS)[:, None]
         points = (1 - way) * best + way * space.nearest(self.start[0])
         losses = self.predict(points)
-        return np.asarray(points[np.flatnonzero(losses <= losses[0] + _NEAR_TIE * self.history.objective.std())[-1]])
+        return np.asarray(points[np.flatnonzero(losses <= losses[0] + _NEAR_TIE * self.learnt.objective.std())[-1]])
 
     @cached_property
     def _doubt(self) -> str | None:
         """Why the model is not to be trusted with the pick, if it is not."""
-        if len(self.history.leaderboard[0]) < FEWEST_RUNS:
+        if len(self.learnt.leaderboard[0]) < FEWEST_RUNS:
             return "there are too few runs to fit a model"
-        if self._model.noise >= _MOST_NOISE * self.history.objective.var():
+        if self._model.noise >= _MOST_NOISE * self.learnt.objective.var():
             return "the runs differ by little more than noise"
         return None
 
     @cached_property
     def _model(self) -> Surrogate:
-        return Surrogate(self.history, self.assumed, self.rng(Stream.FIT))
+        return Surrogate(self.learnt, self.assumed, self.rng(Stream.FIT))
 
     @property
     def assumed(self) -> Assumptions:
-        return Assumptions(self._typical, self._hint, self.passes)
+        return Assumptions(self._typical, self._hint, self.passes, self.earlier.versions)
+
+    @cached_property
+    def _new(self) -> Integers:
+        """The clusters that no earlier run measured as they are, unless that is all of them."""
+        unseen = self.earlier.unseen
+        return unseen if len(unseen) < len(self.space.shares) else unseen[:0]
 
     @cached_property
     def _typical(self) -> Floats:
@@ -120,7 +152,8 @@ class Bayes(Strategy):
         centred = (losses - losses.mean(axis=0))[:, : len(points)]
         unknown_level = 1.0
         covariance = centred.T @ centred / _DRAWS + unknown_level
-        covariance += _FIRST_MISFIT * Misfit(self._typical, points, self.passes).among(points)
+        one_pool, versions = np.zeros(len(self._typical), dtype=int), Versions.unchanged(points.shape[1])
+        covariance += _FIRST_MISFIT * Misfit(self._typical, one_pool, points, self.passes, versions).among(points)
         mean = losses.mean(axis=0)[: len(points)]
         return pool[informative_batch(mean, covariance, _FIRST_NOISE, len(pool), len(used), count, rng)]
 
@@ -128,6 +161,9 @@ class Bayes(Strategy):
         """Chooses runs by the model, and returns them with what they are expected to gain."""
         if self.space.candidates is None:
             pool = self.space.unused(np.vstack([self._around_optimum(rng), pool]), used)
+        if not len(self.history) and len(self._new):
+            # The first runs after a change to the pool go to what is new.
+            pool = pool[np.argsort(-pool[:, self._new].sum(axis=1), kind="stable")[: max(len(pool) // 2, count)]]
         # A run without a score is still running, or failed. Either way, its near twin is not wanted.
         pending = self.space.unused(used, self.history.mixtures)[-_SHORTLIST:]
         pool = pool[np.argsort(self._penalised(pool), kind="stable")[: max(_SHORTLIST, count)]]
@@ -142,7 +178,7 @@ class Bayes(Strategy):
         if self.guards is None:
             return self.predict(mixtures)
         excess = np.maximum(self.guards.excess(mixtures), 0).sum(axis=1)
-        return np.asarray(self.predict(mixtures) + _GUARD_PENALTY * self.history.objective.std() * excess)
+        return np.asarray(self.predict(mixtures) + _GUARD_PENALTY * self.learnt.objective.std() * excess)
 
     def _around_optimum(self, rng: np.random.Generator) -> Floats:
         """Returns the optimum, mixtures with all its weights shaken, and mixtures on the way from it to sparse ones."""
@@ -154,7 +190,18 @@ class Bayes(Strategy):
         shaken = normalised((best + 0.02 / clusters) * np.exp(strength * rng.standard_normal((size, clusters))))
         way = rng.uniform(0.05, 0.7, (size, 1))
         moved = (1 - way) * best + way * dirichlet(np.full((size, clusters), 1 / clusters), rng)
-        return self.space.limits.fit(np.vstack([best, shaken, moved]))
+        return self.space.limits.fit(np.vstack([best, shaken, moved, self._with_what_is_new(best, rng)]))
+
+    def _with_what_is_new(self, best: Floats, rng: np.random.Generator) -> Floats:
+        """Returns mixtures that keep the optimum's ratios among the unchanged clusters, and vary only the others."""
+        unseen, size = self._new, _DRAWS // 2
+        if not len(unseen):
+            return np.empty((0, len(best)))
+        known, new = best + 1e-9, np.zeros((size, len(best)))
+        known[unseen] = 0
+        new[:, unseen] = dirichlet(np.ones(len(unseen)) / len(unseen) ** rng.random((size, 1)), rng)
+        way = rng.uniform(0, 0.8, (size, 1))
+        return np.asarray((1 - way) * normalised(known) + way * new)
 
     def _optimum(self, space: Space) -> Floats:
         if space.candidates is not None:
