@@ -3,8 +3,10 @@ Architecture: {family: llama, feedForward: (required), headWidth: null, heads: (
 Argument: {digest: (required), file: (unkeyed), identity: (required), word: (unkeyed)}
 ArmSpec: {backend: builtin, base: null, command: null, compute: null, data: null, evaluation: null, redo: {}, round: null, seeds: null, setup: null, suspend: false, tokens: null, training: null, weights: null}
 Artifact: {path: (unkeyed), sha256: (required)}
+Band: {deck: (required), end: (required), seed: (required), start: (required)}
 Base: {arm: null, checkpoint: null, expectedLoss: null, preset: null, pretrainTokens: null, scratch: false, tolerance: 0.002}
 BaseFiles: {balancingWeight: null, checkpoint: (required), optimiser: null}
+BlockRange: {band: (required), before: (required), numbers: (required), tokens: (required)}
 Bounds: {ceiling: null, floor: null}
 Bracket: {bin: (required), weight: (required)}
 Brackets: {clusters: (required), lots: (required), ratios: (required)}
@@ -14,12 +16,12 @@ Candidates: {closed: (required), clusters: (required), examples: (required), fir
 ChatRef: {instructions: (required), name: (required), options: null, revision: (required), server: (unkeyed), weights: null}
 Chunking: {alpha: null, beta: 32, long: {}, medium: {}, overflow: {}, short: {}}
 Clustering: {clusters: 15, compute: {}, embedder: {}, fineClusters: 1000, labelColumn: null, maxShare: null, merge: balanced, mergeDistance: 0.9}
-Clusters: {files: (required), groupOfLabel: null, names: null}
+Clusters: {files: (required), groupOfLabel: null, names: null, sources: null}
 CommandRef: {arguments: (required), code: null, folder: (unkeyed)}
 Compute: {devices: null, nodes: 1, profile: null}
 Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
 Copied: {documents: (required), positions: (required)}
-Corpus: {inOrder: false, reading: (required), shards: (required)}
+Corpus: {inOrder: false, profile: null, reading: (required), shards: (required)}
 Draw: {blocks: (required), rows: (required), stream: (required)}
 Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, options: null, trustRemoteCode: false}
 EmbedderRef: {maxTokens: (required), mode: (required), model: (required), options: null, trustRemoteCode: (unkeyed)}
@@ -33,13 +35,13 @@ Focus: {tokens: (required)}
 FocusSource: {clusters: (required), shares: (required)}
 General: {duplicates: null, fromEnd: false, share: 0.3, skipDamaged: false, textColumn: text, uri: (required)}
 GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)}
-Grouping: {chosen: null, corpus: (required), groupOfLabel: null, groups: (required), labels: null}
+Grouping: {chosen: null, corpus: (required), groupOfLabel: null, groups: (required), labels: null, sources: null}
 HarnessChanges: {more: [], templates: {}}
 History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
-IndexedShard: {copies: null, index: (required), leaks: null, shard: (required)}
+IndexedShard: {copies: null, index: (required), leaks: null, origin: null, shard: (required)}
 JudgeRef: {name: (required), options: null, server: (unkeyed), weights: null}
-Keep: {round: (required)}
+Keep: {clusters: null, round: (required)}
 Labels: {compute: {}, concurrency: 64, endpoint: null, method: (required), model: null, options: null, patienceSeconds: 300.0, timeoutSeconds: 600.0, uri: null}
 Languages: {source: (required), target: (required)}
 ListedFile: {etag: (required), name: (required), sha256: null, size: (required), uri: (required)}
@@ -53,8 +55,10 @@ NanochatRef: {commit: (required), tasks: null, tokenizer: (required)}
 Observation: {name: (unkeyed), tasks: (required), unstated: null, weights: (required)}
 ObservedWeights: {endpoint: (required), inKeys: (required), looked: (required), use: (required), weights: (required)}
 Order: {devices: 0, format: 1, id: (required), settings: (required)}
+Origin: {fingerprints: (required), repeats: false, source: (required)}
 Output: {compute: null, format: parquet, uri: null}
 OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
+Part: {firstPosition: (required), firstShard: (required), grouping: (required)}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {compute: null, domainColumn: null, duplicates: null, quality: null, skipDamaged: false, sources: null, textColumn: text, uri: null}
 Portion: {files: (required), focusShares: null, grouping: (required), maxEpochs: (required), names: (required), tokens: (required)}
@@ -64,6 +68,8 @@ Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
 QualitySplit: {threshold: (required), tokens: null}
 Reading: {skipDamaged: false, textColumn: (required)}
 RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, keep: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
+Sampled: {documents: (required), texts: (required), totals: (required)}
+Sampling: {bySize: false, bytes: (required), documents: 0, groups: (required), seed: (required)}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 ScoredPart: {clusters: (required), part: (required), scores: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
@@ -71,7 +77,8 @@ SearchState: {ceiling: (required), failed: [], floor: (required), guards: null, 
 SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
 Served: {concurrency: 64, endpoint: null, patienceSeconds: 300.0, timeoutSeconds: 600.0}
 Setup: {backend: (required), bases: (required), compute: (required), editions: {}, extra: (required), feed: (required), format: 1, limit: (required), microBatchTokens: (required), objective: (required), opensPrompts: (required), precisions: null, scratch: (required), tasks: (required)}
-Shard: {documents: (required), name: (unkeyed), sha256: (required), uri: (unkeyed)}
+Shard: {documents: (required), name: (unkeyed), reading: null, sha256: (required), uri: (unkeyed)}
+ShardColumns: {columns: (required), copies: (required), index: (required)}
 ShardOf: {count: 1, index: 0}
 ShardSetup: {compute: (required), format: 1, step: (required)}
 ShardSpec: {chunking: {}, clusterColumn: cluster, compute: {}, filter: null, languages: (required), maxQuarantinedShare: 0.2, output: {}, redo: {}, setup: null, shard: {}, source: (required), suspend: false, translator: (required)}
@@ -79,6 +86,7 @@ Share: {end: (required), shards: (required), start: (required)}
 ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
 Sink: {folder: (required), lastLot: (required), threshold: (required)}
 Source: {skipDamaged: false, textColumn: text, uri: (required)}
+SourceGroups: {first: (required), groupOfLabel: null, groups: (required)}
 Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, seeds: 3, tokens: (required), topK: 1, training: {}}
 Task: {harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
 TaskPart: {examples: (required), name: (required), part: (required), scale: (required), scoring: null}
@@ -98,14 +106,18 @@ adopt: {edition: 0, model: (required)}
 affinity: {accelerator: (unkeyed), centroids: (required), edition: 0, embedder: (required), examples: (required), groups: (required)}
 anneal: {balancingWeight: null, checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required), then: (unkeyed)}
 assemble: {contents: (required), digest: (required), edition: 0, looked: (required), outlet: (required)}
+assess: {centroids: (required), draws: (required), edition: 0, lowCosine: (required)}
 assign: {centroids: (required), copies: null, edition: 0, indexes: (required), scores: (required), vectors: (required)}
 benchmark: {backend: (required), checkpoint: (required), compute: (unkeyed), edition: 0, limit: (required), precision: null, tasks: (required)}
 calibrate: {edition: 0, method: (required), shards: (required)}
-census: {domains: (required), edition: 0, grouping: (required), names: (required), seed: (required), tokenizer: (required)}
+census: {domains: (required), edition: 0, grouping: (required), names: (required), sampled: (unkeyed), seed: (required), tokenizer: (required)}
+classify: {combinations: null, edges: (required), edition: 0, field: (unkeyed), quality: (required), shards: (required)}
 collect: {candidates: (required), edition: 0, rate: (required)}
+contrast: {edition: 0, samples: (required), words: (required)}
 convert: {edition: 0, tokenizer: (required)}
 cover: {clusters: (required), earlier: (required), edition: 0, examples: (required), keepBytes: (required), rate: (required), samples: (required), tokenizer: (required), tokens: (required), weights: (required)}
 cut: {byExcerpts: (required), bytes: (required), clusters: (required), edition: 0, ratings: (required)}
+deal: {edition: 0, lots: (required), part: (required), tokenizer: (required)}
 decks: {depths: (required), edition: 0, grouping: (required), seeds: (required), tokenizer: (required)}
 decode: {context: (required), draws: (required), edition: 0, files: (required), longestDocument: (required), numbers: (required), ranks: (required), seed: (required), tokenizer: (required), validation: (required)}
 deliver: {destination: (required), digest: (required), edition: 0, files: (required), looked: (required), round: (required)}
@@ -113,6 +125,7 @@ domains: {clusters: (required), columns: (required), edition: 0, names: (require
 embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
 evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), precision: null, scoring: null, tokenizer: (required)}
 export: {copies: null, edition: 0, focused: false, format: (required), generalShare: (required), keywords: (required), listed: null, portions: (required), ranks: (required), remade: 0, screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
+extract: {domains: (required), edition: 0, part: (required), positions: (required)}
 fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
 gather: {edition: 0, pilots: (required)}
 grade: {accelerator: (unkeyed), edition: 0, labeller: (required), languages: (required), pilots: (required)}
@@ -125,17 +138,19 @@ kinship: {edition: 0, examples: (required), samples: (required)}
 label: {columns: (required), copies: null, edition: 0, indexes: (required)}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}
 match: {batches: (required), edition: 0}
-merge: {centroids: {}, clusters: 0, distance: 0.0, edition: 0, labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
+merge: {centroids: {}, clusters: 0, distance: 0.0, earlier: null, edition: 0, field: (unkeyed), labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
 narrow: {edition: 0, histograms: (required), names: (required), splits: (required)}
 outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, longestDocument: null, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), shards: (unkeyed), then: (unkeyed), tokenizer: (required), validation: (required)}
 pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
+quantiles: {counts: (required), edition: 0, samples: [], shards: []}
 quantise: {edition: 0, languages: (required), model: (required)}
 rate: {candidates: (required), edition: 0, leastScore: (required), scorer: (required)}
 receive: {edition: 0, files: (required)}
 remember: {edition: 0, sighting: (required)}
 resolve: {edition: 0, name: (required), request: (required), spec: (required)}
-scan: {domainColumn: null, edition: 0, files: (required), fingerprints: false, labelColumn: null, reading: (required), scoreColumns: []}
+sample: {domains: (required), edition: 0, part: (required), sampling: (required)}
+scan: {domainColumn: null, edition: 0, files: (required), fingerprints: false, labelColumn: null, labelColumns: [], quantileColumns: [], reading: (required), scoreColumns: []}
 scatter: {batch: (required), edition: 0, partitions: (required)}
 score: {edition: 0, language: (required), model: (required), part: (required), withSource: (required)}
 screen: {copies: null, edition: 0, reading: (required), shards: (required), tasks: (required), words: (required)}
@@ -145,8 +160,11 @@ shortlist: {clusters: (required), count: (required), edition: 0, labelled: (requ
 sieve: {clusters: (required), edition: 0, parts: (required), scores: (required), splits: (required)}
 sift: {brackets: (required), edition: 0, parts: (required), thresholds: (required)}
 split: {edition: 0, files: (required), harness: null, harnessChanges: null, limit: (required), looked: null, maxNewTokens: 0, reading: (required), screensAll: false, shots: null, stop: [], type: (required), use: (required)}
+stack: {edition: 0, pieces: (required), ranges: (required)}
 tabulate: {edition: 0, history: (required)}
-tokenizer: {corpus: (required), edition: 0, seed: (required), vocabulary: (required)}
+tokenizer: {corpus: (required), edition: 0, sampled: (unkeyed), seed: (required), vocabulary: (required)}
 translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), method: (required), names: null, share: (required)}
 verify: {edition: 0, export: (required), listing: (required)}
+weigh: {edition: 0, part: (required)}
+winnow: {documents: (required), edition: 0, firstPositions: (required), sampling: (required), totals: (required)}
 withhold: {clusters: (required), edition: 0, seed: (required)}

@@ -158,3 +158,27 @@ steps:
   withhold: {clusters: *grouping, seed: 0}
   decks with chosen documents:
     {grouping: {<<: *grouping, groups: 3, chosen: [null, *file]}, depths: [0, 0, 64], seeds: [1], tokenizer: *file}
+
+  scan of a named source: {files: [*listed], reading: *reading, labelColumns: [a, b], quantileColumns: [c], fingerprints: true}
+  quantiles: {counts: [3], shards: [&shardColumns {index: *file, columns: *other, copies: null}], samples: [*file]}
+  classify: {shards: [*shardColumns], edges: [[0.5, null]], quality: {columns: [a]}, combinations: [[b, q1]], field: spec.a}
+  assess: {draws: [{file: *file, whole: true, rows: 7}], centroids: {centroids.npy: *file}, lowCosine: 0.25}
+  merge as before: {tallies: [*file], quality: null, method: balanced, labels: [c00, c01], earlier: *other, field: spec.a}
+  contrast: {words: [*file], samples: [*other]}
+  weigh:
+    part: &corpusPart
+      grouping:
+        corpus:
+          shards: [{shard: {<<: *shard, reading: *lenient}, index: *file, origin: {source: web, fingerprints: *other}}]
+          reading: *reading
+          profile: large
+        groups: 2
+        labels: [*file]
+        sources: {web: {first: 0, groups: 2, groupOfLabel: *other}}
+      firstShard: 3
+      firstPosition: 70
+  deal: {part: *corpusPart, lots: [[&band {seed: 1, deck: 0, start: 0, end: 18446744073709551616}]], tokenizer: *file}
+  stack: {ranges: [{band: *band, before: 0, tokens: 9, numbers: [0]}], pieces: [*file]}
+  sample: {part: *corpusPart, sampling: &sampling {seed: 0, groups: 2, bytes: 900, bySize: true}, domains: [null]}
+  winnow: {documents: [*file], totals: [*other], sampling: *sampling, firstPositions: [0]}
+  extract: {part: *corpusPart, positions: *file, domains: null}

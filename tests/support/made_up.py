@@ -9,14 +9,30 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import product
 
 from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import named_sources, translation_of
 from mixclimb.export.formats import shard_name
+from mixclimb.mixture.bands import RANKS
 from mixclimb.mixture.blocks import block_path, block_spans
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.resource import plan_resource
-from mixclimb.steps import census, cluster, decks, embed, export, focus, read, search, tasks, train, translate
+from mixclimb.steps import (
+    census,
+    cluster,
+    decks,
+    embed,
+    export,
+    focus,
+    read,
+    samples,
+    search,
+    sources,
+    tasks,
+    train,
+    translate,
+)
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.export import ExportFolder
 from mixclimb.steps.filter import PILOT, QUALITY_MODEL, SCORES
@@ -39,6 +55,8 @@ FILE_BYTES, FILE_DOCUMENTS = 4_000_000, 1000
 GROUP_TOKENS = 1_000_000
 """What every cluster, and the general data, can supply."""
 
+_GROUPS_OF_WORDS = {}
+"""How many groups each census's file of words has, by its digest."""
 _CHECKPOINT = [f"{train.CHECKPOINT}/config.json", f"{train.CHECKPOINT}/model.safetensors"]
 
 
@@ -51,18 +69,26 @@ def listed(uri, count=1, etag="1"):
     return [ListedFile(uri=f"{uri}/{at}.jsonl", name=f"{at}.jsonl", size=FILE_BYTES, etag=etag) for at in range(count)]
 
 
+def pool_files(spec, count):
+    """Lists this many files of a spec's pool or data, or of each of its named sources."""
+    corpus = getattr(spec, "pool", None) or getattr(spec, "data", None) or spec.source
+    if corpus.uri:
+        return listed(corpus.uri, count)
+    files = ((each.name, file) for each in corpus.sources for file in listed(each.uri, count))
+    return [file.model_copy(update={"name": f"{name}/{file.name}"}) for name, file in files]
+
+
 def resolved(spec):
     """Makes up what resolving would find for a spec: two files of its pool or data, and one of every other source."""
-    sources = named_sources(spec)
-    pool = sources.get("spec.pool") or sources.get("spec.data") or sources["spec.source"]
+    named = named_sources(spec)
     found = {
-        "pool": listed(pool.uri, 2),
-        "tasks": {task.name: listed(task.uri) for name, task in sources.items() if name.startswith("spec.evaluation")},
+        "pool": pool_files(spec, 2),
+        "tasks": {task.name: listed(task.uri) for name, task in named.items() if name.startswith("spec.evaluation")},
         "models": {section: _model_inputs(model) for section, model in getattr(spec, "models", {}).items()},
     }
-    if "spec.general" in sources:
+    if "spec.general" in named:
         found["general"] = listed(spec.general.uri)
-    if (clustering := getattr(spec, "clustering", None)) and not clustering.label_column:
+    if (clustering := getattr(spec, "clustering", None)) and spec.embeds:
         model = HubModel(name=clustering.embedder.model, revision="1")
         found["embedder"] = EmbedderRef(**dict(clustering.embedder) | {"model": model})
     if getattr(spec, "export", None) and spec.export.uri:
@@ -163,7 +189,30 @@ def _answer(step, draw):
             audit = pruned | {"method": step.method, "shares": [1 / step.clusters] * step.clusters}
             return {"names": [f"c{at:02}" for at in range(step.clusters)], "audit": audit}, [cluster.GROUPS]
         case "census":
-            return _counted(step.names), [census.SAMPLES]
+            return _counted(step), [census.SAMPLES, census.WORDS]
+        case "contrast":
+            groups = range(sum(_GROUPS_OF_WORDS[file.sha256] for file in step.words))
+            return {"keywords": [[] for _ in groups], "places": [(0, 0) for _ in groups]}, [census.SAMPLES]
+        case "assess":
+            return {"cosine": 0.5, "far": None}, []
+        case "quantiles":
+            return {"edges": [list(range(1, count)) for count in step.counts]}, [sources.SCORE_SAMPLE]
+        case "classify":
+            return _classified(step), [shard_file(at, cluster.LABELS) for at in range(len(step.shards))]
+        case "sample" | "extract":
+            return {}, [samples.DOCUMENTS, samples.TOTALS, samples.TEXTS]
+        case "winnow":
+            wanted = (shard_file(at, samples.WANTED) for at in range(len(step.documents)))
+            return {}, [samples.DOCUMENTS, samples.TOTALS, *wanted]
+        case "weigh":
+            shards, count = len(step.part.grouping.corpus.shards), 2 * step.part.grouping.groups
+            return {"documents": [FILE_DOCUMENTS * shards] * count, "bytes": [FILE_BYTES * shards] * count}, []
+        case "deal":
+            size = FILE_BYTES * len(step.part.grouping.corpus.shards)
+            tokens = [[size * (band.end - band.start) // RANKS // 4 for band in lot] for lot in step.lots]
+            return {"tokens": tokens}, [shard_file(at, decks.PIECE) for at in range(len(tokens))]
+        case "stack":
+            return {}, [block_path(each.band.seed, each.band.deck, at) for each in step.ranges for at in each.numbers]
         case "collect":
             return {}, [focus.TEXTS]
         case "cover":
@@ -253,9 +302,23 @@ def _scanned(step):
     return {"shards": shards, "bytes": FILE_BYTES * len(shards), "held_out": 20, "left_out": {}}, files
 
 
-def _counted(names):
+def _classified(step):
+    """A source that is cut by quantiles has a cluster for each of their combinations, and any other has one."""
+    combinations = list(product(*([f"q{at + 1}" for at in range(len(edges) + 1)] for edges in step.edges)))
+    scored = [True] * len(step.quality.columns) if step.quality else []
+    return {"combinations": combinations, "bytes": [FILE_BYTES] * len(combinations), "pruned": 0, "scored": scored}
+
+
+def _counted(step):
+    names, named = step.names, step.grouping.corpus.shards[0].origin
+    _GROUPS_OF_WORDS[digest(step.changed(edition=0).id, census.WORDS)] = len(names)
+    digests = [digest(key_of(step.grouping), name)[:16] for name in names] if named else None
     about = {"documents": 100, "tokens": GROUP_TOKENS, "keywords": [], "domains": {}, "samples": [], "leaked": 0}
-    return {"groups": [about | {"name": name} for name in names], "assured_tokens": [GROUP_TOKENS] * len(names)}
+    return {
+        "groups": [about | {"name": name} for name in names],
+        "assured_tokens": [GROUP_TOKENS] * len(names),
+        "digests": digests,
+    }
 
 
 def _kept(clusters):

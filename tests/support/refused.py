@@ -290,11 +290,7 @@ _SHARDS = [
     ),
 ]
 _OTHERS = [
-    _alike(
-        clustering_round("data", clustering=None, keep={"round": "a"}, translation=TRANSLATION),
-        "spec",
-        "keep needs the section clustering",
-    ),
+    _alike(clustering_round("data", keep={"round": "a"}), "spec", "keep needs the section proxy"),
     _alike(resource("MixtureRound", "a", {"pool": {"uri": "a"}}), "spec", "a round needs clustering or translation"),
     (
         resource("ProxyExperiment", "a", {"round": "r", "weights": {"a": 0.5}}),

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 41fe4813d45a7a27
+    mixclimb.dev/schema: 8ca08948311cef59
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -491,6 +491,9 @@ spec:
               keep:
                 description: Keeps an earlier round's tokenizer, bases, centroids and quantiles, although the pool has changed.
                 properties:
+                  clusters:
+                    description: false keeps only the tokenizer and the bases, and finds the centroids and the quantiles anew.
+                    type: boolean
                   round:
                     description: A round in the same store. With this round's own name, each run keeps what the one before it had.
                     maxLength: 63
@@ -1636,14 +1639,14 @@ spec:
               rule: '!((has(self.export))) || ((has(self.search)))'
             - message: focus needs the section search
               rule: '!((has(self.focus))) || ((has(self.search)))'
+            - message: keep needs the section proxy
+              rule: '!((has(self.keep))) || ((has(self.proxy)))'
             - message: translation beside search needs an export that has text
               rule: "!((has(self.translation)) && (has(self.search))) || (((has(self.export) && has(self.export.format)) ? self.export.format : \"weights\") != 'weights')"
             - message: general, evaluation and pool.quality need the section clustering
               rule: '!((has(self.general) || has(self.evaluation) || has(self.pool) && has(self.pool.quality))) || ((has(self.clustering) || has(self.pool) && has(self.pool.sources)))'
             - message: target.domainMixtures needs pool.domainColumn or pool.sources
               rule: '!(((has(self.target) && has(self.target.domainMixtures)) && size(self.target.domainMixtures) > 0)) || ((has(self.pool) && has(self.pool.domainColumn) || has(self.pool) && has(self.pool.sources)))'
-            - message: keep needs the section clustering
-              rule: '!((has(self.keep))) || ((has(self.clustering) || has(self.pool) && has(self.pool.sources)))'
             - message: with pool.sources, each source says how it is cut, and not clustering
               rule: '!((has(self.pool) && has(self.pool.sources)) && (has(self.clustering))) || (!(has(self.clustering) && has(self.clustering.labelColumn)) && self.clustering.clusters == 15)'
             - message: a source has more clusters than clustering.fineClusters

@@ -54,7 +54,7 @@ class CorpusAccount(Record):
 
 
 class MergeAudit(Record):
-    method: Literal["balanced", "distance", "labels"]
+    method: Literal["balanced", "distance", "labels", "kept"]
     fine_clusters: int
     pruned_fine_clusters: int
     pruned_documents: int
@@ -67,6 +67,46 @@ class MergeAudit(Record):
     fusions: list[float] = []
     """The distances of the last fusions."""
     advice: list[str] = []
+
+
+class SourceAccount(Record):
+    """What became of one of the pool's named sources."""
+
+    name: str
+    account: CorpusAccount
+    clusters: list[str]
+    merge: MergeAudit
+    quantiles: dict[str, list[float | None]] = {}
+    """For each column that it is cut by, the lowest score of each quantile after the first, if any reaches it."""
+
+
+class CentroidFit(Record):
+    """How well kept centroids fit the files that have come since they were fitted."""
+
+    files: int
+    documents: int
+    cosine: float
+    """The mean cosine of a sample of those documents to their nearest centroids."""
+    cosine_before: float | None
+    """The same for the documents that they were fitted on, each left out of its own centroid."""
+    far: float | None
+    """The share of the new documents that lie further from any centroid than 95% of the earlier ones did."""
+
+
+class KeptThing(Record):
+    """A tokenizer, a base, or a corpus's centroids or quantiles, in a round that keeps an earlier one's."""
+
+    name: str
+    kept: bool
+    """False if the earlier round had none with the same settings, or its stage was to be done again."""
+    fit: CentroidFit | None = None
+    unscreened: bool = False
+    """For a base, whether some of the tasks' examples were not kept out of its training."""
+
+
+class KeptThings(Record):
+    round: str
+    things: list[KeptThing]
 
 
 class TaskSize(Record):

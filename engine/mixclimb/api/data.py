@@ -99,6 +99,10 @@ class Pool(PoolSource):
     """The profile of the steps that read, count and tokenise the pool and the general data."""
 
     @property
+    def profile(self) -> str | None:
+        return self.compute.profile if self.compute else None
+
+    @property
     def parts(self) -> dict[str, PoolSource]:
         """Returns the corpora that make up the pool, by their fields: the named sources, or else the pool itself."""
         if self.sources is None:
@@ -123,6 +127,8 @@ class Pool(PoolSource):
 class Keep(Section):
     round: ResourceName
     """A round in the same store. With this round's own name, each run keeps what the one before it had."""
+    clusters: bool | None = None
+    """false keeps only the tokenizer and the bases, and finds the centroids and the quantiles anew."""
 
 
 class General(TrainingData):

@@ -1,6 +1,14 @@
 """What a round found: the object behind `--json`, the report and the status."""
 
-from mixclimb.api.corpus_findings import Cluster, CorpusAccount, FocusSet, MergeAudit, TaskSize
+from mixclimb.api.corpus_findings import (
+    Cluster,
+    CorpusAccount,
+    FocusSet,
+    KeptThings,
+    MergeAudit,
+    SourceAccount,
+    TaskSize,
+)
 from mixclimb.api.fields import Mixture, Record
 from mixclimb.api.run_findings import Arm, FailedTrial, Scores, Selection, Trial, Verdict
 from mixclimb.api.search import Objective
@@ -14,6 +22,9 @@ class Findings(Record):
     pool: CorpusAccount | None = None
     general: CorpusAccount | None = None
     merge: MergeAudit | None = None
+    """None for a pool of named sources, which each have their own."""
+    sources: list[SourceAccount] = []
+    kept: KeptThings | None = None
     clusters: list[Cluster] = []
     focus: FocusSet | None = None
     tasks: list[TaskSize] = []

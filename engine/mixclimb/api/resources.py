@@ -35,6 +35,7 @@ SECTION_NEEDS = {
     "target": ["search"],
     "export": ["search"],
     "focus": ["search"],
+    "keep": ["proxy"],
 }
 UNSCREENED_FOCUS = "focus needs evaluation.decontaminate, or it would choose the tasks' own examples"
 
@@ -136,8 +137,6 @@ class RoundSpec(Controls):
             raise ValueError("general, evaluation and pool.quality need the section clustering")
         if self.target and self.target.domain_mixtures and not (self.pool.domain_column or self.pool.sources):
             raise ValueError("target.domainMixtures needs pool.domainColumn or pool.sources")
-        if self.keep and self.clustering is None:
-            raise ValueError("keep needs the section clustering")
         return self
 
     @model_validator(mode="after")

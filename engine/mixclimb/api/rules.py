@@ -122,7 +122,6 @@ RULES: dict[str, Rules] = {
             _if(_filled("target.domainMixtures"), _has("pool.domainColumn", "pool.sources")),
             "target.domainMixtures needs pool.domainColumn or pool.sources",
         ),
-        (_if(_has("keep"), _has_section("clustering")), "keep needs the section clustering"),
         (
             _if(
                 f"{_has('pool.sources')} && {_has('clustering')}",

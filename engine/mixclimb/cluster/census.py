@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixclimb.arrays import Floats, Integers
+from mixclimb.cluster.sizes import SAMPLE_DOCUMENTS
 
-SAMPLE_BYTES = 500_000
-SAMPLE_DOCUMENTS = 300
 _EXCERPTS, _EXCERPT_CHARACTERS = 16, 2000
 _DOMAINS_SHOWN = 5
 _CUT_WORD = re.compile(r"\A\S{0,24}\s+|\s+\S{0,24}\Z")

@@ -28,15 +28,15 @@ class KeptClusters:
     kept: Integers
 
     @classmethod
-    def of(cls, totals: Floats, quality: Quality | None, fewest: int) -> "KeptClusters":
+    def of(cls, totals: Floats, quality: Quality | None, fewest: int, field: str = "spec.pool") -> "KeptClusters":
         used = totals[:, DOCUMENTS] > 0
         if used.sum() < fewest:
-            cause = f"the pool's documents fall into only {used.sum()} distinct groups"
+            cause = f"the documents of {field} fall into only {used.sum()} distinct groups"
             raise BadInputError(f"spec.clustering: {fewest} clusters are needed, but {cause}")
-        kept = np.flatnonzero(used & good_enough(totals, quality) if quality else used)
+        kept = np.flatnonzero(used & good_enough(totals, quality, field) if quality else used)
         if len(kept) < fewest:
             cause = f"only {len(kept)} of {used.sum()} fine clusters pass, and {fewest} are needed"
-            raise BadInputError(f"spec.pool.quality: {cause}; lower minMean or minEach")
+            raise BadInputError(f"{field}.quality: {cause}; lower minMean or minEach")
         return cls(totals, kept)
 
     def unmerged(self) -> Partition:
@@ -51,6 +51,17 @@ class KeptClusters:
     def by_distance(self, centroids: Floats, most: int, threshold: float) -> Partition:
         groups, fusions = distance_merge(centroids[self.kept], self.totals[self.kept, DOCUMENTS], most, threshold)
         return self._audited(centroids, groups, [], method="distance", fusions=fusions[-_FUSIONS_SHOWN:])
+
+    def as_before(self, centroids: Floats, earlier: Integers) -> tuple[Partition, Integers]:
+        """Leaves each fine cluster in its earlier cluster. One that had none joins the nearest that had.
+
+        It also returns the earlier numbers of the clusters that still have documents.
+        """
+        placed, groups = np.flatnonzero(earlier >= 0), earlier[self.kept]
+        nearest = (centroids[self.kept[groups < 0]] @ centroids[placed].T).argmax(axis=1)
+        groups[groups < 0] = earlier[placed[nearest]]
+        left, groups = np.unique(groups, return_inverse=True)
+        return self._finish(groups, method="kept"), left
 
     @property
     def _sizes(self) -> Floats:

@@ -15,15 +15,18 @@ def tally(labels: Integers, count: int, sizes: Integers, scores: Floats) -> Floa
     return np.stack([np.bincount(labels, column, count) for column in columns], axis=1).astype(np.float64)
 
 
-def good_enough(totals: Floats, quality: Quality) -> np.typing.NDArray[np.bool_]:
+def good_enough(totals: Floats, quality: Quality, field: str = "spec.pool") -> np.typing.NDArray[np.bool_]:
     """Says which fine clusters pass. Each is judged on the scores that it has, and one with none at all is kept."""
     sums, counts = np.split(totals[:, _SCORES:], 2, axis=1)
     for column, total, count in zip(quality.columns, np.abs(sums).sum(axis=0), counts.sum(axis=0), strict=True):
         if not total:
-            raise BadInputError(f"spec.pool.quality.columns: {column} holds {'only zeros' if count else 'no score'}")
-    scored = counts > 0
-    means = sums / np.maximum(counts, 1)
+            raise BadInputError(f"{field}.quality.columns: {column} holds {'only zeros' if count else 'no score'}")
+    return passes(sums / np.maximum(counts, 1), counts > 0, quality)
+
+
+def passes(means: Floats, scored: np.typing.NDArray[np.bool_], quality: Quality) -> np.typing.NDArray[np.bool_]:
+    """Says which rows of scores pass. Where a row is not `scored` in a column, it has 0 there."""
     overall = means.sum(axis=1) / np.maximum(scored.sum(axis=1), 1)
     # Rounding keeps a mean that is exactly at its floor from falling under it by float error.
-    passes = (overall.round(6) >= quality.min_mean) & ((means.round(6) >= quality.min_each) | ~scored).all(axis=1)
-    return np.asarray(passes | ~scored.any(axis=1))
+    good = (overall.round(6) >= quality.min_mean) & ((means.round(6) >= quality.min_each) | ~scored).all(axis=1)
+    return np.asarray(good | ~scored.any(axis=1))

@@ -12,8 +12,12 @@ from mixclimb.arrays import Floats, Integers
 from mixclimb.corpus.order import priorities
 
 TRAINABLE, HELD_OUT, LEAKED = 0, 1, 2
-DOCUMENT = np.dtype([("position", "<i8"), ("shard", "<u4"), ("size", "<u4"), ("group", "<i4"), ("use", "u1")], True)
-"""What is known of a document without reading it. A group of -1 is none."""
+_PLACE = [("position", "<i8"), ("shard", "<u4"), ("size", "<u4"), ("group", "<i4"), ("use", "u1")]
+DOCUMENT = np.dtype([*_PLACE, ("by_text", "?"), ("fingerprint", "<u8")], align=True)
+"""What is known of a document without reading it. A group of -1 is none.
+
+Only those of named sources have a fingerprint. `by_text` says that it decides their order, in place of the position.
+"""
 
 Documents = np.ndarray[tuple[int, ...], np.dtype[np.void]]
 
@@ -32,12 +36,18 @@ class SampleRequest:
 
 
 def shuffled_together(documents: Documents, seed: int) -> Integers:
-    return priorities(documents["position"], seed)
+    positions = documents["position"].astype(np.uint64)
+    return priorities(np.where(documents["by_text"], documents["fingerprint"], positions), seed)
 
 
 def shard_after_shard(documents: Documents, seed: int) -> Integers:
     random = shuffled_together(documents, seed).astype(np.uint64)
     return np.asarray(documents["shard"].astype(np.uint64) << (np.uint64(64) - _SHARD_BITS) | random >> _SHARD_BITS)
+
+
+def first_rank_of_shard(shard: int) -> int:
+    """Returns where a shard's ranks begin under `shard_after_shard`."""
+    return shard << (64 - int(_SHARD_BITS))
 
 
 def large_ones_sooner(documents: Documents, seed: int) -> Integers:

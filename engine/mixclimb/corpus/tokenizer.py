@@ -7,7 +7,6 @@ from pathlib import Path
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 START_OF_DOCUMENT = "<|document|>"
-SAMPLE_BYTES_PER_ENTRY = 2000
 _BATCH_CHARACTERS = 1 << 18
 # The library needs about a hundred times a text's size, so a book goes in pieces. No token spans such a seam.
 _PIECE_CHARACTERS = 1 << 16

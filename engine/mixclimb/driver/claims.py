@@ -87,7 +87,8 @@ def _named_paths(resource: Resource) -> set[str]:
     claimed = {paths.ARM.format(name=model.base.arm) for model in models.values() if model.base.arm}
     if isinstance(resource, MixtureRound):
         earlier = resource.spec.search.warm_start.rounds if resource.spec.search else []
-        rounds = {paths.ROUND.format(name=each) for each in (name, *earlier)}
+        kept = [resource.spec.keep.round] if resource.spec.keep else []
+        rounds = {paths.ROUND.format(name=each) for each in (name, *earlier, *kept)}
         return claimed | rounds | {paths.REPORT.format(name=name)}
     if not isinstance(resource, TranslationShard) and resource.spec.round and not resource.spec.setup:
         claimed.add(paths.ROUND.format(name=resource.spec.round))

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Dealer:
     """Where the tokens wait. Without it, they are only counted."""
 
     def __post_init__(self) -> None:
-        self._dtype = np.dtype("<u2" if self.vocabulary <= 1 << 16 else "<u4")
+        self._dtype = token_type(self.vocabulary)
         nothing: Integers = np.empty(0, np.int64)
         self._positions = self._starts = self._lengths = nothing
 
@@ -71,24 +72,42 @@ class Dealer:
     def blocks(self, deck: Deck, depth: int) -> Iterator[Integers]:
         """Yields a deck's first `depth` tokens, in whole blocks. The last is short only if the documents ran out."""
         assert self.scratch is not None
-        starts, ends = self._starts[np.searchsorted(self._positions, deck.positions)], np.cumsum(deck.lengths)
-        for start, end in block_spans(min(depth, int(deck.lengths.sum()))):
-            first, last = np.searchsorted(ends, [start, end - 1], side="right")
-            tokens = np.memmap(self.scratch, self._dtype, "r").view(np.ndarray)
-            spans = zip(starts[first : last + 1].tolist(), deck.lengths[first : last + 1].tolist(), strict=True)
-            offset = ends[first] - deck.lengths[first]
-            yield np.concatenate([tokens[at : at + length] for at, length in spans])[start - offset : end - offset]
+        starts = self._starts[np.searchsorted(self._positions, deck.positions)]
+        spans = block_spans(min(depth, int(deck.lengths.sum())))
+        return cut_blocks(self.scratch, self._dtype, starts, deck.lengths, spans)
 
     def _tokenise(self, positions: Integers) -> None:
-        lengths = array("q")
-        with (self.scratch or Path(os.devnull)).open("ab") as file:
-            for tokens in self.tokens_at(positions):
-                lengths.append(len(tokens))
-                file.write(array(self._dtype.char, tokens))
-        added = np.array(lengths, np.int64)
+        added = append_tokens(self.scratch or Path(os.devnull), self._dtype, self.tokens_at(positions))
         starts = self._lengths.sum() + np.cumsum(added) - added
         everything = np.concatenate([self._positions, positions])
         order = np.argsort(everything)
         self._positions = everything[order]
         self._starts = np.concatenate([self._starts, starts])[order]
         self._lengths = np.concatenate([self._lengths, added])[order]
+
+
+def token_type(vocabulary: int) -> np.dtype[Any]:
+    return np.dtype("<u2" if vocabulary <= 1 << 16 else "<u4")
+
+
+def append_tokens(path: Path, dtype: np.dtype[Any], documents: Iterable[list[int]]) -> Integers:
+    """Adds the documents' tokens to the end of a file, and returns how many each has."""
+    lengths = array("q")
+    with path.open("ab") as file:
+        for tokens in documents:
+            lengths.append(len(tokens))
+            file.write(array(dtype.char, tokens))
+    return np.array(lengths, np.int64)
+
+
+def cut_blocks(
+    path: Path, dtype: np.dtype[Any], starts: Integers, lengths: Integers, spans: Iterable[tuple[int, int]]
+) -> Iterator[Integers]:
+    """Yields spans of the tokens of some documents, as if they lay end to end. Each starts at its place in a file."""
+    ends = np.cumsum(lengths)
+    for start, end in spans:
+        first, last = np.searchsorted(ends, [start, end - 1], side="right")
+        tokens = np.memmap(path, dtype, "r").view(np.ndarray)
+        documents = zip(starts[first : last + 1].tolist(), lengths[first : last + 1].tolist(), strict=True)
+        offset = ends[first] - lengths[first]
+        yield np.concatenate([tokens[at : at + length] for at, length in documents])[start - offset : end - offset]

@@ -1,5 +1,6 @@
 """What differs between the trainers: which steps give a base, train it and score it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
 
@@ -9,8 +10,8 @@ from mixclimb.errors import BadInputError
 from mixclimb.plan.decks import DeckSet
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.setup import BaseFiles, Feed, Setup, TaskPart, rows_handed
-from mixclimb.steps.base import Done, Step
-from mixclimb.steps.decks import TOKENIZER, Tokenizer
+from mixclimb.steps.base import Step
+from mixclimb.steps.decks import TOKENIZER
 from mixclimb.steps.external import Benchmark, Convert, Outsource, Receive
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.refs import Artifact, BackendRef, CommandRef, NanochatRef
@@ -24,6 +25,7 @@ PROTOCOL_DIGITS = 12
 
 RunFields = dict[str, Any]
 """The fields of a `TrainingStep`."""
+PlanTokenizer = Callable[[Plan], Artifact | None]
 
 
 class Checkpoints(NamedTuple):
@@ -39,9 +41,9 @@ class Checkpoints(NamedTuple):
 class Builtin:
     """The built-in trainer. The other trainers override what they do differently."""
 
-    def plan_tokenizer(self, plan: Plan, model: Model, pool_tokenizer: Tokenizer) -> Done[Any] | None:
+    def plan_tokenizer(self, plan: Plan, model: Model, of_the_pool: PlanTokenizer) -> Artifact | None:
         """Plans the tokenizer of a preset."""
-        return plan.need(pool_tokenizer, "cluster")
+        return of_the_pool(plan)
 
     def plan_checkpoints(self, plan: Plan, field: str, model: Model, inputs: ModelInputs) -> Checkpoints | None:
         if (adopted := every(plan.need(Adopt(model=each), "read") for each in inputs.checkpoints)) is None:
@@ -112,8 +114,9 @@ class Nanochat(Builtin):
 
     ref: NanochatRef
 
-    def plan_tokenizer(self, plan: Plan, model: Model, pool_tokenizer: Tokenizer | None = None) -> Done[Any] | None:
-        return plan.need(Convert(tokenizer=self.ref.tokenizer), "cluster", model.compute.without_devices)
+    def plan_tokenizer(self, plan: Plan, model: Model, of_the_pool: PlanTokenizer | None = None) -> Artifact | None:
+        done = plan.need(Convert(tokenizer=self.ref.tokenizer), "cluster", model.compute.without_devices)
+        return done.file(TOKENIZER) if done else None
 
     def plan_checkpoints(self, plan: Plan, field: str, model: Model, inputs: ModelInputs) -> Checkpoints | None:
         (files,) = inputs.checkpoints
@@ -124,7 +127,7 @@ class Nanochat(Builtin):
             return None
         # Its rates are in its meta, and are not ours to set.
         usual = received.results.context, received.results.batch_tokens, 1.0
-        return Checkpoints([received.files_under(CHECKPOINT)], converted.file(TOKENIZER), True, usual)
+        return Checkpoints([received.files_under(CHECKPOINT)], converted, True, usual)
 
     def pretraining_rows(self, schedule: Schedule) -> list[int]:
         # base_train crops one document for each row, and none is longer than a row, so it keeps at least half.

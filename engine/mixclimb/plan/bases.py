@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from mixclimb.api.corpus_findings import KeptThing
 from mixclimb.api.data import TokenizerSettings
 from mixclimb.api.evaluation import Part
 from mixclimb.api.presets import PRESETS, Preset
@@ -11,14 +12,18 @@ from mixclimb.api.search import Objective
 from mixclimb.api.training import Model
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.plan.backends import backend_of
-from mixclimb.plan.decks import plan_decks
+from mixclimb.plan.decks import DeckSet, plan_decks
 from mixclimb.plan.evaluate import plan_anchor
 from mixclimb.plan.inputs import ScannedInputs
+from mixclimb.plan.keep import Keeper, filed_under
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.precision import need_in_precision
+from mixclimb.plan.samples import need_with_sample
 from mixclimb.plan.setup import BaseFiles, Feed, GroupSupply, Setup
 from mixclimb.steps.base import Done
-from mixclimb.steps.decks import TOKENIZER, Tokenizer
+from mixclimb.steps.decks import TOKENIZER, Draw, Tokenizer
+from mixclimb.steps.kept import KeptBase
+from mixclimb.steps.keys import key_of
 from mixclimb.steps.refs import Artifact, ungrouped
 from mixclimb.steps.resolve import ModelInputs
 from mixclimb.steps.train import CHECKPOINT, CONFIG, OPTIMISER, Initialise, Inspect, Pretrain, TrainingStep
@@ -35,6 +40,7 @@ class CommonSettings:
     """What all the models of a resource share. The defaults are those of an arm on a data set."""
 
     scanned: ScannedInputs
+    keeper: Keeper
     objective: Objective
     limit: int | None
     seed: int = 0
@@ -42,9 +48,20 @@ class CommonSettings:
     general_share: float = 0.0
     max_epochs: float = 1.0
 
-    @property
-    def pool_tokenizer(self) -> Tokenizer:
-        return Tokenizer(corpus=self.scanned.unscreened_pool, vocabulary=self.vocabulary, seed=self.seed)
+    def plan_pool_tokenizer(self, plan: Plan) -> Artifact | None:
+        """Plans the training of a tokenizer on the pool, unless an earlier round's is kept."""
+        name = filed_under(self.vocabulary, self.seed)
+        tokenizer = self.keeper.offered("cluster").tokenizers.get(name)
+        self.keeper.note(KeptThing(name="the tokenizer", kept=tokenizer is not None))
+        if tokenizer:
+            self.keeper.use(tokenizer, "cluster")
+        else:
+            step = Tokenizer(corpus=self.scanned.unscreened_pool, vocabulary=self.vocabulary, seed=self.seed)
+            if (done := need_with_sample(plan, step, "cluster", ungrouped(step.corpus), step.sampling)) is None:
+                return None
+            tokenizer = done.file(TOKENIZER)
+        self.keeper.left.tokenizers[name] = tokenizer
+        return tokenizer
 
 
 @dataclass(frozen=True)
@@ -57,6 +74,15 @@ class BasePlan:
     bases: list[BaseOrStep]
     """Each base's files, or the step that makes them, which is wanted only once the rest is known to be able to run."""
     balancing_weight: float | None = None
+    kept: KeptBase | None = None
+    """The earlier round's base, if that is the one."""
+    filed_under: str | None = None
+    """The name under which a later round can keep it, if it is pretrained."""
+
+    @property
+    def key(self) -> str:
+        """Identifies the first base. One that is kept has the key that it had in the round which trained it."""
+        return self.kept.key if self.kept else key_of(self.bases[0])
 
 
 @dataclass(frozen=True)
@@ -110,6 +136,10 @@ class ModelPlanner:
         if (bases := every(self._plan_files(each, base.balancing_weight) for each in base.bases)) is None:
             return None
         scanned = self.common.scanned
+        if base.filed_under and not base.kept:
+            files = {"checkpoint": bases[0].checkpoint, "optimiser": bases[0].optimiser}
+            made = KeptBase(key=base.key, screened_for=scanned.screened_for, **files)
+            self.common.keeper.left.bases[base.filed_under] = made
         setup = Setup(
             feed=feed,
             bases=bases,
@@ -135,12 +165,22 @@ class ModelPlanner:
         schedule = self._schedule(preset.context, preset.batch_tokens, preset.learning_rate)
         if self.inputs.backend is None:
             self._note_workload(ModelSize.of_preset(preset.architecture, self.common.vocabulary), schedule)
-        if (done := backend.plan_tokenizer(self.plan, self.model, self.common.pool_tokenizer)) is None:
+        if (tokenizer := backend.plan_tokenizer(self.plan, self.model, self.common.plan_pool_tokenizer)) is None:
             return None
-        tokenizer = done.file(TOKENIZER)
         if tokens is None:
             return BasePlan(tokenizer, True, schedule, self._random_bases(preset.architecture, schedule, tokenizer))
         long = pretraining(tokens, schedule.context, schedule.batch_rows * schedule.context, preset.learning_rate)
+        placement = {"compute": self.model.compute, "micro_batch_tokens": self.model.training.micro_batch_tokens}
+
+        def step_on(draws: list[Draw], decks: DeckSet) -> TrainingStep:
+            run = {"draws": draws, "schedule": long, "seed": seed}
+            return backend.pretraining_step(run | placement, preset.architecture, tokenizer, decks)
+
+        precision = self.inputs.precisions.training if self.inputs.precisions else None
+        name = filed_under(step_on([], DeckSet({}, long.context)), precision)
+        if kept := self._kept_base(name):
+            files = BaseFiles(checkpoint=kept.checkpoint, optimiser=kept.optimiser)
+            return BasePlan(tokenizer, True, schedule, [files], kept=kept, filed_under=name)
         rows, data = backend.pretraining_rows(long), ungrouped(self.common.scanned.pretraining.corpus)
         if (dealt := plan_decks(self.plan, data, rows, long.context, [seed], tokenizer)) is None:
             return None
@@ -149,10 +189,18 @@ class ModelPlanner:
                 f"{self.field}.base.pretrainTokens is {tokens:,}, but the data to pretrain on has only "
                 f"{dealt.tokens(seed, 0):,} tokens, of the {rows[0] * long.context:,} needed; lower it or add data"
             )
-        run = {"draws": [dealt.draw(seed, 0, rows[0], stream=0)], "schedule": long, "seed": seed}
-        placement = {"compute": self.model.compute, "micro_batch_tokens": self.model.training.micro_batch_tokens}
-        step = backend.pretraining_step(run | placement, preset.architecture, tokenizer, dealt)
-        return BasePlan(tokenizer, True, schedule, [step])
+        step = step_on([dealt.draw(seed, 0, rows[0], stream=0)], dealt)
+        return BasePlan(tokenizer, True, schedule, [step], filed_under=name)
+
+    def _kept_base(self, name: str) -> KeptBase | None:
+        keeper = self.common.keeper
+        if kept := keeper.offered("bases").bases.get(name):
+            keeper.use(next(iter(kept.checkpoint.values())), "bases")
+            keeper.left.bases[name] = kept
+        unscreened = kept is not None and not set(self.common.scanned.screened_for) <= set(kept.screened_for)
+        section = self.field.removeprefix("spec.")
+        keeper.note(KeptThing(name=f"the {section}'s base", kept=kept is not None, unscreened=unscreened))
+        return kept
 
     def _note_workload(self, size: ModelSize, schedule: Schedule) -> None:
         if self.model.compute.devices:

@@ -8,6 +8,7 @@ from mixclimb.plan.bases import CommonSettings, ModelPlanner
 from mixclimb.plan.census import plan_census
 from mixclimb.plan.duplicates import plan_duplicates
 from mixclimb.plan.inputs import plan_screening, refuse_an_empty_corpus, refuse_too_many_tokens
+from mixclimb.plan.keep import Keeper
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.read import plan_scans
 from mixclimb.plan.setup import arm_seeds
@@ -59,4 +60,4 @@ def _plan_reading(plan: Plan, arm: ArmSpec, inputs: Resolved) -> CommonSettings 
     refuse_too_many_tokens("spec.tokens", model.tokens, data, "data")
     refuse_too_many_tokens("spec.base.pretrainTokens", model.base.pretrain_tokens or 0, data, "data")
     scanned = plan_screening(plan, corpora, tasks, arm.evaluation)
-    return CommonSettings(scanned, objective, arm.evaluation.limit) if scanned else None
+    return CommonSettings(scanned, Keeper(plan), objective, arm.evaluation.limit) if scanned else None

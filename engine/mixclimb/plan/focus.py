@@ -72,7 +72,7 @@ def plan_focus(
 
     names = [*whole.names, focus_name(whole.names)]
     grouping = whole.grouping.model_copy(update={"groups": len(names), "chosen": chosen.positions})
-    domains = scanned.pool.columns if spec.pool.domain_column else None
+    domains = scanned.pool.domains
     censuses = every(plan_census(plan, grouping, names, each, spec.seed, domains, "focus") for each in tokenizers)
     if censuses is None:
         return None
@@ -176,16 +176,13 @@ class _Chooser:
 
     def _bundles(self, among: _Selection) -> list[Candidates]:
         """Divides the documents as the pool was scanned, and leaves out the shards that have none."""
-        assert self.clusters.labels is not None
         bundles, first = [], 0
         for bundle in self.scanned.pool.shard_bundles:
             span = slice(first, first + len(bundle))
-            corpus = self.clusters.corpus.model_copy(update={"shards": self.clusters.corpus.shards[span]})
-            clusters = self.clusters.model_copy(update={"corpus": corpus, "labels": self.clusters.labels[span]})
             positions = None if among.positions is None else among.positions[span]
             if positions is None or any(positions):
                 candidates = Candidates(
-                    clusters=clusters,
+                    clusters=self.clusters.of_shards(span),
                     first_shard=first,
                     closed=self.closed,
                     examples=self.scanned.protected,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from mixclimb.api.corpus_findings import TaskSize
+from mixclimb.api.data import NamedSource, PoolSource
 from mixclimb.api.evaluation import Evaluation, Part
 from mixclimb.api.resources import RoundSpec
 from mixclimb.corpus.reading import Reading
@@ -33,6 +34,11 @@ class ScannedInputs:
     protected: list[Artifact]
     """All the examples that training data must not overlap with."""
 
+    @property
+    def screened_for(self) -> list[str]:
+        """Lists the digests of the examples that were kept out of the training data."""
+        return [file.sha256 for file in self.protected] if self.pool.screens else []
+
     def tasks_for(self, part: Part, *, whole: bool = False) -> list[TaskPart]:
         """Returns one part of each task. `whole` counts all its examples, for a backend that cannot split it."""
 
@@ -61,11 +67,11 @@ def plan_screening(
     words = evaluation.overlap_words if evaluation else 0
     screened: list[ScannedCorpus] | None = corpora
     if evaluation and evaluation.decontaminate:
-        screened = every(plan_screens(plan, corpus, [task.examples for task in scored], words) for corpus in corpora)
+        screened = every(_plan_screens(plan, corpus, scored, words) for corpus in corpora)
     # The overlap of the extra tasks is only counted, so that they change no deck.
     counted: list[ScannedCorpus] | None = []
     if extra:
-        counted = every(plan_screens(plan, corpus, [task.examples for task in extra], words) for corpus in corpora[:2])
+        counted = every(_plan_screens(plan, corpus, extra, words) for corpus in corpora[:2])
     if screened is None or counted is None:
         return None
     sizes = []
@@ -80,28 +86,48 @@ def plan_screening(
     return ScannedInputs(screened[0], general, screened[-1], corpora[0].corpus, parts, extra_parts, sizes, protected)
 
 
-def _plan_pool(plan: Plan, spec: RoundSpec, files: list[ListedFile]) -> ScannedCorpus | None:
+def _plan_screens(plan: Plan, corpus: ScannedCorpus, tasks: list[SplitTask], words: int) -> ScannedCorpus | None:
+    examples = [task.examples for task in tasks]
+    screened = every(plan_screens(plan, each, examples, words) for each in corpus.by_source or [corpus])
+    return replace(corpus, screens=[screen for each in screened for screen in each.screens]) if screened else None
+
+
+def _plan_source(plan: Plan, spec: RoundSpec, source: PoolSource, inputs: Resolved) -> ScannedCorpus | None:
+    """Plans the scans of the pool, or of one of its named sources."""
+    named = source if isinstance(source, NamedSource) else None
+
     def scan_of(bundle: list[ListedFile]) -> Scan:
         return Scan(
             files=bundle,
-            reading=Reading.of(spec.pool),
-            domain_column=spec.pool.domain_column,
+            reading=Reading.of(source),
+            domain_column=source.domain_column,
             label_column=spec.clustering.label_column if spec.clustering else None,
-            score_columns=spec.pool.quality.columns if spec.pool.quality else [],
-            fingerprints=spec.pool.drops_copies or bool(spec.general and spec.general.drops_copies),
+            score_columns=source.quality.columns if source.quality else [],
+            label_columns=named.label_columns or [] if named else [],
+            quantile_columns=list(named.quantile_columns) if named else [],
+            fingerprints=bool(named or source.drops_copies or (spec.general and spec.general.drops_copies)),
         )
 
+    scanned = plan_scans(
+        plan, inputs.files_of(named.name) if named else inputs.pool, scan_of, "read", spec.pool.profile
+    )
+    return replace(scanned, name=named.name, repeats=not named.drops_copies) if scanned and named else scanned
+
+
+def _plan_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ScannedCorpus | None:
+    if (parts := every(_plan_source(plan, spec, source, inputs) for source in spec.pool.parts.values())) is None:
+        return None
     # A translation of the pool covers every row, and gives each its cluster.
     is_translated = spec.translation is not None and spec.search is None
-    pool = plan_scans(plan, files, scan_of)
-    return replace(pool, keeps_every_shard=is_translated) if pool else None
+    return replace(ScannedCorpus.joining(parts) if spec.pool.sources else parts[0], keeps_every_shard=is_translated)
 
 
 def _plan_corpora(plan: Plan, spec: RoundSpec, inputs: Resolved) -> list[ScannedCorpus] | None:
     """Returns the pool, the general data that runs draw on, and the part of it that presets are pretrained on."""
-    pool, general = _plan_pool(plan, spec, inputs.pool), spec.general
+    pool, general = _plan_pool(plan, spec, inputs), spec.general
+    pool_drops, profile = any(source.drops_copies for source in spec.pool.parts.values()), spec.pool.profile
     if general is None:
-        return plan_duplicates(plan, [pool], [spec.pool.drops_copies]) if pool else None
+        return plan_duplicates(plan, [pool], [pool_drops]) if pool else None
 
     def scan_of(bundle: list[ListedFile]) -> Scan:
         return Scan(files=bundle, reading=Reading.of(general), fingerprints=general.drops_copies)
@@ -109,28 +135,33 @@ def _plan_corpora(plan: Plan, spec: RoundSpec, inputs: Resolved) -> list[Scanned
     def deduplicated(part: ScannedCorpus | None) -> list[ScannedCorpus] | None:
         if pool is None or part is None:
             return None
-        return plan_duplicates(plan, [pool, part], [spec.pool.drops_copies, general.drops_copies])
+        return plan_duplicates(plan, [pool, part], [pool_drops, general.drops_copies])
 
     if not general.from_end:
-        return deduplicated(plan_scans(plan, inputs.general, scan_of))
+        return deduplicated(plan_scans(plan, inputs.general, scan_of, "read", profile))
     models = spec.models.values()
     budgets = [model.tokens for model in models] + ([spec.export.tokens] if spec.export and spec.export.general else [])
     ends = [(inputs.general[::-1], general.share * max(budgets, default=0))]
     if pretraining := max((model.base.pretrain_tokens or 0 for model in models), default=0):
         ends.append((inputs.general, pretraining))
     wanted = [(files, tokens * _MOST_BYTES_PER_TOKEN) for files, tokens in ends]
-    pairs = every(plan_first_scans(plan, files, scan_of, size, deduplicated) for files, size in wanted)
+    pairs = every(plan_first_scans(plan, files, scan_of, size, deduplicated, profile) for files, size in wanted)
     return [pairs[0][0], *(part for _, part in pairs)] if pairs else None
 
 
 def _refuse_the_impossible(spec: RoundSpec, corpora: list[ScannedCorpus]) -> None:
     """Refuses what is known to fail before anything is embedded. The census later gives the real supply."""
-    pool, documents = corpora[0], corpora[0].account.documents
-    for field, corpus in zip(("spec.pool", "spec.general"), corpora, strict=False):
+    pool, fine = corpora[0], spec.clustering.fine_clusters if spec.clustering else 0
+    for (field, source), corpus in zip(spec.pool.parts.items(), pool.by_source or [pool], strict=True):
         refuse_an_empty_corpus(field, corpus)
-    if spec.clustering and not spec.clustering.label_column and spec.clustering.fine_clusters > documents:
-        fine = spec.clustering.fine_clusters
-        raise BadInputError(f"spec.clustering.fineClusters is {fine:,}, but the pool has only {documents:,} documents")
+        is_embedded = bool(source.clusters) if isinstance(source, NamedSource) else spec.embeds
+        if is_embedded and fine > (documents := corpus.account.documents):
+            name = corpus.name or "the pool"
+            raise BadInputError(
+                f"spec.clustering.fineClusters is {fine:,}, but {name} has only {documents:,} documents"
+            )
+    if spec.general:
+        refuse_an_empty_corpus("spec.general", corpora[1])
     pool_share = 1 - spec.general.share if spec.general else 1.0
     epochs = spec.search.max_epochs if spec.search else 1.0
     for name, model in spec.models.items():

@@ -92,6 +92,10 @@ class Plan:
         self.finished.setdefault(step.id, stage)
         return step.done(manifest)
 
+    def has(self, step: Step[Any], stage: Stage) -> bool:
+        """Tells whether a step has a result, without wanting it."""
+        return self.manifest_of(self.in_edition(step, stage).id) is not None
+
     def in_edition(self, step: Step[R], stage: Stage) -> Step[R]:
         edition = self.edition(stage)
         return step.changed(edition=edition) if edition else step

@@ -9,18 +9,21 @@ from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import ArmMixture, baseline_mixture
 from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
 from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census
-from mixclimb.plan.cluster import Partition, plan_partition
+from mixclimb.plan.cluster import KMeansPlanner, Partition, plan_labels
 from mixclimb.plan.export import ExportPlanner
 from mixclimb.plan.focus import Focused
 from mixclimb.plan.inputs import ScannedInputs, plan_reading
+from mixclimb.plan.keep import Keeper
 from mixclimb.plan.limits import ProposalLimits, proposal_limits, supply_limits
 from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.read import ScannedCorpus
 from mixclimb.plan.setup import Feed, Setup, arm_seeds
+from mixclimb.plan.sources import plan_sources
 from mixclimb.plan.train import plan_feed, plan_general_decks
 from mixclimb.plan.warm_start import earlier_runs, protocol_of
 from mixclimb.steps.cluster import LABELS, Domains
-from mixclimb.steps.decks import TOKENIZER
 from mixclimb.steps.export import Portion
+from mixclimb.steps.kept import Keepable
 from mixclimb.steps.refs import Grouping, shard_file
 from mixclimb.steps.resolve import Resolved
 from mixclimb.steps.search import Observation
@@ -35,6 +38,7 @@ class ClusteredPool:
     censuses: list[CountedGroups]
     """The clusters in each model's tokens. The search knows only the proxy's, so a new target repeats none of it."""
     exporter: ExportPlanner
+    keeper: Keeper
 
     @property
     def clusters(self) -> CountedGroups:
@@ -61,9 +65,11 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
     """Plans the reading and the clustering of the pool, and counts the clusters in each model's tokens."""
     if (scanned := plan_reading(plan, spec, inputs)) is None:
         return None
-    partition = plan_partition(plan, spec, scanned.pool, inputs.embedder)
+    keeper = Keeper(plan, inputs.kept or Keepable(), Keepable(editions=plan.editions, listings=inputs.listings))
+    partition = _plan_partition(plan, spec, scanned.pool, inputs, keeper)
     common = CommonSettings(
         scanned,
+        keeper,
         spec.objective,
         limit=spec.evaluation.limit if spec.evaluation else None,
         seed=spec.seed,
@@ -81,17 +87,28 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
         planners.append(ModelPlanner(plan, "spec.target", target, inputs.models["target"], common, "verdict", seeds))
     bases = every(planner.plan_base() for planner in planners)
     tokenizers = [base.tokenizer for base in bases or []]
-    if not planners and (trained := plan.need(common.pool_tokenizer, "cluster")):
-        tokenizers = [trained.file(TOKENIZER)]
+    if not planners and (trained := common.plan_pool_tokenizer(plan)):
+        tokenizers = [trained]
     if partition is None or bases is None or not tokenizers:
         return None
-    domains = scanned.pool.columns if spec.pool.domain_column else None
-    grouping, names = partition.grouping, partition.names
+    grouping, names, domains = partition.grouping, partition.names, scanned.pool.domains
     censuses = every(plan_census(plan, grouping, names, tokenizer, spec.seed, domains) for tokenizer in tokenizers)
     if censuses is None:
         return None
     exporter = ExportPlanner(plan, spec, scanned, censuses[-1], tokenizers[-1])
-    return ClusteredPool(scanned, partition, list(zip(planners, bases, strict=True)), censuses, exporter)
+    return ClusteredPool(scanned, partition, list(zip(planners, bases, strict=True)), censuses, exporter, keeper)
+
+
+def _plan_partition(
+    plan: Plan, spec: RoundSpec, pool: ScannedCorpus, inputs: Resolved, keeper: Keeper
+) -> Partition | None:
+    assert spec.clustering is not None
+    if spec.pool.sources:
+        return plan_sources(plan, spec, pool, inputs.embedder, keeper)
+    if inputs.embedder is None:
+        return plan_labels(plan, pool, spec.pool.quality)
+    planner = KMeansPlanner(plan, spec, "spec.pool", spec.pool, pool, inputs.embedder, keeper)
+    return planner.plan_partition(spec.clustering.clusters)
 
 
 def plan_models(
@@ -151,7 +168,7 @@ def _plan_domain_mixture(
     plan: Plan, spec: RoundSpec, clustered: ClusteredPool, feed: Feed, name: str, weights: dict[str, float]
 ) -> tuple[Feed, ArmMixture] | None:
     domains = sorted(domain for domain, weight in weights.items() if weight)
-    clusters, columns = clustered.partition.grouping, clustered.scanned.pool.columns
+    clusters, columns = clustered.partition.grouping, clustered.scanned.pool.domains or []
     if (done := plan.need(Domains(clusters=clusters, columns=columns, names=domains), "cluster")) is None:
         return None
     labels = [done.file(shard_file(number, LABELS)) for number in range(len(columns))]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mixclimb.api.corpus_findings import KeptThings
 from mixclimb.api.outcome import Findings, RoundOutcome
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.run_findings import Selection
@@ -53,9 +54,14 @@ class _RoundPlanner:
             column = self.spec.pool.domain_column or CLUSTER_COLUMN
             if pool := plan_source(self.plan, self.inputs.pool, Reading.of(self.spec.pool), column):
                 self.findings |= {"pool": pool.account}
-                self._plan_translation(pool, self.spec.pool.uri)
+                self._plan_translation(pool, self._pool_place)
         elif (clustered := plan_clustered_pool(self.plan, self.spec, self.inputs)) and translatable:
             self._plan_with_clusters(clustered)
+
+    @property
+    def _pool_place(self) -> str:
+        # Only a shard without a setup reads from its own source, so the first of several will do.
+        return next(iter(self.spec.pool.parts.values())).uri
 
     def _plan_with_clusters(self, clustered: ClusteredPool) -> None:
         scanned, partition = clustered.scanned, clustered.partition
@@ -63,9 +69,13 @@ class _RoundPlanner:
             "pool": scanned.pool.account,
             "general": scanned.general.account if scanned.general else None,
             "merge": partition.audit,
+            "sources": partition.sources,
             "clusters": clustered.clusters.groups,
             "tasks": scanned.task_sizes,
         }
+        if self.spec.keep and self.inputs.kept:
+            things = list(clustered.keeper.things.values())
+            self.findings |= {"kept": KeptThings(round=self.spec.keep.round, things=things)}
         assert self.spec.clustering is not None
         refuse_a_dominant_cluster(self.spec.clustering, clustered.clusters)
         focused = None
@@ -79,16 +89,19 @@ class _RoundPlanner:
         if self.spec.proxy and (prepared := plan_models(self.plan, self.spec, self.inputs, clustered, focused)):
             self._plan_experiments(clustered, prepared)
         if self.spec.search is None:
-            labels, groups = partition.grouping.labels or [], partition.grouping.group_of_label
-            clusters = Clusters(files=labels, names=partition.names, group_of_label=groups)
-            self._plan_translation(replace(scanned.pool, copies=None), self.spec.pool.uri, clusters)
+            grouping = partition.grouping
+            numbering = {"group_of_label": grouping.group_of_label, "sources": grouping.sources}
+            clusters = Clusters(files=grouping.labels or [], names=partition.names, **numbering)
+            self._plan_translation(replace(scanned.pool, copies=None), self._pool_place, clusters)
 
     def _plan_experiments(self, clustered: ClusteredPool, prepared: Prepared) -> None:
         if (proxy := prepared.setups.get("proxy")) is None:
             return
         target = prepared.setups.get("target")
         self.plan.setups += prepared.setups.values()
-        self.plan.record = RoundRecord(proxy_setup=proxy.digest, target_setup=target.digest if target else None)
+        self.plan.record = RoundRecord(
+            proxy_setup=proxy.digest, target_setup=target.digest if target else None, keepable=clustered.keeper.left
+        )
         self.findings |= {"objective": proxy.objective, "bases": prepared.anchors}
         if self.spec.search is None or (selection := self._plan_search(clustered, prepared, proxy)) is None:
             return

@@ -12,6 +12,7 @@ from mixclimb.api.training import Compute
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.limits import TOLERANCE
 from mixclimb.mixture.quotas import split_rows
+from mixclimb.steps.kept import Keepable
 from mixclimb.steps.refs import Artifact, BackendRef, Corpus, Grouping, Precisions
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import Translate
@@ -168,3 +169,4 @@ class RoundRecord(Stored):
     history: History | None = None
     abandoned: dict[str, str] = {}
     """The failed steps that the search has gone on without. Trying one again would change all that followed it."""
+    keepable: Annotated[Keepable | None, OMITTED_IF_UNSET] = None

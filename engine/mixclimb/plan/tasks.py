@@ -86,5 +86,5 @@ def plan_screens(plan: Plan, scanned: ScannedCorpus, tasks: list[list[Artifact]]
     for bundle in scanned.shard_bundles:
         shards = [each.indexed.shard for each in bundle]
         steps.append(Screen(shards=shards, reading=scanned.reading, tasks=tasks, words=words, copies=copies_of(bundle)))
-    screens = every(plan.need(step, "read") for step in steps)
+    screens = every(plan.need(step, "read", scanned.corpus.compute) for step in steps)
     return None if screens is None else replace(scanned, screens=screens)

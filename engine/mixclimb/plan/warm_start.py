@@ -78,8 +78,9 @@ def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Eva
     if chosen := feed.stock.grouping.chosen:
         further[_FOCUS] = f"documents {_digest([file for file in chosen if file])}"
     assert grouping.labels is not None
-    assert grouping.group_of_label is not None
-    labels = _digest([*grouping.labels, grouping.group_of_label, *_copies(grouping.corpus.shards)])
+    tables = [grouping.group_of_label, *(each.group_of_label for each in (grouping.sources or {}).values())]
+    texts = [shard.origin.fingerprints for shard in grouping.corpus.shards if shard.origin]
+    labels = _digest([*grouping.labels, *filter(None, tables), *texts, *_copies(grouping.corpus.shards)])
     general = "none"
     if feed.general:
         # How far such data is read depends on the target's budget too.
@@ -89,7 +90,7 @@ def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Eva
         "clustering": f"{len(clusters.names)} clusters with labels {labels}",
         "general": general,
         "evaluation.overlapWords": str(evaluation.overlap_words) if evaluation.decontaminate else "off",
-        "proxy.base": f"{proxy.model.base.preset or 'checkpoint'} {key_of(base.bases[0])[:PROTOCOL_DIGITS]}",
+        "proxy.base": f"{proxy.model.base.preset or 'checkpoint'} {base.key[:PROTOCOL_DIGITS]}",
         "proxy.tokens": f"{schedule.tokens} tokens",
         "proxy.training": (
             f"batches of {schedule.batch_rows} x {schedule.context} at rate {schedule.learning_rate} "

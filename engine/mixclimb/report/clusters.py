@@ -7,6 +7,7 @@ from mixclimb.api.corpus_findings import Cluster
 from mixclimb.api.fields import Mixture
 from mixclimb.api.outcome import Findings
 from mixclimb.report.blocks import Bars, Block, Cell, Chart, Dot, Folded, Quote, Table, Text
+from mixclimb.report.sources import kept, sources, through_focus
 from mixclimb.report.wording import counted, explain_left_out
 
 _LABELS = 24
@@ -30,14 +31,16 @@ def clusters(findings: Findings) -> Iterator[Block]:
     if findings.pool:
         size = f"The pool has {counted(findings.pool.documents, 'document')} in {counted(findings.pool.files, 'file')}."
         yield Text(" ".join([size, *explain_left_out(findings)]))
-    if (merge := findings.merge) is None:
+    if not findings.clusters:
         return
+    yield from sources(findings)
+    yield from kept(findings)
     shares, weights = findings.shares, findings.selection.weights if findings.selection else None
     labelled = sorted(shares, key=lambda name: -max(shares[name], weights[name] if weights else 0))[:_LABELS]
 
     def dot(cluster: Cluster) -> Dot:
         name, share, word = cluster.name, shares[cluster.name], "".join(cluster.keywords[:1])
-        colour = 2 if weights is None else int(weights[name] + _through_focus(findings, name) <= share)
+        colour = 2 if weights is None else int(weights[name] + through_focus(findings, name) <= share)
         title, label = f"{name}: {', '.join(cluster.keywords)}", name[:14] if name in labelled else ""
         return Dot(*cluster.place, title, colour, 4 + 55 * math.sqrt(share), label, word[:14])
 
@@ -50,19 +53,12 @@ def clusters(findings: Findings) -> Iterator[Block]:
         size = f"{cluster.documents:,} documents, {cluster.tokens:,} tokens"
         yield Folded(summary, [Text(f"{size}: {', '.join(cluster.keywords)}"), *map(Quote, cluster.samples)])
     notes = ["Shares and keywords go by tokens, which in large clusters are estimated from a sample."]
-    if merge.cosines:
+    if (merge := findings.merge) and merge.cosines:
         notes.append(
             f"The clusters are a {merge.method} merge of {merge.fine_clusters:,} fine ones, whose cosine to their "
             f"cluster's centre is {merge.cosines['mean']:.2f} on average, and at least {merge.cosines['min']:.2f}."
         )
-    yield Text(" ".join(notes + merge.advice), "aside")
-
-
-def _through_focus(findings: Findings, cluster: str) -> float:
-    """Gives the share of the mixture that a cluster has by way of its chosen documents."""
-    if findings.focus is None or findings.selection is None:
-        return 0.0
-    return findings.selection.weights[findings.focus.group.name] * findings.focus.clusters[cluster]
+    yield Text(" ".join(notes + (merge.advice if merge else [])), "aside")
 
 
 def side_by_side(clusters: Sequence[Cluster], *columns: tuple[str, Mixture]) -> Table:

@@ -51,7 +51,8 @@ def explain_narrowing(findings: Findings) -> list[str]:
 
 def explain_left_out(findings: Findings) -> list[str]:
     """Returns a sentence for each corpus or task with rows or documents that no run uses."""
-    pruned = findings.merge.pruned_documents if findings.merge else 0
+    merges = [findings.merge] if findings.merge else [source.merge for source in findings.sources]
+    pruned = sum(merge.pruned_documents for merge in merges)
     trains = bool(findings.bases)
     return [
         *left_out_of_corpus("the pool", findings.pool, pruned=pruned, trains=trains),
@@ -68,7 +69,7 @@ def left_out_of_corpus(name: str, corpus: CorpusAccount | None, *, trains: bool,
         (corpus.duplicates or 0, "duplicate", ""),
         (corpus.damaged_rows, "damaged row", ""),
         (corpus.damaged_files, "damaged end", " of a file" if corpus.damaged_files == 1 else " of files"),
-        (pruned, "document", " in fine clusters of low quality"),
+        (pruned, "document", " for low quality"),
         (corpus.leaked, "document", " overlapping with a task"),
         (corpus.held_out if trains else 0, "document", " held out for validation"),
     ]

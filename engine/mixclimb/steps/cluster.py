@@ -1,11 +1,12 @@
 """The steps that group a pool's documents."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from mixclimb.api.corpus_findings import MergeAudit
 from mixclimb.api.data import Quality
 from mixclimb.api.fields import Record
 from mixclimb.steps.base import NoResults, Step
+from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.refs import Artifact, Grouping
 
 CENTROIDS = "centroids"
@@ -31,13 +32,34 @@ class VectorDraw(Record):
     copies: Copied | None = None
 
 
-class Fit(Step[NoResults]):
+class Fitted(Record):
+    """How near the sample's documents lie to their centroids. Version 0.1.0 did not measure it."""
+
+    cosine: float | None = None
+    low_cosine: float | None = None
+    """One document in twenty has a lower one."""
+
+
+class Fit(Step[Fitted]):
     """Fits k-means on a sample of the vectors."""
 
     draws: list[VectorDraw]
     centre: bool
     fine_clusters: int
     seed: int
+
+
+class Assessed(Record):
+    cosine: float
+    far: float | None
+
+
+class Assess(Step[Assessed]):
+    """Measures how near a sample of vectors lies to centroids that were fitted on others."""
+
+    draws: list[VectorDraw]
+    centroids: dict[str, Artifact]
+    low_cosine: float | None
 
 
 class Assign(Step[NoResults]):
@@ -75,15 +97,19 @@ class Merge(Step[Merged]):
     quality: Quality | None
     method: Literal["balanced", "distance", "labels"]
     labels: list[str] = []
+    """The names of the fine clusters if they are labels, or else of the `earlier` clusters."""
     centroids: dict[str, Artifact] = {}
     clusters: int = 0
     distance: float = 0.0
     seed: int = 0
+    earlier: Artifact | None = None
+    """Each fine cluster's cluster in an earlier merge, which is to stand."""
+    field: Annotated[str, UNKEYED] = "spec.pool"
 
 
 class Domains(Step[NoResults]):
-    """Groups by their domain label the documents that were not pruned."""
+    """Groups the documents that were not pruned by their domain label or, failing that, by their source's name."""
 
     clusters: Grouping
-    columns: list[Artifact]
+    columns: list[Artifact | None]
     names: list[str]

@@ -28,6 +28,8 @@ class Scan(Step[Scanned]):
     domain_column: str | None = None
     label_column: str | None = None
     score_columns: list[str] = []
+    label_columns: list[str] = []
+    quantile_columns: list[str] = []
     fingerprints: bool = False
     """Whether it also hashes each document, so that copies can be found."""
 

@@ -7,6 +7,7 @@ from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.base import Step
 from mixclimb.steps.export import ExportFolder
+from mixclimb.steps.kept import Keepable
 from mixclimb.steps.refs import BackendRef, EmbedderRef, HubModel, ListedFile, PinnedFile, Precisions
 from mixclimb.steps.search import History
 from mixclimb.steps.translate import ObservedWeights
@@ -53,6 +54,10 @@ class Resolved(Record):
     models: dict[str, ModelInputs] = {}
     embedder: EmbedderRef | None = None
     histories: list[History] = []
+    kept: Keepable | None = None
+    """What the round that `spec.keep` names has left."""
+    listings: list[str] = []
+    """A digest of each corpus's listing, with the columns that its files were found to have."""
     destination: ExportFolder | None = None
     exports: dict[str, str] = {}
     """The digest of the listing of each export in the store, by its step and attempt."""

@@ -12,7 +12,7 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.environment import TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED, key_of
-from mixclimb.steps.refs import Artifact, HubModel, IndexedShard, OnAccelerator, PinnedFile, Shard
+from mixclimb.steps.refs import Artifact, HubModel, IndexedShard, OnAccelerator, PinnedFile, Shard, SourceGroups
 from mixclimb.store import paths
 from mixclimb.translate.calibration import Calibration, Prompting
 
@@ -152,6 +152,7 @@ class Clusters(Record):
     """A scan's columns or, with names, the labels of a clustering."""
     names: list[str] | None = None
     group_of_label: Artifact | None = None
+    sources: dict[str, SourceGroups] | None = None
 
 
 class TranslatedShare(Record):

@@ -62,10 +62,14 @@ def _kept_rows(
     for _, of_file in groupby(chosen, key=lambda each: each[0].number):
         first = next(of_file)
         rows = (
-            (found.document.number, with_text(_row(found), part.reading.text_column, text))
+            (found.document.number, with_text(_row(found), _text_column(contents, found), text))
             for found, text, _ in chain([first], of_file)
         )
         yield first[0], rows
+
+
+def _text_column(contents: Contents, found: ShareDocument) -> str:
+    return (contents.part.share.shards[found.number].shard.reading or contents.part.reading).text_column
 
 
 def _row(found: ShareDocument) -> Row:
@@ -79,7 +83,7 @@ def _file_by_file(contents: Contents, sink: Sink, workspace: Workspace) -> Itera
         if first.file.is_parquet:
             # A second copy, since the reader of the rows closes its own as soon as it has seen the last.
             with open_shard(workspace, contents.part.share.shards[first.number].shard) as source:
-                write_parquet_rows(source, rows, contents.part.reading.text_column, path)
+                write_parquet_rows(source, rows, _text_column(contents, first), path)
         else:
             write_json_rows((row for _, row in rows), path)
         yield path

@@ -7,43 +7,69 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mixclimb.api.fields import MAX_CLUSTERS, cluster_names, listed
-from mixclimb.arrays import Floats, Integers
+from mixclimb.arrays import Floats, Integers, Vectors
 from mixclimb.cluster.kmeans import Centroids, fit_centroids
 from mixclimb.cluster.partition import KeptClusters
 from mixclimb.cluster.tally import tally
 from mixclimb.cluster.vectors import read_vectors, sample_positions, sample_vectors
 from mixclimb.corpus.columns import NO_LABEL
 from mixclimb.errors import BadInputError
-from mixclimb.run.runtime.corpus import DOMAIN, LABEL, SCORE, GroupedCorpus, load_columns
+from mixclimb.run.runtime.corpus import LABEL, SCORE, GroupedCorpus, domains_of, load_columns
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps import cluster as steps
 from mixclimb.steps.base import NoResults
-from mixclimb.steps.cluster import Assign, Domains, Fit, Label, Labelled, Merge, Merged
+from mixclimb.steps.cluster import (
+    Assess,
+    Assessed,
+    Assign,
+    Domains,
+    Fit,
+    Fitted,
+    Label,
+    Labelled,
+    Merge,
+    Merged,
+    VectorDraw,
+)
 from mixclimb.steps.refs import Artifact, shard_file
 
 _ORIGIN, _VECTORS = "origin.npy", "vectors.npy"
 _DOMAINS_NAMED = 20
+_FAR_SHARE = 0.05
 
 
-def fit(step: Fit, workspace: Workspace) -> NoResults:
+def fit(step: Fit, workspace: Workspace) -> Fitted:
+    if len(sample := _drawn(step.draws, workspace)) < step.fine_clusters:
+        raise BadInputError(
+            f"spec.clustering.fineClusters: only {len(sample):,} distinct documents were drawn; lower it"
+        )
+    centroids = fit_centroids(sample, step.fine_clusters, step.seed, centre=step.centre)
+    np.save(workspace.output(f"{steps.CENTROIDS}/{_ORIGIN}"), centroids.origin)
+    np.save(workspace.output(f"{steps.CENTROIDS}/{_VECTORS}"), centroids.vectors)
+    cosines = centroids.held_out_cosines(sample)
+    return Fitted(cosine=float(cosines.mean()), low_cosine=float(np.quantile(cosines, _FAR_SHARE)))
+
+
+def assess(step: Assess, workspace: Workspace) -> Assessed:
+    cosines = load_centroids(workspace, step.centroids).cosines(_drawn(step.draws, workspace))
+    far = None if step.low_cosine is None else float((cosines < step.low_cosine).mean())
+    return Assessed(cosine=float(cosines.mean()), far=far)
+
+
+def _drawn(draws: list[VectorDraw], workspace: Workspace) -> Vectors:
     sample, filled = None, 0
-    for draw in step.draws:
+    for draw in draws:
         with workspace.borrow(draw.file) as file:
             vectors = sample_vectors(file, draw.rows) if draw.whole else np.load(file)[: draw.rows]
         if draw.copies:
             positions = sample_positions(draw.copies.documents, draw.rows)
             vectors = vectors[~np.isin(positions, workspace.array(draw.copies.positions))]
         if sample is None:
-            sample = np.empty((sum(each.rows for each in step.draws), vectors.shape[1]), np.float32)
+            sample = np.empty((sum(each.rows for each in draws), vectors.shape[1]), np.float32)
         sample[filled : filled + len(vectors)] = vectors
         filled += len(vectors)
     assert sample is not None
-    if filled < step.fine_clusters:
-        raise BadInputError(f"spec.clustering.fineClusters: only {filled:,} distinct documents were drawn; lower it")
-    centroids = fit_centroids(sample[:filled], step.fine_clusters, step.seed, centre=step.centre)
-    np.save(workspace.output(f"{steps.CENTROIDS}/{_ORIGIN}"), centroids.origin)
-    np.save(workspace.output(f"{steps.CENTROIDS}/{_VECTORS}"), centroids.vectors)
-    return NoResults()
+    return sample[:filled]
 
 
 def load_centroids(workspace: Workspace, files: dict[str, Artifact]) -> Centroids:
@@ -78,26 +104,34 @@ def label(step: Label, workspace: Workspace) -> Labelled:
 
 def merge(step: Merge, workspace: Workspace) -> Merged:
     totals = sum(map(workspace.array, step.tallies[1:]), workspace.array(step.tallies[0]))
-    kept_clusters = KeptClusters.of(totals, step.quality, fewest=step.clusters if step.method == "balanced" else 2)
+    fewest = 1 if step.earlier else step.clusters if step.method == "balanced" else 2
+    kept_clusters = KeptClusters.of(totals, step.quality, fewest, step.field)
+    named = kept_clusters.kept
     if step.method == "labels":
         groups, audit = kept_clusters.unmerged()
     else:
         centroids = load_centroids(workspace, step.centroids).vectors.astype(np.float64)
-        if step.method == "balanced":
+        if step.earlier:
+            (groups, audit), named = kept_clusters.as_before(centroids, workspace.array(step.earlier))
+        elif step.method == "balanced":
             groups, audit = kept_clusters.balanced(centroids, step.clusters, step.seed)
         else:
             groups, audit = kept_clusters.by_distance(centroids, step.clusters, step.distance)
     np.save(workspace.output(steps.GROUPS), groups)
-    names = [step.labels[kept] for kept in kept_clusters.kept] if step.labels else cluster_names(len(audit.shares))
+    names = [step.labels[number] for number in named] if step.labels else cluster_names(len(audit.shares))
     return Merged(names=names, audit=audit)
 
 
 def domains(step: Domains, workspace: Workspace) -> NoResults:
     found, commonest = np.zeros(len(step.names), bool), Counter[str]()
-    shards = zip(GroupedCorpus(workspace, step.clusters).catalogue(), step.columns, strict=True)
-    for number, (documents, columns) in enumerate(shards):
-        names, kept = load_columns(workspace, columns)[DOMAIN], documents["group"] >= 0
-        labels = np.where(kept, _numbered(names, step.names), -1).astype("<i4")
+    catalogue = GroupedCorpus(workspace, step.clusters).catalogue()
+    shards = zip(step.clusters.corpus.shards, catalogue, step.columns, strict=True)
+    for number, (shard, documents, columns) in enumerate(shards):
+        names, kept = domains_of(workspace, shard, columns), documents["group"] >= 0
+        labels = _numbered(names, step.names)
+        if shard.origin and shard.origin.source in step.names:
+            labels = np.where(labels < 0, step.names.index(shard.origin.source), labels)
+        labels = np.where(kept, labels, -1).astype("<i4")
         np.save(workspace.output(shard_file(number, steps.LABELS)), labels)
         found[labels[labels >= 0]] = True
         commonest.update(dict(Counter(names.filter(kept).drop_null().to_pylist()).most_common(_DOMAINS_NAMED)))

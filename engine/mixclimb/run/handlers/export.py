@@ -224,12 +224,13 @@ def _spool_portion(
         dict(zip(labels, (portion.names[cluster], portion.names[group]), strict=False))
         for cluster, group in zip(clusters.tolist(), picks["group"].tolist(), strict=True)
     )
-    text_column, found = portion.grouping.corpus.reading.text_column, corpus.documents_at(positions, None)
+    whole, found = portion.grouping.corpus, corpus.documents_at(positions, None)
+    text_columns = [(each.shard.reading or whole.reading).text_column for each in whole.shards]
     for shard, of_shard in groupby(found, key=lambda each: each[0]):
         _, file, first = next(of_shard)
         declared = file.parquet.schema_arrow if file.is_parquet else None
         rows: Iterator[Row] = (
-            exported_row(row, text_column, text, f"{portion.files[shard]}:{number}", next(named))
+            exported_row(row, text_columns[shard], text, f"{portion.files[shard]}:{number}", next(named))
             for number, text, _, row in chain([first], (document for _, _, document in of_shard))
         )
         spool.add(map(noted, rows), declared)

@@ -11,7 +11,7 @@ from mixclimb.corpus.duplicates import FINGERPRINT
 from mixclimb.corpus.reading import LeftOut
 from mixclimb.corpus.rows import DataFile
 from mixclimb.corpus.scan import Column, scan_file
-from mixclimb.run.runtime.corpus import DOMAIN, INDEX_ROW, LABEL, SCORE
+from mixclimb.run.runtime.corpus import DOMAIN, INDEX_ROW, LABEL, QUANTILE, SCORE
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.read import COLUMNS, FINGERPRINTS, INDEX, Scan, Scanned
 from mixclimb.steps.refs import Shard, shard_file
@@ -20,8 +20,10 @@ from mixclimb.store.files import sha256_of
 
 def scan(step: Scan, workspace: Workspace) -> Scanned:
     labels = {DOMAIN: step.domain_column, LABEL: step.label_column}
+    labels |= {f"{LABEL}-{at}": name for at, name in enumerate(step.label_columns)}
     columns: dict[str, Column] = {role: (name, as_label, pa.string()) for role, name in labels.items() if name}
-    columns |= {f"{SCORE}-{at}": (name, as_score, pa.float64()) for at, name in enumerate(step.score_columns)}
+    for role, names in ((SCORE, step.score_columns), (QUANTILE, step.quantile_columns)):
+        columns |= {f"{role}-{at}": (name, as_score, pa.float64()) for at, name in enumerate(names)}
     shards, size, held_out, left_out = list[Shard](), 0, 0, Counter[LeftOut]()
     for listed in step.files:
         with workspace.borrow_listed(listed) as path, path.open("rb") as stream:

@@ -1,6 +1,7 @@
 """Records the identity of a round's outside inputs, and checks that they are what the spec says."""
 
 import uuid
+from collections.abc import Collection
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,18 +13,20 @@ from mixclimb.api.parts import StandaloneSpec, models_of, named_sources, standal
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
 from mixclimb.api.training import Model
 from mixclimb.corpus.columns import require_in_some_file
-from mixclimb.corpus.listing import list_files
+from mixclimb.corpus.listing import list_data_files, list_files
 from mixclimb.corpus.survey import checked_files
 from mixclimb.driver.records import arm_checkpoints, load_setup
 from mixclimb.errors import BadInputError, blaming
 from mixclimb.evaluate.examples import COLUMNS
 from mixclimb.extras import install_advice
+from mixclimb.plan.keep import filed_under
 from mixclimb.plan.setup import Setup, ShardSetup
 from mixclimb.run.resolve.allowed_paths import places_in_use, refuse_other_namespaces
 from mixclimb.run.resolve.command import pin_command
 from mixclimb.run.resolve.export_folder import inspect_export_folder
 from mixclimb.run.resolve.first_code import dated_by_content
 from mixclimb.run.resolve.installations import NanochatInstallation
+from mixclimb.run.resolve.kept import load_kept
 from mixclimb.run.resolve.models import as_listed, is_folder, pin_hub_model, pin_small_model
 from mixclimb.run.resolve.precision import precisions_of
 from mixclimb.run.resolve.stored_exports import list_exports
@@ -46,7 +49,10 @@ def resolve_inputs(spec: StandaloneSpec, name: str, store: Store, folder: Path |
         refuse_other_namespaces(spec, store)
     clustering = spec.clustering if isinstance(spec, RoundSpec) else None
     sources, label_column = named_sources(spec), clustering.label_column if clustering else None
-    files = {field: list_source(field, source, folder, label_column) for field, source in sources.items()}
+    kept = load_kept(spec.keep, name, store) if isinstance(spec, RoundSpec) and spec.keep else None
+    checked = kept.listings if kept else []
+    files = {field: list_source(field, source, folder, label_column, checked) for field, source in sources.items()}
+    corpora = {field: source for field, source in sources.items() if isinstance(source, Source)}
     for field, source in sources.items():
         if source.uri and not source.uri.endswith(tuple(file.name for file in files[field])):
             with blaming(f"{field}.uri"):
@@ -60,6 +66,8 @@ def resolve_inputs(spec: StandaloneSpec, name: str, store: Store, folder: Path |
         tasks={task.name: files[field] for field, task in tasks.items()},
         harness=_harness_version([field for field, task in tasks.items() if task.harness]),
         models={section: _pin_model(field, model, store, folder) for section, (field, model) in models},
+        kept=kept,
+        listings=[_listing_digest(files[field], field, source, label_column) for field, source in corpora.items()],
         looked=uuid.uuid4().hex,
         **of_a_round,
     )
@@ -90,20 +98,32 @@ def _resolve_round(spec: RoundSpec, store: Store, folder: Path | None) -> dict[s
     return found | {"exports": list_exports(store) if spec.export else {}}
 
 
-def list_source(field: str, source: Source | Task, folder: Path | None, label_column: str | None) -> list[ListedFile]:
-    """Lists a source's files, and checks that they have the columns that the spec names."""
+def list_source(
+    field: str, source: Source | Task, folder: Path | None, label_column: str | None, checked: Collection[str] = ()
+) -> list[ListedFile]:
+    """Lists a source's files, and checks that they have the columns that the spec names, unless that was `checked`."""
     if source.uri is None:
         return []
     setting = f"{field}.uri"
     if isinstance(source, Task) and source.harness:
         with blaming(setting):
             return as_listed(list_files(source.uri, folder))
+    if checked and isinstance(source, Source):
+        with blaming(setting):
+            files = as_listed(list_data_files(source.uri, folder))
+        if _listing_digest(files, field, source, label_column) in checked:
+            return files
     needed = _needed_columns(field, source, label_column)
     in_each = {source.text_column: f"{field}.textColumn"} if isinstance(source, NamedSource) else needed
     entries = checked_files(source.uri, folder, in_each, skip_damaged=source.skip_damaged, setting=setting)
     in_some = {column: asker for column, asker in needed.items() if column not in in_each}
     require_in_some_file(entries, in_some, skip_damaged=source.skip_damaged)
     return as_listed(entries)
+
+
+def _listing_digest(files: list[ListedFile], field: str, source: Source, label_column: str | None) -> str:
+    columns = list(_needed_columns(field, source, label_column))
+    return filed_under(isinstance(source, NamedSource), source.skip_damaged, columns, *files)
 
 
 def _harness_version(askers: list[str]) -> str | None:

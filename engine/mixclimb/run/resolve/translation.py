@@ -3,9 +3,10 @@
 import asyncio
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 
-from mixclimb.api.data import Pool
+from mixclimb.api.data import Pool, Source
 from mixclimb.api.parts import translation_of
 from mixclimb.api.resources import RoundSpec, ShardSpec
 from mixclimb.api.translation import Languages, Served, TranslationSettings
@@ -106,9 +107,9 @@ def _translation_folder(
     else:
         assert spec.translation is not None
         owners, source, only, count = [f"MixtureRound {name}"], spec.pool, None, spec.translation.shards
+    corpora: Collection[Source] = source.parts.values() if isinstance(source, Pool) else [source]
     # What a search exports is its own round's alone.
     if not resolved.models:
-        corpora = source.parts.values() if isinstance(source, Pool) else [source]
         places = ", ".join(absolute(each.uri, folder) for each in corpora)
         owners.append(f"{places}, from {pair} by {settings.translator.model}")
     corpus = hashlib.sha256(json.dumps([(file.name, file.size) for file in resolved.pool]).encode()).hexdigest()
@@ -120,7 +121,7 @@ def _translation_folder(
     fields = {"languages", "chunking", "filter", "output", "shard", "shards"}
     ways = settings.model_dump(mode="json", include=fields, exclude={"output": {"compute"}})
     model = settings.translator.model_dump(exclude=set(Served.model_fields))
-    parts = [owners[-1], ways, model, source.text_column, *map(key_of, resolved.pool), *weights]
+    parts = [owners[-1], ways, model, *(each.text_column for each in corpora), *map(key_of, resolved.pool), *weights]
     identity = json.dumps(parts, sort_keys=True)
     place = Store(store.uri(paths.TRANSLATION.format(key=hashlib.sha256(identity.encode()).hexdigest()[:32])))
     return inspect_translation_folder(place, store, owners, corpus, count, only)

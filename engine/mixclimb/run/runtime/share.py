@@ -13,7 +13,7 @@ from mixclimb.corpus.columns import NO_LABEL, as_label
 from mixclimb.corpus.documents import Document
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
-from mixclimb.run.runtime.corpus import DOMAIN, documents_of, load_columns, open_shard
+from mixclimb.run.runtime.corpus import DOMAIN, GroupNumbers, documents_of, load_columns, open_shard
 from mixclimb.run.runtime.disk import room_to_borrow
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.translate import Clusters, Share, TranslatedShare
@@ -73,14 +73,15 @@ class ShareReader:
 
     def clusters(self, clusters: Clusters) -> Iterator[str]:
         """Yields the name of each document's cluster or, where there are no clusters, its domain."""
+        numbers = GroupNumbers(self.workspace, clusters.group_of_label, clusters.sources)
         for number, span in self.positions.items():
-            if clusters.names is None or clusters.group_of_label is None:
+            if clusters.names is None:
                 column = load_columns(self.workspace, clusters.files[number])[DOMAIN]
                 yield from column[span.start : span.stop].fill_null(NO_LABEL).to_pylist()
             else:
-                labels = self.workspace.array(clusters.files[number])[span.start : span.stop]
+                groups = numbers.of(self.share.shards[number], clusters.files[number])[span.start : span.stop]
                 known = [*clusters.names, "(pruned)"]
-                yield from (known[group] for group in self.workspace.array(clusters.group_of_label)[labels])
+                yield from (known[group] for group in groups)
 
 
 def translations(
