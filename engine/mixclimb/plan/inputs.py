@@ -92,7 +92,7 @@ def _plan_screens(plan: Plan, corpus: ScannedCorpus, tasks: list[SplitTask], wor
     return replace(corpus, screens=[screen for each in screened for screen in each.screens]) if screened else None
 
 
-def _plan_source(plan: Plan, spec: RoundSpec, source: PoolSource, inputs: Resolved) -> ScannedCorpus | None:
+def plan_source_scans(plan: Plan, spec: RoundSpec, source: PoolSource, inputs: Resolved) -> ScannedCorpus | None:
     """Plans the scans of the pool, or of one of its named sources."""
     named = source if isinstance(source, NamedSource) else None
 
@@ -115,7 +115,7 @@ def _plan_source(plan: Plan, spec: RoundSpec, source: PoolSource, inputs: Resolv
 
 
 def _plan_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ScannedCorpus | None:
-    if (parts := every(_plan_source(plan, spec, source, inputs) for source in spec.pool.parts.values())) is None:
+    if (parts := every(plan_source_scans(plan, spec, source, inputs) for source in spec.pool.parts.values())) is None:
         return None
     # A translation of the pool covers every row, and gives each its cluster.
     is_translated = spec.translation is not None and spec.search is None
