@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 8ca08948311cef59
+    mixclimb.dev/schema: 5e80ed18275c49dc
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -179,6 +179,11 @@ spec:
                     description: Tasks that are only reported, for the target model. Adding one trains nothing again.
                     items:
                       properties:
+                        guard:
+                          description: The mixture may be at most this much worse on the task than the natural one, in the objective's unit.
+                          maximum: 1000
+                          minimum: 0
+                          type: number
                         harness:
                           description: The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts.
                           maxLength: 1024
@@ -244,8 +249,7 @@ spec:
                           type: string
                         weight:
                           default: 1.0
-                          description: The task's weight in the objective.
-                          exclusiveMinimum: true
+                          description: The task's weight in the objective. With 0, every run is still scored on it.
                           maximum: 1000
                           minimum: 0
                           type: number
@@ -261,6 +265,8 @@ spec:
                         rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
                       - message: 'stop goes with type: generate'
                         rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
+                      - message: 'guard goes with use: both, since the search keeps to it and the verdicts test it'
+                        rule: "!((has(self.guard))) || (self.use == 'both')"
                     maxItems: 64
                     type: array
                   limit:
@@ -289,6 +295,11 @@ spec:
                     description: What the mixture should be good for.
                     items:
                       properties:
+                        guard:
+                          description: The mixture may be at most this much worse on the task than the natural one, in the objective's unit.
+                          maximum: 1000
+                          minimum: 0
+                          type: number
                         harness:
                           description: The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts.
                           maxLength: 1024
@@ -354,8 +365,7 @@ spec:
                           type: string
                         weight:
                           default: 1.0
-                          description: The task's weight in the objective.
-                          exclusiveMinimum: true
+                          description: The task's weight in the objective. With 0, every run is still scored on it.
                           maximum: 1000
                           minimum: 0
                           type: number
@@ -371,6 +381,8 @@ spec:
                         rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
                       - message: 'stop goes with type: generate'
                         rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
+                      - message: 'guard goes with use: both, since the search keeps to it and the verdicts test it'
+                        rule: "!((has(self.guard))) || (self.use == 'both')"
                     maxItems: 64
                     type: array
                 type: object
@@ -379,6 +391,10 @@ spec:
                   rule: ((has(self.tasks)) && size(self.tasks) > 0) || (has(self.suite))
                 - message: suiteUri goes with suite
                   rule: '!((has(self.suiteUri))) || ((has(self.suite)))'
+                - message: tasks needs one whose weight is above 0
+                  rule: '!(((has(self.tasks)) && size(self.tasks) > 0) && !(has(self.suite))) || (self.tasks.exists(t, t.weight > 0.0))'
+                - message: an extra task takes no guard
+                  rule: '!((has(self.extra))) || (!self.extra.exists(t, has(t.guard)))'
                 - message: two tasks have one name
                   rule: '!((has(self.tasks))) || (self.tasks.all(a, self.tasks.exists_one(b, a.name == b.name)))'
                 - message: two tasks have one name
@@ -916,6 +932,13 @@ spec:
                     description: At most this many proxy runs at once. It never changes a result.
                     minimum: 1
                     type: integer
+                  repeatTokens:
+                    description: "With maxEpochs, runs repeat a cluster as often as a run of this size would. Default: the spec's largest."
+                    maxLength: 32
+                    maximum: 1000000000000000
+                    minimum: 1
+                    pattern: ^(0*[1-9][0-9]*(\.[0-9]{0,0}0*)?)$|^(0*[1-9][0-9]*(\.[0-9]{0,3}0*)?|0+\.[0-9]{0,2}[1-9]0*)K$|^(0*[1-9][0-9]*(\.[0-9]{0,6}0*)?|0+\.[0-9]{0,5}[1-9]0*)M$|^(0*[1-9][0-9]*(\.[0-9]{0,9}0*)?|0+\.[0-9]{0,8}[1-9]0*)B$|^(0*[1-9][0-9]*(\.[0-9]{0,12}0*)?|0+\.[0-9]{0,11}[1-9]0*)T$
+                    x-kubernetes-int-or-string: true
                   seed:
                     default: 0
                     description: Seeds the proposals, and nothing else.
@@ -1052,14 +1075,15 @@ spec:
                     - uniform
                     - natural
                     - affinity
-                    description: uniform weighs clusters equally, natural by their size, and affinity by where the search's examples fall.
+                    description: uniform is even, natural goes by size, affinity by the search's examples. strongest is the proxy's best.
                     items:
                       enum:
                       - uniform
                       - natural
                       - affinity
+                      - strongest
                       type: string
-                    maxItems: 3
+                    maxItems: 4
                     type: array
                   command:
                     description: 'For the command backend: your trainer and its arguments. The path of a JSON description is added to them.'
@@ -1105,9 +1129,13 @@ spec:
                     description: 'More baselines, by name: each gives weights to the values of pool.domainColumn.'
                     maxProperties: 8
                     type: object
+                  maxSeeds:
+                    description: The most runs that an arm gets in waves. The default is 3.
+                    maximum: 32
+                    minimum: 1
+                    type: integer
                   seeds:
-                    default: 3
-                    description: Runs of each arm. Every seed draws its own documents, and none is a seed that the search used.
+                    description: A fixed number of runs for each arm. Without it, runs are bought in waves, as the verdicts need them.
                     maximum: 32
                     minimum: 1
                     type: integer
@@ -1187,8 +1215,10 @@ spec:
                   rule: "!(self.backend == 'nanochat') || (8192 % (((has(self.compute) && has(self.compute.devices)) ? self.compute.devices : 1) * ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1)) == 0)"
                 - message: baselines names one baseline twice
                   rule: self.baselines.all(a, self.baselines.exists_one(b, a == b))
+                - message: seeds fixes the number of runs, so maxSeeds does not go with it; remove one
+                  rule: '!((has(self.seeds))) || (!(has(self.maxSeeds)))'
                 - message: domainMixtures takes names of at most 24 small letters, digits and hyphens, that no built-in arm has
-                  rule: "!((has(self.domainMixtures))) || (self.domainMixtures.all(name, name.matches('^[a-z0-9]([-a-z0-9]{0,22}[a-z0-9])?$')) && !self.domainMixtures.exists(name, name.matches(r'^(found(-\\d+)?|uniform|natural|affinity)$')))"
+                  rule: "!((has(self.domainMixtures))) || (self.domainMixtures.all(name, name.matches('^[a-z0-9]([-a-z0-9]{0,22}[a-z0-9])?$')) && !self.domainMixtures.exists(name, name.matches(r'^(found(-\\d+)?|uniform|natural|affinity)$')) && !self.baselines.exists(name, name in self.domainMixtures))"
               tokenizer:
                 description: The tokenizer of preset models.
                 properties:
@@ -1655,10 +1685,10 @@ spec:
               rule: '!((has(self.clustering)) && !(has(self.pool) && has(self.pool.sources))) || (self.clustering.clusters <= self.clustering.fineClusters)'
             - message: focus needs evaluation.decontaminate, or it would choose the tasks' own examples
               rule: '!((has(self.focus)) && (has(self.evaluation))) || (self.evaluation.decontaminate)'
-            - message: evaluation.tasks has no task whose use is both or search
-              rule: "!((has(self.proxy)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'search'])))"
-            - message: evaluation.tasks has no task whose use is both or verdict
-              rule: "!((has(self.target)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'verdict'])))"
+            - message: evaluation.tasks has no task whose use is both or search, with a weight above 0
+              rule: "!((has(self.proxy)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'search'] && t.weight > 0.0)))"
+            - message: evaluation.tasks has no task whose use is both or verdict, with a weight above 0
+              rule: "!((has(self.target)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'verdict'] && t.weight > 0.0)))"
             - message: search.objective needs accuracies, but a text task has none
               rule: "!(((has(self.search) && has(self.search.objective)) ? self.search.objective != 'loss' : (((has(self.proxy) && has(self.proxy.backend)) ? self.proxy.backend : \"\") == 'nanochat' || ((has(self.target) && has(self.target.backend)) ? self.target.backend : \"\") == 'nanochat')) && (has(self.evaluation) && has(self.evaluation.tasks))) || (self.evaluation.tasks.all(t, t.type != 'text' || has(t.harness)))"
             - message: evaluation.extra needs the section target
@@ -1839,6 +1869,12 @@ spec:
                     baseline:
                       description: What it is compared with.
                       type: string
+                    coversExamples:
+                      description: The interval covers the choice of examples, as well as the seeds.
+                      type: boolean
+                    examplesNeeded:
+                      description: About how many examples would show it, with these seeds.
+                      type: integer
                     gain:
                       description: The baseline's loss less the arm's.
                       type: number
@@ -1854,7 +1890,7 @@ spec:
                       description: The search saw the same examples, which flatters the gain.
                       type: boolean
                     verdict:
-                      description: better, worse or not-shown.
+                      description: 'better, worse, not-shown, or trade-off: better, but with a guard that is broken or not shown to be kept.'
                       type: string
                   required:
                   - arm

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 9567754a4bf81e57
+    mixclimb.dev/schema: f6b3ce6b585a10bd
   name: targetarms.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -186,6 +186,11 @@ spec:
                     description: Tasks that are only reported, for the target model. Adding one trains nothing again.
                     items:
                       properties:
+                        guard:
+                          description: The mixture may be at most this much worse on the task than the natural one, in the objective's unit.
+                          maximum: 1000
+                          minimum: 0
+                          type: number
                         harness:
                           description: The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts.
                           maxLength: 1024
@@ -251,8 +256,7 @@ spec:
                           type: string
                         weight:
                           default: 1.0
-                          description: The task's weight in the objective.
-                          exclusiveMinimum: true
+                          description: The task's weight in the objective. With 0, every run is still scored on it.
                           maximum: 1000
                           minimum: 0
                           type: number
@@ -268,6 +272,8 @@ spec:
                         rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
                       - message: 'stop goes with type: generate'
                         rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
+                      - message: 'guard goes with use: both, since the search keeps to it and the verdicts test it'
+                        rule: "!((has(self.guard))) || (self.use == 'both')"
                     maxItems: 64
                     type: array
                   limit:
@@ -296,6 +302,11 @@ spec:
                     description: What the mixture should be good for.
                     items:
                       properties:
+                        guard:
+                          description: The mixture may be at most this much worse on the task than the natural one, in the objective's unit.
+                          maximum: 1000
+                          minimum: 0
+                          type: number
                         harness:
                           description: The name of a task or group of lm-evaluation-harness, which then gives the examples and their prompts.
                           maxLength: 1024
@@ -361,8 +372,7 @@ spec:
                           type: string
                         weight:
                           default: 1.0
-                          description: The task's weight in the objective.
-                          exclusiveMinimum: true
+                          description: The task's weight in the objective. With 0, every run is still scored on it.
                           maximum: 1000
                           minimum: 0
                           type: number
@@ -378,6 +388,8 @@ spec:
                         rule: "!(!(has(self.harness)) && self.type == 'text') || (((has(self.shots)) ? self.shots : 0) == 0)"
                       - message: 'stop goes with type: generate'
                         rule: self.type == 'generate' || self.stop == ["\n\nQuestion:"]
+                      - message: 'guard goes with use: both, since the search keeps to it and the verdicts test it'
+                        rule: "!((has(self.guard))) || (self.use == 'both')"
                     maxItems: 64
                     type: array
                 type: object
@@ -386,6 +398,10 @@ spec:
                   rule: ((has(self.tasks)) && size(self.tasks) > 0) || (has(self.suite))
                 - message: suiteUri goes with suite
                   rule: '!((has(self.suiteUri))) || ((has(self.suite)))'
+                - message: tasks needs one whose weight is above 0
+                  rule: '!(((has(self.tasks)) && size(self.tasks) > 0) && !(has(self.suite))) || (self.tasks.exists(t, t.weight > 0.0))'
+                - message: an extra task takes no guard
+                  rule: '!((has(self.extra))) || (!self.extra.exists(t, has(t.guard)))'
                 - message: two tasks have one name
                   rule: '!((has(self.tasks))) || (self.tasks.all(a, self.tasks.exists_one(b, a.name == b.name)))'
                 - message: two tasks have one name
@@ -414,7 +430,7 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               seeds:
-                description: The number of runs. The default is the round's.
+                description: The number of runs. The default is the round's seeds or maxSeeds.
                 maximum: 32
                 minimum: 1
                 type: integer
@@ -519,6 +535,8 @@ spec:
               rule: "!((has(self.round))) || (!(has(self.command) || has(self.base) || has(self.tokens) || has(self.training) || has(self.evaluation) || has(self.compute)) && self.backend == 'builtin')"
             - message: weights and setup do not go with data
               rule: '!((has(self.data))) || (!(has(self.weights) || has(self.setup)))'
+            - message: a guard goes in a round, since a data set has no natural mixture to compare with
+              rule: '!((has(self.evaluation) && has(self.evaluation.tasks))) || (!self.evaluation.tasks.exists(t, has(t.guard)))'
           status:
             default:
               observedGeneration: -1

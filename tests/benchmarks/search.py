@@ -1,33 +1,43 @@
 """Measures the search and its verdicts, and exits with 1 if a target is missed. The method is in docs/benchmarks.md.
 
-python -m tests.benchmarks.search REGMIX_DATA_FOLDER [--only PART] [--cache FILE] [--tuning]
+python -m tests.benchmarks.search REGMIX_DATA_FOLDER [--olmix FOLDER] [--only PART] [--cache FILE] [--tuning]
 """
 
 import argparse
 import json
 import sys
 import time
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from mixclimb.search import Search
-from tests.benchmarks.search_claims import NOISES, Trial
+from tests.benchmarks.search_claims import NULL_CASES, REAL_GAINS
 from tests.benchmarks.search_landscapes import TUNED, UNTUNED, Landscape
 from tests.benchmarks.search_methods import METHODS
-from tests.benchmarks.search_real_runs import MEAN, MEAN_ALONE, OTHERS, PILE_CC, Runs, held_out_spearman, replay_regret
+from tests.benchmarks.search_real_runs import (
+    MEAN,
+    MEAN_ALONE,
+    OTHERS,
+    PILE_CC,
+    Runs,
+    coverage,
+    held_out_spearman,
+    replay_regret,
+)
 from tests.benchmarks.search_replay import SCHEDULES
 
-PARTS = ("replay", "other_replays", "ranking", "landscapes", "claims", "speed")
+PARTS = ("replay", "other_replays", "ranking", "olmix", "intervals", "landscapes", "claims", "speed")
 FIRST_TUNING_SEED = 10_000
 
 
 class Benchmark:
     """Each part prints one table. Tuning uses other seeds, and sees no test run and no untuned loss or landscape."""
 
-    def __init__(self, data, cache_file, tuning):
-        self.data, self.cache_file, self.tuning = data, cache_file, tuning
+    def __init__(self, data, olmix_folder, cache_file, tuning):
+        self.data, self.olmix_folder, self.cache_file, self.tuning = data, olmix_folder, cache_file, tuning
         self.samples = json.loads(cache_file.read_text()) if cache_file and cache_file.exists() else {}
         self.targets = {}
         self.pool = Runs.read(data, "train_1m") if tuning else Runs.read(data, "train_1m", "test_1m")
@@ -111,19 +121,45 @@ class Benchmark:
         rivals = min(overall["climb", 112], overall["climbmix", 112])
         self.targets["bayes at 35 beats climb and climbmix at 112 with free proposals"] = overall["bayes", 35] < rivals
 
-    def claims(self):
-        cases = [(1, 1, 0), (3, 1, 0), (3, 3, 0), (1, 1, 3), (1, 3, 3)]
-        names = (f"{finalists} against {baselines}, gap {gap}" for finalists, baselines, gap in cases)
-        print_header("Claims of a win, with three seeds", "Noise", *names)
-        for noise in NOISES:
-            rates = [
-                self.sample(("claims", *case, noise), partial(Trial(*case, noise).claim_rate, 10_000), 1).mean()
-                for case in cases
+    def olmix(self):
+        if self.olmix_folder is None:
+            return
+        pool = Runs.of_olmix(self.olmix_folder)
+        train, test = pool.part(slice(256)), pool.part(slice(256, None))
+        print_header("Olmix's runs", "Method", "Runs", "Regret at noise 0.5", "Held-out Spearman")
+        for method, runs in [("bayes", 35), ("climb", 35), ("climb", 112), ("random", 112), ("mixing law", 112)]:
+            ranking = partial(held_out_spearman, METHODS[method], train, [test], MEAN, runs)
+            spearman = self.sample(("olmix ranking", method, runs), ranking, 8).mean()
+            print_row(
+                method, runs, mean_and_error(self.regrets(method, runs, 0.5, [MEAN], 12, pool)), f"{spearman:.3f}"
+            )
+
+    def intervals(self):
+        pools = {"RegMix": self.pool} | ({"Olmix": Runs.of_olmix(self.olmix_folder)} if self.olmix_folder else {})
+        counts = (24, 35, 112)
+        print_header("Held-out runs in the 90% intervals: by task / of the mean", "Runs of", *map(str, counts))
+        for name, pool in pools.items():
+            shares = [
+                self.sample(("coverage", name, runs), partial(coverage, pool, runs), 8).mean(0) for runs in counts
             ]
-            print_row(noise, *(f"{rate:.1%}" for rate in rates))
-            if noise == "normal":
-                self.targets["at most 5% of rounds claim a win where there is none"] = max(rates[:3]) <= 0.05
-                self.targets["a gap of three deviations is shown at least 75% of the time"] = min(rates[3:]) >= 0.75
+            print_row(name, *(" / ".join(f"{share:.1%}" for share in each) for each in shares))
+            held = 0.85 <= np.min(shares) <= np.max(shares) <= 0.95
+            self.targets[f"90% intervals hold 85% to 95% of {name}'s held-out runs"] = held
+
+    def claims(self):
+        print_header("Rounds that claim a false win", "Case", "Three seeds", "Waves", "Waves, raised to 4, 6 and 12")
+        for name, trial in NULL_CASES.items():
+            rates = [self.rates(replace(trial, max_seeds=most), 4000)[0] for most in ((), (3,), (3, 4, 6, 12))]
+            print_row(name, *(f"{rate:.1%}" for rate in rates))
+            self.targets[f"at most 5% of rounds claim a false win with {name}"] = max(rates) <= 0.05
+        print_header("Wins shown, and runs", "Gaps", "Examples' error", "Three seeds", "Waves")
+        for trial in REAL_GAINS:
+            fixed, waves = (self.rates(replace(trial, max_seeds=most), 1000) for most in ((), (3,)))
+            print_row(trial.gaps, trial.examples, *(f"{shown:.1%} in {runs:.1f}" for _, shown, runs in (fixed, waves)))
+            self.targets[f"waves keep their power at gaps of {trial.gaps}"] = waves[1] >= fixed[1] - 0.05
+
+    def rates(self, trial, rounds):
+        return self.sample(("claims", trial), partial(trial.rates, rounds), 1)[0]
 
     def speed(self):
         tasks = (1, 13, 60)
@@ -173,11 +209,12 @@ def print_row(*cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the data folder of github.com/sail-sg/regmix")
+    parser.add_argument("--olmix", type=Path, help="a folder with the full_recomputation tables of allenai/olmix")
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part alone; may be repeated")
     parser.add_argument("--cache", type=Path, help="keeps finished cells, to resume; delete it when the code changes")
     parser.add_argument("--tuning", action="store_true", help="use the seeds and data that are set aside for tuning")
     arguments = parser.parse_args()
-    benchmark = Benchmark(arguments.data, arguments.cache, arguments.tuning)
+    benchmark = Benchmark(arguments.data, arguments.olmix, arguments.cache, arguments.tuning)
     for part in arguments.only or PARTS:
         getattr(benchmark, part)()
     print()

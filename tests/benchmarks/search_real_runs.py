@@ -89,10 +89,10 @@ def held_out_spearman(method, train, tests, objective, count, seed):
     ]
 
 
-def coverage(train, test, count, seed):
-    """Fits `count` random training runs. Returns how many test runs the intervals hold: by task, and of the mean."""
-    rows = np.random.default_rng([seed, 5]).permutation(len(train.mixtures))[:count]
-    search = Search(train.shares, seed=seed)
-    search.tell(train.mixtures[rows], train.losses[rows])
+def coverage(runs, count, seed):
+    """Fits `count` random runs. Returns how many of the others the intervals hold: by task, and of the tasks' mean."""
+    train, test = map(runs.part, np.split(np.random.default_rng([seed, 5]).permutation(len(runs.mixtures)), [count]))
+    search = Search(runs.shares, seed=seed)
+    search.tell(train.mixtures, train.losses)
     pairs = zip(search.predict_tasks(test.mixtures), (test.losses, test.losses.mean(axis=1)), strict=True)
     return [float(((estimate.low <= losses) & (losses <= estimate.high)).mean()) for estimate, losses in pairs]

@@ -7,12 +7,12 @@ from ruamel.yaml import YAML
 
 from mixclimb.api.training import Compute
 from mixclimb.plan.plan import Work
-from mixclimb.steps.search import Judge
 from mixclimb_operator.jobs import build_job
 from mixclimb_operator.objects import Custom
 from mixclimb_operator.retries import Precautions
 from mixclimb_operator.settings import Settings
 from tests.support.kube import CHART, Kube
+from tests.support.made_up import small_step
 from tests.support.tools import ROOT
 
 STORE = {"store": {"uri": "s3://bucket"}}
@@ -40,7 +40,7 @@ def settings_in(objects):
 def job_of(objects, **compute):
     metadata = {"name": "a", "namespace": "default", "uid": "u", "generation": 1}
     owner = Custom({"apiVersion": "mixclimb.dev/v1alpha1", "kind": "TargetArm", "metadata": metadata})
-    work = Work(Judge(losses=[], baselines=[]), "arms", Compute(**compute))
+    work = Work(small_step(), "arms", Compute(**compute))
     return build_job(owner, work, 1, Precautions(("a", "b"), ("c",)), settings_in(objects))
 
 

@@ -4,13 +4,22 @@ import numpy as np
 import pytest
 
 from mixclimb.search import Search
-from tests.benchmarks.search_claims import Trial
+from tests.benchmarks.search_claims import LAST_IS_NOISY, Trial
 from tests.benchmarks.search_landscapes import Landscape, bowl, transfer
 
 
-@pytest.mark.parametrize("trial", [Trial(), Trial(finalists=3), Trial(3, 3, noise="shared by a seed's arms")], ids=str)
+@pytest.mark.parametrize(
+    "trial",
+    [
+        Trial(3, (0, 0, 0), "shared by a seed's arms"),
+        Trial(3, (0,), max_seeds=(3,)),
+        Trial(1, (0, 0, 0), LAST_IS_NOISY, max_seeds=(3,)),
+        Trial(1, (0,), examples=3, max_seeds=(3, 6)),
+    ],
+    ids=str,
+)
 def test_at_most_one_round_in_twenty_claims_a_win_where_there_is_none(trial):
-    assert trial.claim_rate(2500) <= 0.05
+    assert trial.rates(1000).false_wins <= 0.05
 
 
 @pytest.mark.parametrize("family", [transfer, bowl])

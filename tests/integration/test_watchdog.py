@@ -12,13 +12,13 @@ import pytest
 
 from mixclimb.errors import EXIT_CODES
 from mixclimb.steps.base import Order
-from mixclimb.steps.search import Judge
 from mixclimb.store import paths
 from mixclimb.store.store import Store
+from tests.support.made_up import small_step
 from tests.support.rounds import MIXCLIMB
 
 HUNG = EXIT_CODES["hung"]
-JUDGE = Judge(losses=[("found", [1.5, 1.25]), ("uniform", [1.75, 2])], baselines=["uniform"])
+JUDGE = small_step()
 # `slowly` keeps an action up for three times the watchdog's patience.
 WATCHED = """
 import ctypes, os, signal, subprocess, sys, time

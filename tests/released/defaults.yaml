@@ -22,13 +22,13 @@ Compute: {devices: null, nodes: 1, profile: null}
 Contents: {format: (required), of: (required), part: (required), scores: (required), sinks: (required)}
 Copied: {documents: (required), positions: (required)}
 Corpus: {inOrder: false, profile: null, reading: (required), shards: (required)}
-Draw: {blocks: (required), rows: (required), stream: (required)}
+Draw: {blocks: (required), distinctTokens: null, rows: (required), stream: (required)}
 Embedder: {maxTokens: 256, mode: full, model: sentence-transformers/all-MiniLM-L6-v2, options: null, trustRemoteCode: false}
 EmbedderRef: {maxTokens: (required), mode: (required), model: (required), options: null, trustRemoteCode: (unkeyed)}
 Evaluation: {decontaminate: true, extra: [], limit: null, overlapWords: 13, suite: null, suiteUri: null, tasks: []}
 ExportFolder: {holds: (required), onlyCopy: null, round: (required), uri: (required)}
 ExportSettings: {format: parquet, general: true, maxEpochs: null, ranks: 8, tokens: (required), uri: null}
-Feed: {deckRows: (required), focus: null, general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
+Feed: {deckRows: (required), focus: null, general: (required), generalShare: (required), maxEpochs: (required), outsourced: (required), repeatRows: null, runs: null, schedule: (required), seeds: (required), stock: (required), tokenizer: (required)}
 Filter: {features: target, labels: (required), pilot: 2000, splits: (required)}
 Fingerprints: {corpus: (required), files: (required), firstShard: (required)}
 Focus: {tokens: (required)}
@@ -68,11 +68,12 @@ Quality: {columns: (required), minEach: 2.0, minMean: 3.0}
 QualitySplit: {threshold: (required), tokens: null}
 Reading: {skipDamaged: false, textColumn: (required)}
 RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, keep: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
+RunScores: {examples: (required), tasks: (required)}
 Sampled: {documents: (required), texts: (required), totals: (required)}
 Sampling: {bySize: false, bytes: (required), documents: 0, groups: (required), seed: (required)}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 ScoredPart: {clusters: (required), part: (required), scores: (required)}
-SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
+SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, repeatTokens: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
 SearchState: {ceiling: (required), failed: [], floor: (required), guards: null, natural: null, objective: (required), passes: null, runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
 SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
 Served: {concurrency: 64, endpoint: null, patienceSeconds: 300.0, timeoutSeconds: 600.0}
@@ -87,8 +88,8 @@ ShortBucket: {maxOutputTokens: 4096, upToTokens: 512}
 Sink: {folder: (required), lastLot: (required), threshold: (required)}
 Source: {skipDamaged: false, textColumn: text, uri: (required)}
 SourceGroups: {first: (required), groupOfLabel: null, groups: (required)}
-Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, seeds: 3, tokens: (required), topK: 1, training: {}}
-Task: {harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
+Target: {backend: builtin, base: (required), baselines: [uniform, natural, affinity], command: null, compute: {}, domainMixtures: {}, maxSeeds: null, seeds: null, tokens: (required), topK: 1, training: {}}
+Task: {guard: null, harness: null, maxNewTokens: 256, name: (required), shots: null, skipDamaged: false, stop: ["\n\nQuestion:"], textColumn: text, type: text, uri: null, use: both, weight: 1.0}
 TaskPart: {examples: (required), name: (required), part: (required), scale: (required), scoring: null}
 TaskScale: {chance: (required), examples: (required), weight: (required)}
 TokenizerSettings: {vocabulary: 8192}
@@ -124,6 +125,7 @@ deliver: {destination: (required), digest: (required), edition: 0, files: (requi
 domains: {clusters: (required), columns: (required), edition: 0, names: (required)}
 embed: {accelerator: (unkeyed), edition: 0, embedder: (required), reading: (required), shard: (required)}
 evaluate: {accelerator: (unkeyed), checkpoint: (required), context: (required), edition: 0, examples: (required), opensPrompts: (required), precision: null, scoring: null, tokenizer: (required)}
+explain: {clusters: (required), edition: 0, moreRuns: (required), search: (required), tasks: (required), weights: (required)}
 export: {copies: null, edition: 0, focused: false, format: (required), generalShare: (required), keywords: (required), listed: null, portions: (required), ranks: (required), remade: 0, screenedWords: (required), seed: (required), tokenizer: (required), weights: (required)}
 extract: {domains: (required), edition: 0, part: (required), positions: (required)}
 fit: {centre: (required), draws: (required), edition: 0, fineClusters: (required), seed: (required)}
@@ -133,7 +135,7 @@ histogram: {edition: 0, parts: (required), thresholds: (required)}
 imitate: {edition: 0, language: (required), pilots: (required), seed: (required), withSource: (required)}
 initialise: {context: (required), edition: 0, like: (required), seed: (required), tokenizer: (required)}
 inspect: {config: (required), edition: 0}
-judge: {baselines: (required), edition: 0, losses: (required)}
+judge: {arms: (required), baselines: (required), edition: 0, guards: (required), maxSeeds: (required), objective: (required), tasks: (required)}
 kinship: {edition: 0, examples: (required), samples: (required)}
 label: {columns: (required), copies: null, edition: 0, indexes: (required)}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}

@@ -28,6 +28,7 @@ embed: {1: embed-3a193c1ab59d73cd6969b94f09c1070e}
 embed with a folder: {1: embed-7678f816a9d3c54da9736ed64b734f4e}
 embed with options: {1: embed-4f028e79699a816a8c96dff135344893}
 evaluate: {1: evaluate-7aa255f1a7b4a294344003255ecfb817}
+explain: {1: explain-8da2f89cf0d51d0f02fef290dbd78f53}
 export: {1: export-19562c62c2b7c96004e12e1e9a96eab9, 2: export-ea9384881a46b24c8371ca2001c14438}
 extract: {1: extract-f622fd3aec3b8cbc291ee037c9d9c341}
 fit: {1: fit-f612c89ab4dc80bdea36eb008a73b478}
@@ -39,7 +40,7 @@ imitate: {1: imitate-cefab586f5a24a7902ee9b9344d02088}
 initialise: {1: initialise-0073fdf665daccbf398839fe05c3dfd8}
 initialise like a checkpoint: {1: initialise-9d64e5e860b5d17a883fea3fc3f13b7e}
 inspect: {1: inspect-51ac2bead4687299b00f30724483c474}
-judge: {1: judge-53e0701af748f4cbef99a5070b85d391}
+judge: {2: judge-ff394014eef332beea127c7aa7d01eca}
 kinship: {1: kinship-00025826aa7d09d9c9438d5b0cb27cea, 2: kinship-78768312717e6558561e252b051d0653}
 label: {1: label-2ed47b87f5cc6a064551ab5b3f5c7518}
 mark: {1: mark-db6c1d7d09dfa35eb2d75d3457d27a87}

@@ -118,7 +118,11 @@ steps:
   benchmark: {backend: {<<: *nanochat, tasks: c8}, checkpoint: *checkpoint, tasks: [arc_easy], limit: 5, compute: {}}
   propose: {search: *search, count: 2}
   select: {search: {<<: *search, failed: [[1, 0]]}, ceiling: [0.9, 0.8], finalists: 1}
-  judge: {losses: [[found, [1.5, 1.25]], [uniform, [1.75, 2]]], baselines: [uniform]}
+  explain: {search: {<<: *search, guards: [null, 0.1], natural: [0.5, 0.5], passes: [4, 0.5]}, clusters: [c00, c01],
+            tasks: [algebra, quiz], weights: [0.25, 0.75], moreRuns: 2}
+  judge: {arms: [[found, [{tasks: [{loss: 1.5}], examples: *file}]], [natural, [{tasks: [{loss: 2}], examples: *other}]]],
+          baselines: [natural], objective: loss, tasks: [[quiz, {weight: 1, examples: 9, chance: 0}]],
+          guards: {quiz: 0.1}, maxSeeds: 3}
   tabulate: {history: {source: tiny, protocol: {base: b1}, clusters: [c00, c01], tasks: [algebra, quiz], runs: *runs}}
 
   quantise: {model: *hub, languages: *languages}

@@ -18,6 +18,7 @@ from mixclimb.mixture.bands import RANKS
 from mixclimb.mixture.blocks import block_path, block_spans
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.resource import plan_resource
+from mixclimb.run.handlers.search import judge
 from mixclimb.steps import (
     census,
     cluster,
@@ -76,6 +77,14 @@ def pool_files(spec, count):
         return listed(corpus.uri, count)
     files = ((each.name, file) for each in corpus.sources for file in listed(each.uri, count))
     return [file.model_copy(update={"name": f"{name}/{file.name}"}) for name, file in files]
+
+
+def small_step(name="uniform"):
+    """Returns a real step that reads no file and takes no time. Each name gives another."""
+    runs = [[{"tasks": [{"loss": loss}], "examples": None} for loss in arm] for arm in ([1.5, 1.25], [1.75, 2])]
+    tasks = [("task", {"weight": 1, "examples": 1, "chance": 0})]
+    settings = {"baselines": [name], "objective": "loss", "tasks": tasks, "guards": {}, "max_seeds": None}
+    return search.Judge(arms=list(zip(["found", name], runs, strict=True)), **settings)
 
 
 def resolved(spec):
@@ -254,8 +263,11 @@ def _answer(step, draw):
         case "tabulate":
             return {}, [search.RUNS_TABLE]
         case "judge":
-            verdict = {"arm": "found", "verdict": "not-shown", "gain": 0, "interval": None, "seeds_needed": None}
-            return {"verdicts": [verdict | {"baseline": name} for name in step.baselines]}, []
+            # The real one reads no file where runs have only totals.
+            return judge(step, None).model_dump(), []
+        case "explain":
+            ranges = dict.fromkeys(step.clusters, (0, 1))
+            return {"ranges": ranges, "more_runs": step.more_runs, "expected_gain": 0, "trade_offs": []}, []
         case "export":
             return {"etags": {}}, [f"{export.DATA_SET}/{name}" for name in _exported(step.format)]
         case "calibrate":

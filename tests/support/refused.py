@@ -183,6 +183,19 @@ _ROUNDS = [
         rule("spec", "evaluation.tasks has no task whose use is both or verdict"),
     ),
     _alike(_task(stop=["x"]), _TASK, "stop goes with type: generate"),
+    _alike(_task(guard=0.1, use="verdict"), _TASK, "guard goes with use: both"),
+    _alike(_task(guard=0.1, weight=0), "spec.evaluation", "tasks needs one whose weight is above 0"),
+    _alike(
+        {"evaluation": {"extra": [{"name": "b", "uri": "b", "guard": 0.1}]}},
+        "spec.evaluation",
+        "an extra task takes no guard",
+    ),
+    _alike({"target": {"maxSeeds": 4}}, "spec.target", "seeds fixes the number of runs"),
+    (
+        {"target": {"baselines": ["strongest"], "domainMixtures": {"strongest": {"a": 1}}}},
+        "takes the name of a built-in arm",
+        rule("spec.target", "domainMixtures takes names"),
+    ),
     _alike(_task(shots=2), _TASK, "shots does not go with type: text"),
     (
         {"translation": TRANSLATION},
@@ -304,6 +317,7 @@ _OTHERS = [
         rule("spec", "round goes only with weights and seeds"),
     ),
     _alike(tiny_arm("data", round="r"), "spec", "give either round or data"),
+    _alike(tiny_arm("data", **_task(guard=0.1)), "spec", "a guard goes in a round"),
     *(
         _alike(tiny_arm("data", **{field: None}), "spec", f"data needs {field}")
         for field in ("tokens", "base", "evaluation")

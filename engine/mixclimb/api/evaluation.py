@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import DataUri, Section, Text, Uri, in_words
+from mixclimb.api.fields import OMITTED_IF_UNSET, DataUri, Section, Text, Uri, in_words
 from mixclimb.api.suites import SUITES, SuiteName, SuiteTask
 
 Part = Literal["search", "verdict"]
@@ -17,6 +17,7 @@ TaskName = Annotated[
 ]
 
 DEFAULT_STOP = ["\n\nQuestion:"]
+GUARD_NEEDS_BOTH = "guard goes with use: both, since the search keeps to it and the verdicts test it"
 
 
 class Task(Section):
@@ -34,8 +35,10 @@ class Task(Section):
     """Leaves out, and counts, the lines that cannot be read."""
     use: TaskUse = "both"
     """both splits the examples by hash, half for the search and half for the verdicts."""
-    weight: Annotated[float, Field(gt=0, le=1000)] = 1.0
-    """The task's weight in the objective."""
+    weight: Annotated[float, Field(ge=0, le=1000)] = 1.0
+    """The task's weight in the objective. With 0, every run is still scored on it."""
+    guard: Annotated[float | None, Field(ge=0, le=1000), OMITTED_IF_UNSET] = None
+    """The mixture may be at most this much worse on the task than the natural one, in the objective's unit."""
     shots: Annotated[int, Field(ge=0, le=64)] | None = None
     """Solved examples in front of each question. They are taken from the task, and not scored."""
     stop: Annotated[list[Text], Field(max_length=16)] = DEFAULT_STOP
@@ -56,6 +59,8 @@ class Task(Section):
             raise ValueError("shots does not go with type: text")
         if self.type != "generate" and self.stop != DEFAULT_STOP:
             raise ValueError("stop goes with type: generate")
+        if self.guard is not None and self.use != "both":
+            raise ValueError(GUARD_NEEDS_BOTH)
         return self
 
 
@@ -96,6 +101,18 @@ class Evaluation(Section):
         """Returns the extra tasks, with all their examples set to serve the verdicts, each by its field in the spec."""
         whole = (task.model_copy(update={"use": "verdict"}) for task in self.extra)
         return {f"spec.evaluation.extra[{index}]": task for index, task in enumerate(whole)}
+
+    @property
+    def guards(self) -> dict[str, float]:
+        return {task.name: task.guard for task in self.tasks if task.guard is not None}
+
+    @model_validator(mode="after")
+    def _tasks_count(self) -> Self:
+        if self.tasks and not any(task.weight for task in self.scored.values()):
+            raise ValueError("tasks needs one whose weight is above 0")
+        if any(task.guard is not None for task in self.extra):
+            raise ValueError("an extra task takes no guard; list it under tasks, with weight: 0")
+        return self
 
     @model_validator(mode="after")
     def _named_tasks(self) -> Self:

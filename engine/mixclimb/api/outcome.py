@@ -36,6 +36,8 @@ class Findings(Record):
     """The proxy runs as CSV."""
     selection: Selection | None = None
     arms: list[Arm] = []
+    on_proxy: dict[str, float] = {}
+    """The proxy's loss on each arm's mixture, and on each that strongest was chosen from."""
     verdicts: list[Verdict] = []
     export: str | None = None
     """The folder of the exported data set."""

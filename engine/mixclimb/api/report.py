@@ -4,6 +4,7 @@ from typing import Any
 
 from mixclimb.api.fields import Record
 from mixclimb.api.outcome import Findings
+from mixclimb.api.run_findings import Arm
 
 
 class StageCost(Record):
@@ -31,6 +32,15 @@ class Origins(Record):
     inputs: dict[str, str]
 
 
+class OwnArm(Record):
+    """A TargetArm that a user ran on the round."""
+
+    format: int = 1
+    arm: Arm
+    target: str
+    """Stands for the round's data, target model and tasks at the time. Runs compare only if it is the same."""
+
+
 class RoundReport(Record):
     format: int = 1
     name: str
@@ -40,3 +50,14 @@ class RoundReport(Record):
     findings: Findings
     costs: list[StageCost]
     origins: Origins
+    target: str | None = None
+    own_arms: list[OwnArm] = []
+
+    @property
+    def domain_mixtures(self) -> list[str]:
+        """Names the arms that weigh domains, and not the round's clusters."""
+        return list(self.origins.spec.get("target", {}).get("domainMixtures", {}))
+
+    @property
+    def comparable_arms(self) -> list[Arm]:
+        return [each.arm for each in self.own_arms if each.target == self.target]

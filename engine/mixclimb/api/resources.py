@@ -20,7 +20,18 @@ from mixclimb.api.fields import (
     listed,
 )
 from mixclimb.api.search import Focus, Objective, SearchSettings
-from mixclimb.api.training import Backend, Base, Command, Compute, Model, SeedCount, Target, Training
+from mixclimb.api.training import (
+    USUAL_SEEDS,
+    Backend,
+    Base,
+    Baseline,
+    Command,
+    Compute,
+    Model,
+    SeedCount,
+    Target,
+    Training,
+)
 from mixclimb.api.translation import ShardOf, Translation, TranslationSettings
 
 GROUP = "mixclimb.dev"
@@ -37,6 +48,7 @@ SECTION_NEEDS = {
     "focus": ["search"],
     "keep": ["proxy"],
 }
+GUARD_NEEDS_A_ROUND = "a guard goes in a round, since a data set has no natural mixture to compare with"
 UNSCREENED_FOCUS = "focus needs evaluation.decontaminate, or it would choose the tasks' own examples"
 
 
@@ -123,6 +135,13 @@ class RoundSpec(Controls):
                 raise ValueError(f"search.bounds.{bound} is a cluster of no source; they are {listed(names)}")
         return self
 
+    @property
+    def baselines(self) -> list[Baseline]:
+        """Returns the target's baselines. A guard is measured from the natural mixture, which is then one of them."""
+        named = self.target.baselines if self.target else []
+        guarded = self.target and self.evaluation and self.evaluation.guards
+        return [*named, "natural"] if guarded and "natural" not in named else named
+
     @model_validator(mode="after")
     def _sections_fit_together(self) -> Self:
         if self.clustering is None and self.translation is None:
@@ -146,8 +165,8 @@ class RoundSpec(Controls):
         tasks = self.evaluation.scored.values()
         needed: list[tuple[Model | None, Part]] = [(self.proxy, "search"), (self.target, "verdict")]
         for model, part in needed:
-            if model is not None and not any(task.serves(part) for task in tasks):
-                raise ValueError(f"evaluation.tasks has no task whose use is both or {part}")
+            if model is not None and not any(task.serves(part) and task.weight for task in tasks):
+                raise ValueError(f"evaluation.tasks has no task whose use is both or {part}, with a weight above 0")
         texts = [task.name for task in tasks if task.type == "text" and not task.harness]
         if texts and self.objective != "loss":
             raise ValueError(f"search.objective is {self.objective}, but the text task {texts[0]!r} has no accuracy")
@@ -200,7 +219,7 @@ class ArmSpec(Controls):
     setup: Digest | None = None
     """Set by the round that owns this resource, to pin its clusters, model and tasks. Leave it out."""
     seeds: SeedCount | None = None
-    """The number of runs. The default is the round's."""
+    """The number of runs. The default is the round's seeds or maxSeeds."""
     data: TrainingData | None = None
     """A data set to train on, outside any round."""
     backend: Backend = "builtin"
@@ -233,6 +252,8 @@ class ArmSpec(Controls):
             raise ValueError(f"{surplus[0]} does not go with {mode}")
         if self.round and self.backend != "builtin":
             raise ValueError("backend does not go with round")
+        if self.evaluation and self.evaluation.guards:
+            raise ValueError(GUARD_NEEDS_A_ROUND)
         for model in self.models.values():
             model.checked()
         return self
@@ -245,7 +266,7 @@ class ArmSpec(Controls):
 
     @property
     def seed_count(self) -> int:
-        return self.seeds or int(Target.model_fields["seeds"].default)
+        return self.seeds or USUAL_SEEDS
 
 
 class ShardSpec(TranslationSettings, Controls):

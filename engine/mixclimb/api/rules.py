@@ -8,12 +8,12 @@ from typing import get_args
 
 from mixclimb.api.controls import Redoable
 from mixclimb.api.data import Clustering
-from mixclimb.api.evaluation import DEFAULT_STOP
+from mixclimb.api.evaluation import DEFAULT_STOP, GUARD_NEEDS_BOTH
 from mixclimb.api.presets import NANOCHAT_PRESETS
-from mixclimb.api.resources import SECTION_NEEDS, UNSCREENED_FOCUS
+from mixclimb.api.resources import GUARD_NEEDS_A_ROUND, SECTION_NEEDS, UNSCREENED_FOCUS
 from mixclimb.api.schema import Rules
 from mixclimb.api.suites import SUITES
-from mixclimb.api.training import RESERVED_ARM_NAME
+from mixclimb.api.training import RESERVED_ARM_NAME, SEEDS_OR_MAX_SEEDS
 from mixclimb.api.translation import Chunking
 
 
@@ -40,9 +40,10 @@ def _limit(bucket: str) -> str:
 
 
 def _serves(model: str, part: str) -> tuple[str, str]:
-    served = f"{_has('evaluation.tasks')} && self.evaluation.tasks.exists(t, t.use in ['both', '{part}'])"
+    counts = f"t.use in ['both', '{part}'] && t.weight > 0.0"
+    served = f"{_has('evaluation.tasks')} && self.evaluation.tasks.exists(t, {counts})"
     rule = _if(f"{_has(model)} && {_has('evaluation')}", f"{_has('evaluation.suite')} || ({served})")
-    return rule, f"evaluation.tasks has no task whose use is both or {part}"
+    return rule, f"evaluation.tasks has no task whose use is both or {part}, with a weight above 0"
 
 
 _DEVICES, _NODES = _value("compute.devices", 1), _value("compute.nodes", 1)
@@ -180,6 +181,7 @@ RULES: dict[str, Rules] = {
             "round goes only with weights and seeds",
         ),
         (_if(_has("data"), f"!{_has('weights', 'setup')}"), "weights and setup do not go with data"),
+        (_if(_has("evaluation.tasks"), "!self.evaluation.tasks.exists(t, has(t.guard))"), GUARD_NEEDS_A_ROUND),
     ],
     "TargetArm": [
         (
@@ -243,10 +245,16 @@ RULES: dict[str, Rules] = {
             "shots does not go with type: text",
         ),
         (f"self.type == 'generate' || {_USUAL_STOP}", "stop goes with type: generate"),
+        (_if(_has("guard"), "self.use == 'both'"), GUARD_NEEDS_BOTH),
     ],
     "Evaluation": [
         (f"{_filled('tasks')} || {_has('suite')}", "give tasks or a suite"),
         (_if(_has("suiteUri"), _has("suite")), "suiteUri goes with suite"),
+        (
+            _if(f"{_filled('tasks')} && !{_has('suite')}", "self.tasks.exists(t, t.weight > 0.0)"),
+            "tasks needs one whose weight is above 0",
+        ),
+        (_if(_has("extra"), "!self.extra.exists(t, has(t.guard))"), "an extra task takes no guard"),
         *(
             (
                 _if(_has(group), f"self.{group}.all(a, self.{group}.exists_one(b, a.name == b.name))"),
@@ -285,11 +293,13 @@ RULES: dict[str, Rules] = {
     "Target": [
         *_MODEL,
         ("self.baselines.all(a, self.baselines.exists_one(b, a == b))", "baselines names one baseline twice"),
+        (_if(_has("seeds"), f"!{_has('maxSeeds')}"), SEEDS_OR_MAX_SEEDS),
         (
             _if(
                 _has("domainMixtures"),
                 "self.domainMixtures.all(name, name.matches('^[a-z0-9]([-a-z0-9]{0,22}[a-z0-9])?$'))",
                 f"!self.domainMixtures.exists(name, name.matches(r'^({RESERVED_ARM_NAME})$'))",
+                "!self.baselines.exists(name, name in self.domainMixtures)",
             ),
             "domainMixtures takes names of at most 24 small letters, digits and hyphens, that no built-in arm has",
         ),

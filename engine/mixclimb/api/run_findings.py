@@ -15,11 +15,19 @@ class TaskScore(Record):
     """The accuracy on a scale where guessing is 0."""
 
 
+class ExampleScores(Record):
+    """The parquet file with each example's score."""
+
+    uri: str
+    sha256: str
+
+
 class Scores(Record):
     loss: float
     """The objective."""
     tasks: list[TaskScore]
     extra: list[TaskScore]
+    examples: ExampleScores | None = None
 
 
 class Drawn(Record):
@@ -80,11 +88,42 @@ class FailedTrial(Record):
     reason: str
 
 
+class TradeOff(Record):
+    """What the objective could gain under tighter and looser guards on one task, by the search's model."""
+
+    task: str
+    guard: float
+    gains: list[tuple[float, float]]
+    """For the best mixture under each guard, its gain over the natural one on the task and on the objective."""
+    chosen: tuple[float, float]
+
+
+class Outlook(Record):
+    """What the search's model says of the chosen mixture."""
+
+    ranges: dict[str, tuple[float, float]]
+    """How far each weight can move, the others in proportion, before the mixture is shown to be worse."""
+    more_runs: int
+    expected_gain: float | None
+    """What an iteration of `more_runs` is expected to gain on the proxy. Only the strategy bayes can tell."""
+    trade_offs: list[TradeOff]
+
+
 class Selection(Record):
     weights: Mixture
     reason: str
     finalists: list[Mixture]
     """The chosen mixture, then the best measured ones that differ from it and from each other."""
+    outlook: Outlook | None = None
+
+
+class GuardVerdict(Record):
+    task: str
+    guard: float
+    verdict: Literal["kept", "broken", "not-shown"]
+    gain: float
+    """The gain over the natural mixture on the task. The guard is kept if its interval lies above minus `guard`."""
+    interval: tuple[float, float] | None
 
 
 class Verdict(Record):
@@ -94,8 +133,15 @@ class Verdict(Record):
     gain: float
     interval: tuple[float, float] | None
     seeds_needed: int | None
+    examples_needed: int | None = None
+    covers_examples: bool = False
+    """Whether the interval covers the choice of examples too. It cannot where a backend gives only a total loss."""
+    seeds: int | None = None
+    """How many seeds both arms have. The gain is their mean."""
+    guards: list[GuardVerdict] = []
     tasks: dict[str, float] = {}
     """The gain on each task. A negative one is a loss."""
+    task_intervals: dict[str, tuple[float, float]] = {}
     shares_examples: bool = False
     """Whether the search saw these examples too, as when the backend cannot split a task. That flatters the gain."""
 

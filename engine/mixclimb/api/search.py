@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mixclimb.api.fields import MAX_CLUSTERS, ResourceName, Section, Seed, Share, Tokens, Uri, listed
+from mixclimb.api.fields import MAX_CLUSTERS, OMITTED_IF_UNSET, ResourceName, Section, Seed, Share, Tokens, Uri, listed
 
 Objective = Literal["loss", "accuracy", "blend"]
 Strategy = Literal["bayes", "climb", "climbmix", "regmix", "random"]
@@ -67,6 +67,8 @@ class SearchSettings(Section):
     """Proposes only mixtures that the pool can supply for a run of this size, as well as for a proxy run."""
     max_epochs: Annotated[float, Field(ge=1, le=100)] = 1.0
     """How many times one run may pass over a cluster."""
+    repeat_tokens: Annotated[Tokens | None, OMITTED_IF_UNSET] = None
+    """With maxEpochs, runs repeat a cluster as often as a run of this size would. Default: the spec's largest."""
     warm_start: WarmStart = Field(default_factory=WarmStart)
     """Runs that the search learns from without repeating them."""
 

@@ -49,13 +49,17 @@ class VerdictStatus(Record):
     baseline: str
     """What it is compared with."""
     verdict: str
-    """better, worse or not-shown."""
+    """better, worse, not-shown, or trade-off: better, but with a guard that is broken or not shown to be kept."""
     gain: float
     """The baseline's loss less the arm's."""
     interval: list[float] | None = None
     """The least and the most that the gain may be."""
     seeds_needed: int | None = None
     """About how many seeds would show a gain of this size."""
+    examples_needed: int | None = None
+    """About how many examples would show it, with these seeds."""
+    covers_examples: bool | None = None
+    """The interval covers the choice of examples, as well as the seeds."""
     shares_examples: bool | None = None
     """The search saw the same examples, which flatters the gain."""
 

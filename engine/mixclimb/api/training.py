@@ -5,17 +5,21 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mixclimb.api.fields import ArmName, ResourceName, Section, Share, Text, Tokens, Uri, Weights
+from mixclimb.api.fields import OMITTED_IF_UNSET, ArmName, ResourceName, Section, Share, Text, Tokens, Uri, Weights
 from mixclimb.api.presets import NANOCHAT_PRESETS, PRESETS, PresetName
 from mixclimb.errors import BadInputError
 
 Command = Annotated[list[Text], Field(min_length=1, max_length=64)]
 Backend = Literal["builtin", "nanochat", "command"]
 Precision = Literal["bfloat16", "float32"]
-Baseline = Literal["uniform", "natural", "affinity"]
+Baseline = Literal["uniform", "natural", "affinity", "strongest"]
 SeedCount = Annotated[int, Field(ge=1, le=32)]
 
+FREE_BASELINES: list[Baseline] = ["uniform", "natural", "affinity"]
+"""The baselines that cost no search."""
+USUAL_SEEDS = 3
 RESERVED_ARM_NAME = r"found(-\d+)?|uniform|natural|affinity"
+SEEDS_OR_MAX_SEEDS = "seeds fixes the number of runs, so maxSeeds does not go with it; remove one"
 
 
 class Compute(Section):
@@ -140,20 +144,32 @@ class Model(Section):
 
 
 class Target(Model):
-    seeds: SeedCount = 3
-    """Runs of each arm. Every seed draws its own documents, and none is a seed that the search used."""
+    seeds: SeedCount | None = None
+    """A fixed number of runs for each arm. Without it, runs are bought in waves, as the verdicts need them."""
+    max_seeds: Annotated[SeedCount | None, OMITTED_IF_UNSET] = None
+    """The most runs that an arm gets in waves. The default is 3."""
     top_k: Annotated[int, Field(ge=1, le=8)] = 1
     """How many of the search's best mixtures become arms."""
-    baselines: Annotated[list[Baseline], Field(max_length=3)] = ["uniform", "natural", "affinity"]
-    """uniform weighs clusters equally, natural by their size, and affinity by where the search's examples fall."""
+    baselines: Annotated[list[Baseline], Field(max_length=4)] = FREE_BASELINES
+    """uniform is even, natural goes by size, affinity by the search's examples. strongest is the proxy's best."""
     domain_mixtures: Annotated[dict[ArmName, Weights], Field(max_length=8)] = {}
     """More baselines, by name: each gives weights to the values of pool.domainColumn."""
+
+    @property
+    def most_seeds(self) -> int:
+        return self.seeds or self.max_seeds or USUAL_SEEDS
+
+    @model_validator(mode="after")
+    def _seeds_are_fixed_or_bought(self) -> Self:
+        if self.seeds and self.max_seeds:
+            raise ValueError(SEEDS_OR_MAX_SEEDS)
+        return self
 
     @model_validator(mode="after")
     def _distinct_arms(self) -> Self:
         if len(set(self.baselines)) < len(self.baselines):
             raise ValueError("baselines names one baseline twice")
         for name in self.domain_mixtures:
-            if re.fullmatch(RESERVED_ARM_NAME, name):
+            if re.fullmatch(RESERVED_ARM_NAME, name) or name in self.baselines:
                 raise ValueError(f"domainMixtures.{name} takes the name of a built-in arm")
         return self

@@ -10,6 +10,7 @@ from mixclimb.cli.gc import gc
 from mixclimb.cli.init import init
 from mixclimb.cli.inspect import inspect
 from mixclimb.cli.plan import plan
+from mixclimb.cli.predict import predict
 from mixclimb.cli.report import report
 from mixclimb.cli.run import run
 from mixclimb.cli.schema import schema
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, init, plan, run, report, validate, inspect, suggest, gc, doctor, schema):
+for command in (demo, init, plan, run, report, predict, validate, inspect, suggest, gc, doctor, schema):
     app.command()(command)
 app.command(hidden=True)(step)
 

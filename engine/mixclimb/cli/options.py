@@ -10,9 +10,11 @@ from mixclimb.errors import BadInputError
 if TYPE_CHECKING:
     from mixclimb.api.controls import Redoable
     from mixclimb.api.resources import Resource
+    from mixclimb.store.store import Store
 
 DEFAULT_STORE = ".mixclimb"
 StoreOption = Annotated[str, typer.Option(metavar="URI", help="A folder, s3://bucket/prefix or obs://bucket/prefix.")]
+NamespaceOption = Annotated[str | None, typer.Option(help="For a round on a cluster; --store is then the chart's.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 FileArgument = Annotated[Path, typer.Argument(help="A YAML file with one resource, or several.")]
 RedoOption = Annotated[
@@ -23,6 +25,12 @@ RedoOption = Annotated[
     ),
 ]
 FreshOption = Annotated[bool, typer.Option("--fresh", help="Reuse nothing. What is stored stays, for other names.")]
+
+
+def store_of(uri: str, namespace: str | None) -> "Store":
+    from mixclimb.store.store import Store
+
+    return Store(f"{uri.rstrip('/')}/{namespace}" if namespace else uri)
 
 
 def stages_to_redo(names: list[str] | None, fresh: bool, resources: "list[Resource]") -> "list[Redoable]":

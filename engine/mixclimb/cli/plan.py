@@ -64,14 +64,19 @@ def _training(preview: "Preview") -> "Iterator[Block]":
     rows = []
     for each in preview.training:
         bound = "" if each.exact or each.runs == each.reused else "at most "
-        to_run = f"{bound}{each.runs - each.reused:,}"
-        estimate = "unknown"
+        least = ""
+        if each.fewest_runs is not None and each.fewest_runs < each.runs - each.reused:
+            bound, hours = f"{each.fewest_runs:,} to ", each.least_hours or 0
+            least = f"{hours:,.1f} to " if each.on_devices else f"{duration(hours)} to "
+        to_run, estimate = f"{bound}{each.runs - each.reused:,}", "unknown"
         if each.hours is not None:
-            estimate = f"{each.hours:,.1f} device-hours" if each.on_devices else f"{duration(each.hours)} of a core"
+            most = f"{each.hours:,.1f} device-hours" if each.on_devices else f"{duration(each.hours)} of a core"
+            estimate = least + most
         rows.append([each.what, to_run, f"{each.reused:,}", f"{each.tokens:,}", estimate])
     yield Table(["Training", "To run", "Reused", "Tokens to train", "Estimate"], rows)
     on_cores = sum(each.hours or 0 for each in preview.training if not each.on_devices)
-    times = [f"{preview.device_hours:,.1f} device-hours"] if preview.device_hours else []
+    least = f"{preview.least_device_hours:,.1f} to " if preview.least_device_hours < preview.device_hours else ""
+    times = [f"{least}{preview.device_hours:,.1f} device-hours"] if preview.device_hours else []
     times += [f"{duration(on_cores)} of a core"] if on_cores else []
     yield Text(
         f"In all {preview.tokens:,} tokens of training{', in about ' if times else ''}{' and '.join(times)}. That "
@@ -80,5 +85,7 @@ def _training(preview: "Preview") -> "Iterator[Block]":
     yield from (Text(f"Basis for the {each.what}: {each.basis}.") for each in preview.training if each.tokens)
     if preview.budget:
         left = preview.budget - preview.spent_device_hours
-        short = ", which is too little" if left < preview.device_hours else ""
+        short = ""
+        if left < preview.device_hours:
+            short = ", which is too little" if left < preview.least_device_hours else ", which may be too little"
         yield Text(f"The budget has {left:,.1f} device-hours left{short}.")

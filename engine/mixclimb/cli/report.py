@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mixclimb.cli.options import DEFAULT_STORE, JsonOption, StoreOption
+from mixclimb.cli.options import DEFAULT_STORE, JsonOption, NamespaceOption, StoreOption, store_of
 from mixclimb.errors import BadInputError
 
 
@@ -14,9 +14,7 @@ def report(
     name: Annotated[str, typer.Argument(help="A round's name. It may still be running.")],
     other: Annotated[str | None, typer.Argument(help="A second round, to compare it with.")] = None,
     store: StoreOption = DEFAULT_STORE,
-    namespace: Annotated[
-        str | None, typer.Option(help="For a round on a cluster; --store is then the chart's.")
-    ] = None,
+    namespace: NamespaceOption = None,
     other_store: Annotated[str | None, typer.Option(metavar="URI", help="If the second round is in another.")] = None,
     output: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The default is NAME-report.")] = None,
     as_json: JsonOption = False,
@@ -28,7 +26,7 @@ def report(
     from mixclimb.report.sections import sections_of
     from mixclimb.store.store import Store
 
-    opened = Store(f"{store.rstrip('/')}/{namespace}" if namespace else store)
+    opened = store_of(store, namespace)
     reports = [load_report(opened, name)]
     if other:
         reports.append(load_report(Store(other_store) if other_store else opened, other))

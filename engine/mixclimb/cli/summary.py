@@ -40,6 +40,7 @@ def _print_findings(outcome: RoundOutcome) -> None:
         lines += ["", f"The target model's loss, in {wording.UNITS[outcome.objective]}: {losses}"]
     lines += [f"{arm.name}: {note}" for arm in outcome.arms for note in arm.notes]
     lines += [f"{verdict.verdict}: {wording.explain_verdict(verdict)}" for verdict in outcome.verdicts]
+    lines += [text for text, _ in wording.explain_guards(outcome.verdicts)]
     lines += wording.explain_narrowing(outcome)
     print_blocks([*([side_by_side(outcome.groups, *columns)] if outcome.clusters else []), *map(Text, lines)])
 

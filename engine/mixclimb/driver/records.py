@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from mixclimb.api.controls import Editions
+from mixclimb.api.report import OwnArm
 from mixclimb.api.resources import ArmSpec, MixtureRound, ProxyExperiment, Resource, ShardSpec
 from mixclimb.api.run_findings import MixtureOutcome
 from mixclimb.driver.claims import ClaimWriter
-from mixclimb.driver.report import Publisher
+from mixclimb.driver.report import Publisher, publish_own_arm
 from mixclimb.errors import BadInputError
+from mixclimb.plan.arms import ArmMixture, arm_of
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Pinned, RoundRecord, Setup, ShardSetup, arm_seeds
 from mixclimb.steps.resolve import Resolved
@@ -43,9 +45,10 @@ def load_setup(store: Store, resource: Resource, load: Loader | None = None) -> 
     if isinstance(spec, ArmSpec) and isinstance(setup, Setup) and spec.seeds:
         if setup.scratch and spec.seeds > len(setup.bases):
             raise BadInputError(
-                f"spec.seeds: the round has random weights for {len(setup.bases)} seeds; raise its target.seeds"
+                f"spec.seeds: the round has random weights for {len(setup.bases)} seeds; raise its seeds or maxSeeds"
             )
-        return setup.with_feed(setup.feed.model_copy(update={"seeds": arm_seeds(setup.feed.seeds[0], spec.seeds)}))
+        seeds = arm_seeds(setup.feed.seeds[0], max(spec.seeds, len(setup.feed.seeds)))
+        return setup.with_feed(setup.feed.model_copy(update={"seeds": seeds})).with_runs(spec.seeds)
     return setup
 
 
@@ -83,6 +86,7 @@ class Recorder:
     ) -> None:
         """`setups` has the digests of the setups that are known to be in the store. It adds those that it saves."""
         self._store, self._kind, self._name = store, resource.kind, resource.metadata.name
+        self._resource = resource
         self.claims = ClaimWriter(store, resource)
         self._setups = set[str]() if setups is None else setups
         self._record: RoundRecord | None = None
@@ -101,6 +105,9 @@ class Recorder:
         if self._kind == "TargetArm" and isinstance(plan.outcome, MixtureOutcome):
             checkpoints = [run.checkpoint.removeprefix(f"{self._store.root}/") for run in plan.outcome.runs]
             self._store.save(paths.ARM.format(name=self._name), ArmRecord(checkpoints=checkpoints))
+            if isinstance(spec := self._resource.spec, ArmSpec) and isinstance(inputs, Setup) and not spec.setup:
+                arm = arm_of(ArmMixture(self._name, spec.weights or {}), inputs, plan.outcome)
+                publish_own_arm(self._store, str(spec.round), OwnArm(arm=arm, target=inputs.conditions))
         elif self._kind == "TargetArm" and plan.problem is None:
             # While an edit trains, no other arm may start from the checkpoints of before.
             self._store.files.delete([self._store.uri(paths.ARM.format(name=self._name))], self._store.root)

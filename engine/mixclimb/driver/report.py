@@ -1,5 +1,6 @@
 """Keeps a round's report up to date. It is a view of the plan and no step, so it is there while the round runs."""
 
+import fnmatch
 import hashlib
 import time
 from collections.abc import Callable
@@ -9,11 +10,12 @@ from mixclimb.api.controls import Controls, Editions, Stage
 from mixclimb.api.fields import listed
 from mixclimb.api.hub import HubPath, on_hub
 from mixclimb.api.outcome import Findings
-from mixclimb.api.report import Origins, RoundReport, StageCost
+from mixclimb.api.report import Origins, OwnArm, RoundReport, StageCost
 from mixclimb.api.resources import MixtureRound
 from mixclimb.driver.budget import HOUR, device_hours
 from mixclimb.errors import BadInputError
 from mixclimb.plan.plan import Plan
+from mixclimb.plan.setup import Setup
 from mixclimb.report.blocks import ReportSection
 from mixclimb.report.render import render_html, render_markdown
 from mixclimb.report.sections import sections_of
@@ -67,6 +69,8 @@ class Publisher:
     def _write(self, plan: Plan, inputs: Resolved, problem: str | None) -> None:
         started = time.monotonic()
         name, manifests = self._resource.metadata.name, list(filter(None, map(plan.manifest_of, plan.finished)))
+        digest = plan.record.target_setup if plan.record else None
+        target = next((setup for setup in plan.setups if isinstance(setup, Setup) and setup.digest == digest), None)
         report = RoundReport(
             name=name,
             working_on=list(dict.fromkeys(work.stage for work in plan.wanted.values())),
@@ -82,6 +86,8 @@ class Publisher:
                 devices=sorted({manifest.device for manifest in manifests}),
                 inputs=identities(inputs),
             ),
+            target=target.conditions if target else None,
+            own_arms=_own_arms(self._store, name) if target else [],
         )
         self._save(report)
         self._problem, self.is_behind = problem, False
@@ -91,10 +97,29 @@ class Publisher:
     def _save(self, report: RoundReport) -> None:
         data = report.model_dump_json(indent=1)
         if (digest := hashlib.sha256(data.encode()).hexdigest()) != self._shown:
-            folder = paths.REPORT.format(name=report.name)
-            for file, content in report_files(report.name, sections_of(report), data).items():
-                self._store.files.write(self._store.uri(f"{folder}/{file}"), content.encode())
+            _write_files(self._store, report, data)
         self._shown = digest
+
+
+def publish_own_arm(store: Store, name: str, arm: OwnArm) -> None:
+    """Adds an arm to the report of the round that it was run on. That round may have finished long ago."""
+    path = paths.OWN_ARM.format(name=name, arm=arm.arm.name)
+    store.files.write(store.uri(path), arm.model_dump_json().encode())
+    if (report := find_report(store, name)) and arm not in report.own_arms:
+        report = report.model_copy(update={"own_arms": _own_arms(store, name)})
+        _write_files(store, report, report.model_dump_json(indent=1))
+
+
+def _own_arms(store: Store, name: str) -> list[OwnArm]:
+    found = (entry.uri.removeprefix(f"{store.root}/") for entry in store.list_changing(paths.REPORT.format(name=name)))
+    own = sorted(fnmatch.filter(found, paths.OWN_ARM.format(name=name, arm="*")))
+    return [arm for path in own if (arm := store.load(path, OwnArm))]
+
+
+def _write_files(store: Store, report: RoundReport, data: str) -> None:
+    folder = paths.REPORT.format(name=report.name)
+    for file, content in report_files(report.name, sections_of(report), data).items():
+        store.files.write(store.uri(f"{folder}/{file}"), content.encode())
 
 
 def report_files(title: str, sections: list[ReportSection], data: str) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """Reads a mixture: a prefix of each deck, cut into rows and shuffled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,14 @@ class Batch(NamedTuple):
     """The tokens, in the shape (rows, context + 1)."""
     streams: list[int]
     """The stream of the deck that each row came from."""
+
+
+def open_blocks(paths: Iterable[Path], tokens: int | None) -> list[Integers]:
+    """Maps a deck's blocks into memory. With `tokens`, the last is cut short where that many end."""
+    blocks = [np.load(path, mmap_mode="r") for path in paths]
+    if tokens is not None:
+        blocks[-1] = blocks[-1][: tokens - sum(map(len, blocks[:-1]))]
+    return blocks
 
 
 def mixed_batches(prefixes: Sequence[Prefix], context: int, batch_rows: int, seed: int) -> Iterator[Batch]:

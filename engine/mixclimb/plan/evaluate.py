@@ -5,7 +5,7 @@ import json
 from statistics import fmean
 
 from mixclimb.api.controls import Stage
-from mixclimb.api.run_findings import Scores, TaskScore
+from mixclimb.api.run_findings import ExampleScores, Scores, TaskScore
 from mixclimb.api.search import Objective
 from mixclimb.api.training import Base, Compute
 from mixclimb.errors import BadInputError
@@ -14,20 +14,27 @@ from mixclimb.plan.backends import PROTOCOL_DIGITS, backend_of
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.precision import need_in_precision
 from mixclimb.plan.setup import Setup, TaskPart
-from mixclimb.steps.base import Order
+from mixclimb.steps.base import Done, Order
 from mixclimb.steps.refs import Artifact
+from mixclimb.steps.train import EXAMPLE_SCORES, Measured
 
 
 def plan_scores(plan: Plan, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact]) -> Scores | None:
     """Plans a checkpoint's scores. The extra tasks are a step of their own, so adding one scores nothing else again."""
-    measured = every(_measure(plan, stage, setup, checkpoint, tasks) for tasks in (setup.tasks, setup.extra))
-    if measured is None:
+    steps = every(_measure(plan, stage, setup, checkpoint, tasks) for tasks in (setup.tasks, setup.extra) if tasks)
+    if steps is None:
         return None
-    for task, measurement in zip(setup.tasks, measured[0], strict=True):
+    measured, extra = steps[0].results.tasks, steps[1].results.tasks if setup.extra else []
+    for task, measurement in zip(setup.tasks, measured, strict=True):
         if setup.objective == "loss" and measurement.loss is None:
             raise BadInputError(f"spec.search.objective is loss, but the backend gives none for {task.name}; use blend")
-    loss = run_loss(setup.objective, measured[0], setup.scales)
-    return Scores(loss=loss, tasks=task_scores(setup.tasks, measured[0]), extra=task_scores(setup.extra, measured[1]))
+    file = steps[0].file(EXAMPLE_SCORES) if EXAMPLE_SCORES in steps[0].manifest.files else None
+    return Scores(
+        loss=run_loss(setup.objective, measured, setup.scales),
+        tasks=task_scores(setup.tasks, measured),
+        extra=task_scores(setup.extra, extra),
+        examples=ExampleScores(uri=plan.uri(file.path), sha256=file.sha256) if file else None,
+    )
 
 
 def scoring_to_carry(plan: Plan, stage: Stage, setup: Setup) -> list[Order]:
@@ -82,10 +89,7 @@ def task_scores(tasks: list[TaskPart], measurements: list[Measurement]) -> list[
 
 def _measure(
     plan: Plan, stage: Stage, setup: Setup, checkpoint: dict[str, Artifact], tasks: list[TaskPart]
-) -> list[Measurement] | None:
-    if not tasks:
-        return []
+) -> Done[Measured] | None:
     backend = backend_of(setup.backend)
     compute = Compute(profile=setup.compute.profile, devices=backend.scoring_devices(setup.compute.devices))
-    done = need_in_precision(plan, backend.scoring_step(setup, checkpoint, tasks), stage, compute, setup.precisions)
-    return done.results.tasks if done else None
+    return need_in_precision(plan, backend.scoring_step(setup, checkpoint, tasks), stage, compute, setup.precisions)

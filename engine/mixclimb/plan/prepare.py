@@ -17,6 +17,7 @@ from mixclimb.plan.keep import Keeper
 from mixclimb.plan.limits import ProposalLimits, proposal_limits, supply_limits
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.read import ScannedCorpus
+from mixclimb.plan.repetition import repeating_as_the_largest_run
 from mixclimb.plan.setup import Feed, Setup, arm_seeds
 from mixclimb.plan.sources import plan_sources
 from mixclimb.plan.train import plan_feed, plan_general_decks
@@ -83,7 +84,7 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
         seeds = [spec.seed + 1]
         planners.append(ModelPlanner(plan, "spec.proxy", spec.proxy, inputs.models["proxy"], common, "search", seeds))
     if target := spec.target:
-        seeds = arm_seeds(spec.seed + 2, target.seeds)
+        seeds = arm_seeds(spec.seed + 2, target.most_seeds)
         planners.append(ModelPlanner(plan, "spec.target", target, inputs.models["target"], common, "verdict", seeds))
     bases = every(planner.plan_base() for planner in planners)
     tokenizers = [base.tokenizer for base in bases or []]
@@ -122,6 +123,7 @@ def plan_models(
     feeds[0] = feeds[0].model_copy(update={"deck_rows": [feeds[0].pool_rows] * len(clustered.partition.names)})
     if focused:
         feeds = [focused.feed(feed, model) for model, feed in enumerate(feeds)]
+    feeds = repeating_as_the_largest_run(feeds, spec)
     limits = proposal_limits(feeds[0], search)
     protocol = protocol_of(*models[0], feeds[0], spec.evaluation)
     earlier = earlier_runs(inputs.histories, protocol, feeds[0].stock.names)

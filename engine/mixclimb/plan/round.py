@@ -7,17 +7,15 @@ from mixclimb.api.corpus_findings import KeptThings
 from mixclimb.api.outcome import Findings, RoundOutcome
 from mixclimb.api.resources import RoundSpec
 from mixclimb.api.run_findings import Selection
-from mixclimb.api.training import Target
 from mixclimb.corpus.reading import Reading
-from mixclimb.plan.arms import ArmMixture, baseline_mixture, plan_arms, plan_verdicts
 from mixclimb.plan.census import refuse_a_dominant_cluster
 from mixclimb.plan.focus import plan_focus
-from mixclimb.plan.held_out import plan_held_out_losses
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.prepare import ClusteredPool, Prepared, plan_bases_meanwhile, plan_clustered_pool, plan_models
 from mixclimb.plan.read import ScannedCorpus
 from mixclimb.plan.search import SearchPlanner, starting_points
-from mixclimb.plan.setup import GroupSupply, RoundRecord, Setup
+from mixclimb.plan.setup import RoundRecord, Setup
+from mixclimb.plan.target import TargetPlanner
 from mixclimb.plan.translate import CLUSTER_COLUMN, TranslationPlanner, plan_source, plan_translator
 from mixclimb.steps.export import GROUP_COLUMN
 from mixclimb.steps.resolve import Resolved
@@ -105,8 +103,8 @@ class _RoundPlanner:
         self.findings |= {"objective": proxy.objective, "bases": prepared.anchors}
         if self.spec.search is None or (selection := self._plan_search(clustered, prepared, proxy)) is None:
             return
-        if self.spec.target and target:
-            self._plan_arms(clustered, self.spec.target, prepared, target, selection)
+        if target:
+            TargetPlanner(self.plan, self.spec, clustered, prepared, self.findings).plan_arms(selection)
         exporter, general = clustered.exporter, prepared.general_export
         if self.spec.export and (exported := exporter.plan_export(self.name, selection.weights, general, self.inputs)):
             self.findings |= {"export": exported.uri}
@@ -118,7 +116,9 @@ class _RoundPlanner:
     def _plan_search(self, clustered: ClusteredPool, prepared: Prepared, setup: Setup) -> Selection | None:
         assert self.spec.search is not None
         shares, starts = starting_points(clustered.clusters.shares, prepared.affinity, focused=bool(self.spec.focus))
-        search = SearchPlanner(self.plan, self.spec.search, setup, shares, starts, prepared.proposal_limits)
+        natural = clustered.clusters.shares + ([0.0] if self.spec.focus else [])
+        limits, guards = prepared.proposal_limits, self.spec.evaluation.guards if self.spec.evaluation else {}
+        search = SearchPlanner(self.plan, self.spec.search, setup, shares, starts, limits, guards, natural)
         for run in prepared.earlier_runs:
             search.learn(run, iteration=0)
         try:
@@ -132,42 +132,12 @@ class _RoundPlanner:
             self.findings |= {"trials": search.trials, "failed_trials": search.failed}
         if not finished:
             return None
+        self.plan.record = self.plan.record.model_copy(update={"search": search.state()})
         if table := self.plan.need(Tabulate(history=history), "report"):
             self.findings |= {"table": self.plan.uri(table.file(RUNS_TABLE).path)}
         selection = search.plan_selection(prepared.target_limits, self.spec.target.top_k if self.spec.target else 1)
         self.findings |= {"selection": selection}
         return selection
-
-    def _plan_arms(
-        self, clustered: ClusteredPool, target: Target, prepared: Prepared, setup: Setup, selection: Selection
-    ) -> None:
-        shares = clustered.censuses[-1].shares
-        weights = {"uniform": [1.0] * len(shares), "natural": shares, "affinity": prepared.affinity}
-        ranked = enumerate(selection.finalists[: target.top_k], 1)
-        finalists = [ArmMixture("found" if rank == 1 else f"found-{rank}", mixture) for rank, mixture in ranked]
-        baselines = [baseline_mixture(name, weights[name], setup.feed.without_focus) for name in target.baselines]
-        baselines = [each.noting(prepared.proposal_limits.passed_by(each.weights)) for each in baselines]
-        mixtures = len(finalists) + len(baselines) + len(prepared.by_domain)
-        self.plan.expected_steps["arms"] = 2 * target.seeds * mixtures
-        self.findings["arms"] = arms = plan_arms(self.plan, setup, finalists + baselines)
-        for feed, mixture in prepared.by_domain:
-            arms += plan_arms(self.plan, setup.with_feed(feed), [mixture])
-        if len(arms) < mixtures:
-            return
-        unsplit = not all(model.scores_each_example for model in self.spec.models.values())
-        shared = unsplit and any(task.search and task.verdict for task in clustered.scanned.task_sizes)
-        finalist_arms, baseline_arms = arms[: len(finalists)], arms[len(finalists) :]
-        verdicts = plan_verdicts(self.plan, setup, finalist_arms, baseline_arms, shares_examples=shared)
-        self.findings |= {"verdicts": verdicts or []}
-        if setup.feed.focus and baselines and target.scores_each_example:
-            # The nearer a baseline is to the pool as it is, the better it shows what was given up.
-            baseline = next(name for name in ("natural", "uniform", "affinity") if name in target.baselines)
-            self._plan_held_out(setup.feed.focus.clusters, [finalists[0].name, baseline])
-
-    def _plan_held_out(self, clusters: GroupSupply, names: list[str]) -> None:
-        arms = {child.role: child for child in self.plan.children if child.kind == "TargetArm"}
-        losses = plan_held_out_losses(self.plan, clusters, self.spec.seed, [arms[name] for name in names])
-        self.findings["focus"] = self.findings["focus"].model_copy(update={"held_out": losses or {}})
 
     def _plan_translation(self, source: ScannedCorpus, uri: str, clusters: Clusters | None = None) -> None:
         if (translation := self.spec.translation) and (about := self.inputs.translation):

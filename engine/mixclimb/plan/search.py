@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, field
 
-from mixclimb.api.run_findings import FailedTrial, Selection, Trial
+from mixclimb.api.fields import Mixture
+from mixclimb.api.run_findings import FailedTrial, MixtureOutcome, Outlook, Selection, Trial
 from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits
 from mixclimb.plan.evaluate import task_scores
 from mixclimb.plan.limits import ProposalLimits
 from mixclimb.plan.plan import Child, ChildState, Plan
+from mixclimb.plan.repetition import passes_at_full_weight
 from mixclimb.plan.setup import Setup
 from mixclimb.plan.train import plan_as_child
-from mixclimb.steps.search import Observation, Proposals, Propose, SearchState, Select
+from mixclimb.steps.search import Explain, Observation, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3
+_FEWEST_RUNS_TO_EXPLAIN = 6
 
 
 def starting_points(
@@ -30,6 +33,35 @@ def starting_points(
 
 
 @dataclass
+class ProxyBatch:
+    """Plans proxy runs that may go side by side."""
+
+    plan: Plan
+    parallelism: int | None
+    unfinished: int = 0
+    failed: list[FailedTrial] = field(default_factory=list)
+    failed_steps: dict[str, str] = field(default_factory=dict)
+
+    def plan_run(self, role: str, setup: Setup, weights: Mixture, *, start: bool = True) -> MixtureOutcome | None:
+        """Returns the run's outcome, if it has one. Without `start`, a run that has none is not wanted."""
+        plan = self.plan
+        child_plan, outcome = plan_as_child(plan, "ProxyExperiment", setup, weights)
+        state: ChildState = "finished"
+        if failed := next((step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None):
+            state, outcome = "abandoned", None
+            self.failed_steps[failed] = plan.failures[failed]
+            self.failed.append(FailedTrial(name=role, weights=weights, reason=plan.failures[failed]))
+        elif outcome is None and not start:
+            return None
+        elif outcome is None:
+            self.unfinished += 1
+            state = "held" if self.parallelism and self.unfinished > self.parallelism else "running"
+        child = Child("ProxyExperiment", role, setup, {"weights": weights}, state, tuple(child_plan.wanted))
+        plan.adopt(child, child_plan)
+        return outcome
+
+
+@dataclass
 class SearchPlanner:
     """Plans a round's proxy runs, and collects their results as it goes."""
 
@@ -39,6 +71,8 @@ class SearchPlanner:
     shares: list[float]
     starts: list[list[float]]
     allowed: ProposalLimits
+    guards: dict[str, float]
+    natural: list[float]
     runs: list[Observation] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
     failed: list[FailedTrial] = field(default_factory=list)
@@ -58,7 +92,7 @@ class SearchPlanner:
         self.plan.expected_steps["search"] = 2 * sum(self.settings.iterations) + len(self.settings.iterations) + 1
         first = 0
         for iteration, count in enumerate(self.settings.iterations, 1):
-            proposed = self.plan.need(Propose(search=self._state(), count=count), "search")
+            proposed = self.plan.need(Propose(search=self.state(), count=count), "search")
             if proposed is None or not self._plan_batch(iteration, first, proposed.results):
                 return False
             first += count
@@ -66,33 +100,37 @@ class SearchPlanner:
 
     def plan_selection(self, target_limits: Limits | None, top_k: int) -> Selection | None:
         ceiling = target_limits.ceiling.tolist() if target_limits else None
-        step = Select(search=self._state(), ceiling=ceiling, finalists=max(top_k, EXPORTED_FINALISTS))
+        step = Select(search=self.state(), ceiling=ceiling, finalists=max(top_k, EXPORTED_FINALISTS))
         if (done := self.plan.need(step, "search")) is None:
             return None
         finalists = [self._named(weights) for weights in done.results.finalists]
         reason = " ".join([done.results.reason, *self.allowed.reached_by(finalists[0])])
-        return Selection(weights=finalists[0], reason=reason, finalists=finalists)
+        outlook = self._plan_outlook(finalists[0])
+        return Selection(weights=finalists[0], reason=reason, finalists=finalists, outlook=outlook)
+
+    def _plan_outlook(self, chosen: Mixture) -> Outlook | None:
+        if len({tuple(run.weights) for run in self.runs}) < _FEWEST_RUNS_TO_EXPLAIN:
+            return None
+        step = Explain(
+            search=self.state(),
+            clusters=list(chosen),
+            tasks=[task.name for task in self.setup.tasks],
+            weights=list(chosen.values()),
+            more_runs=self.settings.iterations[-1],
+        )
+        done = self.plan.need(step, "report")
+        return done.results if done else None
 
     def _plan_batch(self, iteration: int, first: int, proposals: Proposals) -> bool:
-        plan, unfinished, failed_steps = self.plan, 0, dict[str, str]()
+        plan, batch = self.plan, ProxyBatch(self.plan, self.settings.parallelism)
         for at, weights in enumerate(proposals.mixtures):
             role, named = f"proxy-{first + at:03}", self._named(weights)
-            child_plan, outcome = plan_as_child(plan, "ProxyExperiment", self.setup, named)
-            state: ChildState = "finished"
-            failed = next((step for step in (*child_plan.wanted, *child_plan.finished) if step in plan.failures), None)
-            if failed:
-                state = "abandoned"
-                failed_steps[failed] = plan.failures[failed]
-                self.failed.append(FailedTrial(name=role, weights=named, reason=plan.failures[failed]))
-            elif outcome is None:
-                unfinished += 1
-                state = "held" if self.settings.parallelism and unfinished > self.settings.parallelism else "running"
-            else:
+            if outcome := batch.plan_run(role, self.setup, named):
                 tasks = [Measurement(loss=task.loss, accuracy=task.accuracy) for task in outcome.runs[0].tasks]
                 predicted = proposals.predicted[at] if proposals.predicted else None
                 self.learn(Observation(name=role, weights=weights, tasks=tasks), iteration, predicted)
-            child = Child("ProxyExperiment", role, self.setup, {"weights": named}, state, tuple(child_plan.wanted))
-            plan.adopt(child, child_plan)
+        self.failed += batch.failed
+        unfinished = batch.unfinished
         if len(self.failed) > self.settings.max_failures or (not unfinished and not self.runs):
             causes = "; ".join(f"{trial.name}: {trial.reason[:300]}" for trial in self.failed[:4])
             allowed = self.settings.max_failures
@@ -100,10 +138,10 @@ class SearchPlanner:
             plan.problem = f"{len(self.failed)} proxy runs failed, and {limit}. {causes}"
             return False
         if not unfinished:
-            self.abandoned |= failed_steps
+            self.abandoned |= batch.failed_steps
         return not unfinished
 
-    def _state(self) -> SearchState:
+    def state(self) -> SearchState:
         return SearchState(
             strategy=self.settings.strategy,
             seed=self.settings.seed,
@@ -116,6 +154,9 @@ class SearchPlanner:
             # What a run states changes no proposal, so it stays out of the key.
             runs=[run if run.unstated is None else run.model_copy(update={"unstated": None}) for run in self.runs],
             failed=[list(trial.weights.values()) for trial in self.failed],
+            guards=[self.guards.get(task.name) for task in self.setup.tasks] if self.guards else None,
+            natural=self.natural if self.guards else None,
+            passes=passes_at_full_weight(self.setup.feed),
         )
 
     def _named(self, weights: list[float]) -> dict[str, float]:

@@ -13,8 +13,9 @@ from mixclimb.evaluate.scores import TaskScale
 from mixclimb.mixture.limits import TOLERANCE
 from mixclimb.mixture.quotas import split_rows
 from mixclimb.steps.kept import Keepable
+from mixclimb.steps.keys import key_of
 from mixclimb.steps.refs import Artifact, BackendRef, Corpus, Grouping, Precisions
-from mixclimb.steps.search import History
+from mixclimb.steps.search import History, SearchState
 from mixclimb.steps.translate import Translate
 from mixclimb.store.records import Stored
 from mixclimb.train.schedule import Schedule
@@ -67,6 +68,14 @@ class Feed(Record):
     deck_rows: list[int]
     """Decks are dealt at least this deep, so that mixtures which run side by side share them."""
     focus: Annotated[FocusSource | None, OMITTED_IF_UNSET] = None
+    runs: Annotated[int | None, OMITTED_IF_UNSET] = None
+    """If only the first of the seeds are trained on so far, how many."""
+    repeat_rows: Annotated[int | None, OMITTED_IF_UNSET] = None
+    """The pool's rows in a larger run, whose passes over each group these runs make too."""
+
+    @property
+    def trained_seeds(self) -> list[int]:
+        return self.seeds[: self.runs]
 
     @property
     def without_focus(self) -> "Feed":
@@ -139,8 +148,18 @@ class Setup(Pinned):
     def scales(self) -> list[TaskScale]:
         return [task.scale for task in self.tasks]
 
+    @property
+    def conditions(self) -> str:
+        """Returns a digest of what the runs' scores depend on, apart from their weights and seeds."""
+        feed = self.feed.model_copy(update={"seeds": self.feed.seeds[:1], "deck_rows": [], "runs": None})
+        placement = {"compute": Compute(), "micro_batch_tokens": None, "editions": {}}
+        return key_of(Setup(**self._fields | placement | {"feed": feed, "bases": self.bases[:1], "extra": []}))
+
     def with_feed(self, feed: Feed) -> "Setup":
         return Setup(**self._fields | {"feed": feed})
+
+    def with_runs(self, count: int) -> "Setup":
+        return self.with_feed(self.feed.model_copy(update={"runs": count if count < len(self.feed.seeds) else None}))
 
     def with_extra(self, extra: list[TaskPart]) -> "Setup":
         return Setup(**self._fields | {"extra": extra})
@@ -167,6 +186,8 @@ class RoundRecord(Stored):
     proxy_setup: str | None = None
     target_setup: str | None = None
     history: History | None = None
+    search: SearchState | None = None
+    """What the search knew when it had finished."""
     abandoned: dict[str, str] = {}
     """The failed steps that the search has gone on without. Trying one again would change all that followed it."""
     keepable: Annotated[Keepable | None, OMITTED_IF_UNSET] = None

@@ -7,12 +7,13 @@ from mixclimb.api.controls import STAGE_OF_CHILD, Stage
 from mixclimb.api.fields import Mixture, listed
 from mixclimb.api.run_findings import Drawn, MixtureOutcome, Run
 from mixclimb.errors import BadInputError
-from mixclimb.mixture.quotas import apportion
+from mixclimb.mixture.quotas import apportion, tokens_for
 from mixclimb.plan.backends import backend_of
 from mixclimb.plan.decks import DeckSet, plan_decks
 from mixclimb.plan.evaluate import plan_scores, scoring_protocol, scoring_to_carry
 from mixclimb.plan.plan import ChildKind, Plan, every
 from mixclimb.plan.precision import need_in_precision
+from mixclimb.plan.repetition import distinct_rows
 from mixclimb.plan.setup import Feed, Setup
 from mixclimb.steps.decks import Draw
 from mixclimb.steps.refs import ungrouped
@@ -63,7 +64,8 @@ def plan_mixture(plan: Plan, kind: ChildKind, setup: Setup, weights: Mixture) ->
     setup, weights = setup.serving(weights)
     if (decks := plan_feed(plan, setup.feed, quotas(setup.feed, weights))) is None:
         return None
-    runs = every(_plan_run(plan, STAGE_OF_CHILD[kind], setup, decks, weights, seed) for seed in setup.feed.seeds)
+    stage = STAGE_OF_CHILD[kind]
+    runs = every(_plan_run(plan, stage, setup, decks, weights, seed) for seed in setup.feed.trained_seeds)
     if not runs:
         return None
     return MixtureOutcome(loss=fmean(run.loss for run in runs), runs=runs, protocol=scoring_protocol(setup))
@@ -105,8 +107,11 @@ def _draws(feed: Feed, decks: FeedDecks, weights: Mixture, seed: int) -> list[Dr
                 f"spec.weights.{name} asks for {rows * feed.schedule.context:,} tokens, but {name} has only "
                 f"{decks.pool.tokens(seed, group):,}; lower the weight, or raise the round's search.maxEpochs"
             )
+        distinct = distinct_rows(feed, group, rows)
         if rows:
-            draws.append(decks.pool.draw(seed, group, rows, stream=group + 1))
+            draw = decks.pool.draw(seed, group, distinct, stream=group + 1)
+            repeated = {"rows": rows, "distinct_tokens": tokens_for(distinct, feed.schedule.context)}
+            draws.append(draw.model_copy(update=repeated) if distinct < rows else draw)
     return draws
 
 
@@ -119,5 +124,6 @@ def _account(
         if weights.get(name):
             wanted = round(weights[name] / total * feed.pool_tokens)
             trained = None if streams is None else streams.get(group + 1, 0)
-            account[name] = Drawn(wanted=wanted, selected=min(rows, pool.rows(seed, group)) * context, trained=trained)
+            selected = min(distinct_rows(feed, group, rows), pool.rows(seed, group)) * context
+            account[name] = Drawn(wanted=wanted, selected=selected, trained=trained)
     return account

@@ -81,6 +81,7 @@ def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Eva
     tables = [grouping.group_of_label, *(each.group_of_label for each in (grouping.sources or {}).values())]
     texts = [shard.origin.fingerprints for shard in grouping.corpus.shards if shard.origin]
     labels = _digest([*grouping.labels, *filter(None, tables), *texts, *_copies(grouping.corpus.shards)])
+    repeated = f" repeated as in {feed.repeat_rows * schedule.context} of the pool" if feed.repeat_rows else ""
     general = "none"
     if feed.general:
         # How far such data is read depends on the target's budget too.
@@ -91,7 +92,7 @@ def protocol_of(proxy: ModelPlanner, base: BasePlan, feed: Feed, evaluation: Eva
         "general": general,
         "evaluation.overlapWords": str(evaluation.overlap_words) if evaluation.decontaminate else "off",
         "proxy.base": f"{proxy.model.base.preset or 'checkpoint'} {base.key[:PROTOCOL_DIGITS]}",
-        "proxy.tokens": f"{schedule.tokens} tokens",
+        "proxy.tokens": f"{schedule.tokens} tokens{repeated}",
         "proxy.training": (
             f"batches of {schedule.batch_rows} x {schedule.context} at rate {schedule.learning_rate} "
             f"after {schedule.warm_up_steps} steps down to {schedule.final_rate_share} of it with {trainer}"

@@ -10,10 +10,11 @@ from mixclimb.api.fields import Record
 from mixclimb.api.presets import PRESETS
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, RoundSpec
-from mixclimb.api.training import Model
+from mixclimb.api.training import FREE_BASELINES, Model, Target
 from mixclimb.driver.budget import HOUR, rates_of
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Setup
+from mixclimb.plan.waves import first_wave
 from mixclimb.steps.kinds import kind_of
 from mixclimb.steps.train import TrainingStep
 from mixclimb.store.records import Charge
@@ -36,11 +37,19 @@ class TrainingForecast(Record):
     hours: float | None
     """The hours of devices, or else of one core. None if the model's size is unknown."""
     basis: str
+    fewest_runs: int | None = None
+    """If runs are bought in waves, the fewest that are still to train. The other figures are for the most."""
+
+    @property
+    def least_hours(self) -> float | None:
+        if self.fewest_runs is None or not self.hours:
+            return self.hours
+        return self.hours * self.fewest_runs / (self.runs - self.reused)
 
 
 def forecast_mixture(plan: Plan, setup: Setup, stage: Stage, charges: list[Charge]) -> TrainingForecast:
     """Forecasts a resource that names a round, from that round's charges."""
-    runs, reused, on_devices = len(setup.feed.seeds), _trained(plan, stage), bool(setup.compute.devices)
+    runs, reused, on_devices = len(setup.feed.trained_seeds), _trained(plan, stage), bool(setup.compute.devices)
     tokens, rate = (runs - reused) * setup.feed.schedule.tokens, _rate(charges, stage, on_devices)
     return TrainingForecast(
         what="runs",
@@ -71,11 +80,21 @@ class Forecaster:
         if isinstance(spec, ArmSpec):
             return [*found, self._runs("target", "arms", spec.seed_count)]
         if spec.search and spec.proxy:
-            found.append(self._runs("proxy", "search", sum(spec.search.iterations)))
-        if target := spec.target:
-            arms = target.top_k + len(target.baselines) + len(target.domain_mixtures)
-            found.append(self._runs("target", "arms", arms * target.seeds))
+            found.append(self._runs("proxy", "search", sum(spec.search.iterations) + _arms_on_the_proxy(spec)))
+        if spec.target:
+            found.append(self._target_runs(spec.target, len(spec.baselines) + len(spec.target.domain_mixtures)))
         return found
+
+    def _target_runs(self, target: Target, baselines: int) -> TrainingForecast:
+        most = (target.top_k + baselines) * target.most_seeds
+        if target.seeds or not baselines or "arms" not in self.open_stages:
+            return self._runs("target", "arms", most)
+        reused = max((_trained(plan, "arms") for plan in self.plans), default=0)
+        first = sum(first_wave(target.top_k, baselines, 0, target.most_seeds))
+        planned = self.plans and "arms" in self.plans[0].progress()
+        fewest = _to_train(self.plans[0], "arms") if planned else max(first - reused, 0)
+        forecast = self._training("arms", "target", most, reused, exact=False)
+        return forecast.model_copy(update={"fewest_runs": fewest})
 
     def _runs(self, section: str, stage: Stage, runs: int) -> TrainingForecast:
         reused = max((_trained(plan, stage) for plan in self.plans), default=0)
@@ -134,6 +153,13 @@ class Forecaster:
         before = self.earlier.origins.spec.get(section, {}) if self.earlier else {}
         now = self.spec.models[section].model_dump(mode="json", exclude_none=True)
         return all(before.get(field) == now.get(field) for field in ("base", "backend", "training"))
+
+
+def _arms_on_the_proxy(spec: RoundSpec) -> int:
+    if spec.target is None:
+        return 0
+    free = FREE_BASELINES if "strongest" in spec.baselines else spec.baselines
+    return spec.target.top_k + len(free) + len(spec.target.domain_mixtures)
 
 
 def _trained(plan: Plan, stage: Stage) -> int:

@@ -51,6 +51,8 @@ class Preview(Record):
     tokens: int
     device_hours: float
     """The device-hours of the training whose size is known."""
+    least_device_hours: float
+    """The same, if the verdicts need no further wave of target runs."""
     spent_device_hours: float
     budget: float | None
     edits: list[Edit]
@@ -91,6 +93,7 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         training=training,
         tokens=sum(each.tokens for each in training),
         device_hours=sum(each.hours or 0 for each in training if each.on_devices),
+        least_device_hours=sum(each.least_hours or 0 for each in training if each.on_devices),
         spent_device_hours=device_hours(charges) if spec else 0,
         budget=spec.budget.device_hours if isinstance(spec, RoundSpec) and spec.budget else None,
         edits=[Edit(**change._asdict(), runs_again=runs_again(plan, still_open)) for change in changes],
@@ -119,9 +122,10 @@ def _plans_of_parts(
         return []
     spec, plans = resource.spec, []
     parts = [spec.model_copy(update={"target": None, "export": None, "translation": None})]
-    seeds = earlier.origins.spec.get("target", {}).get("seeds") if earlier else None
-    if spec.target and seeds and seeds < spec.target.seeds:
-        parts.append(spec.model_copy(update={"target": spec.target.model_copy(update={"seeds": seeds})}))
+    if spec.target and earlier and (before := earlier.origins.spec.get("target")):
+        target = spec.target.model_copy(update={"seeds": before.get("seeds"), "max_seeds": before.get("maxSeeds")})
+        if target.most_seeds < spec.target.most_seeds:
+            parts.append(spec.model_copy(update={"target": target}))
     for part in parts:
         with suppress(BadInputError):  # A part that cannot be planned tells nothing.
             of_part = replace(planner, resource=resource.model_copy(update={"spec": part}))

@@ -8,7 +8,7 @@ from mixclimb.api.outcome import Findings
 from mixclimb.api.report import RoundReport
 from mixclimb.report.arms import mean_scores
 from mixclimb.report.blocks import Text
-from mixclimb.report.wording import UNITS, explain_narrowing, explain_translation, explain_verdict
+from mixclimb.report.wording import GAINS, explain_guards, explain_narrowing, explain_translation, explain_verdict
 
 _CLUSTERS_NAMED = 3
 _LEAST_SHOWN = 0.005
@@ -30,7 +30,8 @@ def answer(report: RoundReport) -> Iterator[Text]:
         documents, clusters = findings.pool.documents, len(findings.clusters)
         yield Text(f"The pool's {documents:,} documents fall into {clusters} clusters.", "lead")
     yield from (Text(explain_verdict(verdict), verdict.verdict) for verdict in findings.verdicts)
-    unbeaten = {verdict.baseline for verdict in findings.verdicts if verdict.verdict != "better"}
+    yield from (Text(text, "plain" if kept else "trade-off") for text, kept in explain_guards(findings.verdicts))
+    unbeaten = {verdict.baseline for verdict in findings.verdicts if verdict.verdict != "better"} | {"strongest"}
     yield from (Text(f"{arm.name}: {arm.notes[0]}") for arm in findings.arms if arm.name in unbeaten and arm.notes)
     yield from map(Text, explain_narrowing(findings))
     yield from _against_the_base(findings)
@@ -64,10 +65,12 @@ def _the_mixture(findings: Findings) -> str:
 def _how_sure(findings: Findings) -> str:
     shares_examples = findings.verdicts[0].shares_examples
     unseen = "seeds" if shares_examples else "seeds and examples"
-    basis = f"Gains are in {UNITS[findings.objective]} of the target model, on {unseen} that the search never used."
+    basis = f"Gains are in {GAINS[findings.objective]} of the target model, on {unseen} that the search never used."
     if not any(verdict.interval for verdict in findings.verdicts):
         return basis
-    cover = "The intervals cover the variation between seeds, with this base model and these examples"
+    if not findings.verdicts[0].covers_examples:
+        return f"{basis} The intervals cover only the seeds: the scores do not tell how much the examples vary."
+    cover = "The intervals cover the variation between seeds and between examples, with this base model"
     promise = ", and are wide enough that a round with no real gain claims one less than 5% of the time"
     return f"{basis} {cover}{'' if shares_examples else promise}."
 

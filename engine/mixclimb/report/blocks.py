@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 @dataclass(frozen=True)
 class Text:
     text: str
-    tone: Literal["plain", "aside", "lead", "better", "worse", "not-shown"] = "plain"
+    tone: Literal["plain", "aside", "lead", "better", "trade-off", "worse", "not-shown"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Dot(NamedTuple):
     x: float
     y: float
     title: str
-    colour: int | Literal["better", "worse", "not-shown"] = 0
+    colour: int | Literal["better", "trade-off", "worse", "not-shown"] = 0
     radius: float = 4
     label: str = ""
     note: str = ""
@@ -59,7 +59,7 @@ class Dot(NamedTuple):
 
 class Line(NamedTuple):
     points: Sequence[tuple[float, float]]
-    colour: int | Literal["better", "worse", "not-shown", "guide"] = 0
+    colour: int | Literal["better", "trade-off", "worse", "not-shown", "guide"] = 0
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,23 @@ def mixture(findings: Findings) -> Iterator[Block]:
     if findings.selection is None:
         return
     shares, weights = findings.shares, findings.selection.weights
+    outlook = findings.selection.outlook
     longest = max(*shares.values(), *weights.values())
     yield Text(findings.selection.reason)
     rows: list[list[Cell]] = []
     for cluster in sorted(findings.groups, key=lambda each: -weights[each.name]):
         share, weight = shares[cluster.name], weights[cluster.name]
         bars = Bars([share / longest, weight / longest])
-        rows.append([cluster.name, f"{share:.1%}", f"{weight:.1%}", bars, ", ".join(cluster.keywords[:5])])
-    yield Table(["Cluster", "Pool", "Mixture", "", "Keywords"], rows, words=(0, 4))
+        plausible = ["{:.0%} to {:.0%}".format(*outlook.ranges[cluster.name])] if outlook else []
+        rows.append([cluster.name, f"{share:.1%}", f"{weight:.1%}", *plausible, bars, ", ".join(cluster.keywords[:5])])
+    headings = ["Cluster", "Pool", "Mixture", *(["Plausible range"] if outlook else []), "", "Keywords"]
+    yield Table(headings, rows, words=(0, len(headings) - 1))
+    if outlook:
+        yield Text(
+            "Within its range, the proxy runs cannot tell that a weight is worse than the chosen one. The others make "
+            "room in proportion.",
+            "aside",
+        )
 
 
 def clusters(findings: Findings) -> Iterator[Block]:

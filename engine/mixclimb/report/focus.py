@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mixclimb.api.outcome import Findings
 from mixclimb.report.arms import mean_scores
 from mixclimb.report.blocks import Bars, Block, Cell, Quote, Shaded, Table, Text
-from mixclimb.report.wording import counted, explain_narrowing
+from mixclimb.report.wording import counted, explain_narrowing, held_out_gains
 
 _LEAST_SHOWN = 0.0005
 
@@ -43,13 +43,13 @@ def _what_got_worse(findings: Findings) -> Iterator[Block]:
     if not findings.focus.held_out:
         return
     (name, own), (baseline, other) = findings.focus.held_out.items()
-    changes = {cluster: own[cluster] - other[cluster] for cluster in own}
-    largest = max(map(abs, changes.values())) or 1.0
+    gains = held_out_gains(findings.focus)
+    largest = max(map(abs, gains.values())) or 1.0
     keywords = {cluster.name: ", ".join(cluster.keywords[:5]) for cluster in findings.clusters}
     rows: list[list[Cell]] = []
-    for cluster in sorted(changes, key=lambda each: -changes[each]):
-        change = Shaded(f"{changes[cluster]:+.4f}", -changes[cluster] / largest)
-        rows.append([cluster, f"{other[cluster]:.4f}", f"{own[cluster]:.4f}", change, keywords[cluster]])
+    for cluster in sorted(gains, key=lambda each: gains[each]):
+        gain = Shaded(f"{gains[cluster]:+.4f}", gains[cluster] / largest)
+        rows.append([cluster, f"{other[cluster]:.4f}", f"{own[cluster]:.4f}", gain, keywords[cluster]])
     yield from map(Text, explain_narrowing(findings))
-    yield Table(["Held-out text of", baseline, name, "Change", "Keywords"], rows, words=(0, 4))
+    yield Table(["Held-out text of", baseline, name, "Gain", "Keywords"], rows, words=(0, 4))
     yield Text("Bits per byte on a few documents that no run trained on. They are not tested for chance.", "aside")

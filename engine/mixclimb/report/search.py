@@ -8,11 +8,13 @@ import numpy as np
 from mixclimb.api.outcome import Findings
 from mixclimb.api.run_findings import TaskScore, Trial
 from mixclimb.arrays import Floats
-from mixclimb.report.blocks import Block, Cell, Chart, Dot, Line, Shaded, Table, Text
+from mixclimb.report.arms import MeanScore
+from mixclimb.report.blocks import Block, Cell, Chart, Dot, Folded, Line, Shaded, Table, Text
 from mixclimb.report.wording import UNITS
 
 # A warm start can bring many thousands, and the round's own come last.
 _RUNS_SHOWN = 1000
+_ROWS_SHOWN, _WEIGHTS_SHOWN = 200, 5
 _SPARE_RUNS = 4
 _SHIFT = 0.1
 _COLOURS = 8
@@ -30,8 +32,22 @@ def progress(findings: Findings) -> Iterator[Block]:
         yield Chart("Each proxy run, and the best so far", dots, [best], "run", unit, legend=legend)
         table = f" The runs are in {findings.table}" if findings.table else ""
         yield Text(f"These scores choose the mixture, so they flatter it.{table}", "aside")
+        yield Folded("The proxy runs, best first", [_runs_table(trials)])
     for trial in findings.failed_trials:
         yield Text(f"{trial.name} failed, and is left out: {trial.reason}", "worse")
+
+
+def _runs_table(trials: Sequence[Trial]) -> Table:
+    def heaviest(trial: Trial) -> str:
+        names = sorted(trial.weights, key=lambda name: -trial.weights[name])[:_WEIGHTS_SHOWN]
+        return ", ".join(f"{trial.weights[name]:.0%} {name}" for name in names if trial.weights[name] >= 0.005)
+
+    rows = [
+        [trial.name, str(trial.iteration), f"{trial.loss:.4f}", *map(_score, trial.tasks), heaviest(trial)]
+        for trial in sorted(trials, key=lambda trial: trial.loss)[:_ROWS_SHOWN]
+    ]
+    tasks = [task.name for task in trials[0].tasks]
+    return Table(["Run", "Iteration", "Loss", *tasks, "Heaviest clusters"], rows, words=(0, len(tasks) + 3))
 
 
 def predictions(findings: Findings) -> Iterator[Block]:
@@ -44,10 +60,11 @@ def predictions(findings: Findings) -> Iterator[Block]:
     diagonal = Line([(pairs.min(), pairs.min()), (pairs.max(), pairs.max())], "guide")
     title = "Each run against what was predicted before it ran"
     yield Chart(title, dots, [diagonal], "predicted", "measured", legend=legend)
-    errors, spread = pairs[:, 1] - pairs[:, 0], np.std([trial.loss for trial in findings.trials])
+    errors, spread = pairs[:, 0] - pairs[:, 1], np.std([trial.loss for trial in findings.trials])
     yield Text(
         f"On these {len(trials)} runs, which it had not seen, the search was off by {np.abs(errors).mean():.4f} "
-        f"on average, and by {errors.mean():+.4f} with the signs. All runs have a standard deviation of {spread:.4f}.",
+        f"on average. They came out {abs(errors.mean()):.4f} {'better' if errors.mean() > 0 else 'worse'} than "
+        f"predicted. All runs have a standard deviation of {spread:.4f}.",
         "aside",
     )
 
@@ -61,19 +78,19 @@ def effects(findings: Findings) -> Iterator[Block]:
         return
     weights = np.array([list(trial.weights.values()) for trial in trials])
     by_task = zip(*(trial.tasks for trial in trials), strict=True)
-    changes, errors = linear_effects(weights, np.array(list(map(_losses, by_task))).T)
-    clear = np.abs(changes) > 2 * errors
-    goodness = -changes * clear / np.maximum(np.abs(changes).max(axis=0), 1e-12)
+    gains, errors = linear_effects(weights, -np.array(list(map(_losses, by_task))).T)
+    clear = np.abs(gains) > 2 * errors
+    goodness = gains * clear / np.maximum(np.abs(gains).max(axis=0), 1e-12)
     keywords = {cluster.name: ", ".join(cluster.keywords[:3]) for cluster in findings.groups}
     rows = list[list[Cell]]()
     for at, name in enumerate(names):
-        cells = zip(changes[at], clear[at], goodness[at].tolist(), strict=True)
-        shaded = [Shaded(f"{change:+.4f}" if sure else f"({change:+.4f})", good) for change, sure, good in cells]
+        cells = zip(gains[at], clear[at], goodness[at].tolist(), strict=True)
+        shaded = [Shaded(f"{gain:+.4f}" if sure else f"({gain:+.4f})", good) for gain, sure, good in cells]
         rows.append([name, *shaded, keywords[name]])
     tasks = [task.name for task in trials[0].tasks]
     yield Table(["Cluster", *tasks, "Keywords"], rows, words=(0, len(tasks) + 1))
     yield Text(
-        "The change in the proxy's loss when a tenth of the average mixture is given to the cluster; green helps. It "
+        "The proxy's gain when a tenth of the average mixture is given to the cluster; positive and green help. It "
         "is a straight-line fit to the proxy runs. A figure in brackets is within two standard errors of nothing.",
         "aside",
     )
@@ -93,6 +110,10 @@ def _iterations(trials: Sequence[Trial]) -> tuple[list[int], list[str]]:
     """Returns the iterations in the order of their colours, and the names of those whose colour is their own."""
     numbers = sorted({trial.iteration for trial in trials})
     return numbers, [f"iteration {number}" if number else "earlier runs" for number in numbers[:_COLOURS]]
+
+
+def _score(task: TaskScore) -> str:
+    return str(MeanScore(task.name, task.loss, task.accuracy))
 
 
 def _losses(scores: Sequence[TaskScore]) -> list[float]:

@@ -1,7 +1,7 @@
 """The parts of a round's report, in order. One with nothing to say yet is left out."""
 
 from mixclimb.api.report import RoundReport
-from mixclimb.report import answer, arms, clusters, costs, focus, search, translation
+from mixclimb.report import answer, arms, clusters, costs, focus, outlook, search, translation
 from mixclimb.report.blocks import ReportSection
 
 
@@ -11,10 +11,15 @@ def sections_of(report: RoundReport) -> list[ReportSection]:
         "The answer": answer.answer(report),
         "Arms": arms.arms(findings),
         "Tasks": arms.tasks(findings),
+        "Guards": outlook.trade_offs(findings),
+        "Proxy and target": arms.proxy_and_target(findings),
+        "Arms run by hand": arms.own_arms(report),
         "The mixture": clusters.mixture(findings),
+        "The arms' weights": arms.weights(report),
         "The chosen documents": focus.chosen(findings),
         "The clusters": clusters.clusters(findings),
         "The search": search.progress(findings),
+        "One more iteration": outlook.another_iteration(findings),
         "Predicted and measured": search.predictions(findings),
         "Which clusters help which tasks": search.effects(findings),
         "Loss curves": arms.curves(findings),

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from mixclimb.api.corpus_findings import CorpusAccount, TaskSize
+from mixclimb.api.corpus_findings import CorpusAccount, FocusSet, TaskSize
 from mixclimb.api.outcome import Findings
 from mixclimb.api.run_findings import Verdict
 from mixclimb.api.search import Objective
@@ -13,39 +13,86 @@ UNITS: dict[Objective, str] = {
     "accuracy": "negated centred accuracy",
     "blend": "negated centred accuracy",
 }
+GAINS: dict[Objective, str] = {"loss": "bits per byte", "accuracy": "centred accuracy", "blend": "centred accuracy"}
+"""The unit of a gain, which is positive wherever something is better."""
+
+
+def with_interval(gain: float, interval: tuple[float, float] | None) -> str:
+    return f"{gain:.4f}" + (f" ({interval[0]:.4f} to {interval[1]:.4f})" if interval else "")
 
 
 def explain_verdict(verdict: Verdict) -> str:
     arm, baseline = verdict.arm, verdict.baseline
-    span = f" ({verdict.interval[0]:.4f} to {verdict.interval[1]:.4f})" if verdict.interval else ""
     claim = {
         "better": f"{arm} beat {baseline}",
-        "trade-off": f"{arm} beat {baseline}, but not within its guards",
+        "trade-off": f"{arm} beat {baseline}",
         "worse": f"{arm} lost to {baseline}",
         "not-shown": f"{arm} was not shown to differ from {baseline}",
     }[verdict.verdict]
-    sentences = [f"{claim}, with a gain of {verdict.gain:.4f}{span}."]
+    sentences = [f"{claim}, with a gain of {with_interval(verdict.gain, verdict.interval)}."]
+    if verdict.verdict == "trade-off":
+        failed = {"broken": "it broke its guard on", "not-shown": "it was not shown to keep its guard on"}
+        causes = [f"{failed[each.verdict]} {each.task}" for each in verdict.guards if each.verdict != "kept"]
+        sentences.append(f"But {', and '.join(causes)}.")
     if verdict.interval is None:
         sentences.append(f"One seed gives no interval; use at least {verdict.seeds_needed}.")
-    elif verdict.verdict == "not-shown" and verdict.seeds_needed:
-        sentences.append(f"A gap of this size would take about {verdict.seeds_needed} seeds to show.")
+    elif verdict.verdict == "not-shown":
+        sentences.append(_what_would_settle(verdict))
+    if verdict.interval and not verdict.covers_examples:
+        sentences.append("The interval leaves out the luck of the examples.")
     if verdict.shares_examples:
         sentences.append("The search saw the same examples, which flatters the gain.")
-    if worse := [f"{task} ({gain:.4f})" for task, gain in verdict.tasks.items() if gain < 0]:
+    losses = {task: gain for task, gain in verdict.tasks.items() if gain < 0}
+    if worse := [f"{task} ({gain:.4f}{_doubt(verdict, task)})" for task, gain in losses.items()]:
         sentences.append(f"It scored worse on {', '.join(worse)}.")
     return " ".join(sentences)
+
+
+def _doubt(verdict: Verdict, task: str) -> str:
+    return ", which may be chance" if task in verdict.task_intervals and verdict.task_intervals[task][1] >= 0 else ""
+
+
+def _what_would_settle(verdict: Verdict) -> str:
+    seeds, examples = f"about {verdict.seeds_needed} seeds", f"about {verdict.examples_needed or 0:,} examples"
+    if verdict.seeds_needed and verdict.examples_needed:
+        return f"A gap of this size would take {seeds}, or {examples}, to show."
+    if verdict.seeds_needed:
+        in_vain = "; more examples would not do" if verdict.covers_examples else ""
+        return f"A gap of this size would take {seeds} to show{in_vain}."
+    if verdict.examples_needed:
+        return f"A gap of this size would take {examples} to show; more seeds would not do."
+    return "Neither more seeds nor more examples alone would show a gap this small."
+
+
+def explain_guards(verdicts: list[Verdict]) -> list[tuple[str, bool]]:
+    """Returns a sentence for each finalist's guards, and whether that guard was kept."""
+    did = {"kept": "kept", "broken": "broke", "not-shown": "was not shown to keep"}
+    return [
+        (
+            f"{arm} {did[each.verdict]} its guard on {each.task}: its gain on natural there is "
+            f"{with_interval(each.gain, each.interval)}, and may be no lower than {-each.guard or 0:g}.",
+            each.verdict == "kept",
+        )
+        for arm, guards in {verdict.arm: verdict.guards for verdict in verdicts}.items()
+        for each in guards
+    ]
+
+
+def held_out_gains(focus: FocusSet) -> dict[str, float]:
+    own, other = focus.held_out.values()
+    return {cluster: other[cluster] - own[cluster] for cluster in own}
 
 
 def explain_narrowing(findings: Findings) -> list[str]:
     """Returns a sentence on what the mixture did to the pool's own text, if the round has measured that."""
     if findings.focus is None or not findings.focus.held_out:
         return []
-    (name, own), (baseline, other) = findings.focus.held_out.items()
-    changes, shares = [own[cluster] - other[cluster] for cluster in own], findings.shares
-    change, worse = fmean(changes, [shares[cluster] for cluster in own]), sum(each > 0 for each in changes)
+    (name, baseline), gains, shares = findings.focus.held_out, held_out_gains(findings.focus), findings.shares
+    gain = fmean(gains.values(), [shares[cluster] for cluster in gains])
+    worse = sum(each < 0 for each in gains.values())
     return [
-        f"On the pool's held-out text, {name} is {abs(change):.4f} bits per byte {'worse' if change > 0 else 'better'} "
-        f"than {baseline}. It is worse on {worse} of {counted(len(changes), 'cluster')}."
+        f"On the pool's held-out text, {name} is {abs(gain):.4f} bits per byte {'worse' if gain < 0 else 'better'} "
+        f"than {baseline}. It is worse on {worse} of {counted(len(gains), 'cluster')}."
     ]
 
 

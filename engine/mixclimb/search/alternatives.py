@@ -16,7 +16,7 @@ def with_weights(mixture: Floats, changed: dict[int, float]) -> Floats:
     others[list(changed)] = False
     result[list(changed)] = list(changed.values())
     shares = mixture[others] if mixture[others].any() else np.ones(others.sum())
-    result[others] = shares / shares.sum() * max(1 - sum(changed.values()), 0)
+    result[others] = shares / (shares.sum() or 1) * max(1 - sum(changed.values()), 0)
     return result
 
 

@@ -1,142 +1,162 @@
-"""Whether an arm beats a baseline, judged on fresh seeds.
-
-Arms may share a seed's luck or not, and three seeds cannot tell which. So each comparison is tested both ways, each
-with its part of the error rate, and the narrower of the two intervals stands.
-"""
+"""Whether an arm beats a baseline and keeps its guards, judged on fresh seeds and examples."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Literal, TypeVar
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import chdtr, ndtr, stdtrit
+from numpy.typing import ArrayLike
 
-from mixclimb.arrays import Floats
 from mixclimb.errors import BadInputError
 from mixclimb.search.inputs import as_numbers
+from mixclimb.search.intervals import ArmLosses, Comparison, Family, TaskLosses, pulls_of
+from mixclimb.search.waves import Pair, next_wave
 
-# One-sided, and for all comparisons together. What is left of 5% allows for arms of unequal noise.
-UNPAIRED_RATE = 0.035
-PAIRED_RATE = 0.01
-_WANTED_POWER = 0.8
+Amount = TypeVar("Amount", int, float)
+
+# A gain that lies this many standard errors beyond the margin is shown four times in five.
+_POWER_DEVIATIONS = 0.85
 _USUAL_SEEDS = 3
 _MOST_SEEDS = 1000
-# Rounded losses can differ by the very same amount on every seed. That is not infinite precision.
-_LEAST_PAIRED_PART = 0.02
-_ROUNDING = 1e-12
+_TIMES_THE_EXAMPLES = [round(1.25**power, 1) for power in range(1, 32)]
 
 
 @dataclass(frozen=True)
 class Verdict:
     arm: str
     baseline: str
-    verdict: Literal["better", "worse", "not-shown"]
+    verdict: Literal["better", "trade-off", "worse", "not-shown"]
     gain: float
     interval: tuple[float, float] | None
     seeds_needed: int | None
+    examples_needed: int | None
+    covers_examples: bool
+    seeds: int
 
 
 @dataclass(frozen=True)
-class _Test:
-    """A t-test on the mean gain. `spread` is the standard deviation of one seed's gain."""
+class Guard:
+    """A finalist may be at most `allowed` worse on a task than the arm at the place `natural`."""
 
-    spread: float
-    freedom_per_seed: int
-    rate: float
+    task: int
+    natural: int
+    allowed: float
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The finalists, which are the first arms, against the baselines. With `max_seeds`, the runs come in waves."""
+
+    names: Sequence[str]
     finalists: int
-    baselines: int
+    losses: ArmLosses
+    guards: Sequence[Guard] = ()
+    max_seeds: int | None = None
 
-    def margin(self, seeds: int) -> float:
-        critical = _critical_value(self.finalists, self.baselines, self.freedom_per_seed * (seeds - 1), self.rate)
-        return critical * self.spread / math.sqrt(seeds)
+    @property
+    def pairs(self) -> list[Pair]:
+        return list(product(range(self.finalists), range(self.finalists, len(self.names))))
 
-    def detectable(self, seeds: int) -> float:
-        """Returns the gain that this many seeds would show with the wanted power."""
-        beyond = float(stdtrit(self.freedom_per_seed * (seeds - 1), _WANTED_POWER))
-        return self.margin(seeds) + beyond * self.spread / math.sqrt(seeds)
+    def overall(self, pair: Pair) -> Comparison:
+        return self.losses.comparison(*pair, self._family)
+
+    def on_task(self, pair: Pair, task: int) -> Comparison:
+        return self._by_task[task].comparison(*pair, self._family)
+
+    def on_guard(self, finalist: int, guard: Guard) -> Comparison:
+        # A win needs every guard, so more guards make a false one no likelier, and take no part of the error rate.
+        return self._by_task[guard.task].comparison(finalist, guard.natural, replace(self._family, baselines=1))
+
+    def state_of(self, finalist: int, guard: Guard) -> Literal["kept", "broken", "not-shown"]:
+        room = self._room(finalist, guard)
+        return "not-shown" if not room.is_decided else "kept" if room.gain > 0 else "broken"
+
+    def verdict(self, pair: Pair) -> Verdict:
+        each, examples = self.overall(pair), self.losses.examples
+        seeds_needed = examples_needed = None
+        word: Literal["better", "trade-off", "worse", "not-shown"] = "worse" if each.is_decided else "not-shown"
+        if each.is_decided and each.gain > 0:
+            word = "better" if all(self.state_of(pair[0], guard) == "kept" for guard in self.guards) else "trade-off"
+        elif not each.is_decided:
+            seeds_needed, examples_needed = what_would_settle(each, examples)
+        names, covers = (self.names[pair[0]], self.names[pair[1]]), self.losses.covers_examples
+        return Verdict(*names, word, each.gain, each.interval, seeds_needed, examples_needed, covers, each.seeds)
+
+    def next_seeds(self) -> list[int]:
+        """Returns how many seeds each arm is to have after the next wave."""
+        seeds = (~np.isnan(self.losses.table)).sum(axis=1).tolist()
+        if self.max_seeds is None:
+            return list(seeds)
+        comparisons = [(pair, self.overall(pair)) for pair in self.pairs]
+        for finalist, guard in product(range(self.finalists), self.guards):
+            comparisons.append(((finalist, guard.natural), self._room(finalist, guard)))
+        return next_wave(seeds, comparisons, self.max_seeds)
+
+    def _room(self, finalist: int, guard: Guard) -> Comparison:
+        each = self.on_guard(finalist, guard)
+        return replace(each, gain=each.gain + guard.allowed)
+
+    @cached_property
+    def _family(self) -> Family:
+        return Family(self.finalists, len(self.names) - self.finalists, in_waves=self.max_seeds is not None)
+
+    @cached_property
+    def _by_task(self) -> list[ArmLosses]:
+        return [ArmLosses([task], [1.0]) for task in self.losses.tasks]
 
 
-def compare(losses: Mapping[str, Sequence[float]], baselines: Sequence[str]) -> list[Verdict]:
+def what_would_settle(comparison: Comparison, examples: int) -> tuple[int | None, int | None]:
+    """Returns the seeds, and the examples, that alone would probably show a gain of this size, if any would."""
+    if comparison.interval is None:
+        return _USUAL_SEEDS, None
+    seeds = _first_to_show(range(comparison.seeds + 1, _MOST_SEEDS + 1), comparison.with_seeds)
+    times = _first_to_show(_TIMES_THE_EXAMPLES, comparison.with_examples)
+    return seeds, math.ceil(times * examples) if times and comparison.example_variance else None
+
+
+def _first_to_show(amounts: Sequence[Amount], supposing: Callable[[Amount], Comparison]) -> Amount | None:
+    def shows(amount: Amount) -> bool:
+        each = supposing(amount)
+        error = math.sqrt(each.seed_variance / each.seeds + each.example_variance)
+        return abs(each.gain) > each.margin + _POWER_DEVIATIONS * error
+
+    first = bisect_left(amounts, True, key=shows)
+    return amounts[first] if first < len(amounts) else None
+
+
+def compare(losses: Mapping[str, ArrayLike], baselines: Sequence[str]) -> list[Verdict]:
     """Judges each arm that is not a baseline against each baseline. Position i is seed i; NaN is a failed run.
 
-    If no arm is truly better than any baseline, the chance that any verdict says `better` is under 5%.
+    Give each seed a row of its examples' losses, and the intervals cover the examples too. If no arm is truly better
+    than any baseline, the chance that any verdict says `better` is under 5%.
     """
     if isinstance(baselines, str) or not len(baselines):
         raise BadInputError('baselines must be a list of at least one name, such as ["uniform"]')
     if missing := [name for name in baselines if name not in losses]:
         raise BadInputError(f"there are no losses for the baseline {missing[0]!r}; the arms are {', '.join(losses)}")
-    table = _by_seed(losses)
-    row = {name: index for index, name in enumerate(losses)}
-    finalists, distinct = [name for name in losses if name not in baselines], list(dict.fromkeys(baselines))
-    return [
-        _judge(arm, baseline, table[[row[arm], row[baseline]]], table, (len(finalists), len(distinct)))
-        for arm in finalists
-        for baseline in distinct
-    ]
+    finalists = [name for name in losses if name not in baselines]
+    names = [*finalists, *dict.fromkeys(baselines)]
+    contest = Contest(names, len(finalists), ArmLosses([_task_of({name: losses[name] for name in names})], [1.0]))
+    for pair in contest.pairs:
+        if np.isnan(contest.losses.table[list(pair)]).any(axis=0).all():
+            raise BadInputError(f"{names[pair[0]]!r} and {names[pair[1]]!r} have no seed on which both have a loss")
+    return [contest.verdict(pair) for pair in contest.pairs]
 
 
-def _by_seed(losses: Mapping[str, Sequence[float]]) -> Floats:
-    rows = [as_numbers(values, f"the losses of {name!r}") for name, values in losses.items()]
-    table = np.full((len(rows), max(row.size for row in rows)), np.nan)
-    for index, (name, row) in enumerate(zip(losses, rows, strict=True)):
-        if row.ndim != 1 or not np.isfinite(row).any():
+def _task_of(losses: Mapping[str, ArrayLike]) -> TaskLosses:
+    arms = {name: as_numbers(values, f"the losses of {name!r}") for name, values in losses.items()}
+    for name, values in arms.items():
+        if values.ndim not in (1, 2) or not values.size or not any(np.isfinite(run).all() for run in values):
             raise BadInputError(f"the losses of {name!r} must be a list, one for each seed, with at least one finite")
-        table[index, : len(row)] = np.where(np.isfinite(row), row, np.nan)
-    return table
-
-
-def _judge(arm: str, baseline: str, pair: Floats, table: Floats, family: tuple[int, int]) -> Verdict:
-    shared = ~np.isnan(pair).any(axis=0)
-    seeds = int(shared.sum())
-    if not seeds:
-        raise BadInputError(f"{arm!r} and {baseline!r} have no seed on which both have a loss")
-    pair, table = pair[:, shared], table[:, shared]
-    gain = float(np.mean(pair[1] - pair[0]))
-    if seeds == 1:
-        return Verdict(arm, baseline, "not-shown", gain, None, _USUAL_SEEDS)
-    tests = _tests(pair, table[~np.isnan(table).any(axis=1)], family)
-    margin = max(min(test.margin(seeds) for test in tests), _ROUNDING * float(np.abs(pair).max()))
-    interval = (gain - margin, gain + margin)
-    if interval[0] > 0 or interval[1] < 0:
-        return Verdict(arm, baseline, "better" if gain > 0 else "worse", gain, interval, None)
-    return Verdict(arm, baseline, "not-shown", gain, interval, _seeds_needed(gain, seeds, tests))
-
-
-def _tests(pair: Floats, arms: Floats, family: tuple[int, int]) -> tuple[_Test, _Test]:
-    """Returns both tests. Noise is that of all arms, but at least the pair's own: quiet arms must not flatter it."""
-    unpaired = max(_unpaired_spread(pair), _unpaired_spread(arms))
-    paired = max(_paired_spread(pair), _paired_spread(arms), _LEAST_PAIRED_PART * unpaired)
-    return _Test(unpaired, len(arms), UNPAIRED_RATE, *family), _Test(paired, len(arms) - 1, PAIRED_RATE, *family)
-
-
-def _unpaired_spread(arms: Floats) -> float:
-    return math.sqrt(2 * arms.var(axis=1, ddof=1).mean())
-
-
-def _paired_spread(arms: Floats) -> float:
-    return _unpaired_spread(arms - arms.mean(axis=0)) * math.sqrt(len(arms) / (len(arms) - 1))
-
-
-def _seeds_needed(gain: float, seeds: int, tests: Sequence[_Test]) -> int | None:
-    """Returns how many seeds in all would probably show a gain of this size, or None if no practical number would."""
-    planned = range(seeds + 1, _MOST_SEEDS + 1)
-    first = bisect_left(planned, True, key=lambda count: any(test.detectable(count) < abs(gain) for test in tests))
-    return planned[first] if first < len(planned) else None
-
-
-@cache
-def _critical_value(finalists: int, baselines: int, freedom: int, rate: float) -> float:
-    """Returns what the largest t statistic of all comparisons exceeds with probability `rate`, if arms are equal.
-
-    This is Dunnett's correction, for several baselines. The largest gain is the unluckiest baseline less the luckiest
-    finalist: a sum of two maxima of normal variables, whose distribution is integrated on a grid.
-    """
-    edges = np.linspace(-7, 7, 281)
-    chances = np.convolve(np.diff(ndtr(edges) ** finalists), np.diff(ndtr(edges) ** baselines))
-    gains = 2 * edges[0] + (edges[1] - edges[0]) * (1 + np.arange(len(chances)))
-    chances, gains = chances[gains > 0], gains[gains > 0] / math.sqrt(2)
-    return float(brentq(lambda t: (chances * chdtr(freedom, freedom * (gains / t) ** 2)).sum() - rate, 0.5, 1e4))
+    if len(shapes := {values.shape[1:] for values in arms.values()}) > 1:
+        raise BadInputError("every arm must have losses for the same examples, or every arm one loss for each seed")
+    runs = np.full((len(arms), max(map(len, arms.values())), *shapes.pop()), np.nan)
+    for row, values in zip(runs, arms.values(), strict=True):
+        row[: len(values)] = np.where(np.isfinite(values), values, np.nan)
+    if runs.ndim == 2:
+        return TaskLosses(runs)
+    return TaskLosses(runs.mean(axis=2), runs.shape[2], pulls_of(runs, np.ones_like(runs)))

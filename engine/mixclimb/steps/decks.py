@@ -101,3 +101,5 @@ class Draw(Record):
     stream: int
     blocks: list[Artifact]
     rows: int
+    distinct_tokens: int | None = None
+    """If the rows are to repeat sooner than the deck ends, the tokens of it that they go round in."""

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 from mixclimb.api.fields import OMITTED_IF_UNSET, Record
-from mixclimb.api.run_findings import Verdict
+from mixclimb.api.run_findings import Outlook, Verdict
 from mixclimb.api.search import Objective, Strategy
 from mixclimb.evaluate.scores import Measurement, TaskScale
 from mixclimb.steps.base import NoResults, Step
-from mixclimb.steps.refs import UnkeyedText
+from mixclimb.steps.refs import Artifact, UnkeyedText
 
 RUNS_TABLE = "runs.csv"
 
@@ -79,15 +79,40 @@ class Select(Step[Selected]):
     finalists: int
 
 
+class Explain(Step[Outlook]):
+    """Works out how sure the search is of the chosen mixture, and what more runs or other guards would gain."""
+
+    search: SearchState
+    clusters: list[str]
+    tasks: list[str]
+    weights: list[float]
+    more_runs: int
+
+
+class RunScores(Record):
+    tasks: list[Measurement]
+    examples: Artifact | None
+    """Each example's score, unless the backend gives only totals."""
+
+
 class Judged(Record):
     verdicts: list[Verdict]
+    seeds: list[int]
+    """How many seeds each arm is to have. If any has fewer, there is another wave, and these verdicts do not stand."""
 
 
 class Judge(Step[Judged]):
-    """Compares the arms' losses with the baselines', and gives the verdicts."""
+    """Compares the finalists, which are the first arms, with the baselines."""
 
-    losses: list[tuple[str, list[float]]]
+    version = 2
+
+    arms: list[tuple[str, list[RunScores]]]
     baselines: list[str]
+    objective: Objective
+    tasks: list[tuple[str, TaskScale]]
+    guards: dict[str, float]
+    max_seeds: int | None
+    """It is None if the number of seeds was fixed."""
 
 
 class Tabulate(Step[NoResults]):

@@ -15,6 +15,7 @@ from mixclimb.train.schedule import Schedule
 
 CHECKPOINT = "checkpoint"
 CONFIG = "config.json"
+EXAMPLE_SCORES = "examples.parquet"
 OPTIMISER = "optimiser.safetensors"
 
 Placement = Annotated[Compute, UNKEYED]

@@ -27,6 +27,7 @@ ARM = "arms/{name}.json"
 EDITIONS = "editions/{kind}/{name}.json"
 REPORT = "reports/{name}"
 REPORT_PAGE, REPORT_TEXT, REPORT_DATA = "index.html", "report.md", "report.json"
+OWN_ARM = "reports/{name}/arm-{arm}.json"
 TRANSLATION = "translations/{key}"
 RECEIPT = "receipts/{folder}/{part}.json"
 SERVER = "servers/{use}"
@@ -39,7 +40,7 @@ RESULT_FOLDER = re.compile(r"(?:steps/[a-z]+-|translations/)[0-9a-f]{32}")
 COLLECTED_FOLDERS = ("steps", "setups", "rounds", "arms", "reports", "translations")
 COLLECTED = re.compile(
     rf"{RESULT_FOLDER.pattern}/.+|setups/[0-9a-f]{{64}}\.json|(rounds|arms)/[-a-z0-9.]+\.json"
-    r"|reports/[-a-z0-9.]+/(index\.html|report\.(md|json))"
+    r"|reports/[-a-z0-9.]+/(index\.html|report\.(md|json)|arm-[-a-z0-9.]+\.json)"
 )
 """The files that `gc` may delete."""
 

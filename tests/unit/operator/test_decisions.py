@@ -7,7 +7,6 @@ import pytest
 
 from mixclimb.driver.budget import Allowance, Load
 from mixclimb.plan.plan import Plan
-from mixclimb.steps.search import Judge
 from mixclimb.store.records import Attempt, Charge
 from mixclimb_operator import work_queue
 from mixclimb_operator.cache import Cache
@@ -18,6 +17,7 @@ from mixclimb_operator.reconcile import Candidate, Observed, decide, next_in_lin
 from mixclimb_operator.retries import next_start
 from mixclimb_operator.settings import Settings
 from mixclimb_operator.work_queue import WorkQueue
+from tests.support.made_up import small_step
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 SETTINGS = Settings.model_construct(
@@ -38,7 +38,7 @@ def job(step, stage, number=1):
 def wanting(*stages):
     plan = Plan(lambda step: None, "")
     for number, stage in enumerate(stages):
-        plan.need(Judge(losses=[], baselines=[str(number)]), stage)
+        plan.need(small_step(str(number)), stage)
     return plan
 
 

@@ -84,7 +84,7 @@ def test_a_round_trains_its_proxies_and_arms_with_its_backend(store, backend):
     outcome = store.run(tiny_round("data", evaluation=TASKS, proxy=model(backend), target=model(backend))).outcome
     *_, trains, scores = FROM_A_CHECKPOINT[backend]
     assert set(model_steps(store)) == set(FROM_A_CHECKPOINT[backend])
-    assert store.ran[trains] == 4 + 2 * 2 < store.ran[scores]
+    assert store.ran[trains] == 4 + 1 + 2 * 2 < store.ran[scores]
     assert [verdict.shares_examples for verdict in outcome.verdicts] == [backend == "nanochat"]
 
 

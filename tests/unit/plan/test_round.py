@@ -17,6 +17,7 @@ from tests.support.rounds import merged, resource, tiny_round
 TRANSLATION = {"languages": {"source": "en", "target": "de"}, "translator": SERVED, "shards": 2, "filter": JUDGED}
 # The proxies are long enough that no two mixtures round to the same rows, which would share a run.
 ROUND = tiny_round("data", proxy={"tokens": "500K"}, export={"tokens": "100K", "uri": "mix"}, translation=TRANSLATION)
+# uniform runs on the proxy too. The made-up pick is one of the proxy runs already.
 PROXIES, ARM_RUNS = 4, 4
 TASK = {"name": "algebra", "uri": "data/tasks/algebra.jsonl"}
 
@@ -46,7 +47,7 @@ def test_a_round_goes_through_its_stages_in_order(first_run):
     stages = [work.stage for work in store.done if work.stage != "report"]
     assert list(dict.fromkeys(stages)) == [
         *("read", "cluster", "decks", "bases", "search"),
-        *("export", "arms", "translate", "filter"),
+        *("export", "translate", "arms", "filter"),
     ]
     assert all(finished == known for finished, known in plan.progress().values())
 
@@ -68,10 +69,10 @@ def test_a_round_does_each_piece_of_work_once(first_run):
     store, plan = first_run
     assert len({work.step.id for work in store.done}) == len(store.done)
     # The proxy and the target have one base, which is scored on the search's examples and on the verdicts'.
-    assert (store.ran["pretrain"], store.ran["anneal"]) == (1, PROXIES + ARM_RUNS)
-    assert (store.ran["evaluate"], store.ran["embed"], store.ran["translate"]) == (2 + PROXIES + ARM_RUNS, 2, 2)
+    assert (store.ran["pretrain"], store.ran["anneal"]) == (1, PROXIES + 1 + ARM_RUNS)
+    assert (store.ran["evaluate"], store.ran["embed"], store.ran["translate"]) == (3 + PROXIES + ARM_RUNS, 2, 2)
     assert Counter(child.kind for child in plan.children) == {
-        "ProxyExperiment": 4,
+        "ProxyExperiment": 6,
         "TargetArm": 2,
         "TranslationShard": 2,
     }
@@ -127,7 +128,7 @@ EDITS = {
     "another seed for the arms": ({"target": {"seeds": 3}}, {"decks": 2, "anneal": 2, "evaluate": 2, "judge": 1}),
     "another baseline": (
         {"target": {"baselines": ["uniform", "affinity"]}},
-        {"anneal": 2, "evaluate": 2, "judge": 1},
+        {"anneal": 3, "evaluate": 3, "judge": 1},
     ),
     "a longer target": ({"target": {"tokens": 16384}}, {"anneal": 4, "evaluate": 4, "judge": 1}),
     "an extra task": (

@@ -1,5 +1,5 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from scipy.stats import t
 
 from mixclimb.errors import BadInputError
 from mixclimb.search import compare
-from mixclimb.search.verdicts import UNPAIRED_RATE
+from mixclimb.search.intervals import UNPAIRED_RATE, ArmLosses, Family, TaskLosses, pulls_of
 from tests.benchmarks.search_claims import Trial
 
 FOUND, UNIFORM = [2.35, 2.36, 2.34], [2.48, 2.47, 2.49]
@@ -36,8 +36,64 @@ def test_luck_that_a_seed_gives_both_arms_cancels():
 def test_a_small_gain_says_how_many_seeds_would_show_it():
     small, smaller = (verdict(FOUND, [2.35 + gain, 2.34 + gain, 2.36 + gain]) for gain in (0.015, 0.005))
     assert small.verdict == smaller.verdict == "not-shown"
-    assert Trial(gap=1.5, seeds=small.seeds_needed).claim_rate(500) > 0.75
+    assert Trial(gaps=(1.5,), seeds=small.seeds_needed).rates(400).shown > 0.75
     assert 3 < small.seeds_needed < 12 < smaller.seeds_needed
+
+
+def by_example(gain, of_examples, of_seeds, examples=100):
+    """Returns the losses of two arms, as three seeds of examples, which differ by exactly this gain."""
+    rng = np.random.default_rng(0)
+    found, uniform = rng.normal(0, of_examples, (2, 1, examples)) + rng.normal(0, of_seeds, (2, 3, 1))
+    hardness = rng.normal(3, 1, examples)
+    return hardness + found - found.mean(), hardness + uniform - uniform.mean() + gain
+
+
+def test_a_gain_that_other_examples_might_not_repeat_is_not_shown_and_calls_for_examples():
+    found, uniform = by_example(0.02, of_examples=0.1, of_seeds=0.001)
+    of_totals, result = verdict(found.mean(axis=1), uniform.mean(axis=1)), verdict(found, uniform)
+    assert (of_totals.verdict, of_totals.covers_examples) == ("better", False)
+    assert (result.verdict, result.covers_examples, result.seeds_needed) == ("not-shown", True, None)
+    assert 200 < result.examples_needed < 800
+    assert verdict(*by_example(0.02, 0.1, 0.001, result.examples_needed)).verdict == "better"
+
+
+def test_noise_between_seeds_calls_for_seeds():
+    result = verdict(*by_example(0.02, of_examples=0.001, of_seeds=0.1))
+    assert (result.seeds_needed > 3, result.examples_needed) == (True, None)
+
+
+def test_the_variance_of_bits_per_byte_is_that_of_a_bootstrap():
+    rng = np.random.default_rng(1)
+    sizes = rng.integers(20, 2000, 300).astype(float)
+    bits, drawn = sizes * rng.normal(2, 0.3, 300), rng.integers(0, 300, (2000, 300))
+    assert (pulls_of(bits, sizes) ** 2).sum() == pytest.approx(
+        (bits[drawn].sum(1) / sizes[drawn].sum(1)).var(), rel=0.1
+    )
+
+
+@pytest.mark.parametrize("overlap", [0, 20, 40])
+def test_accuracies_alone_bound_the_variance_that_any_answers_could_have(overlap):
+    right = np.zeros((2, 1, 100))
+    right[0, 0, :50] = right[1, 0, 50 - overlap : 90 - overlap] = 1
+    right, family = right.repeat(2, axis=1), Family(1, 1)
+    losses = -(right - 0.25) / 0.75
+    known = TaskLosses(losses.mean(axis=2), 100, pulls_of(losses, np.ones(100)))
+    bounded = TaskLosses(losses.mean(axis=2), 100, chance=0.25)
+    true, bound = (ArmLosses([task], [1]).comparison(0, 1, family).example_variance for task in (known, bounded))
+    assert bounded.covers_examples
+    assert bound > true if overlap else bound == pytest.approx(true)
+
+
+def test_arms_that_share_their_runs_make_the_noise_no_better_known():
+    alone = ArmLosses([TaskLosses(np.array([FOUND, UNIFORM]))], [1])
+    twinned = ArmLosses([TaskLosses(np.array([FOUND, UNIFORM, UNIFORM, [*FOUND[:2], np.nan]]))], [1])
+    assert twinned.comparison(0, 1, Family(1, 1)) == alone.comparison(0, 1, Family(1, 1))
+
+
+def test_waves_take_far_fewer_runs_for_nearly_the_same_power():
+    fixed = Trial(gaps=(4, 20, 20), examples=1.3)
+    before, after = fixed.rates(200), replace(fixed, max_seeds=(3,)).rates(200)
+    assert (after.runs < 9, after.shown > before.shown - 0.06) == (True, True)
 
 
 def test_one_seed_shows_nothing():
@@ -62,9 +118,9 @@ def test_every_finalist_meets_every_baseline_and_pays_for_the_others():
     assert results[0].interval[0] < 0.13 - t.isf(UNPAIRED_RATE, 8) * 0.01 * np.sqrt(2 / 3) - 0.005
 
 
-@pytest.mark.parametrize(("trial", "least"), [(Trial(gap=3), 0.75), (Trial(baselines=3, gap=5), 0.99)], ids=str)
+@pytest.mark.parametrize(("trial", "least"), [(Trial(gaps=(3,)), 0.75), (Trial(gaps=(5, 5, 5)), 0.98)], ids=str)
 def test_real_gains_are_shown(trial, least):
-    assert trial.claim_rate(600) >= least
+    assert trial.rates(300).shown >= least
 
 
 @pytest.mark.parametrize(
@@ -74,6 +130,7 @@ def test_real_gains_are_shown(trial, least):
         ({"found": FOUND, "uniform": UNIFORM}, "uniform", "must be a list"),
         ({"found": FOUND, "uniform": UNIFORM}, [], "at least one name"),
         ({"found": [np.nan], "uniform": UNIFORM}, ["uniform"], "at least one finite"),
+        ({"found": [[1, 2]], "uniform": [[1, 2, 3]]}, ["uniform"], "the same examples"),
         ({"found": 2.3, "uniform": UNIFORM}, ["uniform"], "one for each seed"),
         ({"found": [1, np.nan], "uniform": [np.nan, 2]}, ["uniform"], "no seed on which both"),
     ],

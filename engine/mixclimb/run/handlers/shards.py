@@ -1,11 +1,10 @@
 """The step that writes a run's data as text, for a trainer that does its own tokenising."""
 
-import numpy as np
-
 from mixclimb.backends.shards import ShuffledDocuments, Stream, write_shard
 from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import blaming
 from mixclimb.export.formats import shard_name
+from mixclimb.mixture.batches import open_blocks
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import NoResults
 from mixclimb.steps.decks import Draw
@@ -18,7 +17,7 @@ def decode(step: Decode, workspace: Workspace) -> NoResults:
     def documents(draws: list[Draw]) -> ShuffledDocuments:
         streams: list[Stream] = []
         for draw in draws:
-            blocks = [np.load(workspace.fetch(block), mmap_mode="r") for block in draw.blocks]
+            blocks = open_blocks(map(workspace.fetch, draw.blocks), draw.distinct_tokens)
             streams.append((draw.stream, blocks, draw.rows * step.context))
         return ShuffledDocuments(streams, encoder.start, step.seed)
 

@@ -26,6 +26,7 @@ from mixclimb.steps.refs import Artifact, HubModel
 from mixclimb.steps.train import (
     CHECKPOINT,
     CONFIG,
+    EXAMPLE_SCORES,
     Adopt,
     Adopted,
     Anneal,
@@ -48,7 +49,6 @@ from mixclimb.train.models import (
 )
 from mixclimb.train.placing import place_for_scoring
 
-_EXAMPLE_SCORES = "examples.parquet"
 # For each parameter, in float32. The nodes share the snapshot.
 _WEIGHT_BYTES, _OPTIMISER_BYTES, _SNAPSHOT_BYTES = 4, 8, 12
 
@@ -102,16 +102,14 @@ def evaluate(step: Evaluate, workspace: Workspace) -> Measured:
         measurements.append(Measurement(loss=loss, accuracy=fmean(marks) if marks else None))
         rows += [{"task": task, **asdict(score)} for score in scores]
         workspace.progress((task + 1) / len(step.examples))
-    pq.write_table(pa.Table.from_pylist(rows), workspace.output(_EXAMPLE_SCORES))
+    pq.write_table(pa.Table.from_pylist(rows), workspace.output(EXAMPLE_SCORES))
     del model, scorer
     release_devices()
     return Measured(tasks=measurements)
 
 
 def fetch_draws(draws: list[Draw], workspace: Workspace) -> list[LocalDraw]:
-    return [
-        LocalDraw(stream=draw.stream, blocks=list(map(workspace.fetch, draw.blocks)), rows=draw.rows) for draw in draws
-    ]
+    return [LocalDraw(**dict(draw) | {"blocks": list(map(workspace.fetch, draw.blocks))}) for draw in draws]
 
 
 def _train(step: Pretrain | Anneal, base: Path, optimiser: Artifact | None, workspace: Workspace) -> Trained | None:

@@ -12,7 +12,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch.distributed as dist
 
@@ -29,7 +28,7 @@ from mixclimb.errors import (
     StoppedError,
     UnavailableError,
 )
-from mixclimb.mixture.batches import Batch, Prefix, mixed_batches
+from mixclimb.mixture.batches import Batch, Prefix, mixed_batches, open_blocks
 from mixclimb.run.runtime.snapshots import Snapshots
 from mixclimb.run.runtime.subprocesses import LOG, node_rank, nodes_of, noticing_sigterm, run_program, torchrun
 from mixclimb.run.runtime.workspace import Progress
@@ -54,6 +53,7 @@ class LocalDraw(Record):
     stream: int
     blocks: list[Path]
     rows: int
+    distinct_tokens: int | None = None
 
 
 class TrainingJob(Record):
@@ -80,9 +80,7 @@ class TrainingJob(Record):
 
 def batches_of(draws: list[LocalDraw], schedule: Schedule, seed: int) -> Iterator[Batch]:
     """Yields the run's batches, mixed from the token blocks on disk."""
-    prefixes = [
-        Prefix(draw.stream, [np.load(block, mmap_mode="r") for block in draw.blocks], draw.rows) for draw in draws
-    ]
+    prefixes = [Prefix(draw.stream, open_blocks(draw.blocks, draw.distinct_tokens), draw.rows) for draw in draws]
     return mixed_batches(prefixes, schedule.context, schedule.batch_rows, seed)
 
 
