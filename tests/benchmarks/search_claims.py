@@ -58,8 +58,9 @@ class Trial:
         strongest = int(np.argmin(np.array(self.gaps) + rng.standard_normal(len(self.gaps))))
         for most in self.max_seeds or [None]:
             seeds = first_wave(self.finalists, len(self.gaps), strongest, most) if most else [self.seeds] * arms
-            while (wanted := (last := contest(seeds, most)).next_seeds()) != seeds:
-                seeds = wanted
+            given_up = []
+            while (wave := (last := contest(seeds, most)).next_wave(given_up)).seeds != seeds:
+                seeds, given_up = wave
             wins = [each.is_decided and each.gain > 0 for each in map(last.overall, last.pairs)]
             if any(wins):
                 break

@@ -135,7 +135,7 @@ histogram: {edition: 0, parts: (required), thresholds: (required)}
 imitate: {edition: 0, language: (required), pilots: (required), seed: (required), withSource: (required)}
 initialise: {context: (required), edition: 0, like: (required), seed: (required), tokenizer: (required)}
 inspect: {config: (required), edition: 0}
-judge: {arms: (required), baselines: (required), edition: 0, guards: (required), maxSeeds: (required), objective: (required), tasks: (required)}
+judge: {arms: (required), baselines: (required), edition: 0, givenUp: [], guards: (required), maxSeeds: (required), objective: (required), tasks: (required)}
 kinship: {edition: 0, examples: (required), samples: (required)}
 label: {columns: (required), copies: null, edition: 0, indexes: (required)}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}

@@ -28,24 +28,24 @@ class WavePlanner:
 
     def plan_waves(self, seeds: list[int]) -> tuple[list[PlannedArm], list[Verdict] | None]:
         """Plans from the first wave up to the latest. Returns that one's arms, and the verdicts once they stand."""
-        verdicts, waves = None, 0
+        verdicts, waves, given_up = None, 0, list[int]()
         while True:
             planned = [arm.at(self.plan, count) for arm, count in zip(self.arms, seeds, strict=True)]
             if (arms := every(each.arm for each in planned)) is None or self.finalists == len(arms):
                 break
-            if (done := self.plan.need(self._judge(arms), "arms")) is None:
+            if (done := self.plan.need(self._judge(arms, given_up), "arms")) is None:
                 break
             if done.results.seeds == seeds:
                 verdicts = done.results.verdicts
                 break
-            seeds, waves = done.results.seeds, waves + 1
+            seeds, given_up, waves = done.results.seeds, done.results.given_up, waves + 1
         self.plan.expected_steps["arms"] = 2 * sum(seeds) + waves + 1
         for each in planned:
             self.plan.setups.append(each.child.setup)
             self.plan.adopt(each.child, each.plan)
         return planned, verdicts
 
-    def _judge(self, arms: list[Arm]) -> Judge:
+    def _judge(self, arms: list[Arm], given_up: list[int]) -> Judge:
         setup = self.arms[0].setup
         return Judge(
             arms=[(arm.name, [self._scores(run) for run in arm.runs]) for arm in arms],
@@ -54,6 +54,7 @@ class WavePlanner:
             tasks=[(task.name, task.scale) for task in setup.tasks],
             guards=self.guards,
             max_seeds=self.max_seeds,
+            given_up=given_up,
         )
 
     def _scores(self, run: Run) -> RunScores:

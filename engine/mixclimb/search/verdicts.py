@@ -1,12 +1,11 @@
 """Whether an arm beats a baseline and keeps its guards, judged on fresh seeds and examples."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,15 +13,13 @@ from numpy.typing import ArrayLike
 from mixclimb.errors import BadInputError
 from mixclimb.search.inputs import as_numbers
 from mixclimb.search.intervals import ArmLosses, Comparison, Family, TaskLosses, pulls_of
-from mixclimb.search.waves import Pair, next_wave
-
-Amount = TypeVar("Amount", int, float)
+from mixclimb.search.waves import Pair, Wave, next_wave
 
 # A gain that lies this many standard errors beyond the margin is shown four times in five.
 _POWER_DEVIATIONS = 0.85
 _USUAL_SEEDS = 3
-_MOST_SEEDS = 1000
-_TIMES_THE_EXAMPLES = [round(1.25**power, 1) for power in range(1, 32)]
+# The numbers of seeds, and the multiples of the examples, that are tried: each a quarter more, up to a thousand.
+_STEPS = [round(1.25**power, 1) for power in range(1, 32)]
 
 
 @dataclass(frozen=True)
@@ -86,15 +83,14 @@ class Contest:
         names, covers = (self.names[pair[0]], self.names[pair[1]]), self.losses.covers_examples
         return Verdict(*names, word, each.gain, each.interval, seeds_needed, examples_needed, covers, each.seeds)
 
-    def next_seeds(self) -> list[int]:
-        """Returns how many seeds each arm is to have after the next wave."""
-        seeds = (~np.isnan(self.losses.table)).sum(axis=1).tolist()
+    def next_wave(self, given_up: list[int]) -> Wave:
+        last = Wave((~np.isnan(self.losses.table)).sum(axis=1).tolist(), given_up)
         if self.max_seeds is None:
-            return list(seeds)
+            return last
         comparisons = [(pair, self.overall(pair)) for pair in self.pairs]
         for finalist, guard in product(range(self.finalists), self.guards):
             comparisons.append(((finalist, guard.natural), self._room(finalist, guard)))
-        return next_wave(seeds, comparisons, self.max_seeds)
+        return next_wave(last, comparisons, self.max_seeds)
 
     def _room(self, finalist: int, guard: Guard) -> Comparison:
         each = self.on_guard(finalist, guard)
@@ -113,19 +109,15 @@ def what_would_settle(comparison: Comparison, examples: int) -> tuple[int | None
     """Returns the seeds, and the examples, that alone would probably show a gain of this size, if any would."""
     if comparison.interval is None:
         return _USUAL_SEEDS, None
-    seeds = _first_to_show(range(comparison.seeds + 1, _MOST_SEEDS + 1), comparison.with_seeds)
-    times = _first_to_show(_TIMES_THE_EXAMPLES, comparison.with_examples)
+    more_seeds = (count for count in map(math.ceil, _STEPS) if count > comparison.seeds)
+    seeds = next((count for count in more_seeds if _would_show(comparison.with_seeds(count))), None)
+    times = next((times for times in _STEPS if _would_show(comparison.with_examples(times))), None)
     return seeds, math.ceil(times * examples) if times and comparison.example_variance else None
 
 
-def _first_to_show(amounts: Sequence[Amount], supposing: Callable[[Amount], Comparison]) -> Amount | None:
-    def shows(amount: Amount) -> bool:
-        each = supposing(amount)
-        error = math.sqrt(each.seed_variance / each.seeds + each.example_variance)
-        return abs(each.gain) > each.margin + _POWER_DEVIATIONS * error
-
-    first = bisect_left(amounts, True, key=shows)
-    return amounts[first] if first < len(amounts) else None
+def _would_show(comparison: Comparison) -> bool:
+    error = math.sqrt(comparison.seed_variance / comparison.seeds + comparison.example_variance)
+    return abs(comparison.gain) > comparison.margin + _POWER_DEVIATIONS * error
 
 
 def compare(losses: Mapping[str, ArrayLike], baselines: Sequence[str]) -> list[Verdict]:

@@ -99,6 +99,7 @@ class Judged(Record):
     verdicts: list[Verdict]
     seeds: list[int]
     """How many seeds each arm is to have. If any has fewer, there is another wave, and these verdicts do not stand."""
+    given_up: list[int]
 
 
 class Judge(Step[Judged]):
@@ -113,6 +114,8 @@ class Judge(Step[Judged]):
     guards: dict[str, float]
     max_seeds: int | None
     """It is None if the number of seeds was fixed."""
+    given_up: list[int] = []
+    """The comparisons that an earlier wave found hopeless."""
 
 
 class Tabulate(Step[NoResults]):

@@ -8,6 +8,7 @@ from scipy.stats import t
 from mixclimb.errors import BadInputError
 from mixclimb.search import compare
 from mixclimb.search.intervals import UNPAIRED_RATE, ArmLosses, Family, TaskLosses, pulls_of
+from mixclimb.search.verdicts import Contest
 from tests.benchmarks.search_claims import Trial
 
 FOUND, UNIFORM = [2.35, 2.36, 2.34], [2.48, 2.47, 2.49]
@@ -94,6 +95,14 @@ def test_waves_take_far_fewer_runs_for_nearly_the_same_power():
     fixed = Trial(gaps=(4, 20, 20), examples=1.3)
     before, after = fixed.rates(200), replace(fixed, max_seeds=(3,)).rates(200)
     assert (after.runs < 9, after.shown > before.shown - 0.06) == (True, True)
+
+
+def test_a_comparison_that_was_given_up_gets_no_more_runs():
+    table = np.array([[2.0, 2.01, np.nan], [2.02, 2.03, np.nan]])
+    contest = Contest(["found", "uniform"], 1, ArmLosses([TaskLosses(table)], [1]), max_seeds=3)
+    assert (contest.next_wave([]), contest.next_wave([0])) == (([3, 3], []), ([2, 2], [0]))
+    hopeless = replace(contest, losses=ArmLosses([TaskLosses(np.array([[2.0, 2.02], [2.02, 1.99]]))], [1]))
+    assert hopeless.next_wave([]) == ([2, 2], [0])
 
 
 def test_one_seed_shows_nothing():

@@ -75,7 +75,7 @@ def judge(step: Judge, workspace: Workspace) -> Judged:
             task_intervals={name: each.interval for name, each in by_task.items() if each.interval},
         )
         verdicts.append(verdict)
-    return Judged(verdicts=verdicts, seeds=contest.next_seeds())
+    return Judged(verdicts=verdicts, **contest.next_wave(step.given_up)._asdict())
 
 
 def tabulate(step: Tabulate, workspace: Workspace) -> NoResults:
