@@ -22,7 +22,18 @@ FAULTS = int(os.environ.get("E2E_FAULTS", "5"))
 def document(bucket, corpus):
     model = upload_folder(models.EMBEDDER_FOLDER, f"{bucket}/embedder")
     data = upload_folder(corpus, f"{bucket}/data")
-    return tiny_round(data, clustering={"embedder": {"model": model}}, focus={"tokens": 12288}, target={"seeds": 1})
+    sources = [
+        {"name": "code", "uri": f"{data}/pool/cpp-code.jsonl", "clusters": 2},
+        # The other two files, algebra and cloud-services.
+        {"name": "manuals", "uri": f"{data}/pool/?l*.jsonl", "labelColumns": ["source"]},
+    ]
+    return tiny_round(
+        data,
+        pool={"uri": None, "domainColumn": None, "sources": sources},
+        clustering={"embedder": {"model": model}, "clusters": None},
+        focus={"tokens": 12288},
+        target={"seeds": 1},
+    )
 
 
 def test_a_round_under_chaos_finds_what_an_undisturbed_one_finds(kube, relays, document, bucket, tmp_path):
@@ -94,7 +105,8 @@ def test_a_pod_translates_into_german(kube, bucket):
 
 
 def test_bad_input_reaches_the_status_in_the_words_of_the_engine(kube, document):
-    spec = document["spec"] | {"pool": document["spec"]["pool"] | {"textColumn": "content"}}
+    sources = [source | {"textColumn": "content"} for source in document["spec"]["pool"]["sources"]]
+    spec = document["spec"] | {"pool": {"sources": sources}}
     stalled = condition(kube.settle(document | {"metadata": {"name": "wrong"}, "spec": spec}), "Stalled")
     assert stalled["reason"] == "BadInput"
-    assert stalled["message"].startswith("spec.pool.textColumn: ")
+    assert stalled["message"].startswith("spec.pool.sources[0].textColumn: ")

@@ -70,7 +70,7 @@ Reading: {skipDamaged: false, textColumn: (required)}
 RoundSpec: {budget: null, clustering: null, evaluation: null, export: null, focus: null, general: null, keep: null, pool: (required), proxy: null, redo: {}, search: null, seed: 0, suspend: false, target: null, tokenizer: {}, translation: null}
 RunScores: {examples: (required), tasks: (required)}
 Sampled: {documents: (required), texts: (required), totals: (required)}
-Sampling: {bySize: false, bytes: (required), documents: 0, groups: (required), seed: (required)}
+Sampling: {bySize: false, bytes: (required), documents: 0, groups: (required), heldOut: false, seed: (required)}
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 ScoredPart: {clusters: (required), part: (required), scores: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, repeatTokens: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
@@ -137,7 +137,7 @@ initialise: {context: (required), edition: 0, like: (required), seed: (required)
 inspect: {config: (required), edition: 0}
 judge: {arms: (required), baselines: (required), edition: 0, givenUp: [], guards: (required), maxSeeds: (required), objective: (required), tasks: (required)}
 kinship: {edition: 0, examples: (required), samples: (required)}
-label: {columns: (required), copies: null, edition: 0, indexes: (required)}
+label: {columns: (required), copies: null, edition: 0, indexes: (required), names: null}
 mark: {copies: (required), edition: 0, firstShard: (required), indexes: (required)}
 match: {batches: (required), edition: 0}
 merge: {centroids: {}, clusters: 0, distance: 0.0, earlier: null, edition: 0, field: (unkeyed), labels: [], method: (required), quality: (required), seed: 0, tallies: (required)}
@@ -169,4 +169,4 @@ translate: {calibration: (unkeyed), edition: 0, maxQuarantinedShare: (unkeyed), 
 verify: {edition: 0, export: (required), listing: (required)}
 weigh: {edition: 0, part: (required)}
 winnow: {documents: (required), edition: 0, firstPositions: (required), sampling: (required), totals: (required)}
-withhold: {clusters: (required), edition: 0, seed: (required)}
+withhold: {clusters: (required), edition: 0, sampled: (unkeyed), seed: (required)}

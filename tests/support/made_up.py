@@ -56,8 +56,8 @@ FILE_BYTES, FILE_DOCUMENTS = 4_000_000, 1000
 GROUP_TOKENS = 1_000_000
 """What every cluster, and the general data, can supply."""
 
-_GROUPS_OF_WORDS = {}
-"""How many groups each census's file of words has, by its digest."""
+_GROUPS_IN = {}
+"""How many groups each file of samples has, by its digest."""
 _CHECKPOINT = [f"{train.CHECKPOINT}/config.json", f"{train.CHECKPOINT}/model.safetensors"]
 
 
@@ -200,8 +200,10 @@ def _answer(step, draw):
         case "census":
             return _counted(step), [census.SAMPLES, census.WORDS]
         case "contrast":
-            groups = range(sum(_GROUPS_OF_WORDS[file.sha256] for file in step.words))
+            groups = range(_note_groups(step, sum(_GROUPS_IN[file.sha256] for file in step.samples)))
             return {"keywords": [[] for _ in groups], "places": [(0, 0) for _ in groups]}, [census.SAMPLES]
+        case "kinship":
+            return {"shares": [_mixture(draw, _GROUPS_IN[step.samples.sha256]) for _ in step.examples]}, []
         case "assess":
             return {"cosine": 0.5, "far": None}, []
         case "quantiles":
@@ -321,9 +323,14 @@ def _classified(step):
     return {"combinations": combinations, "bytes": [FILE_BYTES] * len(combinations), "pruned": 0, "scored": scored}
 
 
+def _note_groups(step, count):
+    _GROUPS_IN[digest(step.changed(edition=0).id, census.SAMPLES)] = count
+    return count
+
+
 def _counted(step):
     names, named = step.names, step.grouping.corpus.shards[0].origin
-    _GROUPS_OF_WORDS[digest(step.changed(edition=0).id, census.WORDS)] = len(names)
+    _note_groups(step, len(names))
     digests = [digest(key_of(step.grouping), name)[:16] for name in names] if named else None
     about = {"documents": 100, "tokens": GROUP_TOKENS, "keywords": [], "domains": {}, "samples": [], "leaked": 0}
     return {

@@ -67,6 +67,7 @@ _ROUNDS = [
     _alike(_sources(_WEB | {"clusters": 13}), "spec", "a source has more clusters than clustering.fineClusters"),
     _alike(_sources(_WEB) | {"clustering": {}}, "spec", "with pool.sources, each source says how it is cut"),
     (_sources(_WEB) | {"search": {"bounds": {"wob": {}}}}, "search.bounds.wob is a cluster of no source", None),
+    (_sources(_WEB | {"clusters": 2}) | {"search": {"bounds": {"web": {}}}}, "is a source of several clusters", None),
     (
         {"pool": {"uri": "https://example.org/a"}},
         "spec.pool.uri: 'https://example.org/a' is neither",

@@ -130,7 +130,10 @@ class RoundSpec(Controls):
         if over := [each.name for each in self.pool.sources if (each.clusters or 0) > fine]:
             raise ValueError(f"a source has more clusters than clustering.fineClusters: {over[0]}")
         names = [source.name for source in self.pool.sources]
+        cut = {each.name for each in self.pool.sources if each.clusters or each.label_columns or each.quantiles}
         for bound in self.search.bounds if self.search else ():
+            if bound in cut:
+                raise ValueError(f"search.bounds.{bound} is a source of several clusters; bound those, as {bound}-NAME")
             if not f"{bound}-".startswith(tuple(f"{name}-" for name in [*names, "focus"])):
                 raise ValueError(f"search.bounds.{bound} is a cluster of no source; they are {listed(names)}")
         return self

@@ -1,25 +1,34 @@
-"""Plans the way from a scanned corpus to clusters: by k-means, or from the pool's one label column."""
+"""Plans the way from a scanned corpus to groups: by k-means, from the pool's one label column, or by domain."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from mixclimb.api.corpus_findings import CentroidFit, KeptThing, MergeAudit, SourceAccount
 from mixclimb.api.data import Clustering, PoolSource, Quality
+from mixclimb.api.fields import MAX_CLUSTERS, listed
 from mixclimb.api.resources import RoundSpec
 from mixclimb.cluster.sizes import SAMPLE_PER_CENTROID
+from mixclimb.errors import BadInputError
 from mixclimb.mixture.quotas import apportion
 from mixclimb.plan.keep import Keeper, filed_under
+from mixclimb.plan.parts import by_source, part_spans
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.read import ScannedCorpus, ScannedShard, copies_of
 from mixclimb.steps.base import Done, NoResults
 from mixclimb.steps.cluster import (
     CENTROIDS,
+    DOMAINS_NAMED,
     GROUPS,
     LABELS,
     TALLY,
+    TOO_MANY_LABELS,
     Assess,
     Assign,
     Copied,
+    Domains,
     Fit,
     Label,
     Merge,
@@ -47,16 +56,56 @@ class Partition:
     sources: list[SourceAccount] = field(default_factory=list)
 
 
+def labels_of(steps: Sequence[Done[Any]]) -> list[Artifact]:
+    """Lists the files of labels that steps on consecutive shards have written, one for each shard."""
+    counts = (sum(name.endswith(f"/{LABELS}") for name in done.manifest.files) for done in steps)
+    return [done.file(shard_file(at, LABELS)) for done, count in zip(steps, counts, strict=True) for at in range(count)]
+
+
+def plan_domains(plan: Plan, clusters: Grouping, columns: list[Artifact | None], names: list[str]) -> Grouping | None:
+    """Plans the grouping by domain of the documents that are in some cluster."""
+    steps = [
+        Domains(clusters=own.of_shards(span), columns=columns[shards][span], names=names)
+        for own, shards, _ in by_source(clusters)
+        for span in part_spans(own.corpus.shards)
+    ]
+    if (grouped := every(plan.need(step, "cluster", clusters.corpus.compute) for step in steps)) is None:
+        return None
+    if missing := [name for name in names if all(name in done.results.missing for done in grouped)]:
+        commonest = sum((Counter(done.results.commonest) for done in grouped), Counter[str]())
+        raise BadInputError(
+            f"spec.target.domainMixtures: no document in the clusters has the domain {missing[0]!r}; "
+            f"the commonest are {listed([name for name, _ in commonest.most_common(DOMAINS_NAMED)])}"
+        )
+    return Grouping(corpus=clusters.corpus, groups=len(names), labels=labels_of(grouped))
+
+
 def plan_labels(plan: Plan, pool: ScannedCorpus, quality: Quality | None) -> Partition | None:
     """Plans a cluster for each value of the pool's label column."""
-    indexes = [shard.index for shard in pool.corpus.shards]
-    step = Label(indexes=indexes, columns=pool.columns, copies=copies_of(pool.shards))
-    if (done := plan.need(step, "cluster")) is None:
+    shards, compute = pool.shards, pool.corpus.compute
+    steps = [
+        Label(
+            indexes=[each.indexed.index for each in shards[span]],
+            columns=pool.columns[span],
+            copies=copies_of(shards[span]),
+        )
+        for span in part_spans(pool.corpus.shards)
+    ]
+    if (tried := every(plan.need(step, "cluster", compute) for step in steps)) is None:
         return None
-    merge = Merge(tallies=[done.file(TALLY)], quality=quality, method="labels", labels=done.results.names)
+    if len(values := sorted({name for done in tried for name in done.results.names})) > MAX_CLUSTERS:
+        raise BadInputError(TOO_MANY_LABELS)
+    # A part that lacks a value has numbered the others in its own way.
+    steps = [
+        step if done.results.names == values else step.changed(names=values)
+        for step, done in zip(steps, tried, strict=True)
+    ]
+    if (labelled := every(plan.need(step, "cluster", compute) for step in steps)) is None:
+        return None
+    merge = Merge(tallies=[done.file(TALLY) for done in labelled], quality=quality, method="labels", labels=values)
     if (merged := plan.need(merge, "cluster")) is None:
         return None
-    labels, names = [done.file(shard_file(number, LABELS)) for number in range(len(indexes))], merged.results.names
+    labels, names = labels_of(labelled), merged.results.names
     grouping = Grouping(corpus=pool.corpus, groups=len(names), labels=labels, group_of_label=merged.file(GROUPS))
     return Partition(grouping, names, merged.results.audit)
 
@@ -93,9 +142,8 @@ class KMeansPlanner:
         is_assessed = self._plan_assessment(kept, embedded)
         if (assigned := self._plan_assignment(embedded, centroids)) is None:
             return None
-        labels, tallies = assigned
         merge = Merge(
-            tallies=tallies,
+            tallies=[done.file(TALLY) for done in assigned],
             quality=self.source.quality,
             method=clustering.merge,
             centroids=centroids,
@@ -113,7 +161,9 @@ class KMeansPlanner:
         self.keeper.left.centroids[name] = kept or KeptCentroids(
             centroids=centroids, fitted=fitted, shards=shards, merge=merge.id, groups=groups, names=names
         )
-        grouping = Grouping(corpus=self.scanned.corpus, groups=len(names), labels=labels, group_of_label=groups)
+        grouping = Grouping(
+            corpus=self.scanned.corpus, groups=len(names), labels=labels_of(assigned), group_of_label=groups
+        )
         names = [f"{owner}-{each}" for each in names] if owner else names
         return Partition(grouping, names, merged.results.audit, centroids, self.embedder)
 
@@ -128,10 +178,7 @@ class KMeansPlanner:
         embedded = every(self.plan.need(Embed(shard=each.indexed.shard, **how), "cluster", compute) for each in shards)
         return None if embedded is None else list(zip(shards, embedded, strict=True))
 
-    def _plan_assignment(
-        self, embedded: Embedded, centroids: dict[str, Artifact]
-    ) -> tuple[list[Artifact], list[Artifact]] | None:
-        """Returns each shard's fine clusters, and the tallies of them."""
+    def _plan_assignment(self, embedded: Embedded, centroids: dict[str, Artifact]) -> list[Done[NoResults]] | None:
         vectors = (done.file(VECTORS) for _, done in embedded)
         steps = [
             Assign(
@@ -143,12 +190,7 @@ class KMeansPlanner:
             )
             for bundle in self.scanned.shard_bundles
         ]
-        if (assigned := every(self.plan.need(step, "cluster") for step in steps)) is None:
-            return None
-        labels = []
-        for step, done in zip(steps, assigned, strict=True):
-            labels += [done.file(shard_file(number, LABELS)) for number in range(len(step.vectors))]
-        return labels, [done.file(TALLY) for done in assigned]
+        return every(self.plan.need(step, "cluster") for step in steps)
 
     def _plan_assessment(self, kept: KeptCentroids | None, embedded: Embedded) -> bool:
         """Plans the measuring of how well kept centroids fit the shards that have come since. Tells if that is done."""

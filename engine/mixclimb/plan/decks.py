@@ -103,7 +103,7 @@ class _DecksInParts:
         steps = [self._stack(ranges) for ranges in packed(self._block_ranges())]
         if (stacked := every(self.plan.need(step, "decks", compute) for step in steps)) is None:
             return None
-        blocks = defaultdict(list)
+        blocks = defaultdict[SeedAndDeck, list[Artifact]](list)
         for step, done in zip(steps, stacked, strict=True):
             for each in step.ranges:
                 seed, deck = each.band.seed, each.band.deck

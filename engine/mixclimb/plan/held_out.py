@@ -4,6 +4,7 @@ from statistics import fmean
 
 from mixclimb.evaluate.scores import TaskScale
 from mixclimb.plan.plan import Child, Plan
+from mixclimb.plan.samples import need_with_sample
 from mixclimb.plan.setup import GroupSupply, Setup, TaskPart
 from mixclimb.plan.train import plan_mixture
 from mixclimb.steps.focus import HELD_OUT, Withhold
@@ -14,7 +15,8 @@ def plan_held_out_losses(
     plan: Plan, clusters: GroupSupply, seed: int, arms: list[Child]
 ) -> dict[str, dict[str, float]] | None:
     """Returns each arm's bits per byte on each cluster that has held-out documents. The arms have finished training."""
-    if (done := plan.need(Withhold(clusters=clusters.grouping, seed=seed), "report")) is None:
+    step = Withhold(clusters=clusters.grouping, seed=seed)
+    if (done := need_with_sample(plan, step, "report", step.clusters, step.sampling)) is None:
         return None
     parts = [
         TaskPart(

@@ -9,7 +9,7 @@ from mixclimb.mixture.limits import Limits
 from mixclimb.plan.arms import ArmMixture, baseline_mixture
 from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
 from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census
-from mixclimb.plan.cluster import KMeansPlanner, Partition, plan_labels
+from mixclimb.plan.cluster import KMeansPlanner, Partition, plan_domains, plan_labels
 from mixclimb.plan.export import ExportPlanner
 from mixclimb.plan.focus import Focused
 from mixclimb.plan.inputs import ScannedInputs, plan_reading
@@ -22,10 +22,8 @@ from mixclimb.plan.setup import Feed, Setup, arm_seeds
 from mixclimb.plan.sources import plan_sources
 from mixclimb.plan.train import plan_feed, plan_general_decks
 from mixclimb.plan.warm_start import earlier_runs, protocol_of
-from mixclimb.steps.cluster import LABELS, Domains
 from mixclimb.steps.export import Portion
 from mixclimb.steps.kept import Keepable
-from mixclimb.steps.refs import Grouping, shard_file
 from mixclimb.steps.resolve import Resolved
 from mixclimb.steps.search import Observation
 
@@ -171,10 +169,8 @@ def _plan_domain_mixture(
 ) -> tuple[Feed, ArmMixture] | None:
     domains = sorted(domain for domain, weight in weights.items() if weight)
     clusters, columns = clustered.partition.grouping, clustered.scanned.pool.domains or []
-    if (done := plan.need(Domains(clusters=clusters, columns=columns, names=domains), "cluster")) is None:
+    if (grouping := plan_domains(plan, clusters, columns, domains)) is None:
         return None
-    labels = [done.file(shard_file(number, LABELS)) for number in range(len(columns))]
-    grouping = Grouping(corpus=clusters.corpus, groups=len(domains), labels=labels)
     if (counted := plan_census(plan, grouping, domains, feed.tokenizer, spec.seed)) is None:
         return None
     by_domain = feed.model_copy(update={"stock": counted.supply, "deck_rows": [0] * len(domains)})

@@ -10,13 +10,12 @@ from mixclimb.api.data import NamedSource
 from mixclimb.api.fields import MAX_CLUSTERS, listed
 from mixclimb.api.resources import RoundSpec
 from mixclimb.errors import BadInputError
-from mixclimb.plan.cluster import KMeansPlanner, Partition
+from mixclimb.plan.cluster import KMeansPlanner, Partition, labels_of
 from mixclimb.plan.keep import Keeper, filed_under
 from mixclimb.plan.parts import part_spans
 from mixclimb.plan.plan import Plan, every
 from mixclimb.plan.read import ScannedCorpus
-from mixclimb.steps.cluster import LABELS
-from mixclimb.steps.refs import EmbedderRef, Grouping, SourceGroups, shard_file
+from mixclimb.steps.refs import EmbedderRef, Grouping, SourceGroups
 from mixclimb.steps.sources import SCORE_SAMPLE, Classify, Edges, Quantiles, ShardColumns
 
 
@@ -84,11 +83,6 @@ def _plan_by_columns(
     ]
     if (classified := every(plan.need(step, "cluster", corpus.compute) for step in steps)) is None:
         return None
-    labels = [
-        done.file(shard_file(at, LABELS))
-        for done, part in zip(classified, parts, strict=True)
-        for at in range(len(part))
-    ]
     audit = MergeAudit(
         method="labels",
         fine_clusters=len(combinations),
@@ -96,7 +90,7 @@ def _plan_by_columns(
         pruned_documents=sum(done.results.pruned for done in tried),
         shares=[sizes[each] / sizes.total() for each in combinations],
     )
-    grouping = Grouping(corpus=corpus, groups=len(combinations), labels=labels)
+    grouping = Grouping(corpus=corpus, groups=len(combinations), labels=labels_of(classified))
     quantiles = dict(zip(source.quantile_columns, edges, strict=True))
     return Partition(grouping, cluster_names_of(source, combinations), audit, quantiles=quantiles)
 

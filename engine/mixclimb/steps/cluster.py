@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from mixclimb.api.corpus_findings import MergeAudit
 from mixclimb.api.data import Quality
-from mixclimb.api.fields import Record
+from mixclimb.api.fields import MAX_CLUSTERS, Record
 from mixclimb.steps.base import NoResults, Step
 from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.refs import Artifact, Grouping
@@ -13,6 +13,8 @@ CENTROIDS = "centroids"
 LABELS = "labels.npy"
 TALLY = "tally.npy"
 GROUPS = "groups.npy"
+DOMAINS_NAMED = 20
+TOO_MANY_LABELS = f"spec.clustering.labelColumn has more than {MAX_CLUSTERS} different values"
 
 
 class Copied(Record):
@@ -83,6 +85,8 @@ class Label(Step[Labelled]):
     indexes: list[Artifact]
     columns: list[Artifact]
     copies: list[Artifact | None] | None = None
+    names: list[str] | None = None
+    """All of the pool's values, if these shards lack some."""
 
 
 class Merged(Record):
@@ -107,7 +111,13 @@ class Merge(Step[Merged]):
     field: Annotated[str, UNKEYED] = "spec.pool"
 
 
-class Domains(Step[NoResults]):
+class DomainsFound(Record):
+    missing: list[str] = []
+    """The names that none of the documents has."""
+    commonest: dict[str, int] = {}
+
+
+class Domains(Step[DomainsFound]):
     """Groups the documents that were not pruned by their domain label or, failing that, by their source's name."""
 
     clusters: Grouping

@@ -1,13 +1,18 @@
 """The steps that choose the documents which serve the search's tasks."""
 
+from typing import Annotated
+
 from mixclimb.api.fields import Record
 from mixclimb.steps.base import NoResults, Step
+from mixclimb.steps.keys import UNKEYED
 from mixclimb.steps.refs import Artifact, Grouping
+from mixclimb.steps.samples import Sampled, Sampling
 
 TEXTS, SCORER, RATINGS = "texts.parquet", "scorer.npz", "ratings.npy"
 POSITIONS = "positions.npy"
 """The documents that a step has kept of one shard. A shard with none has no such file."""
 HELD_OUT = "examples.jsonl"
+_HELD_OUT_DOCUMENTS = 64
 
 
 class Candidates(Record):
@@ -86,3 +91,10 @@ class Withhold(Step[HeldOutCounts]):
 
     clusters: Grouping
     seed: int
+    sampled: Annotated[Sampled | None, UNKEYED] = None
+    """The sample that it would draw, if other steps have drawn it."""
+
+    @property
+    def sampling(self) -> Sampling:
+        count = max(2, _HELD_OUT_DOCUMENTS // self.clusters.groups)
+        return Sampling(seed=self.seed, groups=self.clusters.groups, bytes=0, documents=count, held_out=True)

@@ -19,6 +19,8 @@ class Sampling(Record):
     documents: int = 0
     by_size: bool = False
     """Whether all documents are drawn from, and large ones sooner, or those that may be trained on, all alike."""
+    held_out: bool = False
+    """Whether the held-out documents take the place of those that may be trained on."""
 
 
 class Sample(Step[NoResults]):

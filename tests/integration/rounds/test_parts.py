@@ -13,13 +13,16 @@ from mixclimb.corpus.tokenizer import train_tokenizer
 from mixclimb.errors import RunError
 from mixclimb.mixture import bands
 from mixclimb.plan import parts
-from mixclimb.plan.cluster import plan_labels
+from mixclimb.plan.cluster import plan_domains, plan_labels
 from mixclimb.plan.decks import plan_decks
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.read import plan_scans
+from mixclimb.plan.samples import need_with_sample
 from mixclimb.run.execute import execute
 from mixclimb.run.resolve.models import as_listed
 from mixclimb.steps.base import Order
+from mixclimb.steps.focus import Withhold
+from mixclimb.steps.keys import key_of
 from mixclimb.steps.read import Scan
 from mixclimb.steps.refs import Artifact, ungrouped
 from mixclimb.store.files import sha256_of
@@ -39,6 +42,12 @@ def finish(store, planner):
     return found, steps, shares
 
 
+def scanned(plan, store):
+    files = as_listed(list_data_files(str(Path(store.root).with_name("pool")), Path()))
+    columns = {"label_column": "kind", "domain_column": "kind"}
+    return plan_scans(plan, files, lambda some: Scan(files=some, reading=Reading(text_column="text"), **columns))
+
+
 @pytest.fixture(scope="module")
 def labelled(tmp_path_factory):
     """A store, a corpus in it of a large group, a small one that one file has and a rare one, and a tokenizer."""
@@ -50,12 +59,10 @@ def labelled(tmp_path_factory):
             {"text": " ".join(draw.choices(words, k=int(draw.expovariate(1 / 80)) + 3)), "kind": kind} for kind in kinds
         ]
         write_jsonl(folder / "pool" / f"{number}.jsonl", rows)
-    store, files = Store(str(folder / "store")), as_listed(list_data_files(str(folder / "pool"), folder))
+    store = Store(str(folder / "store"))
 
     def plan_groups(plan):
-        pool = plan_scans(
-            plan, files, lambda some: Scan(files=some, reading=Reading(text_column="text"), label_column="kind")
-        )
+        pool = scanned(plan, store)
         return plan_labels(plan, pool, None) if pool else None
 
     partition = finish(store, plan_groups)[0]
@@ -122,6 +129,28 @@ def test_a_round_in_parts_finds_the_same_and_trains_nothing_again(inline, outcom
     assert inline.run(tiny_round(corpus)) == found
     # The general data is one file, and so one part.
     assert inline.ran.keys() == IN_PARTS | {"decks"}
+
+
+def test_labels_domains_and_held_out_examples_are_the_same_in_parts(labelled, store, monkeypatch):
+    _, grouping, _ = labelled
+    withhold = Withhold(clusters=grouping, seed=0)
+
+    def planner(plan):
+        if (pool := scanned(plan, labelled[0])) is None:
+            return None
+        partition = plan_labels(plan, pool, None)
+        domains = plan_domains(plan, grouping, pool.domains, ["rare", "small"])
+        examples = need_with_sample(plan, withhold, "report", grouping, withhold.sampling)
+        if partition and domains and examples:
+            return key_of(partition.grouping), partition.names, key_of(domains), examples.manifest.files
+        return None
+
+    whole = finish(Store(str(shutil.copytree(store.root, f"{store.root}-whole"))), planner)[0]
+    monkeypatch.setattr(parts, "PART_SHARDS", 2)
+    found, steps, _ = finish(store, planner)
+    assert found == whole
+    assert any(file.size for file in found[-1].values())
+    assert {"label", "domains", "sample", "extract"} <= {step.kind for step in steps}
 
 
 def test_the_parts_run_under_the_pools_profile_which_changes_no_key(inline, corpus, monkeypatch):

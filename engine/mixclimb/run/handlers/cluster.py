@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mixclimb.api.fields import MAX_CLUSTERS, cluster_names, listed
+from mixclimb.api.fields import MAX_CLUSTERS, cluster_names
 from mixclimb.arrays import Floats, Integers, Vectors
 from mixclimb.cluster.kmeans import Centroids, fit_centroids
 from mixclimb.cluster.partition import KeptClusters
@@ -34,7 +34,6 @@ from mixclimb.steps.cluster import (
 from mixclimb.steps.refs import Artifact, shard_file
 
 _ORIGIN, _VECTORS = "origin.npy", "vectors.npy"
-_DOMAINS_NAMED = 20
 _FAR_SHARE = 0.05
 
 
@@ -92,8 +91,8 @@ def label(step: Label, workspace: Workspace) -> Labelled:
     for columns in step.columns:
         values.update(load_columns(workspace, columns)[LABEL].fill_null(NO_LABEL).unique().to_pylist())
         if len(values) > MAX_CLUSTERS:
-            raise BadInputError(f"spec.clustering.labelColumn has more than {MAX_CLUSTERS} different values")
-    names, tallies = sorted(values), []
+            raise BadInputError(steps.TOO_MANY_LABELS)
+    names, tallies = step.names or sorted(values), []
     for number, file in enumerate(step.columns):
         table = load_columns(workspace, file)
         labels = _numbered(table[LABEL].fill_null(NO_LABEL), names)
@@ -122,7 +121,7 @@ def merge(step: Merge, workspace: Workspace) -> Merged:
     return Merged(names=names, audit=audit)
 
 
-def domains(step: Domains, workspace: Workspace) -> NoResults:
+def domains(step: Domains, workspace: Workspace) -> steps.DomainsFound:
     found, commonest = np.zeros(len(step.names), bool), Counter[str]()
     catalogue = GroupedCorpus(workspace, step.clusters).catalogue()
     shards = zip(step.clusters.corpus.shards, catalogue, step.columns, strict=True)
@@ -134,13 +133,9 @@ def domains(step: Domains, workspace: Workspace) -> NoResults:
         labels = np.where(kept, labels, -1).astype("<i4")
         np.save(workspace.output(shard_file(number, steps.LABELS)), labels)
         found[labels[labels >= 0]] = True
-        commonest.update(dict(Counter(names.filter(kept).drop_null().to_pylist()).most_common(_DOMAINS_NAMED)))
-    if not found.all():
-        raise BadInputError(
-            f"spec.target.domainMixtures: no document in the clusters has the domain {step.names[found.argmin()]!r}; "
-            f"the commonest are {listed([name for name, _ in commonest.most_common(_DOMAINS_NAMED)])}"
-        )
-    return NoResults()
+        commonest.update(dict(Counter(names.filter(kept).drop_null().to_pylist()).most_common(steps.DOMAINS_NAMED)))
+    missing = [name for name, is_found in zip(step.names, found, strict=True) if not is_found]
+    return steps.DomainsFound(missing=missing, commonest=dict(commonest.most_common(steps.DOMAINS_NAMED)))
 
 
 def _numbered(values: pa.ChunkedArray, names: list[str]) -> Integers:

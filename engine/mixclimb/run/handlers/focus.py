@@ -19,6 +19,7 @@ from mixclimb.focus.choice import SOUND, Goal, Scorer, batches, choose, flaws_of
 from mixclimb.focus.near_copies import BANDS
 from mixclimb.focus.sizes import EXCERPT_BYTES, USUAL_BYTES_PER_TOKEN
 from mixclimb.run.runtime.corpus import GroupedCorpus, load_columns, load_examples
+from mixclimb.run.runtime.samples import positions_of, sample_of
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps import focus as steps
 from mixclimb.steps.base import NoResults
@@ -41,7 +42,7 @@ _CANDIDATE = np.dtype(list(zip(_Candidate._fields, ["<f8", "<u4", "<u4", "<u4", 
 _RATING = np.dtype([*_CANDIDATE.descr, ("score", "<f4"), ("running_text", "?"), ("bands", "<u8", BANDS)])
 Rows = np.ndarray[tuple[int, ...], np.dtype[np.void]]
 
-_HELD_OUT_BYTES, _HELD_OUT_CHARACTERS = 64_000, 1000
+_HELD_OUT_CHARACTERS = 1000
 
 
 def collect(step: Collect, workspace: Workspace) -> NoResults:
@@ -113,13 +114,8 @@ def cut(step: Cut, workspace: Workspace) -> Kept:
 
 
 def withhold(step: Withhold, workspace: Workspace) -> HeldOutCounts:
-    corpus, clusters = GroupedCorpus(workspace, step.clusters), step.clusters.groups
-    count = max(2, _HELD_OUT_BYTES // _HELD_OUT_CHARACTERS // clusters)
-    samples = corpus.first_documents(
-        [sampling.SampleRequest(step.seed, clusters + at, 0, count) for at in range(clusters)]
-    )
-    positions = np.sort(np.concatenate([sample["position"] for sample in samples]))
-    texts = [text[:_HELD_OUT_CHARACTERS] for text in corpus.texts_at(positions)]
+    _, samples, found = sample_of(GroupedCorpus(workspace, step.clusters), step.sampling, None, step.sampled)
+    positions, texts = positions_of(samples), [text[:_HELD_OUT_CHARACTERS] for text, _ in found]
     for cluster, sample in enumerate(samples):
         examples = (Example(text=text) for text in compress(texts, np.isin(positions, sample["position"])))
         lines = "".join(example.model_dump_json(exclude_defaults=True) + "\n" for example in examples)

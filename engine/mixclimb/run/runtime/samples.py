@@ -37,11 +37,12 @@ def sample_of(corpus: GroupedCorpus, wanted: Sampling, domains: Domains, given: 
 def draw(corpus: GroupedCorpus, wanted: Sampling, domains: Domains) -> tuple[Totals, list[Documents]]:
     """Adds up the groups and samples each, in one pass that reads no text."""
     totals, shards = Totals(wanted.groups), corpus.grouping.corpus.shards
+    use = sampling.HELD_OUT if wanted.held_out else sampling.TRAINABLE
 
     def counted_shards() -> Iterator[Documents]:
         for number, documents in enumerate(corpus.catalogue()):
             totals.add(documents, domains_of(corpus.workspace, shards[number], domains[number]) if domains else None)
-            yield documents if wanted.by_size else documents[documents["use"] == sampling.TRAINABLE]
+            yield documents if wanted.by_size else documents[documents["use"] == use]
 
     return totals, _first(counted_shards(), wanted)
 
