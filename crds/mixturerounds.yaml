@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: 5e80ed18275c49dc
+    mixclimb.dev/schema: f48217cf7c74a75f
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -412,13 +412,44 @@ spec:
               export:
                 description: Writes the chosen mixture as a data set.
                 properties:
+                  arm:
+                    description: The arm whose mixture is exported, such as found-2 or natural. The default is found.
+                    maxLength: 24
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  byCluster:
+                    description: Gives each group files of its own, beside a blend for the trainer, instead of one shuffled stream.
+                    type: boolean
+                  compute:
+                    description: Where the export's steps run. It takes only a profile, such as one with more scratch disk.
+                    properties:
+                      devices:
+                        description: Accelerators for each pod.
+                        maximum: 16
+                        minimum: 1
+                        type: integer
+                      nodes:
+                        default: 1
+                        description: Pods that train together. One machine does the work of all.
+                        maximum: 512
+                        minimum: 1
+                        type: integer
+                      profile:
+                        description: One of the installation's compute profiles. It has no effect on one machine.
+                        maxLength: 24
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    type: object
                   format:
                     default: parquet
-                    description: parquet and jsonl load in Hugging Face datasets. nanochat is its shard layout. weights writes no text.
+                    description: parquet, jsonl and nanochat hold text; megatron, datatrove and olmo, tokens. weights lists the pool by group.
                     enum:
                     - parquet
                     - jsonl
                     - nanochat
+                    - megatron
+                    - datatrove
+                    - olmo
                     - weights
                     type: string
                   general:
@@ -436,6 +467,12 @@ spec:
                     maximum: 4096
                     minimum: 1
                     type: integer
+                  tokenizer:
+                    description: A tokenizer's name on the Hugging Face hub, or its folder. The default is the target's, or else the proxy's.
+                    maxLength: 1024
+                    minLength: 1
+                    pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
+                    type: string
                   tokens:
                     description: The size of the data set, general data included.
                     maxLength: 32
@@ -449,9 +486,28 @@ spec:
                     minLength: 1
                     pattern: ^(s3|obs)://[^/]|^([^:]|:[^/]|:/[^/])*(:/?)?$
                     type: string
+                  weights:
+                    additionalProperties:
+                      maximum: 1
+                      minimum: 0
+                      type: number
+                    description: A mixture of your own, in place of an arm's. A cluster that is left out gets none.
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: they must add up to 1
+                      rule: '[self.map(k, self[k])].all(w, w.sum() > 0.97999 && w.sum() < 1.02001)'
                 required:
                 - tokens
                 type: object
+                x-kubernetes-validations:
+                - message: give arm or weights, and not both
+                  rule: '!((has(self.arm)) && (has(self.weights)))'
+                - message: byCluster does not go with the formats nanochat and weights
+                  rule: "!(((has(self.byCluster)) ? self.byCluster : false)) || (!(self.format in ['nanochat', 'weights']))"
+                - message: compute takes only a profile
+                  rule: '!(has(self.compute) && has(self.compute.devices)) && ((has(self.compute) && has(self.compute.nodes)) ? self.compute.nodes : 1) == 1'
               focus:
                 description: Chooses the documents that serve the search's tasks, and offers them to the search as one more group.
                 properties:
@@ -1672,7 +1728,7 @@ spec:
             - message: keep needs the section proxy
               rule: '!((has(self.keep))) || ((has(self.proxy)))'
             - message: translation beside search needs an export that has text
-              rule: "!((has(self.translation)) && (has(self.search))) || (((has(self.export) && has(self.export.format)) ? self.export.format : \"weights\") != 'weights')"
+              rule: "!((has(self.translation)) && (has(self.search))) || (((has(self.export) && has(self.export.format)) ? self.export.format : \"weights\") in ['parquet', 'jsonl', 'nanochat'])"
             - message: general, evaluation and pool.quality need the section clustering
               rule: '!((has(self.general) || has(self.evaluation) || has(self.pool) && has(self.pool.quality))) || ((has(self.clustering) || has(self.pool) && has(self.pool.sources)))'
             - message: target.domainMixtures needs pool.domainColumn or pool.sources
@@ -1685,6 +1741,8 @@ spec:
               rule: '!((has(self.clustering)) && !(has(self.pool) && has(self.pool.sources))) || (self.clustering.clusters <= self.clustering.fineClusters)'
             - message: focus needs evaluation.decontaminate, or it would choose the tasks' own examples
               rule: '!((has(self.focus)) && (has(self.evaluation))) || (self.evaluation.decontaminate)'
+            - message: export.arm names no arm of the round
+              rule: "!((has(self.export) && has(self.export.arm)) && self.export.arm != 'found') || ((has(self.target)) && (self.export.arm in self.target.baselines || ((has(self.target) && has(self.target.domainMixtures)) && self.export.arm in self.target.domainMixtures) || (self.export.arm.matches('^found-[2-9]$') && int(self.export.arm.substring(6)) <= self.target.topK)))"
             - message: evaluation.tasks has no task whose use is both or search, with a weight above 0
               rule: "!((has(self.proxy)) && (has(self.evaluation))) || ((has(self.evaluation) && has(self.evaluation.suite)) || ((has(self.evaluation) && has(self.evaluation.tasks)) && self.evaluation.tasks.exists(t, t.use in ['both', 'search'] && t.weight > 0.0)))"
             - message: evaluation.tasks has no task whose use is both or verdict, with a weight above 0

@@ -109,7 +109,7 @@ class Rounds:
         print(f"with focus {loss_of(focused):.3f}, without {loss_of(plain):.3f}")
         planted = pq.read_table(pool / "junk.parquet").to_pydict()
         kinds = dict(zip(planted["id"], planted["source"], strict=True))
-        chosen = read_jsonl(Path(focused["export"]) / "focus.jsonl")
+        chosen = pq.read_table(Path(focused["export"]) / "documents", filters=[("group", "=", "focus")]).to_pylist()
         print("planted:", Counter(kinds.values()), "chosen:", Counter(kinds.get(row["id"], "pool") for row in chosen))
 
 

@@ -12,6 +12,7 @@ benchmark: {1: benchmark-9389aaef207a61cd5b6e9f907be1eb53}
 calibrate: {1: calibrate-4183aea40360a95d522de7927901b3a2}
 census: {1: census-89d262f7918d4ca2a34f59c817e4a462, 2: census-e6a9b23bb00270b0457d9ece26ea0a29}
 classify: {1: classify-fea52c5101863fc8dbe7c1fa3a159294}
+collate: {1: collate-5c105f0df6198ea61ca1518fe50dbdc3}
 collect: {1: collect-00bb6b13af439cba2d7bb5db0abb115d}
 contrast: {1: contrast-9b502029bf09dd5fee9c0d238abe0c9e}
 convert: {1: convert-89470d1461ab6006aab9a19da5bf170c}
@@ -22,17 +23,19 @@ decks: {1: decks-b96888af348ea4a68771588e318935d6}
 decks of general data: {1: decks-5a5c48845d58c435a046edcc9122eaae}
 decks with chosen documents: {1: decks-c6ac8889f8ea0c08bf06f11882b6a84f}
 decode: {1: decode-7a1533af44c4a961aee4f72235d3618b}
-deliver: {1: deliver-9c6ec37215e0969eb8fc7a9bffdc6bb7}
+deliver: {2: deliver-234b589f248e28dc306199e2e3be897c}
 domains: {1: domains-57833fd31ff48c3198fce495b055454e}
 embed: {1: embed-3a193c1ab59d73cd6969b94f09c1070e}
 embed with a folder: {1: embed-7678f816a9d3c54da9736ed64b734f4e}
 embed with options: {1: embed-4f028e79699a816a8c96dff135344893}
+enrol: {1: enrol-aa2aceef50b8b520d5ca9972947404c3}
 evaluate: {1: evaluate-7aa255f1a7b4a294344003255ecfb817}
 explain: {1: explain-8da2f89cf0d51d0f02fef290dbd78f53}
-export: {1: export-19562c62c2b7c96004e12e1e9a96eab9, 2: export-ea9384881a46b24c8371ca2001c14438}
+export: {3: export-2bd8eec7e9599880aa7489ffc54c2d6e}
 extract: {1: extract-f622fd3aec3b8cbc291ee037c9d9c341}
 fit: {1: fit-f612c89ab4dc80bdea36eb008a73b478}
 gather: {1: gather-dffeea6a7c0a0a2079cf0ad9f10e9d60}
+gauge: {1: gauge-cb6806c463b2a9aed35b79a4e48e00a6}
 grade: {1: grade-0275d190af21c00ba6504b0c3431bf5d}
 grade with comet: {1: grade-266fbcfe1a3c786f3b55cf7444f7b003}
 histogram: {1: histogram-8d0d51b4abf5462304dd301c0daaf716}
@@ -51,6 +54,8 @@ merge by distance: {1: merge-4477753d1bd1440d4eebd59951e2f161}
 narrow: {1: narrow-edf79d677102193a4af9c7225294f4ca}
 outsource: {1: outsource-a15ccc677f149c94493db95574357f3d}
 outsource to a command: {1: outsource-8b7fbebc260e382b1c71d4fd06fa0ded}
+pack: {1: pack-6243c663e1db3b52ac425faadfd8c6c3}
+pick: {1: pick-d3f90b29af5fdf1dfd14db072a45771a}
 pretrain: {1: pretrain-f56cdb47a67812ef2e5f255580d83ae6}
 pretrain qwen3: {1: pretrain-a73a791c082b6ce952785b2b44769d10}
 propose: {1: propose-b24042751dde4f19643d1d56b06d4dea}
@@ -61,6 +66,7 @@ receive: {1: receive-91d5855552254acec11642db3587dd9f}
 remember: {1: remember-c881111098bedb8be4ef4ac4cd500da9}
 resolve: {1: resolve-c933cb1be5db46b6cda7ab21efa2238c}
 resolve an arm: {1: resolve-3615fc4c616746788cb2d3651497fba1}
+retrieve: {1: retrieve-1fd8681a5f94215768b929cadb858985}
 sample: {1: sample-acdf71b3c880679565ea5eed91a4a506}
 scan: {1: scan-ca8a3371256cbe53f9bf086d2cc00f3d}
 scan of a named source: {1: scan-ed2e22cf0e003ac365d71f3793fd6b13}
@@ -76,12 +82,15 @@ sift: {1: sift-0e2ae1d100672d1d2f150d396ea84190}
 split: {1: split-891fd0ee6038a8f285436365fe810d57, 2: split-425ad1eae3c7edae21535b865edf6e2f}
 split by the harness: {1: split-c4b9b10637fff1b6017ee877191efc94, 2: split-b49788de024fefb3d528c2a449b64f28}
 split of a suite's task: {2: split-a81b6e7850a4f165a0907ee7d8d99b01}
+spread: {1: spread-03d66d7707507dc97306739237b93855}
 stack: {1: stack-a7a270600cba7d85b0e2eb1411be2278}
 tabulate: {1: tabulate-aed4903db8ac68a4df209d07fe9b8131}
+tokenise: {1: tokenise-434a892009cc1ad9d22b948385867070}
 tokenizer: {1: tokenizer-89b1b4bf7a737bae52c29c19dcca3f50}
+transfer: {1: transfer-6e93756978a9b0575a9a0d0f0d528f09}
 translate: {1: translate-ae94a286ae95344d6b61fc4e4e92e385, 2: translate-8c9895eb4bcb4c899fc4e5615e04fd98}
 translate by sentence: {1: translate-1fb28ae99e440b314cdb3ba2510d105a, 2: translate-7536adb2c0ace152d57834d99e03029c}
-verify: {1: verify-ca56b810d0764b9a4eab86a83a924189}
+verify: {2: verify-2f90af600778d489085aa4ded044bed6}
 weigh: {1: weigh-1de53fdce43e4fb6405964df688cb4e2}
 winnow: {1: winnow-745aea7eeed99bbfe452c7be5bfbf7e1}
 withhold: {1: withhold-5f7572f5659b68eb2f004238c65910b4}

@@ -78,17 +78,36 @@ steps:
   decks of general data: {grouping: *general, depths: [1024], seeds: [0], tokenizer: *file}
   export:
     portions: [{grouping: *grouping, files: [a.jsonl, b.jsonl], names: [c00, c01], tokens: [10, 30], maxEpochs: 1}]
-    weights: {c00: 0.25, c01: 0.75}
-    generalShare: 0
-    keywords: {c00: [ring], c01: [cloud]}
-    screenedWords: 13
     tokenizer: *file
     format: parquet
     ranks: null
     seed: 0
-  deliver: {files: {README.md: *file}, digest: d1, destination: {uri: s3://out, round: tiny, holds: null}, looked: l1,
-            round: tiny}
-  verify: {export: export-1, listing: l1}
+  retrieve: {model: *hub}
+  gauge:
+    span: &span {grouping: *grouping, firstShard: 2, before: 14, total: 28, start: 0, end: 14}
+    seed: 0
+    depths: &depths {ranks: [0.5, 1, 1, 1], rounded: [true, false, false, false]}
+    passes: [1, 2.5, 1, 1]
+  tokenise: {span: *span, seed: 0, depths: *depths, tokenizer: *file}
+  pick: {offers: [{demands: [{name: c00, tokens: 10, maxEpochs: 1}], depths: *depths, totals: [*file]}], byCluster: false}
+  spread:
+    spreading: &spreading {format: olmo, seed: 0, files: 2, labels: [cluster], tokenizer: *file, endToken: 2, comparesTexts: false}
+    span: *span
+    corpus: 0
+    shardNames: [a.jsonl, b.jsonl]
+    names: [c00, c01]
+    firstGroup: 0
+    candidates: *other
+    cuts: [{passes: 1, rank: 0.25, extra: [0.5], tokens: 10, documents: 3, distinctDocuments: 2}]
+    targets: [[0, 2]]
+  collate: {format: jsonl, paths: [steps/a/file], columns: [{arrow: AA==, asText: [tags]}]}
+  pack: {spreading: *spreading, directory: *file, folder: exports/e1, ranks: null, vocabulary: 300,
+         files: {0: {name: train/a.npy, split: train, tokens: 10}}}
+  enrol: {span: *span, shardNames: [a.jsonl], uris: [s3://data/a.jsonl], names: [c00], folder: exports/e1, name: a.parquet}
+  verify: {folder: exports/e1, files: &copies {a.parquet: {sha256: a1, size: 10, etag: e1}}}
+  deliver: {folder: exports/e1, files: *copies, digest: d1, destination: {uri: s3://out, round: tiny, holds: null},
+            looked: l1, round: tiny}
+  transfer: {folder: exports/e1, files: *copies, digest: d1, destination: s3://out, looked: l1}
 
   adopt: {model: *hub}
   adopt a folder: {model: [*listed]}

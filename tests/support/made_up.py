@@ -13,7 +13,7 @@ from itertools import product
 
 from mixclimb.api.load import parse_resource
 from mixclimb.api.parts import named_sources, translation_of
-from mixclimb.export.formats import shard_name
+from mixclimb.export.formats import format_of, shard_name
 from mixclimb.mixture.bands import RANKS
 from mixclimb.mixture.blocks import block_path, block_spans
 from mixclimb.plan.plan import Plan
@@ -24,7 +24,6 @@ from mixclimb.steps import (
     cluster,
     decks,
     embed,
-    export,
     focus,
     read,
     samples,
@@ -35,7 +34,7 @@ from mixclimb.steps import (
     translate,
 )
 from mixclimb.steps.assemble import TranslationFolder
-from mixclimb.steps.export import ExportFolder
+from mixclimb.steps.deliver import ExportFolder
 from mixclimb.steps.filter import PILOT, QUALITY_MODEL, SCORES
 from mixclimb.steps.keys import key_of
 from mixclimb.steps.refs import (
@@ -271,7 +270,9 @@ def _answer(step, draw):
             ranges = dict.fromkeys(step.clusters, (0, 1))
             return {"ranges": ranges, "more_runs": step.more_runs, "expected_gain": 0, "trade_offs": []}, []
         case "export":
-            return {"etags": {}}, [f"{export.DATA_SET}/{name}" for name in _exported(step.format)]
+            return _exported(step), []
+        case "deliver":
+            return {"card": key_of(step.card)}, []
         case "calibrate":
             return {"alpha": 1, "ratio": 1, "tokens_per_byte": 0.25, "probes": []}, []
         case "translate":
@@ -293,7 +294,7 @@ def _answer(step, draw):
             return {}, [COUNTS]
         case "settle":
             return _sieved(step.thresholds, len(step.counts)), []
-        case "deliver" | "assemble":
+        case "assemble":
             return {}, []
     raise NotImplementedError(f"no results are made up for a step of the kind {step.kind}")
 
@@ -357,12 +358,16 @@ def _dealt(step):
     return {"tokens": [tokens] * len(step.seeds)}, {name: digest(source, name) for name in names}
 
 
-def _exported(kind):
-    documents = {
-        "weights": [],
-        "nanochat": ["shard_00000.parquet", "shard_00001.parquet"],
-    }.get(kind, [f"train-00000-of-00001.{kind}", f"validation-00000-of-00001.{kind}"])
-    return ["weights.json", *documents]
+def _exported(step):
+    kind = format_of(step.format)
+    names = [kind.file_name(split, 0, 1, at) for at, split in enumerate(("train", "validation")) if kind.holds]
+    files = {name: {"sha256": digest(step.changed(edition=0).id, name), "size": FILE_BYTES} for name in names}
+    taken = {
+        name: {"wanted": tokens, "tokens": tokens, "documents": 1, "distinct_documents": 1}
+        for portion in step.portions
+        for name, tokens in zip(portion.names, portion.tokens, strict=True)
+    }
+    return {"folder": step.folder, "files": files, "taken": taken, "contents": {}}
 
 
 def _sieved(thresholds, parts):

@@ -230,6 +230,12 @@ _ROUNDS = [
     ({"focus": {"tokens": "1M"}, "export": {"tokens": "2M"}}, "raise focus.tokens to 2,000,000", None),
     ({"focus": {"tokens": "1M"}, "export": {"tokens": "900K", "general": False}}, "export.tokens to 750,000", None),
     _alike({"evaluation": None}, "spec", "proxy needs the section evaluation"),
+    _alike({"export": {"tokens": "1M", "arm": "natural"}}, "spec", "export.arm names no arm of the round"),
+    _alike({"export": {"tokens": "1M", "arm": "found-2"}}, "spec", "export.arm names no arm of the round"),
+    _alike({"export": {"tokens": "1M", "arm": "found", "weights": {"c00": 1}}}, "spec.export", "give arm or weights"),
+    _alike({"export": {"tokens": "1M", "format": "nanochat", "byCluster": True}}, "spec.export", "byCluster does not"),
+    _alike({"export": {"tokens": "1M", "compute": {"devices": 1}}}, "spec.export", "compute takes only a profile"),
+    _alike({"export": {"tokens": "1M", "format": "olmo"}, "translation": TRANSLATION}, "spec", "translation beside"),
     _alike({"search": None, "target": None, "export": {"tokens": "1M"}}, "spec", "export needs the section search"),
     _alike({"clustering": None, "translation": TRANSLATION}, "spec", "proxy needs the section clustering"),
 ]

@@ -7,18 +7,21 @@ from pydantic import Field, model_validator
 from mixclimb.api.fields import (
     MAX_CLUSTERS,
     OMITTED_IF_UNSET,
+    ArmName,
     DataUri,
     ResourceName,
     Section,
     Text,
     Tokens,
     Uri,
+    Weights,
     in_words,
 )
 from mixclimb.api.options import ConfigOptions
 from mixclimb.api.training import Compute
 
-ExportFormat = Literal["parquet", "jsonl", "nanochat", "weights"]
+ExportFormat = Literal["parquet", "jsonl", "nanochat", "megatron", "datatrove", "olmo", "weights"]
+TEXT_FORMATS = ["parquet", "jsonl", "nanochat"]
 
 
 MAX_SOURCES = 100
@@ -200,10 +203,30 @@ class ExportSettings(Section):
     tokens: Tokens
     """The size of the data set, general data included."""
     format: ExportFormat = "parquet"
-    """parquet and jsonl load in Hugging Face datasets. nanochat is its shard layout. weights writes no text."""
+    """parquet, jsonl and nanochat hold text; megatron, datatrove and olmo, tokens. weights lists the pool by group."""
+    by_cluster: Annotated[bool | None, OMITTED_IF_UNSET] = None
+    """Gives each group files of its own, beside a blend for the trainer, instead of one shuffled stream."""
+    tokenizer: Annotated[Uri | None, OMITTED_IF_UNSET] = None
+    """A tokenizer's name on the Hugging Face hub, or its folder. The default is the target's, or else the proxy's."""
+    arm: Annotated[ArmName | None, OMITTED_IF_UNSET] = None
+    """The arm whose mixture is exported, such as found-2 or natural. The default is found."""
+    weights: Annotated[Weights | None, OMITTED_IF_UNSET] = None
+    """A mixture of your own, in place of an arm's. A cluster that is left out gets none."""
     general: bool = True
     """Includes the general data at its share, as every run of the round did."""
     max_epochs: Annotated[float, Field(ge=1, le=100)] | None = None
     """How many times the data set may hold a cluster. The default is search.maxEpochs."""
     ranks: Annotated[int, Field(ge=1, le=4096)] = 8
     """For nanochat: the number of ranks that will read the shards, or a multiple of it."""
+    compute: Annotated[Compute | None, OMITTED_IF_UNSET] = None
+    """Where the export's steps run. It takes only a profile, such as one with more scratch disk."""
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.arm and self.weights:
+            raise ValueError("give arm or weights, and not both")
+        if self.by_cluster and self.format in ("nanochat", "weights"):
+            raise ValueError("byCluster does not go with the formats nanochat and weights")
+        if self.compute and self.compute != self.compute.without_devices:
+            raise ValueError("compute takes only a profile")
+        return self

@@ -9,6 +9,7 @@ from mixclimb.api.corpus_findings import (
     SourceAccount,
     TaskSize,
 )
+from mixclimb.api.export_findings import DataSet
 from mixclimb.api.fields import Mixture, Record
 from mixclimb.api.run_findings import Arm, FailedTrial, Scores, Selection, Trial, Verdict
 from mixclimb.api.search import Objective
@@ -41,6 +42,8 @@ class Findings(Record):
     verdicts: list[Verdict] = []
     export: str | None = None
     """The folder of the exported data set."""
+    data_set: DataSet | None = None
+    """What is in that folder."""
     translation: TranslationOutcome | None = None
 
     @property

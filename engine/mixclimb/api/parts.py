@@ -1,7 +1,7 @@
 """Finds the parts of a spec, whichever kind it is of."""
 
 from mixclimb.api.controls import STAGE_OF_CHILD, Stage
-from mixclimb.api.data import Clustering, Pool, Source
+from mixclimb.api.data import Clustering, ExportSettings, Pool, Source
 from mixclimb.api.evaluation import Evaluation, Task
 from mixclimb.api.fields import Section
 from mixclimb.api.resources import ArmSpec, Resource, RoundSpec, ShardSpec
@@ -52,8 +52,11 @@ def translation_of(spec: StandaloneSpec) -> tuple[str, TranslationSettings] | No
 
 def computes_of(spec: StandaloneSpec) -> dict[str, Compute]:
     """Returns the compute settings of every section of a spec, by their fields."""
-    sections: dict[str, Model | Clustering | TranslationSettings | Labels | Output | None] = dict(models_of(spec))
+    sections: dict[str, Model | Clustering | ExportSettings | TranslationSettings | Labels | Output | None] = dict(
+        models_of(spec)
+    )
     sections["spec.clustering"] = getattr(spec, "clustering", None)
+    sections["spec.export"] = getattr(spec, "export", None)
     if found := translation_of(spec):
         field, translation = found
         labels = translation.filter.labels if translation.filter else None

@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from mixclimb.api.controls import Controls
-from mixclimb.api.data import Clustering, ExportSettings, General, Keep, Pool, Source, TokenizerSettings, TrainingData
+from mixclimb.api.data import (
+    TEXT_FORMATS,
+    Clustering,
+    ExportSettings,
+    General,
+    Keep,
+    Pool,
+    Source,
+    TokenizerSettings,
+    TrainingData,
+)
 from mixclimb.api.evaluation import Evaluation, Part
 from mixclimb.api.fields import (
     OMITTED_IF_UNSET,
@@ -153,7 +163,7 @@ class RoundSpec(Controls):
             for need in needs:
                 if getattr(self, section) is not None and getattr(self, need) is None:
                     raise ValueError(f"{section} needs the section {need}")
-        if self.translation and self.search and (self.export is None or self.export.format == "weights"):
+        if self.translation and self.search and (self.export is None or self.export.format not in TEXT_FORMATS):
             raise ValueError("translation beside search needs an export that has text")
         if self.clustering is None and (self.general or self.evaluation or self.pool.quality):
             raise ValueError("general, evaluation and pool.quality need the section clustering")
@@ -186,6 +196,19 @@ class RoundSpec(Controls):
         names = cluster_names(self.clustering.clusters)
         if known and (conflict := self.search.conflict(names, focused=self.focus is not None)):
             raise ValueError(conflict)
+        return self
+
+    @model_validator(mode="after")
+    def _the_exported_arm_exists(self) -> Self:
+        arms = ["found"]
+        if target := self.target:
+            arms += [
+                *(f"found-{rank}" for rank in range(2, target.top_k + 1)),
+                *target.baselines,
+                *target.domain_mixtures,
+            ]
+        if self.export and self.export.arm and self.export.arm not in arms:
+            raise ValueError(f"export.arm names no arm of the round, which has {', '.join(arms)}")
         return self
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ import json
 from typing import get_args
 
 from mixclimb.api.controls import Redoable
-from mixclimb.api.data import Clustering
+from mixclimb.api.data import TEXT_FORMATS, Clustering
 from mixclimb.api.evaluation import DEFAULT_STOP, GUARD_NEEDS_BOTH
 from mixclimb.api.presets import NANOCHAT_PRESETS
 from mixclimb.api.resources import GUARD_NEEDS_A_ROUND, SECTION_NEEDS, UNSCREENED_FOCUS
@@ -102,6 +102,12 @@ def _has_section(section: str) -> str:
     return _has(section, "pool.sources") if section == "clustering" else _has(section)
 
 
+_EXPORTED_ARM = (
+    "self.export.arm in self.target.baselines"
+    f" || ({_has('target.domainMixtures')} && self.export.arm in self.target.domainMixtures)"
+    " || (self.export.arm.matches('^found-[2-9]$') && int(self.export.arm.substring(6)) <= self.target.topK)"
+)
+
 RULES: dict[str, Rules] = {
     "RoundSpec": [
         *_CONTROLS,
@@ -112,7 +118,9 @@ RULES: dict[str, Rules] = {
             for need in needs
         ),
         (
-            _if(f"{_has('translation')} && {_has('search')}", f"{_value('export.format', 'weights')} != 'weights'"),
+            _if(
+                f"{_has('translation')} && {_has('search')}", f"{_value('export.format', 'weights')} in {TEXT_FORMATS}"
+            ),
             "translation beside search needs an export that has text",
         ),
         (
@@ -146,6 +154,10 @@ RULES: dict[str, Rules] = {
             "clustering.clusters is more than fineClusters",
         ),
         (_if(f"{_has('focus')} && {_has('evaluation')}", "self.evaluation.decontaminate"), UNSCREENED_FOCUS),
+        (
+            _if(f"{_has('export.arm')} && self.export.arm != 'found'", _has("target"), f"({_EXPORTED_ARM})"),
+            "export.arm names no arm of the round",
+        ),
         _serves("proxy", "search"),
         _serves("target", "verdict"),
         (
@@ -236,6 +248,14 @@ RULES: dict[str, Rules] = {
             f"self.mergeDistance == {_USUAL.merge_distance} || self.merge == 'distance'",
             "mergeDistance goes with merge: distance",
         ),
+    ],
+    "ExportSettings": [
+        (f"!({_has('arm')} && {_has('weights')})", "give arm or weights, and not both"),
+        (
+            _if(_value("byCluster", False), "!(self.format in ['nanochat', 'weights'])"),
+            "byCluster does not go with the formats nanochat and weights",
+        ),
+        (f"!{_has('compute.devices')} && {_NODES} == 1", "compute takes only a profile"),
     ],
     "Task": [
         (_has("uri", "harness"), "give uri or harness"),

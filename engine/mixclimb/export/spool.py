@@ -14,7 +14,7 @@ from mixclimb.corpus.rows import Row
 
 ID, TEXT, CLUSTER = "id", "text", "cluster"
 _BATCH_ROWS = 256
-_UNFIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
+UNFIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
 _JSON_TYPES = (pa.types.is_null, pa.types.is_boolean, pa.types.is_integer, pa.types.is_floating, pa.types.is_string)
 # Keys that are data, such as the counts of words, would make a column of each.
 _MOST_FIELDS = 500
@@ -72,12 +72,12 @@ class Spool:
                 if kind is not None and name != TEXT:
                     try:
                         pa.array([row.get(name) for row in rows], kind).validate(full=True)
-                    except _UNFIT:
+                    except UNFIT:
                         self._types[name] = None
 
     def table(self, numbers: Sequence[int]) -> pa.Table:
-        as_text = self.columns_as_text
-        rows = [row | {name: _as_text(row.get(name)) for name in as_text} for row in map(self._row, numbers)]
+        texts = self.columns_as_text
+        rows = [row | {name: as_text(row.get(name)) for name in texts} for row in map(self._row, numbers)]
         return pa.Table.from_pylist(rows, self.schema)
 
     def _row(self, number: int) -> Row:
@@ -91,12 +91,16 @@ class Spool:
         # Arrow would take true for 1.0.
         if {bool, float} <= set(map(type, values)):
             return
-        with suppress(*_UNFIT):
+        with suppress(*UNFIT):
             is_declared = declared is not None and name in declared.names and name not in self._own_columns
             kind = _plain(declared.field(name).type) if declared and is_declared else pa.array(values).type
-            fields = [pa.schema([(name, each)]) for each in (known, kind)]
-            unified = pa.unify_schemas(fields, promote_options="permissive")[0].type
-            self._types[name] = unified if _leaves(unified) <= _MOST_FIELDS else None
+            self._types[name] = unified(known, kind)
+
+
+def unified(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
+    """Returns the type that holds the values of both, or None if that has too many fields. Raises if there is none."""
+    kind = pa.unify_schemas([pa.schema([("", each)]) for each in (one, other)], promote_options="permissive")[0].type
+    return kind if _leaves(kind) <= _MOST_FIELDS else None
 
 
 def _without(row: Row, column: str) -> Row:
@@ -134,11 +138,11 @@ def _writable(kind: pa.DataType, for_json: bool) -> bool:
     return not (pa.types.is_map(kind) or isinstance(kind, pa.BaseExtensionType))
 
 
-def _as_text(value: object) -> str | None:
+def as_text(value: object) -> str | None:
     if value is None:
         return None
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     is_json = isinstance(value, dict | list | bool)
-    text = json.dumps(value, ensure_ascii=False, default=_as_text) if is_json else str(value)
+    text = json.dumps(value, ensure_ascii=False, default=as_text) if is_json else str(value)
     return text.encode(errors="backslashreplace").decode()

@@ -94,7 +94,7 @@ def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> Cluste
     censuses = every(plan_census(plan, grouping, names, tokenizer, spec.seed, domains) for tokenizer in tokenizers)
     if censuses is None:
         return None
-    exporter = ExportPlanner(plan, spec, scanned, censuses[-1], tokenizers[-1])
+    exporter = ExportPlanner(plan, spec, inputs, scanned, censuses[-1], bases)
     return ClusteredPool(scanned, partition, list(zip(planners, bases, strict=True)), censuses, exporter, keeper)
 
 

@@ -2,7 +2,7 @@
 
 from mixclimb.api.resources import MixtureRound, Resource, TargetArm, TranslationShard
 from mixclimb.plan.data_arm import plan_data_arm
-from mixclimb.plan.export import refuse_to_work_for_a_full_folder
+from mixclimb.plan.delivery import refuse_to_work_for_a_full_folder
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.round import plan_round
 from mixclimb.plan.setup import Setup, ShardSetup

@@ -106,8 +106,9 @@ class _RoundPlanner:
         if target:
             TargetPlanner(self.plan, self.spec, clustered, prepared, self.findings).plan_arms(selection)
         exporter, general = clustered.exporter, prepared.general_export
-        if self.spec.export and (exported := exporter.plan_export(self.name, selection.weights, general, self.inputs)):
-            self.findings |= {"export": exported.uri}
+        tested = self.findings.get("arms", []), self.findings.get("verdicts", [])
+        if self.spec.export and (exported := exporter.plan_export(self.name, selection.weights, general, *tested)):
+            self.findings |= {"export": exported.uri, "data_set": exported.data_set}
             reading = Reading(text_column="text")
             column = GROUP_COLUMN if self.spec.focus else CLUSTER_COLUMN
             if self.spec.translation and (source := plan_source(self.plan, exported.training, reading, column)):

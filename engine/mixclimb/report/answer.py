@@ -8,6 +8,7 @@ from mixclimb.api.outcome import Findings
 from mixclimb.api.report import RoundReport
 from mixclimb.report.arms import mean_scores
 from mixclimb.report.blocks import Text
+from mixclimb.report.export import where_it_is
 from mixclimb.report.wording import GAINS, explain_guards, explain_narrowing, explain_translation, explain_verdict
 
 _CLUSTERS_NAMED = 3
@@ -43,8 +44,7 @@ def answer(report: RoundReport) -> Iterator[Text]:
         yield Text(f"The search went without {listed(failed)}, which failed.", "worse")
     if findings.translation:
         yield Text(explain_translation(findings.translation))
-    if findings.export:
-        yield Text(f"The data set is in {findings.export}")
+    yield from where_it_is(findings)
 
 
 def _the_mixture(findings: Findings) -> str:

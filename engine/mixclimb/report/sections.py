@@ -1,7 +1,7 @@
 """The parts of a round's report, in order. One with nothing to say yet is left out."""
 
 from mixclimb.api.report import RoundReport
-from mixclimb.report import answer, arms, clusters, costs, focus, outlook, search, translation
+from mixclimb.report import answer, arms, clusters, costs, export, focus, outlook, search, translation
 from mixclimb.report.blocks import ReportSection
 
 
@@ -24,6 +24,7 @@ def sections_of(report: RoundReport) -> list[ReportSection]:
         "Which clusters help which tasks": search.effects(findings),
         "Loss curves": arms.curves(findings),
         "Tokens": arms.tokens(findings),
+        "The export": export.export(findings),
         "Cost": costs.costs(report),
         "Translation": translation.translation(findings.translation) if findings.translation else iter(()),
         "To reproduce it": costs.origins(report),

@@ -1,28 +1,28 @@
-"""The steps that write the chosen mixture as a data set, and deliver it."""
+"""The steps that stand for a whole export, list its pool, and fetch its tokenizer."""
 
-import hashlib
-import json
+from typing import Annotated
 
 from mixclimb.api.data import ExportFormat
+from mixclimb.api.export_findings import Taken
 from mixclimb.api.fields import Record
-from mixclimb.steps.base import NoResults, Step
-from mixclimb.steps.refs import Artifact, Grouping
+from mixclimb.export.contents import Inventory
+from mixclimb.steps.base import Step
+from mixclimb.steps.keys import UNKEYED
+from mixclimb.steps.picks import Span
+from mixclimb.steps.refs import Artifact, Grouping, HubModel, ListedFile
+from mixclimb.store import paths
+from mixclimb.store.records import Copies
 
-DATA_SET = "data"
 GROUP_COLUMN = "group"
 """In the export of a round with focus, the column that says which of the weights a document was taken for."""
 
 
-class ExportFolder(Record):
-    """The user's folder for the export."""
+class GroupSize(Record):
+    """What the census says of a group."""
 
-    uri: str
-    round: str | None
-    """Whose export is there."""
-    holds: str | None
-    """The export that was there, whole, when the folder was listed."""
-    only_copy: str | None = None
-    """A file there that the store has lost."""
+    documents: int
+    tokens: int
+    assured_tokens: int
 
 
 class Portion(Record):
@@ -33,60 +33,80 @@ class Portion(Record):
     names: list[str]
     tokens: list[int]
     max_epochs: float
+    sizes: list[GroupSize] = []
     focus_shares: list[float] | None = None
     """Each cluster's share of the chosen documents, if they are the last group."""
+    uris: list[str] = []
+    """Where the files are, for the format that points at them."""
 
 
 class Shipped(Record):
-    etags: dict[str, str]
-    """The ETags of the data set's files in the store, just after they were written."""
+    folder: str
+    files: Copies
+    taken: dict[str, Taken]
+    contents: Inventory
 
 
 class Export(Step[Shipped]):
-    """Writes a mixture into the store as a data set."""
+    """Stands for a data set in the store. It makes a small one itself, and only records one that other steps made."""
 
-    version = 2
+    version = 3
 
     portions: list[Portion]
-    weights: dict[str, float]
-    general_share: float
-    keywords: dict[str, list[str]]
-    screened_words: int | None
     tokenizer: Artifact
     format: ExportFormat
     ranks: int | None
     seed: int
-    copies: int | None = None
-    """How many copies of other documents were left out of the pool and the general data. None if they were kept."""
-    remade: int = 0
-    """How often it was found damaged in the store."""
+    part_tokens: int = 0
+    """About how many tokens a step works on, and a file holds."""
+    by_cluster: bool = False
     focused: bool = False
     """Whether the round has chosen documents, so that each row names its group as well as its cluster."""
-    listed: Portion | None = None
-    """For a format without text: the groups, of which the last one's documents are listed."""
+    has_copies: bool = False
+    end_token: int | None = None
+    tokenizer_files: dict[str, Artifact] = {}
+    """The tokenizer as `transformers` saves it, unless `tokenizer` is all there is of it."""
+    remade: int = 0
+    """How often it was found damaged in the store."""
+    made: Annotated[Shipped | None, UNKEYED] = None
+    """What the other steps made."""
+
+    @property
+    def folder(self) -> str:
+        return paths.EXPORT.format(key=self.changed(remade=0).id.partition("-")[2])
 
 
-class Verified(Record):
-    whole: bool
+class Enrolled(Record):
+    files: Copies
+    documents: list[int]
+    """For each group, the documents that may be trained on."""
+    trainable_bytes: list[int]
+    bytes: list[int]
+    paths: list[list[str]]
 
 
-class Verify(Step[Verified]):
-    """Tells whether a stored export whose listing has changed still has its content."""
+class Enrol(Step[Enrolled]):
+    """Writes a table of a span's documents, with the group of each or the reason why it is left out."""
 
-    export: str
-    listing: str
-
-
-class Deliver(Step[NoResults]):
-    """Copies the export out of the store."""
-
-    files: dict[str, Artifact]
-    digest: str
-    destination: ExportFolder
-    looked: str
-    """The id of the resolve, so that an export that was deleted is delivered again."""
-    round: str
+    span: Span
+    shard_names: list[str]
+    uris: list[str]
+    names: list[str]
+    folder: str
+    name: str
+    remade: int = 0
 
 
-def listing_digest(etags: dict[str, str]) -> str:
-    return hashlib.sha256(json.dumps(etags, sort_keys=True).encode()).hexdigest()
+class Retrieved(Record):
+    end_token: int
+
+
+class Retrieve(Step[Retrieved]):
+    """Copies a model's tokenizer into the store, and finds the token that ends a document."""
+
+    model: HubModel | list[ListedFile] | dict[str, Artifact]
+
+
+def may_hold_tokenizer(name: str) -> bool:
+    """Tells whether a file of a model's folder may belong to its tokenizer, so that no weights are fetched."""
+    return "/" not in name and name.endswith((".json", ".txt", ".model", ".jinja"))

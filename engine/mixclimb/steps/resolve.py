@@ -6,7 +6,7 @@ from mixclimb.api.training import Precision
 from mixclimb.environment import JUDGE_KEY_VARIABLE, TRANSLATOR_KEY_VARIABLE
 from mixclimb.steps.assemble import TranslationFolder
 from mixclimb.steps.base import Step
-from mixclimb.steps.export import ExportFolder
+from mixclimb.steps.deliver import ExportFolder, StoredExport
 from mixclimb.steps.kept import Keepable
 from mixclimb.steps.refs import BackendRef, EmbedderRef, HubModel, ListedFile, PinnedFile, Precisions
 from mixclimb.steps.search import History
@@ -59,8 +59,9 @@ class Resolved(Record):
     listings: list[str] = []
     """A digest of each corpus's listing, with the columns that its files were found to have."""
     destination: ExportFolder | None = None
-    exports: dict[str, str] = {}
-    """The digest of the listing of each export in the store, by its step and attempt."""
+    stored_exports: dict[str, StoredExport] = {}
+    """The finished exports in the store, by step and attempt."""
+    export_tokenizer: HubModel | list[ListedFile] | None = None
     translation: TranslationInputs | None = None
 
     def files_of(self, source: str) -> list[ListedFile]:

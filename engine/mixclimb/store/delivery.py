@@ -11,25 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mixclimb.api.fields import Record
 from mixclimb.errors import BadInputError
 from mixclimb.store.files import Entry, sha256_of
 from mixclimb.store.locate import files_at
+from mixclimb.store.records import Copies, Copy
 from mixclimb.store.store import Store
 
 _READ_BYTES = 1 << 24
-
-
-class Copy(Record):
-    """A file as mixclimb wrote it."""
-
-    sha256: str
-    size: int
-    etag: str | None = None
-    """Its tag in a listing. While a listing shows this, the file need not be read to know that it is unchanged."""
-
-
-Copies = dict[str, Copy]
 
 
 def entries_in(store: Store, folder: str) -> dict[str, Entry]:
@@ -71,6 +59,15 @@ def changed(uri: str) -> BadInputError:
     return BadInputError(f"{uri} is not as mixclimb wrote it; {remedy}")
 
 
+def put(place: Store, name: str, path: Path) -> Copy:
+    """Moves a file straight to its place, and returns what to record of it."""
+    sha256, size = sha256_of(path), path.stat().st_size
+    place.files.upload(path, place.uri(name))
+    path.unlink(missing_ok=True)
+    entry = place.files.stat(place.uri(name))
+    return Copy(sha256=sha256, size=size, etag=entry and entry.etag)
+
+
 def has_drafts(place: Store, writer: str) -> bool:
     return bool(place.files.list(_drafts_of(place, writer)))
 
@@ -83,6 +80,7 @@ class Replacement:
     drafts: str
     present: Copies
     new: Copies = field(default_factory=dict)
+    drafted: list[str] = field(default_factory=list)
 
     def keep(self, name: str, sha256: str) -> bool:
         """Keeps the present file of this name if it has this content, and tells whether it has."""
@@ -97,7 +95,12 @@ class Replacement:
         if not self.keep(name, copy.sha256):
             self.place.files.upload(path, self._draft_of(name))
             self.new[name] = copy
+            self.drafted.append(name)
         path.unlink(missing_ok=True)
+
+    def expect(self, name: str, copy: Copy) -> None:
+        """Has the receipt name a file that another writer will put in place, once the old files are gone."""
+        self.new[name] = Copy(sha256=copy.sha256, size=copy.size)
 
     @property
     def lost(self) -> list[str]:
@@ -107,7 +110,7 @@ class Replacement:
     def swap(self, save_receipt: Callable[[Copies], None], last: str | None = None) -> Copies:
         """Puts the drafts in place, and returns what to record. The file `last` goes first and comes last."""
         place, files, lost = self.place, self.place.files, self.lost
-        drafted = sorted((name for name, copy in self.new.items() if copy.etag is None), key=lambda name: name == last)
+        drafted = sorted(self.drafted, key=lambda name: name == last)
         # Drafting can take hours, in which the user may have been at work.
         entries = entries_in(place, place.root)
         for name in entries.keys() & {*lost, *drafted}:

@@ -29,15 +29,17 @@ REPORT = "reports/{name}"
 REPORT_PAGE, REPORT_TEXT, REPORT_DATA = "index.html", "report.md", "report.json"
 OWN_ARM = "reports/{name}/arm-{arm}.json"
 TRANSLATION = "translations/{key}"
+EXPORT = "exports/{key}"
+TOKENS = "tokens/{key}"
 RECEIPT = "receipts/{folder}/{part}.json"
 SERVER = "servers/{use}"
 COMMAND = "commands/{key}.json"
 CPU_PRECISION = "precision.json"
 PREFLIGHT = "preflight"
 
-RESULT_FOLDER = re.compile(r"(?:steps/[a-z]+-|translations/)[0-9a-f]{32}")
-"""The folder of a step or of a translation, as a claim names it."""
-COLLECTED_FOLDERS = ("steps", "setups", "rounds", "arms", "reports", "translations")
+RESULT_FOLDER = re.compile(r"(?:steps/[a-z]+-|translations/|exports/|tokens/)[0-9a-f]{32}")
+"""The folder of a step, a translation, an export or one tokenizer's tokens, as a claim names it."""
+COLLECTED_FOLDERS = ("steps", "setups", "rounds", "arms", "reports", "translations", "exports", "tokens")
 COLLECTED = re.compile(
     rf"{RESULT_FOLDER.pattern}/.+|setups/[0-9a-f]{{64}}\.json|(rounds|arms)/[-a-z0-9.]+\.json"
     r"|reports/[-a-z0-9.]+/(index\.html|report\.(md|json)|arm-[-a-z0-9.]+\.json)"

@@ -33,6 +33,18 @@ class StoredFile(Record):
     size: int
 
 
+class Copy(Record):
+    """A file as mixclimb wrote it."""
+
+    sha256: str
+    size: int
+    etag: str | None = None
+    """Its tag in a listing. While a listing shows this, the file need not be read to know that it is unchanged."""
+
+
+Copies = dict[str, Copy]
+
+
 class Manifest(Stored):
     """The record of the files and results of an attempt. It is written last: without it, there is no result."""
 

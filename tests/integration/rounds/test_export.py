@@ -123,11 +123,6 @@ def test_a_budget_that_nothing_can_fill_is_refused_before_training(inline, corpu
     assert not inline.ran["pretrain"]
 
 
-def test_weights_alone_need_no_supply(inline, corpus):
-    folder = Path(inline.run(exporting(corpus, format="weights", tokens="1T")).export)
-    assert sorted(path.name for path in folder.iterdir()) == ["README.md", "weights.json"]
-
-
 @pytest.mark.parametrize("place", ["folder", "bucket"])
 def test_the_destination_follows_the_round_and_nothing_else_in_it_is_touched(inline, corpus, tmp_path, request, place):
     uri = f"{request.getfixturevalue('bucket') if place == 'bucket' else tmp_path}/out"

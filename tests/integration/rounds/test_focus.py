@@ -3,6 +3,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from mixclimb.driver.report import find_report
@@ -135,6 +136,6 @@ def test_a_set_that_the_pool_cannot_fill_is_refused_before_any_training(chosen, 
 def test_an_export_of_weights_lists_the_chosen_documents(inline, corpus, tmp_path):
     export = {"tokens": 8192, "format": "weights", "uri": str(tmp_path / "mix")}
     found = inline.run(tiny_round(corpus, focus=FOCUS, export=export, target=None, search={"iterations": [1]}))
-    listed = read_jsonl(tmp_path / "mix" / "focus.jsonl")
+    listed = pq.read_table(tmp_path / "mix" / "documents", filters=[("group", "=", "focus")]).to_pylist()
     assert len({row["id"] for row in listed}) == found.focus.group.documents
     assert {row["cluster"] for row in listed} == {name for name, share in found.focus.clusters.items() if share}

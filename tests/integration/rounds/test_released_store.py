@@ -131,14 +131,21 @@ def test_the_same_round_repeats_nothing_costly_and_finds_the_same(filled, today)
     assert not today.ran
 
 
-def test_its_delivered_export_ends_up_whole(filled, today):
+def test_its_export_is_not_made_again_unless_it_is_damaged(filled, today):
+    delivered = files_in(filled.folder / "export")
     outcome = today.run(filled.documents["tiny"])
+    assert (today.ran["export"], files_in(outcome.export)) == (0, delivered)
     assert outcome.export == filled.outcomes["tiny"]["export"] == str(filled.folder / "export")
     stored = today.run(merged(filled.documents["tiny"], {"spec": {"export": {"uri": None}}})).export
     assert stored.startswith(today.store.root)
     assert files_in(outcome.export) == files_in(stored)
     (train,) = Path(outcome.export).glob("train-*")
-    assert pq.read_table(train).num_rows > 0
+    assert pq.read_table(train).num_rows == sum(taken.documents for taken in outcome.data_set.taken.values())
+
+    shutil.rmtree(outcome.export)
+    next(Path(stored).glob("validation-*")).unlink()
+    assert today.run(filled.documents["tiny"]).export
+    assert today.ran["export"] == 1
 
 
 @pytest.mark.parametrize("source", ["round", "table"])

@@ -24,7 +24,7 @@ def test_an_export_that_is_damaged_in_the_store_is_made_again(inline, corpus, tm
     inline.run(document)
 
     def stored():
-        found = Path(inline.store.root).glob("steps/export-*/*/data/train-*")
+        found = Path(inline.store.root).glob("exports/*/train-*")
         return max(found, key=lambda path: path.stat().st_mtime_ns)
 
     whole = stored().read_bytes()
@@ -38,6 +38,7 @@ def test_an_export_that_is_damaged_in_the_store_is_made_again(inline, corpus, tm
         folder = Path(inline.run(document).export)
         assert inline.ran["export"] == 1
         assert stored().read_bytes() == (folder / stored().name).read_bytes() == whole
+    inline.run(document)
     stored().touch()
     inline.run(document)
     assert inline.ran == {"verify": 1}

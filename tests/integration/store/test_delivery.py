@@ -13,14 +13,14 @@ import pytest
 
 from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
-from mixclimb.plan.export import refuse_to_work_for_a_full_folder
+from mixclimb.plan.delivery import refuse_to_work_for_a_full_folder
 from mixclimb.plan.plan import Plan, Work
 from mixclimb.run.resolve.export_folder import fill_export_folder, inspect_export_folder
 from mixclimb.run.resolve.translation_folder import inspect_translation_folder, replace_part
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.scratch import hold
 from mixclimb.steps.assemble import Assemble, Contents
-from mixclimb.steps.export import Deliver
+from mixclimb.steps.deliver import Deliver, files_of_export
 from mixclimb.steps.refs import Artifact
 from mixclimb.steps.resolve import Resolved, TranslationInputs
 from mixclimb.steps.translate import TranslatedShare
@@ -84,10 +84,9 @@ class Exporting(Delivering):
     def deliver(self, letter):
         if letter not in self.made:
             self.made[letter] = publish(self.store, f"export-{letter}", self.files(letter))
-        step = Deliver(
-            files=self.made[letter], digest=f"export-{letter}", destination=self.look(), looked="", round="r"
-        )
-        fill_export_folder(step, Workspace(self.store, "", self.scratch, lambda share: None))
+        folder, files = files_of_export(self.store.manifest(digest := f"export-{letter}"))
+        step = Deliver(folder=folder, files=files, digest=digest, destination=self.look(), looked="", round="r")
+        fill_export_folder(step, {}, None, Workspace(self.store, "", self.scratch, lambda share: None))
 
     def as_released(self, letter):
         sizes = {name: len(content) for name, content in self.files(letter).items()}

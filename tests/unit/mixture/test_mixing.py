@@ -6,8 +6,6 @@ import pytest
 
 from mixclimb.corpus.order import shuffled
 from mixclimb.corpus.sampling import DOCUMENT, SampleRequest, first_documents, shard_after_shard
-from mixclimb.errors import BadInputError
-from mixclimb.export.picks import fill_quota
 from mixclimb.mixture.batches import Prefix, mixed_batches
 from mixclimb.mixture.blocks import FIRST_BLOCK_TOKENS, whole_blocks
 from mixclimb.mixture.deal import Dealer, Demand
@@ -142,23 +140,6 @@ def test_any_feasible_mixture_is_built_exactly_and_repeats_nothing(tmp_path, see
     assert built == again
     assert sorted(built) == sorted(wanted)
     assert len(built) == rows
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_an_export_meets_its_quota_within_one_document_and_repeats_only_if_allowed(seed):
-    pool, random = Pool(seed, count=200), np.random.default_rng(seed)
-    order = pool.order(seed, 1)
-    supply = sum(len(pool.tokens[at]) for at in order)
-    quota = int(random.integers(1, 2 * supply))
-    (deck,) = pool.dealer().deal([Demand(seed, 1, quota)])
-    filled = fill_quota(deck, quota, 2, "c01")
-    assert filled.lengths[:-1].sum() < quota <= filled.lengths.sum()
-    assert filled.positions.tolist() == np.tile(order, 2)[: len(filled.positions)].tolist()
-    if quota > supply:
-        with pytest.raises(BadInputError, match="tokens of c01"):
-            fill_quota(deck, quota, 1, "c01")
-    else:
-        assert len(set(filled.positions)) == len(filled.positions)
 
 
 def rows_of(counts, seed=0):

@@ -118,7 +118,7 @@ TRAINING_FILES = {
     "parquet": ["train-00000-of-00001.parquet"],
     "jsonl": ["train-00000-of-00001.jsonl"],
     "nanochat": ["shard_00000.parquet"],
-    "weights": [],
+    **dict.fromkeys(["megatron", "datatrove", "olmo", "weights"], ()),
 }
 
 
@@ -128,12 +128,12 @@ def test_each_format_is_exported_and_only_its_training_files_are_translated(stor
     export = {"format": name, "tokens": "100K"}
     assert store.run(tiny_round("data", target=None, export=export, translation=translation)).outcome.export
     (step,) = (work.step for work in store.done if work.step.kind == "export")
-    assert (step.format, bool(step.portions), bool(step.ranks)) == (name, name != "weights", name == "nanochat")
+    assert (step.format, bool(step.ranks)) == (name, name == "nanochat")
     scans = [work.step for work in store.done if (work.stage, work.step.kind) == ("translate", "scan")]
-    assert [file.name for scan in scans for file in scan.files] == TRAINING_FILES[name]
+    assert [file.name for scan in scans for file in scan.files] == [*TRAINING_FILES[name]]
 
 
 @pytest.mark.parametrize("choose", [backend_of, format_of])
 def test_an_unknown_backend_or_format_is_not_taken_for_a_known_one(choose):
-    with pytest.raises(AssertionError, match="megatron"):
-        choose("megatron")
+    with pytest.raises(AssertionError, match="levanter"):
+        choose("levanter")

@@ -9,7 +9,7 @@ from mixclimb.api.load import parse_resource
 from mixclimb.errors import BadInputError
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.resource import plan_resource
-from mixclimb.steps.export import ExportFolder
+from mixclimb.steps.deliver import ExportFolder
 from tests.support.made_up import GROUP_TOKENS, MadeUpStore, listed
 from tests.support.refused import JUDGED, SERVED
 from tests.support.rounds import merged, resource, tiny_round
@@ -154,7 +154,8 @@ def test_a_large_sieve_is_spread_over_steps_and_another_budget_keeps_its_first_p
 @pytest.mark.parametrize(("changes", "again"), EDITS.values(), ids=EDITS)
 def test_an_edit_wants_only_the_steps_that_it_changes(finished, changes, again):
     assert finished.run(edited(**changes)).outcome
-    assert dict(finished.ran) == again
+    # New verdicts are written into the export's card.
+    assert dict(finished.ran) == again | ({"deliver": 1} if "judge" in again else {})
 
 
 @pytest.mark.parametrize(

@@ -1,236 +1,182 @@
-"""The steps that write the chosen mixture as a data set, and deliver it."""
+"""The steps that stand for a whole export, list its pool, and fetch its tokenizer."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, groupby
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from mixclimb.arrays import Integers
-from mixclimb.corpus.duplicates import fingerprint
-from mixclimb.corpus.rows import Row, write_json_rows
-from mixclimb.corpus.sampling import SampleRequest
-from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.errors import BadInputError, blaming
-from mixclimb.export import picks as picking
-from mixclimb.export.card import CARD_FILE, CHOSEN_FILE, WEIGHTS_FILE, Description, Taken, Written, data_card
-from mixclimb.export.formats import format_of, row_groups_for
-from mixclimb.export.layout import Layout, Split, lay_out, write_file
-from mixclimb.export.picks import NEAR, TOO_FAR, Picks, as_picks, shuffle
-from mixclimb.export.spool import CLUSTER, ID, TEXT, Spool, exported_row
-from mixclimb.mixture.deal import Deck, Demand
-from mixclimb.run.resolve.export_folder import fill_export_folder
-from mixclimb.run.resolve.stored_exports import stored_copies
+from mixclimb.corpus import sampling
+from mixclimb.corpus.tokenizer import save_with_start
+from mixclimb.errors import BadInputError
+from mixclimb.export.encoder import WholeEncoder
+from mixclimb.export.formats import TOKENIZER_FOLDER, format_of
+from mixclimb.export.layout import write_file
+from mixclimb.export.spool import CLUSTER, ID, as_text
+from mixclimb.run.handlers import picks, shuffle
 from mixclimb.run.runtime.corpus import GroupedCorpus
+from mixclimb.run.runtime.spans import check_room
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.steps.base import NoResults
-from mixclimb.steps.export import DATA_SET, GROUP_COLUMN, Deliver, Export, Portion, Shipped, Verified, Verify
-from mixclimb.store.delivery import entries_in, is_intact
+from mixclimb.steps.base import Done, R, Step
+from mixclimb.steps.decks import TOKENIZER
+from mixclimb.steps.export import GROUP_COLUMN, Enrol, Enrolled, Export, Retrieve, Retrieved, Shipped
+from mixclimb.steps.export_parts import ExportParts
+from mixclimb.steps.refs import HubModel
+from mixclimb.store.delivery import put
+from mixclimb.store.records import Manifest
 
-_DOCUMENTS_AHEAD = 10_000
-
-
-@dataclass(frozen=True)
-class _Group:
-    """A cluster or the general data, and the documents that the export takes from it."""
-
-    portion: int
-    number: int
-    name: str
-    quota: int
-    train: Deck
-    validation: Deck
-    dealt: int
-    """The documents of one pass through it, or of as much as was needed."""
-
-    @property
-    def tokens(self) -> int:
-        return int(self.train.lengths.sum())
+_TABLE = pa.schema(
+    [
+        ("path", pa.string()),
+        ("row", pa.int64()),
+        *((name, pa.string()) for name in (ID, CLUSTER, GROUP_COLUMN, "left_out")),
+    ]
+)
+_TABLE_ROWS, _TABLE_BYTES_PER_ROW = 65_536, 100
 
 
 def export(step: Export, workspace: Workspace) -> Shipped:
-    encoder = Encoder(workspace.fetch(step.tokenizer))
-    groups = _keep_near_the_weights(list(_pick(step, workspace, encoder)), step, workspace, encoder)
-    written, taken = _write(step, workspace, groups) if groups else (None, {})
-    pool = {group.name: group.tokens for group in groups if group.portion == 0}
-    pool_tokens, tokens = sum(pool.values()), sum(group.tokens for group in groups)
-    about = Description(
-        weights=step.weights,
-        general_share=step.general_share,
-        achieved_weights={name: count / max(1, pool_tokens) for name, count in pool.items()},
-        achieved_general_share=(tokens - pool_tokens) / tokens if groups else None,
-        keywords=step.keywords,
-        taken=taken,
-        seed=step.seed,
-        copies=step.copies,
-    )
-    card = data_card(about, written, encoder.vocabulary, step.screened_words, focused=step.focused)
-    if step.listed:
-        write_json_rows(_chosen_rows(step.listed, workspace), workspace.output(f"{DATA_SET}/{CHOSEN_FILE}"))
-        workspace.ship(f"{DATA_SET}/{CHOSEN_FILE}")
-    for name, text in {WEIGHTS_FILE: about.model_dump_json(indent=1), CARD_FILE: card}.items():
-        workspace.output(f"{DATA_SET}/{name}").write_bytes(text.encode())
-        workspace.ship(f"{DATA_SET}/{name}")
-    entries = entries_in(workspace.store, workspace.store.uri(f"{workspace.folder}/{DATA_SET}"))
-    return Shipped(etags={name: entry.etag for name, entry in entries.items()})
-
-
-def verify(step: Verify, workspace: Workspace) -> Verified:
-    entries, copies = stored_copies(workspace.store, step.export)
-    same_names = entries.keys() == copies.keys()
-    return Verified(whole=same_names and all(is_intact(entries[name], copy) for name, copy in copies.items()))
-
-
-def deliver(step: Deliver, workspace: Workspace) -> NoResults:
-    with blaming("spec.export.uri"):
-        fill_export_folder(step, workspace)
-    return NoResults()
-
-
-def _pick(step: Export, workspace: Workspace, encoder: Encoder) -> Iterator[_Group]:
-    total = sum(sum(portion.tokens) for portion in step.portions)
-    for number, portion in enumerate(step.portions):
-        count, quotas = len(portion.names), list(enumerate(portion.tokens))
-        demands = [Demand(step.seed, group, quota) for group, quota in quotas]
-        row_groups = row_groups_for(step.ranks) if step.ranks else 0
-        for at, quota in enumerate(picking.held_out_quotas(portion.tokens, portion.focus_shares)):
-            demands.append(picking.validation_demand(step.seed, count + at, quota, total, row_groups))
-        decks = GroupedCorpus(workspace, portion.grouping).dealer(encoder, keep_tokens=False).deal(demands)
-        for (group, quota), name in zip(quotas, portion.names, strict=True):
-            train = picking.fill_quota(decks[group], quota, portion.max_epochs, name)
-            yield _Group(number, group, name, quota, train, decks[count + group], len(decks[group].positions))
-
-
-def _keep_near_the_weights(groups: list[_Group], step: Export, workspace: Workspace, encoder: Encoder) -> list[_Group]:
-    """Picks documents anew if the shares are too far from the weights. Only then, since that favours short ones."""
-    if not groups or _largest_gap(groups)[0] <= NEAR:
-        return groups
-    fitted = [group for group in groups if not group.quota]
-    for number, portion in enumerate(step.portions):
-        own = [group for group in groups if group.portion == number and group.quota]
-        fitted += _fit(own, GroupedCorpus(workspace, portion.grouping), encoder, step.seed)
-    fitted.sort(key=lambda group: (group.portion, group.number))
-    nearest = min(groups, fitted, key=lambda each: _largest_gap(each)[0])
-    gap, furthest = _largest_gap(nearest)
-    if gap > TOO_FAR:
-        budget = sum(group.quota for group in groups)
-        enough = math.ceil(sum(group.train.lengths.max(initial=0) for group in groups) / TOO_FAR)
-        raise BadInputError(
-            f"spec.export.tokens: the documents are too long to keep the weights in {budget:,} tokens, where the share "
-            f"of {furthest.name} would be off by {100 * gap:.0f} percentage points; raise it to about {enough:,}, or "
-            "split the documents"
-        )
-    return nearest
-
-
-def _largest_gap(groups: list[_Group]) -> tuple[float, _Group]:
-    """Finds the group furthest from its share, either of the whole or, as the weights are given, of the pool."""
-    gaps = []
-    for among in (groups, [group for group in groups if group.portion == 0]):
-        gap, number = picking.largest_gap([group.tokens for group in among], [group.quota for group in among])
-        gaps.append((gap, among[number]))
-    return max(gaps, key=lambda each: each[0])
-
-
-def _fit(groups: list[_Group], corpus: GroupedCorpus, encoder: Encoder, seed: int) -> Iterator[_Group]:
-    requests = [SampleRequest(seed, group.number, 0, group.dealt + _DOCUMENTS_AHEAD) for group in groups]
-    candidates = []
-    for group, documents in zip(groups, corpus.first_documents(requests), strict=True):
-        lengths = group.train.lengths
-        tokens_per_byte = lengths[: group.dealt].sum() / documents["size"][: group.dealt].sum(dtype=np.int64)
-        later = documents[(len(lengths) - 1) % group.dealt :]
-        room = group.quota - int(lengths[:-1].sum())
-        candidates.append(later["position"][picking.worth_counting(later["size"] * tokens_per_byte, room)])
-    positions = np.unique(np.concatenate(candidates))
-    counts = np.array([len(tokens) for tokens in encoder.documents(corpus.texts_at(positions))], np.int64)
-    for group, own in zip(groups, candidates, strict=True):
-        deck = Deck(own, counts[np.searchsorted(positions, own)])
-        yield replace(group, train=picking.fit_quota(group.train, deck, group.quota))
-
-
-def _write(step: Export, workspace: Workspace, groups: list[_Group]) -> tuple[Written, dict[str, Taken]]:
-    by_group = [as_picks(group.portion, group.number, group.train) for group in groups]
-    train = shuffle(by_group, step.seed)
-    validation = shuffle([as_picks(group.portion, group.number, group.validation) for group in groups], step.seed)
-    kind = format_of(step.format)
-    layouts: dict[Split, Layout] = {"train": lay_out("train", train["tokens"], kind, step.ranks, 0)}
-
-    everything = np.concatenate([train, validation])
-    places, firsts = np.unique(_places(everything), return_index=True)
-
-    def numbers_of(picks: Picks) -> Integers:
-        return np.searchsorted(places, _places(picks))
-
-    with workspace.temporary().open("w+b") as file:
-        labels = [CLUSTER, GROUP_COLUMN] if step.focused else [CLUSTER]
-        spool, distinct, hashed = Spool(file, labels), everything[firsts], bytearray()
-        for number, portion in enumerate(step.portions):
-            _spool_portion(spool, hashed, workspace, portion, distinct[distinct["portion"] == number], labels)
-        spool.settle(for_json=kind.suffix == "jsonl")
-        texts = np.frombuffer(hashed, "S16")
-        # Where copies are kept, one with other spacing can be held out while another is trained on.
-        validation = validation[~np.isin(texts[numbers_of(validation)], texts[numbers_of(train)])]
-        files_before = len(layouts["train"])
-        layouts["validation"] = lay_out("validation", validation["tokens"], kind, step.ranks, files_before)
-        for layout, picks in zip(layouts.values(), (train, validation), strict=True):
-            numbers = numbers_of(picks)
-            for name, spans in layout.items():
-                tables = (spool.table(numbers[span].tolist()) for span in spans)
-                write_file(workspace.output(f"{DATA_SET}/{name}"), spool.schema, tables)
-                workspace.ship(f"{DATA_SET}/{name}")
-    taken = {
-        group.name: Taken(
-            wanted=group.quota,
-            tokens=group.tokens,
-            documents=len(picks),
-            distinct_documents=len(np.unique(texts[numbers_of(picks)])),
-        )
-        for group, picks in zip(groups, by_group, strict=True)
+    made = step.made or _make(step, workspace)
+    encoder, files = WholeEncoder(workspace.fetch(step.tokenizer)), dict(made.files)
+    if format_of(step.format).holds == "tokens":
+        for name, content in _tokenizer_files(step, workspace, encoder).items():
+            (path := workspace.temporary()).write_bytes(content)
+            files[f"{TOKENIZER_FOLDER}/{name}"] = put(workspace.store, f"{made.folder}/{TOKENIZER_FOLDER}/{name}", path)
+    tokens = {
+        "vocabulary": encoder.vocabulary,
+        "end_token": encoder.start if step.end_token is None else step.end_token,
     }
-    files = {split: list(layout) for split, layout in layouts.items()}
-    return Written(files, spool.schema if kind.suffix == "jsonl" else None, spool.columns_as_text), taken
+    return made.model_copy(update={"files": files, "contents": made.contents.model_copy(update=tokens)})
 
 
-def _places(picks: Picks) -> Integers:
-    """Gives each pick a number that sorts in the order in which the documents are read."""
-    return np.asarray(picks["portion"].astype(np.int64) << 48 | picks["position"])
+def _tokenizer_files(step: Export, workspace: Workspace, encoder: WholeEncoder) -> dict[str, bytes]:
+    if step.tokenizer_files:
+        return {name: workspace.fetch(file).read_bytes() for name, file in step.tokenizer_files.items()}
+    start = encoder.start_text
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": start, "eos_token": start}
+    return {
+        TOKENIZER: workspace.fetch(step.tokenizer).read_bytes(),
+        "tokenizer_config.json": json.dumps(config).encode(),
+    }
 
 
-def _chosen_rows(portion: Portion, workspace: Workspace) -> Iterator[Row]:
-    """Yields the id and the cluster of each chosen document."""
-    corpus = GroupedCorpus(workspace, portion.grouping)
-    (chosen,) = corpus.first_documents([SampleRequest(0, len(portion.names) - 1, math.inf)])
-    positions = np.sort(chosen["position"])
-    for (shard, _, document), cluster in zip(
-        corpus.documents_at(positions, [ID]), corpus.clusters_at(positions), strict=True
-    ):
-        own_id, place = document.row.get(ID), f"{portion.files[shard]}:{document.number}"
-        yield {ID: place if own_id is None else str(own_id), CLUSTER: portion.names[cluster]}
+def _make(step: Export, workspace: Workspace) -> Shipped:
+    """Makes a small export, by running the steps of a large one in this process."""
+    runner = _Runner(workspace)
+    try:
+        made = ExportParts(step, runner.run).make()
+    finally:
+        workspace.store.files.delete(runner.written, workspace.store.root)
+    assert made is not None
+    return made
 
 
-def _spool_portion(
-    spool: Spool, hashed: bytearray, workspace: Workspace, portion: Portion, picks: Picks, labels: list[str]
-) -> None:
-    """Adds the documents' rows to `spool`, and their fingerprints to `hashed`."""
+@dataclass
+class _Runner:
+    """Runs steps within another, and keeps their files in that one's folder."""
 
-    def noted(row: Row) -> Row:
-        hashed.extend(fingerprint(row[TEXT]))
-        return row
+    workspace: Workspace
+    finished: dict[str, Done[Any]] = field(default_factory=dict)
+    written: list[str] = field(default_factory=list)
 
-    corpus, positions = GroupedCorpus(workspace, portion.grouping), np.ascontiguousarray(picks["position"])
-    clusters = corpus.clusters_at(positions) if portion.grouping.chosen else picks["group"]
-    named = (
-        dict(zip(labels, (portion.names[cluster], portion.names[group]), strict=False))
-        for cluster, group in zip(clusters.tolist(), picks["group"].tolist(), strict=True)
+    def run(self, steps: Sequence[Step[R]]) -> list[Done[R]]:
+        return [self.finished.get(step.id) or self.finished.setdefault(step.id, self._run(step)) for step in steps]
+
+    def _run(self, step: Step[R]) -> Done[R]:
+        handler, low, high = _PARTS[step.kind]
+        outer, (_, name, attempt) = self.workspace, self.workspace.folder.split("/")
+        attempt = f"{attempt}/{step.id}"
+        (scratch := outer.temporary()).mkdir()
+
+        def progress(share: float, **gauges: float) -> None:
+            outer.progress(low + share * (high - low))
+
+        own = Workspace(outer.store, f"{outer.folder}/{step.id}", scratch, progress)
+        results = handler(step, own)
+        for path in own.outputs.glob("*"):
+            if path.is_file():
+                own.ship(path.name)
+                self.written.append(outer.store.uri(f"{own.folder}/{path.name}"))
+        shutil.rmtree(scratch)
+        run = {"started": datetime.now(UTC), "seconds": 0, "device": outer.device, "engine": ""}
+        return Done(results, Manifest(step=name, attempt=attempt, files=own.shipped, results={}, **run))
+
+
+def enrol(step: Enrol, workspace: Workspace) -> Enrolled:
+    span, groups = step.span, len(step.names)
+    check_room(span, workspace, _TABLE_BYTES_PER_ROW * (span.end - span.start))
+    corpus, positions = GroupedCorpus(workspace, span.grouping), np.arange(span.start, span.end)
+    documents, clusters = np.concatenate(list(corpus.catalogue()))[positions], corpus.clusters_at(positions)
+    reasons = _reasons(step, workspace, documents)
+    names, read = np.array([*step.names, None], object), corpus.documents_at(positions, [ID])
+
+    def row_groups() -> Iterator[pa.Table]:
+        for start in range(0, len(positions), _TABLE_ROWS):
+            found = [(shard, document.number, document.row.get(ID)) for shard, _, document in islice(read, _TABLE_ROWS)]
+            ids = [f"{step.shard_names[shard]}:{row}" if own is None else as_text(own) for shard, row, own in found]
+            at = slice(start, start + len(found))
+            places = [step.uris[shard] for shard, _, _ in found], [row for _, row, _ in found]
+            yield pa.table([*places, ids, names[clusters[at]], names[documents["group"][at]], reasons[at]], _TABLE)
+            workspace.progress(at.stop / len(positions))
+
+    write_file(path := workspace.output(step.name), _TABLE, row_groups())
+    grouped = documents[documents["group"] >= 0]
+    usable = grouped[grouped["use"] == sampling.TRAINABLE]
+    return Enrolled(
+        files={step.name: put(workspace.store, f"{step.folder}/{step.name}", path)},
+        documents=np.bincount(usable["group"], minlength=groups).tolist(),
+        trainable_bytes=np.bincount(usable["group"], usable["size"], groups).astype(np.int64).tolist(),
+        bytes=np.bincount(grouped["group"], grouped["size"], groups).astype(np.int64).tolist(),
+        paths=[[step.uris[at] for at in np.unique(usable["shard"][usable["group"] == of])] for of in range(groups)],
     )
-    whole, found = portion.grouping.corpus, corpus.documents_at(positions, None)
-    text_columns = [(each.shard.reading or whole.reading).text_column for each in whole.shards]
-    for shard, of_shard in groupby(found, key=lambda each: each[0]):
-        _, file, first = next(of_shard)
-        declared = file.parquet.schema_arrow if file.is_parquet else None
-        rows: Iterator[Row] = (
-            exported_row(row, text_columns[shard], text, f"{portion.files[shard]}:{number}", next(named))
-            for number, text, _, row in chain([first], (document for _, _, document in of_shard))
-        )
-        spool.add(map(noted, rows), declared)
+
+
+def _reasons(step: Enrol, workspace: Workspace, documents: sampling.Documents) -> np.typing.NDArray[np.object_]:
+    """Says of each document why it may not be trained on, if it may not."""
+    reasons, copies, first = np.full(len(documents), None, object), [np.empty(0, np.int64)], 0
+    for shard in step.span.grouping.corpus.shards:
+        copies += [first + workspace.array(shard.copies).astype(np.int64)] if shard.copies else []
+        first += shard.shard.documents
+    reasons[documents["use"] == sampling.HELD_OUT] = "held-out"
+    reasons[documents["use"] == sampling.LEAKED] = "overlaps-a-task"
+    reasons[documents["group"] < 0] = "low-quality"
+    reasons[np.isin(documents["position"], np.concatenate(copies))] = "duplicate"
+    return reasons
+
+
+def retrieve(step: Retrieve, workspace: Workspace) -> Retrieved:
+    from transformers import AutoTokenizer  # It takes seconds to import, which no other step of an export needs.
+
+    model, revision = step.model, step.model.revision if isinstance(step.model, HubModel) else None
+    if isinstance(model, HubModel):
+        place: str | Path = model.name
+    else:
+        place = workspace.fetch_listed(model) if isinstance(model, list) else workspace.fetch_folder(model)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(place, revision=revision, trust_remote_code=False)
+    except (ValueError, OSError, KeyError, TypeError) as error:
+        raise BadInputError(f"spec.export.tokenizer does not load as a tokenizer of transformers: {error}") from error
+    end = tokenizer.eos_token
+    if end is None or not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise BadInputError("spec.export.tokenizer must name a fast tokenizer, with a token that ends a text")
+    tokenizer.save_pretrained(workspace.output(TOKENIZER_FOLDER))
+    save_with_start(tokenizer.backend_tokenizer, tokenizer.bos_token or end, workspace.output(TOKENIZER))
+    return Retrieved(end_token=tokenizer.eos_token_id)
+
+
+# Each kind's handler, and the shares of a small export's work before and after it.
+_PARTS: dict[str, tuple[Any, float, float]] = {
+    "gauge": (picks.gauge, 0.0, 0.02),
+    "tokenise": (picks.tokenise, 0.02, 0.8),
+    "pick": (picks.pick, 0.8, 0.8),
+    "spread": (shuffle.spread, 0.8, 0.9),
+    "collate": (shuffle.collate, 0.9, 0.9),
+    "pack": (shuffle.pack, 0.9, 1.0),
+    "enrol": (enrol, 0.02, 1.0),
+}

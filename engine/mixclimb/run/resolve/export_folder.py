@@ -5,18 +5,20 @@ from pathlib import Path
 
 from mixclimb.corpus.listing import absolute
 from mixclimb.errors import BadInputError
-from mixclimb.export.card import CARD_FILE, WEIGHTS_FILE
+from mixclimb.export.contents import CARD_FILE, WEIGHTS_FILE
 from mixclimb.run.resolve.allowed_paths import refuse_overlap
 from mixclimb.run.resolve.stored_exports import stored_copies
+from mixclimb.run.runtime.disk import check_disk
 from mixclimb.run.runtime.workspace import Workspace
-from mixclimb.steps.export import Deliver, ExportFolder
+from mixclimb.steps.deliver import Deliver, ExportFolder, Transfer
+from mixclimb.steps.refs import Artifact
 from mixclimb.store import delivery, paths
-from mixclimb.store.delivery import Copies
 from mixclimb.store.files import Entry
-from mixclimb.store.records import Stored
+from mixclimb.store.records import Copies, Stored
 from mixclimb.store.store import Store
+from mixclimb.store.traffic import in_parallel
 
-_RECEIPT, _WRITER = ".mixclimb-export.json", "export"
+_RECEIPT, _TRANSFERS, _WRITER = ".mixclimb-export.json", ".mixclimb-transfers", "export"
 
 
 class Receipt(Stored):
@@ -26,6 +28,15 @@ class Receipt(Stored):
     sizes: dict[str, int]
     files: Copies = {}
     """The files as written. The oldest receipts have none, and the step's manifest stands in."""
+    descriptions: list[str] = [CARD_FILE, WEIGHTS_FILE]
+    """The files that describe the data, and can be written again."""
+    card: str | None = None
+
+
+class _Transferred(Stored):
+    """The files that one step has copied so far, which nobody then has to read to know them."""
+
+    files: Copies
 
 
 def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], store: Store) -> ExportFolder:
@@ -42,7 +53,8 @@ def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], st
     only_copy = None
     if receipt.digest:
         stored, copies = stored_copies(store, receipt.digest)
-        short = (name for name, entry in entries.items() if name not in stored or stored[name].size != entry.size)
+        data = {name: entry for name, entry in entries.items() if name not in receipt.descriptions}
+        short = (name for name, entry in data.items() if name not in stored or stored[name].size != entry.size)
         only_copy = next(map(place.uri, short), None)
         # An export that this store once had may be made again, to the byte.
         folder_in_store = paths.STEP.format(step=receipt.digest)
@@ -50,45 +62,92 @@ def inspect_export_folder(uri: str, folder: Path | None, occupied: list[str], st
             raise _irreplaceable(place.uri(next(iter(entries))), store)
     is_whole = delivery.listing_matches(entries, receipt.files) and not delivery.has_drafts(place, _WRITER)
     holds = receipt.digest if is_whole else None
-    return ExportFolder(uri=place.root, round=receipt.round, holds=holds, only_copy=only_copy)
+    return ExportFolder(uri=place.root, round=receipt.round, holds=holds, only_copy=only_copy, card=receipt.card)
 
 
-def fill_export_folder(step: Deliver, workspace: Workspace) -> None:
-    """Copies the files of the export that the folder lacks, in place of those of an earlier one."""
+def fill_export_folder(step: Deliver, texts: dict[str, str], card: str | None, workspace: Workspace) -> list[str]:
+    """Puts an export and its descriptions, `texts`, in place of an earlier one.
+
+    A step that only clears the folder copies nothing, and the files that others are to copy are returned.
+    """
+    assert step.destination is not None
     place = Store(step.destination.uri, role="the export")
     earlier, entries, recorded = _contents(place, workspace.store)
     with delivery.replacing(place, _WRITER, delivery.present_copies(entries, recorded)) as replacement:
         missing = {name: file for name, file in step.files.items() if not replacement.keep(name, file.sha256)}
-        lost, descriptions = replacement.lost, {CARD_FILE, WEIGHTS_FILE}
+        lost, descriptions = replacement.lost, set(earlier.descriptions if earlier else ())
         if unknown := [name for name in lost if name not in recorded]:
             raise delivery.changed(place.uri(unknown[0]))
         same_data = set(lost) <= descriptions and bool(entries.keys() - descriptions)
         if earlier and lost and not same_data:
-            _refuse_to_lose(lost, replacement.present, earlier, step, workspace.store)
+            _refuse_to_lose(lost, replacement.present, earlier, step, place, workspace.store)
         owner = earlier.round if earlier and entries else step.round
+        receipt = Receipt(round=owner, digest=step.digest, sizes={}, card=card)
+        receipt = receipt.model_copy(update={"descriptions": list(texts)}) if texts else receipt
 
         def save_receipt(files: Copies) -> None:
             sizes = {name: copy.size for name, copy in files.items()}
-            place.save(_RECEIPT, Receipt(round=owner, digest=step.digest, sizes=sizes, files=files))
+            place.save(_RECEIPT, receipt.model_copy(update={"sizes": sizes, "files": files}))
 
+        _check_room({} if step.clears else missing, workspace)
         for name, file in missing.items():
-            with workspace.borrow(file) as source, (copy := workspace.temporary()).open("wb") as target:
-                shutil.copyfileobj(source, target)
-            replacement.add(name, copy)
-            workspace.progress(len(replacement.new) / len(step.files))
+            if step.clears:
+                replacement.expect(name, file)
+            else:
+                replacement.add(name, _copy_of(f"{step.folder}/{name}", file.sha256, workspace))
+                workspace.progress(len(replacement.drafted) / len(missing))
+        for name, text in texts.items():
+            (path := workspace.temporary()).write_bytes(text.encode())
+            replacement.add(name, path)
         placed = replacement.swap(save_receipt, last=CARD_FILE)
     save_receipt(placed)
+    place.files.delete([entry.uri for entry in place.files.list(place.uri(_TRANSFERS))], place.root)
+    return [name for name in missing if name != CARD_FILE] if step.clears else []
 
 
-def _refuse_to_lose(lost: list[str], present: Copies, earlier: Receipt, step: Deliver, store: Store) -> None:
-    folder = step.destination.uri
+def copy_files(step: Transfer, workspace: Workspace) -> None:
+    """Copies files that the folder's receipt already names. Those that an earlier attempt copied stay."""
+    place, own = Store(step.destination, role="the export"), f"{_TRANSFERS}/{step.id}.json"
+    if (receipt := place.load(_RECEIPT, Receipt)) is None or receipt.digest != step.digest:
+        raise BadInputError(f"{place.root} was given to another export while this one was being copied; start again")
+    _check_room(step.files, workspace)
+    earlier = place.load(own, _Transferred)
+    copied = dict(earlier.files if earlier else {})
+    for done, (name, file) in enumerate(step.files.items(), 1):
+        if (entry := place.files.stat(place.uri(name))) is None:
+            copied[name] = delivery.put(place, name, _copy_of(f"{step.folder}/{name}", file.sha256, workspace))
+        elif delivery.is_intact(entry, copied.get(name) or file.model_copy(update={"etag": None})):
+            copied[name] = file.model_copy(update={"etag": entry.etag})
+        else:
+            raise delivery.changed(entry.uri)
+        place.save(own, _Transferred(files=copied))
+        workspace.progress(done / len(step.files))
+
+
+def _check_room(files: Copies, workspace: Workspace) -> None:
+    largest = max((file.size for file in files.values()), default=0)
+    check_disk(workspace, 2 * largest, "the delivery of the export", "one of its files")
+
+
+def _copy_of(path: str, sha256: str, workspace: Workspace) -> Path:
+    with (
+        workspace.borrow(Artifact(path=path, sha256=sha256)) as source,
+        (copy := workspace.temporary()).open("wb") as to,
+    ):
+        shutil.copyfileobj(source, to)
+    return copy
+
+
+def _refuse_to_lose(
+    lost: list[str], present: Copies, earlier: Receipt, step: Deliver, place: Store, store: Store
+) -> None:
     if earlier.round != step.round:
-        raise BadInputError(f"{folder} holds the export of the round {earlier.round}; choose another folder")
+        raise BadInputError(f"{place.root} holds the export of the round {earlier.round}; choose another folder")
     stored, copies = stored_copies(store, str(earlier.digest))
-    for name in lost:
+    for name in (name for name in lost if name not in earlier.descriptions):
         in_store = name in copies and copies[name].sha256 == present[name].sha256
         if not in_store or not delivery.is_intact(stored.get(name), copies[name]):
-            raise _irreplaceable(f"{folder}/{name}", store)
+            raise _irreplaceable(place.uri(name), store)
 
 
 def _irreplaceable(uri: str, store: Store) -> BadInputError:
@@ -112,4 +171,9 @@ def _contents(place: Store, store: Store) -> tuple[Receipt | None, dict[str, Ent
         return receipt, entries, {}
     if resized := [entry for name, entry in entries.items() if entry.size != receipt.sizes[name]]:
         raise delivery.changed(resized[0].uri)
-    return receipt, entries, receipt.files or stored_copies(store, receipt.digest)[1]
+    recorded = dict(receipt.files or stored_copies(store, receipt.digest)[1])
+    names = [f"{_TRANSFERS}/{name}" for name in delivery.entries_in(place, place.uri(_TRANSFERS))]
+    for transferred in filter(None, in_parallel(lambda name: place.load(name, _Transferred), names)):
+        own = transferred.files.items()
+        recorded |= {name: copy for name, copy in own if name in recorded and recorded[name].sha256 == copy.sha256}
+    return receipt, entries, recorded

@@ -32,6 +32,7 @@ from mixclimb.run.resolve.precision import precisions_of
 from mixclimb.run.resolve.stored_exports import list_exports
 from mixclimb.run.resolve.translation_folder import refuse_unfinished
 from mixclimb.run.resolve.warm_start import load_histories
+from mixclimb.steps.export import may_hold_tokenizer
 from mixclimb.steps.refs import BackendRef, EmbedderRef, HubModel, ListedFile
 from mixclimb.steps.resolve import ModelInputs, Resolved
 from mixclimb.store.store import Store
@@ -95,7 +96,16 @@ def _resolve_round(spec: RoundSpec, store: Store, folder: Path | None) -> dict[s
         with blaming("spec.export.uri"):
             occupied = places_in_use(spec, store, folder)
             found["destination"] = inspect_export_folder(spec.export.uri, folder, occupied, store)
-    return found | {"exports": list_exports(store) if spec.export else {}}
+    if spec.export and spec.export.tokenizer:
+        with blaming("spec.export.tokenizer"):
+            found["export_tokenizer"] = _pin_tokenizer(spec.export.tokenizer, folder)
+    return found | {"stored_exports": list_exports(store) if spec.export else {}}
+
+
+def _pin_tokenizer(name: str, folder: Path | None) -> HubModel | list[ListedFile]:
+    if not is_folder(name, folder):
+        return pin_hub_model(name)
+    return [file for file in as_listed(list_files(name, folder)) if may_hold_tokenizer(file.name)]
 
 
 def list_source(

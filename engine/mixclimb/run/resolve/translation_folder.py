@@ -11,9 +11,9 @@ from mixclimb.api.translation import ShardOf
 from mixclimb.errors import BadInputError
 from mixclimb.steps.assemble import Assemble, TranslationFolder, part_name
 from mixclimb.store import delivery, paths
-from mixclimb.store.delivery import Copies, Copy, Replacement
+from mixclimb.store.delivery import Replacement
 from mixclimb.store.files import Entry
-from mixclimb.store.records import Stored
+from mixclimb.store.records import Copies, Copy, Stored
 from mixclimb.store.store import Store
 
 _PART_FILE = re.compile(r"(?:min-[\d.e-]+/)?part-(\d{5}-of-(\d{5}))-\d{5}\.(?:parquet|jsonl)")
