@@ -16,7 +16,7 @@ from huggingface_hub import constants
 TOKEN = "hf_madeUpToken"
 PAGE = 2
 
-_API = re.compile(r"/api/datasets/([^/]+/[^/]+)(?:/(revision|tree)/([^/]+)(?:/(.*))?)?")
+_API = re.compile(r"/api/datasets/([^/]+/[^/]+)/(revision|tree)/([^/]+)(?:/(.*))?")
 _FILE = re.compile(r"/(?:datasets/([^/]+/[^/]+)/resolve|api/resolve-cache/datasets/([^/]+/[^/]+))/([^/]+)/(.*)")
 
 
@@ -76,7 +76,7 @@ class Hub:
             name, action, revision, inside = file[1] or file[2], "resolve" if file[1] else "cache", file[3], file[4]
         else:
             return 404, {}, b""
-        data, revision, inside = self.data_sets.get(name), unquote(revision) or "main", unquote(inside)
+        data, revision, inside = self.data_sets.get(name), unquote(revision), unquote(inside)
         if data is None or (data.access == "private" and not token):
             return (404, {"X-Error-Code": "RepoNotFound"}, b"") if token else (401, {}, b"")
         if (commit := data.refs.get(revision, revision)) not in data.commits:

@@ -47,6 +47,8 @@ def _blocks(preview: "Preview") -> "Iterator[Block]":
         rows = [[each.field, each.before, each.after] for each in preview.edits]
         yield Table(["Since its last run", "Was", "Is"], rows, words=(0, 1, 2))
         yield Text(f"As a result: {preview.edits[0].runs_again}.")
+    if preview.sources:
+        yield from _sources(preview)
     rows = []
     for stage in preview.stages:
         later = "may run" if stage.later else ""
@@ -55,6 +57,24 @@ def _blocks(preview: "Preview") -> "Iterator[Block]":
     if preview.training and not preview.finished:
         yield from _training(preview)
     yield from (Text(f"Not checked: {each}") for each in preview.unchecked)
+
+
+def _sources(preview: "Preview") -> "Iterator[Block]":
+    from mixclimb.cli.sizes import in_bytes
+    from mixclimb.report.blocks import Table, Text
+    from mixclimb.report.wording import duration
+
+    rows = []
+    for each in preview.sources:
+        about, hours = "" if each.exact else "~", each.reading_hours + (each.embedding_hours or 0)
+        sizes = f"{each.files:,}", f"{about}{each.documents:,}", f"{about}{in_bytes(each.bytes)}"
+        work = f"{each.files_to_read:,}", f"{each.documents_to_embed:,}"
+        rows.append([each.name, *sizes, *work, duration(hours) + (" +" if each.embedding_hours is None else "")])
+    yield Table(["Source", "Files", "Documents", "Text", "Files to read", "To embed", "Of a core"], rows)
+    if not all(each.exact for each in preview.sources):
+        yield Text("A size with ~ is estimated from a sample, until the round has read those files.")
+    if any(each.embedding_hours is None for each in preview.sources):
+        yield Text("A time with + leaves out the embedding, whose speed with this model and compute is unknown.")
 
 
 def _training(preview: "Preview") -> "Iterator[Block]":

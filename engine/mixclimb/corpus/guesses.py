@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -30,6 +31,8 @@ _JSON_START = re.compile(r"""\s*(\[\s*)?\{\s*["']""")
 # Beside the longest column, one with a tenth as much text, or with a few words in each row, could be meant too.
 _RIVAL_SHARE, _RIVAL_CHARACTERS = 0.1, 20
 _ITEMS_OF_A_LIST = 200
+_MOST_LABELS, _LONGEST_LABEL, _ROWS_OF_A_LABEL = 20, 100, 5
+_SCORE_NAME = re.compile(r"score|quality|rating|stars|perplexity", re.IGNORECASE)
 
 
 @dataclass
@@ -46,6 +49,9 @@ class Columns:
     missing: set[str] = field(default_factory=set)
     """The columns that some file lacks."""
     has_plain_text: bool = False
+    labels: dict[str, set[str]] = field(default_factory=dict)
+    """For each column, some of its different strings."""
+    numbers: set[str] = field(default_factory=set)
 
     @property
     def names(self) -> list[str]:
@@ -57,8 +63,11 @@ class Columns:
         for name, value in leaves(row):
             length = _prose_in(value)
             self.prose[name] += length
+            self._note_labels(name, [value[:_LONGEST_LABEL]] if isinstance(value, str) else [])
             if isinstance(value, list):
                 self.lists.add(name)
+            elif isinstance(value, int | float) and not isinstance(value, bool):
+                self.numbers.add(name)
             elif value and isinstance(value, str | bytes):
                 self.strings.add(name)
                 self.in_json[name] += length if _JSON_START.match(_opening(value)) else 0
@@ -71,6 +80,13 @@ class Columns:
         self.in_json.update(other.in_json)
         self.strings |= other.strings
         self.lists |= other.lists
+        self.numbers |= other.numbers
+        for name, values in other.labels.items():
+            self._note_labels(name, values)
+
+    def _note_labels(self, name: str, values: Iterable[str]) -> None:
+        if len(known := self.labels.setdefault(name, set())) <= _MOST_LABELS:
+            known.update(values)
 
 
 def text_candidates(columns: Columns) -> list[str]:
@@ -110,6 +126,16 @@ def domain_candidates(columns: Columns, text_column: str) -> list[str]:
     labels = [name for name in columns.names if name in columns.strings - columns.lists and name != text_column]
     short = [name for name in labels if columns.prose[name] <= 100 * columns.rows]
     return [name for wanted in _DOMAIN_NAMES for name in short if name.rpartition(".")[2] == wanted]
+
+
+def label_candidates(columns: Columns, text_column: str) -> list[str]:
+    """Returns the columns with few different values, by which a source could be cut."""
+    most = min(_MOST_LABELS, columns.rows // _ROWS_OF_A_LABEL)
+    return [name for name, values in columns.labels.items() if 2 <= len(values) <= most and name != text_column]
+
+
+def score_candidates(columns: Columns) -> list[str]:
+    return sorted(filter(_SCORE_NAME.search, columns.numbers - columns.strings))
 
 
 def likely_type(columns: Columns) -> TaskType:

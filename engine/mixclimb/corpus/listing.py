@@ -26,6 +26,15 @@ def absolute(uri: str, folder: Path | None) -> str:
     return str((folder / Path(uri).expanduser()).absolute())
 
 
+def pin(uri: str) -> str:
+    """Returns a URI on the hub with the commit that its revision names now, and any other as it is."""
+    if not on_hub(uri):
+        return uri
+    from mixclimb.store.hub import pinned  # huggingface_hub is slow to import.
+
+    return pinned(uri).uri
+
+
 def list_files(uri: str, folder: Path | None) -> dict[str, Entry]:
     """Returns one file, or all files under a folder or glob, in order, each by its path from there."""
     root, entries = _on_the_hub(uri) if on_hub(uri) else _in_a_folder_or_bucket(uri, folder)
@@ -38,8 +47,20 @@ def list_files(uri: str, folder: Path | None) -> dict[str, Entry]:
 def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
     """Returns the files that hold documents, and refuses any other that could be a part of the corpus."""
     everything = list_files(uri, folder)
+    refuse_a_delta_table(everything, uri)
+    if not (data := data_files_among(everything, uri)):
+        found = listed(list(everything))
+        raise BadInputError(f"{uri} holds no .parquet or .jsonl file and no document in .txt or .md, only {found}")
+    return data
+
+
+def refuse_a_delta_table(everything: dict[str, Entry], uri: str) -> None:
     if any("_delta_log" in PurePosixPath(name).parts for name in everything):
         raise BadInputError(f"{uri} is a Delta table, whose folder also holds deleted rows; save it as plain parquet")
+
+
+def data_files_among(everything: dict[str, Entry], uri: str) -> dict[str, Entry]:
+    """Picks the files of documents from the listing of `uri`, and refuses any other that could be a part of it."""
     named = Path(uri).name
     data, others = dict[str, Entry](), dict[str, Entry]()
     for name, entry in everything.items():
@@ -58,9 +79,6 @@ def list_data_files(uri: str, folder: Path | None) -> dict[str, Entry]:
             f"{others[unread[0]].uri} is in a format that mixclimb cannot read{more}; save it as parquet, JSON Lines "
             "or .txt or, if it is no part of the data, move it away or start its name with _"
         )
-    if not data:
-        found = listed(list(everything))
-        raise BadInputError(f"{uri} holds no .parquet or .jsonl file and no document in .txt or .md, only {found}")
     return data
 
 
@@ -87,10 +105,8 @@ def _in_a_folder_or_bucket(uri: str, folder: Path | None) -> tuple[str, list[Ent
 
 
 def _on_the_hub(uri: str) -> tuple[str, list[Entry]]:
-    """Does the same in a data set, at the commit that its revision names now. The files' URIs name that commit."""
-    from mixclimb.store.hub import pinned  # huggingface_hub is slow to import.
-
-    place = pinned(uri)
+    """Returns the place from which a data set's files are named, and the files, all at one commit."""
+    place = HubPath.of(pin(uri))
     if (entries := _file_or_folder(place.uri)) or not glob.has_magic(place.path):
         return place.uri, entries
     pattern = Path(place.path)

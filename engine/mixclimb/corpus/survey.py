@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 
-from mixclimb.api.fields import is_remote, listed
+from mixclimb.api.fields import listed
 from mixclimb.corpus.columns import NO_LABEL, as_label, column_names
+from mixclimb.corpus.extent import of_each_file
 from mixclimb.corpus.formats import TEXT_FILE
 from mixclimb.corpus.listing import list_data_files
 from mixclimb.corpus.reading import Reading
@@ -18,7 +20,6 @@ from mixclimb.errors import BadInputError, blaming
 from mixclimb.scratch import scratch_folder
 from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
-from mixclimb.store.traffic import in_parallel
 
 _DOMAINS_SHOWN, _DOMAINS_COUNTED = 50, 10_000
 _SETTINGS_OF_LABELS = ("domainColumn", "labelColumn", "--domain-column")
@@ -27,23 +28,31 @@ _SETTINGS_OF_LABELS = ("domainColumn", "labelColumn", "--domain-column")
 def checked_files(
     uri: str, folder: Path | None, needed: Mapping[str, str], *, skip_damaged: bool, setting: str | None = None
 ) -> dict[str, Entry]:
-    """Returns the files, each of which has the needed columns.
+    """Returns the files of documents at `uri`, each of which has the needed columns."""
+    with blaming(setting):
+        entries = list_data_files(uri, folder)
+    check_columns(entries, needed, skip_damaged=skip_damaged, setting=setting)
+    return entries
+
+
+def check_columns(
+    entries: dict[str, Entry], needed: Mapping[str, str], *, skip_damaged: bool, setting: str | None = None
+) -> None:
+    """Refuses a file that lacks a needed column.
 
     `needed` starts with the column of the text, and gives the setting that asks for each. A plain text file may lack
     a column of labels that other files have, as a row may.
     """
-    with blaming(setting):
-        entries = list_data_files(uri, folder)
     plain = {name: entry for name, entry in entries.items() if TEXT_FILE.search(name)}
     known = {column for name in plain for column in partition_of(name)}
-    tables = [name for name in entries if name not in plain]
+    tables = {name: entry for name, entry in entries.items() if name not in plain}
 
-    def columns_of(name: str) -> list[str] | None:
-        with blaming(setting), files_at(uri).open(entries[name].uri) as stream:
-            return column_names(DataFile(stream, entries[name].uri, name), list(needed), skip_damaged=skip_damaged)
+    def columns_of(file: DataFile) -> list[str] | None:
+        return column_names(file, list(needed), skip_damaged=skip_damaged)
 
-    found = in_parallel(columns_of, tables) if is_remote(uri) else map(columns_of, tables)
-    for entry, present in zip(map(entries.__getitem__, tables), found, strict=True):
+    with blaming(setting):
+        found = of_each_file(columns_of, tables)
+    for entry, present in zip(tables.values(), found, strict=True):
         known.update(needed.keys() & set(present or ()))
         for column, asker in needed.items():
             if present is not None and column not in present:
@@ -56,7 +65,6 @@ def checked_files(
                 f"{asker}: {lacking[0]} is plain text, so it has no column {column!r}; save it as JSON Lines with that "
                 f"column, or put it in a folder named {column}=VALUE"
             )
-    return entries
 
 
 @dataclass
@@ -69,6 +77,17 @@ class Survey:
     _largest: int = 0
     _columns: dict[str, None] = field(default_factory=dict)
     _domains: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of_all(cls, surveys: list[Self]) -> Self:
+        """Adds up the surveys of several sources."""
+        whole = cls(surveys[0].reading, next(filter(None, (each.domain_column for each in surveys)), None))
+        for each in surveys:
+            whole._counts.update(each._counts)
+            whole._domains.update(each._domains)
+            whole._columns |= each._columns
+            whole._largest = max(whole._largest, each._largest)
+        return whole
 
     def add(self, name: str, entry: Entry) -> None:
         columns = {"domain": (self.domain_column, as_label, pa.string())} if self.domain_column else {}

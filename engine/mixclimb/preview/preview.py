@@ -19,8 +19,10 @@ from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Setup
 from mixclimb.preview.edits import changes_since, open_stages, runs_again
 from mixclimb.preview.forecast import Forecaster, TrainingForecast, forecast_mixture
+from mixclimb.preview.sources import SourceOutlook, outlook_of
 from mixclimb.steps.kinds import kind_of
 from mixclimb.steps.read import Scan
+from mixclimb.steps.resolve import Resolved
 from mixclimb.store.manifests import Manifests
 from mixclimb.store.store import Store
 
@@ -46,6 +48,7 @@ class Preview(Record):
     kind: str
     name: str
     finished: bool
+    sources: list[SourceOutlook]
     stages: list[StageOutlook]
     training: list[TrainingForecast]
     tokens: int
@@ -85,10 +88,18 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         unchecked.append("whether the pool can supply these tokens, which a run checks before any model trains")
     if spec and (translation := translation_of(spec)) and translation[1].translator.endpoint:
         unchecked.append("the translator's server, which a run first tries with a pilot")
+    sources = []
+    if plan and isinstance(spec, RoundSpec) and isinstance(inputs, Resolved):
+        for field, source in spec.pool.parts.items():
+            try:
+                sources.append(outlook_of(source, spec, inputs, plan))
+            except (BadInputError, RunError) as error:
+                unchecked.append(f"the size of {field}: {error}")
     return Preview(
         kind=resource.kind,
         name=name,
         finished=bool(plan and plan.outcome),
+        sources=sources,
         stages=[_outlook(stage, plan, stage in still_open) for stage in get_args(Stage) if stage in stages],
         training=training,
         tokens=sum(each.tokens for each in training),

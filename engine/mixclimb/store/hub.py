@@ -1,12 +1,14 @@
 """Files of data sets on the Hugging Face hub. The endpoint and the token come from huggingface_hub's usual settings."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
+from urllib.parse import quote
 
 from huggingface_hub import HfApi, RepoFile, constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from huggingface_hub.utils import build_hf_headers, disable_progress_bars, hf_raise_for_status, http_backoff
@@ -20,15 +22,21 @@ from mixclimb.store.ranges import RangeReader
 # Each request is redirected, and counts against the hub's rate limit.
 _READ_AHEAD_BYTES = 1 << 20
 _TIMEOUT_SECONDS = 60
+_COMMIT = re.compile("[0-9a-f]{40}")
 _GIVE_A_TOKEN = f"give a token that may read it in {HUB_TOKEN_VARIABLE}, or on a cluster in the chart's hub.secretName"
 
 
 def pinned(uri: str) -> HubPath:
     """Returns the place that a URI names, with the commit that its branch or tag points to now."""
     place = HubPath.of(uri)
+    if _COMMIT.fullmatch(revision := place.revision or constants.DEFAULT_REVISION):
+        return place
+    # HfApi.dataset_info asks the same, but does not wait for a hub that is busy.
+    url = f"{constants.ENDPOINT}/api/datasets/{place.repository}/revision/{quote(revision, safe='')}?expand=sha"
     with _explained(uri):
-        info = HfApi().dataset_info(place.repository, revision=place.revision, expand=["sha"], timeout=_TIMEOUT_SECONDS)
-    return place._replace(revision=info.sha)
+        response = http_backoff("GET", url, headers=build_hf_headers(), timeout=_TIMEOUT_SECONDS)
+        hf_raise_for_status(response)
+        return place._replace(revision=response.json()["sha"])
 
 
 class HubFiles:

@@ -40,9 +40,7 @@ def test_init_writes_a_round_that_runs_to_an_export(corpus, tmp_path, monkeypatc
 
 def test_init_knows_each_kind_of_goal(corpus, tmp_path):
     exams = write_jsonl(tmp_path / "Exams 1.jsonl", [{"question": "a", "choices": ["b", "c"], "answer": 0}])
-    write_starter(
-        str(corpus / "pool"), [str(exams), str(corpus / "tasks")], None, path := tmp_path / "a" / "round.yaml"
-    )
+    write_starter(str(corpus / "pool"), [str(exams), str(corpus / "tasks")], [], path := tmp_path / "a" / "round.yaml")
     (resource,) = load_resources(path)
     assert [(task.name, task.type) for task in resource.spec.evaluation.tasks] == [
         ("exams-1", "choice"),
@@ -52,9 +50,9 @@ def test_init_knows_each_kind_of_goal(corpus, tmp_path):
 
 def test_init_says_why_a_corpus_will_not_do(corpus, tmp_path):
     with pytest.raises(BadInputError, match="a round needs at least 40 of 100,000"):
-        write_starter(str(corpus / "tasks"), [], None, tmp_path / "round.yaml")
+        write_starter(str(corpus / "tasks"), [], [], tmp_path / "round.yaml")
     with pytest.raises(BadInputError, match=r"no column 'body' .* text, source"):
-        write_starter(str(corpus / "pool"), [], "body", tmp_path / "round.yaml")
+        write_starter(str(corpus / "pool"), [], ["body"], tmp_path / "round.yaml")
     assert not list(tmp_path.iterdir())
 
 
@@ -66,10 +64,10 @@ def test_init_guesses_nothing_that_would_mislead(corpus, tmp_path, monkeypatch):
     exams = write_jsonl(tmp_path / "goals" / "a.jsonl", [{"question": "a", "options": ["b", "c"], "answer": 1}])
     for glob in ("*.jsonl", "**/*.jsonl"):
         with pytest.raises(BadInputError, match="would match"):
-            write_starter(glob, [], None, tmp_path / "round.yaml", skip_damaged=True)
+            write_starter(glob, [], [], tmp_path / "round.yaml", skip_damaged=True)
     with pytest.raises(BadInputError, match="'options'; rename that to choices"):
-        write_starter("a.jsonl", [str(exams)], None, tmp_path / "round.yaml", skip_damaged=True)
-    write_starter("*.jsonl", [], None, path := tmp_path / "work" / "round.yaml", skip_damaged=True)
+        write_starter("a.jsonl", [str(exams)], [], tmp_path / "round.yaml", skip_damaged=True)
+    write_starter("*.jsonl", [], [], path := tmp_path / "work" / "round.yaml", skip_damaged=True)
     (resource,) = load_resources(path)
     assert (resource.spec.pool.skip_damaged, resource.spec.pool.domain_column) == (True, None)
 
@@ -78,8 +76,8 @@ def test_init_writes_no_round_whose_export_would_lie_in_what_it_reads(corpus, tm
     monkeypatch.chdir(shutil.copytree(corpus, tmp_path / "data"))
     for pool, goal in ((".", "tasks"), ("pool", "."), ("p*/*.jsonl", "tasks")):
         with pytest.raises(BadInputError, match="would match"):
-            write_starter(pool, [goal], None, Path("round.yaml"))
-    write_starter("pool/*.jsonl", ["tasks"], None, Path("round.yaml"))
+            write_starter(pool, [goal], [], Path("round.yaml"))
+    write_starter("pool/*.jsonl", ["tasks"], [], Path("round.yaml"))
     assert Inline(Store(".mixclimb")).plan(YAML(typ="safe").load(Path("round.yaml"))).wanted
 
 

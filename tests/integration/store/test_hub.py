@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mixclimb.api.load import load_resources
 from mixclimb.corpus.extent import measure
 from mixclimb.corpus.listing import list_data_files
 from mixclimb.corpus.reading import Reading
@@ -112,7 +113,8 @@ def test_checking_columns_reads_only_ranges(hub):
         ("hf://datasets/team/gated/data", "", "team/gated is gated; accept its terms .* HF_TOKEN"),
         ("hf://datasets/team/gated", "hf_expiredToken", "the hub answered 401; give a token"),
         (f"{WEB}@v9/data", "", "has no branch, tag or commit v9"),
-        (f"{WEB}/dat", "", f"there are no files at {WEB}/dat$"),
+        (f"{WEB}/dat", "", f"there are no files at {WEB}@\\w+/dat$"),
+        (f"{WEB}@{'0' * 40}/data", "", "has no branch, tag or commit 0000"),
         (f"{WEB}/other/*.parquet", "", "there are no files at"),
         ("hf://team/web/data", "", "hf://datasets/OWNER/NAME/PATH"),
         ("https://hub.invalid/datasets/team/web", "", "hf://datasets/OWNER/NAME/PATH"),
@@ -131,9 +133,7 @@ def test_what_cannot_be_read_is_refused_with_the_cause(hub, monkeypatch, uri, to
 def test_a_busy_hub_is_waited_for_and_a_broken_one_is_never_taken_for_damage(hub, tmp_path):
     hub.add("team/web", FILES)
     refused, entries = set(), list_data_files(f"{WEB}/data", None)
-    hub.fault = lambda *request: (
-        None if request in refused or request[1].endswith("web") else refused.add(request) or 429
-    )
+    hub.fault = lambda *request: None if request in refused else refused.add(request) or 429
     assert json.loads(mixclimb_here("inspect", f"{WEB}/data", "--json").stdout)["documents"] == 12
     hub.fault = lambda method, path: 503 if "/resolve/" in path else None
     for name, entry in entries.items():
@@ -199,6 +199,18 @@ def test_a_round_on_a_gated_data_set_finds_what_it_does_in_a_folder(hub, corpus,
     assert read_jsonl(next(Path(outcome.export).glob("train-*")))
     assert run(corpus).selection == outcome.selection
     assert not store.ran.keys() & {"decks", "pretrain", "anneal"}
+
+
+def test_init_writes_the_sources_of_a_data_set_at_its_commit(hub, corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    commit = hub.add("team/web", corpus).refs["main"]
+    assert mixclimb_here("init", WEB, "--goal", f"{WEB}/tasks").returncode == 0
+    (resource,) = load_resources(tmp_path / "round.yaml")
+    places = [*resource.spec.pool.sources, *resource.spec.evaluation.tasks]
+    assert [each.uri for each in places] == [f"{WEB}@{commit}/{name}" for name in ("general", "pool", "tasks")]
+    assert (resource.metadata.name, [each.name for each in places]) == ("web", ["general-2", "pool", "tasks"])
+    planned = json.loads(mixclimb_here("plan", "round.yaml", "--json").stdout)["sources"]
+    assert planned[0]["documents"] == len(read_jsonl(corpus / "general" / "library.jsonl"))
 
 
 def test_the_token_goes_to_the_hub_and_not_to_where_it_redirects(hub, monkeypatch):

@@ -19,7 +19,7 @@ QUESTION = {"question": "What is one and one?", "answer": "2"}
 def start(folder, row, goal=None, **options):
     pool = write_jsonl(folder / "pool" / "a.jsonl", [row] * 50).parent
     goals = [str(write_jsonl(folder / "goal.jsonl", [goal]))] if goal else []
-    _, remarks = write_starter(str(pool), goals, options.pop("column", None), folder / "round.yaml", **options)
+    _, remarks = write_starter(str(pool), goals, options.pop("columns", []), folder / "round.yaml", **options)
     return load_resources(folder / "round.yaml")[0].spec, remarks
 
 
@@ -56,10 +56,10 @@ def test_any_other_corpus_is_asked_about(tmp_path, row, named):
 
 def test_the_options_settle_the_columns(tmp_path):
     row = {"prompt": PROSE, "reply": PROSE, "source": "a", "topic": "b"}
-    spec, remarks = start(tmp_path / "a", row, column="reply")
+    spec, remarks = start(tmp_path / "a", row, columns=["reply"])
     assert (spec.pool.text_column, spec.pool.domain_column) == ("reply", None)
     assert "Any of source, topic could describe" in remarks[1]
-    assert start(tmp_path / "b", row, column="reply", domain_column="topic")[0].pool.domain_column == "topic"
+    assert start(tmp_path / "b", row, columns=["reply"], domain_columns=["topic"])[0].pool.domain_column == "topic"
 
 
 @pytest.mark.parametrize(
