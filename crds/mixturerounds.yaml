@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    mixclimb.dev/schema: f48217cf7c74a75f
+    mixclimb.dev/schema: d8bdb1b3e722b560
   name: mixturerounds.mixclimb.dev
 spec:
   group: mixclimb.dev
@@ -1033,6 +1033,14 @@ spec:
                         description: Tables of runs, with columns named after this round's clusters and tasks.
                         items:
                           properties:
+                            changed:
+                              description: The clusters or sources added, removed or altered since these runs, for rows that do not state their clusters.
+                              items:
+                                maxLength: 1024
+                                minLength: 1
+                                type: string
+                              maxItems: 500
+                              type: array
                             metrics:
                               description: A second CSV file, if the tasks' scores are not in the first. Rows are joined by id.
                               maxLength: 1024

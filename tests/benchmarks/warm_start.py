@@ -146,7 +146,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder with Olmix's full_recomputation_ratios.csv and metrics")
     parser.add_argument("--only", action="append", help="run this case alone; may be repeated")
-    parser.add_argument("--replays", type=int, default=8)
+    parser.add_argument("--replays", type=int, help="by default 24 with withheld domains, and 6 in the other cases")
     parser.add_argument("--tuning", action="store_true", help="use the seeds that are set aside for tuning")
     arguments = parser.parse_args()
     first, made, met = FIRST_TUNING_SEED * arguments.tuning, cases(Olmix(arguments.data)), True
@@ -154,12 +154,12 @@ def main():
     columns = "Earlier pick", f"Fresh, {full}", f"Fresh, {third}", f"Plain import, {third}", f"Warm start, {third}"
     print_header("Regret after a change to the pool", "Case", *columns)
     for name in arguments.only or made:
-        found = np.array([regrets(made[name](seed), seed) for seed in range(first, first + arguments.replays)])
+        replays = arguments.replays or (24 if name == "withheld" else 6)
+        found = np.array([regrets(made[name](seed), seed) for seed in range(first, first + replays)])
         print_row(name, *(mean_and_error([column]) for column in found.T))
         if name == "withheld":
             met = found[:, -1].mean() <= found[:, 1].mean()
-    print("\nmet:   " if met else "\nMISSED:", "with domains withheld, a third of the runs match a fresh search")
-    sys.exit(0 if met else 1)
+    sys.exit(0 if met else "MISSED: with domains withheld, a third of the runs match a fresh search")
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ GroupSupply: {assuredTokens: (required), grouping: (required), names: (required)
 Grouping: {chosen: null, corpus: (required), groupOfLabel: null, groups: (required), labels: null, sources: null}
 GuardVerdict: {gain: (required), guard: (required), interval: (required), task: (required), verdict: (required)}
 HarnessChanges: {more: [], templates: {}}
-History: {clusters: (required), protocol: (required), runs: (required), source: (required), tasks: (required)}
+History: {changed: null, clusters: (required), contents: null, earlier: null, protocol: (required), runs: (required), source: (required), tasks: (required)}
 HubModel: {name: (required), revision: (required)}
 IndexedShard: {copies: null, index: (required), leaks: null, origin: null, shard: (required)}
 Inventory: {columnsAsText: [], endToken: 0, features: null, files: [], sources: {}, vocabulary: 0}
@@ -73,6 +73,7 @@ OverflowBucket: {chunkTokens: 1024, contextTokens: 256, maxOutputTokens: 4096}
 Part: {firstPosition: (required), firstShard: (required), grouping: (required)}
 PinnedFile: {sha256: (required), uri: (unkeyed)}
 Pool: {compute: null, domainColumn: null, duplicates: null, quality: null, skipDamaged: false, sources: null, textColumn: text, uri: null}
+PoolRuns: {changed: (required), clusters: (required), runs: (required)}
 Portion: {files: (required), focusShares: null, grouping: (required), maxEpochs: (required), names: (required), sizes: [], tokens: (required), uris: []}
 Precisions: {onCpus: (required), scoring: (required), training: (required)}
 Prompting: {sourceTag: null, tagLast: null, targetTag: null, wordStart: null, words: ''}
@@ -86,7 +87,7 @@ Sampling: {bySize: false, bytes: (required), documents: 0, groups: (required), h
 Schedule: {batchRows: (required), context: (required), finalRateShare: (required), learningRate: (required), steps: (required), warmDownSteps: (required), warmUpSteps: (required)}
 ScoredPart: {clusters: (required), part: (required), scores: (required)}
 SearchSettings: {bounds: {}, ceiling: 1.0, floor: 0.0, iterations: [20, 10, 5], maxEpochs: 1.0, maxFailures: 2, objective: null, parallelism: null, repeatTokens: null, seed: 0, strategy: bayes, supplyTokens: null, warmStart: {}}
-SearchState: {ceiling: (required), failed: [], floor: (required), guards: null, natural: null, objective: (required), passes: null, runs: (required), seed: (required), shares: (required), start: (required), strategy: (required), tasks: (required)}
+SearchState: {ceiling: (required), earlier: [], failed: [], floor: (required), guards: null, natural: null, objective: (required), passes: null, runs: (required), seed: (required), shares: (required), sources: null, start: (required), strategy: (required), tasks: (required)}
 SentenceModelRef: {accelerator: (unkeyed), beams: (required), files: (required), prompting: (required)}
 Served: {concurrency: 64, endpoint: null, patienceSeconds: 300.0, timeoutSeconds: 600.0}
 Setup: {backend: (required), bases: (required), compute: (required), editions: {}, extra: (required), feed: (required), format: 1, limit: (required), microBatchTokens: (required), objective: (required), opensPrompts: (required), precisions: null, scratch: (required), tasks: (required)}
@@ -120,7 +121,7 @@ Translator: {backend: (required), beams: 1, concurrency: 64, endpoint: null, ins
 VectorDraw: {copies: null, file: (required), rows: (required), whole: (required)}
 Verdict: {arm: (required), baseline: (required), coversExamples: false, examplesNeeded: null, gain: (required), guards: [], interval: (required), seeds: null, seedsNeeded: (required), sharesExamples: false, taskIntervals: {}, tasks: {}, verdict: (required)}
 WarmStart: {rounds: [], tables: []}
-WarmStartTable: {metrics: null, uri: (required)}
+WarmStartTable: {changed: null, metrics: null, uri: (required)}
 adopt: {edition: 0, model: (required)}
 affinity: {accelerator: (unkeyed), centroids: (required), edition: 0, embedder: (required), examples: (required), groups: (required)}
 anneal: {balancingWeight: null, checkpoint: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), optimiser: (required), precision: null, schedule: (required), seed: (required), then: (unkeyed)}

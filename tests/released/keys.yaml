@@ -59,6 +59,7 @@ pick: {1: pick-d3f90b29af5fdf1dfd14db072a45771a}
 pretrain: {1: pretrain-f56cdb47a67812ef2e5f255580d83ae6}
 pretrain qwen3: {1: pretrain-a73a791c082b6ce952785b2b44769d10}
 propose: {1: propose-b24042751dde4f19643d1d56b06d4dea}
+propose after a change: {1: propose-0c8001d8f22259b33e6f4e28697c8891}
 quantiles: {1: quantiles-f1604cddb44cfa9205a988ebd3756b55}
 quantise: {1: quantise-33de96c4f9c29585ea68c94d3db92f0e}
 rate: {1: rate-1f6317173eb336e1938c1cd601ea7238}

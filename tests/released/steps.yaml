@@ -137,6 +137,8 @@ steps:
   benchmark: {backend: {<<: *nanochat, tasks: c8}, checkpoint: *checkpoint, tasks: [arc_easy], limit: 5, compute: {}}
   propose: {search: *search, count: 2}
   select: {search: {<<: *search, failed: [[1, 0]]}, ceiling: [0.9, 0.8], finalists: 1}
+  propose after a change: {search: {<<: *search, earlier: [{clusters: [null, 0], changed: [0], runs: *runs}], sources: [0, 1]},
+                           count: 2}
   explain: {search: {<<: *search, guards: [null, 0.1], natural: [0.5, 0.5], passes: [4, 0.5]}, clusters: [c00, c01],
             tasks: [algebra, quiz], weights: [0.25, 0.75], moreRuns: 2}
   judge: {arms: [[found, [{tasks: [{loss: 1.5}], examples: *file}]], [natural, [{tasks: [{loss: 2}], examples: *other}]]],

@@ -11,7 +11,7 @@ from mixclimb.api.corpus_findings import (
 )
 from mixclimb.api.export_findings import DataSet
 from mixclimb.api.fields import Mixture, Record
-from mixclimb.api.run_findings import Arm, FailedTrial, Scores, Selection, Trial, Verdict
+from mixclimb.api.run_findings import Arm, EarlierPool, FailedTrial, Scores, Selection, Trial, Verdict
 from mixclimb.api.search import Objective
 from mixclimb.api.translation_findings import TranslationOutcome
 
@@ -33,6 +33,8 @@ class Findings(Record):
     """The scores of the untouched proxy on the search's examples, and of the untouched target on the verdicts'."""
     trials: list[Trial] = []
     failed_trials: list[FailedTrial] = []
+    earlier_pools: list[EarlierPool] = []
+    """Their runs are not among the trials, with which they cannot be compared."""
     table: str | None = None
     """The proxy runs as CSV."""
     selection: Selection | None = None

@@ -88,6 +88,29 @@ class FailedTrial(Record):
     reason: str
 
 
+class Shift(Record):
+    """The objective of a few earlier mixtures, before the pool changed and when they were run again."""
+
+    before: list[float]
+    after: list[float]
+    exact: bool
+    """False if a mixture had to be altered, for a cluster that is gone or to keep to the limits."""
+    deviation: float
+    """The standard deviation between all the runs on the earlier pool."""
+
+
+class EarlierPool(Record):
+    """The runs that a warm start brought from before the pool changed, and the clusters that differ since."""
+
+    source: str
+    runs: int
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+    shift: Shift | None = None
+    """Only the pool that is most like the round's has mixtures run again."""
+
+
 class TradeOff(Record):
     """What the objective could gain under tighter and looser guards on one task, by the search's model."""
 

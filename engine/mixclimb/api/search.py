@@ -4,7 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mixclimb.api.fields import MAX_CLUSTERS, OMITTED_IF_UNSET, ResourceName, Section, Seed, Share, Tokens, Uri, listed
+from mixclimb.api.fields import (
+    MAX_CLUSTERS,
+    OMITTED_IF_UNSET,
+    ResourceName,
+    Section,
+    Seed,
+    Share,
+    Text,
+    Tokens,
+    Uri,
+    listed,
+)
 
 Objective = Literal["loss", "accuracy", "blend"]
 Strategy = Literal["bayes", "climb", "climbmix", "regmix", "random"]
@@ -22,6 +33,8 @@ class WarmStartTable(Section):
     """A CSV file with one run in each row, and a column for each cluster."""
     metrics: Uri | None = None
     """A second CSV file, if the tasks' scores are not in the first. Rows are joined by id."""
+    changed: Annotated[list[Text] | None, Field(max_length=MAX_CLUSTERS), OMITTED_IF_UNSET] = None
+    """The clusters or sources added, removed or altered since these runs, for rows that do not state their clusters."""
 
 
 class WarmStart(Section):

@@ -9,6 +9,7 @@ from mixclimb.plan.plan import Outcome
 from mixclimb.report import wording
 from mixclimb.report.blocks import Text
 from mixclimb.report.clusters import side_by_side
+from mixclimb.report.warm_start import explain_reuse
 
 
 def print_summary(outcome: Outcome, ran: int, reused: int) -> None:
@@ -33,6 +34,7 @@ def _print_findings(outcome: RoundOutcome) -> None:
     if outcome.selection:
         columns.append(("Mixture", outcome.selection.weights))
         lines.append(outcome.selection.reason)
+    lines += map(explain_reuse, outcome.earlier_pools)
     lines += [f"{trial.name} failed, and is left out: {trial.reason}" for trial in outcome.failed_trials]
     if outcome.arms:
         losses = ", ".join(f"{arm.name} {arm.loss:.4f}" for arm in outcome.arms)

@@ -104,7 +104,7 @@ class ModelPlanner:
         found = backend_of(self.inputs.backend).plan_checkpoints(self.plan, self.field, self.model, self.inputs)
         if found is None:
             return None
-        schedule = self._schedule(*found.usual)
+        schedule = schedule_of(self.model, self.field, *found.usual)
         balancing = None
         if self.inputs.backend is None:
             if (inspected := self.plan.need(Inspect(config=found.files[0][CONFIG]), "read")) is None:
@@ -162,14 +162,14 @@ class ModelPlanner:
 
     def _plan_preset(self, preset: Preset) -> BasePlan | None:
         backend, tokens, seed = backend_of(self.inputs.backend), self.model.base.pretrain_tokens, self.common.seed
-        schedule = self._schedule(preset.context, preset.batch_tokens, preset.learning_rate)
+        schedule = schedule_of(self.model, self.field, preset.context, preset.batch_tokens, preset.learning_rate)
         if self.inputs.backend is None:
             self._note_workload(ModelSize.of_preset(preset.architecture, self.common.vocabulary), schedule)
         if (tokenizer := backend.plan_tokenizer(self.plan, self.model, self.common.plan_pool_tokenizer)) is None:
             return None
         if tokens is None:
             return BasePlan(tokenizer, True, schedule, self._random_bases(preset.architecture, schedule, tokenizer))
-        long = pretraining(tokens, schedule.context, schedule.batch_rows * schedule.context, preset.learning_rate)
+        long = pretraining_of(preset, schedule, tokens)
         placement = {"compute": self.model.compute, "micro_batch_tokens": self.model.training.micro_batch_tokens}
 
         def step_on(draws: list[Draw], decks: DeckSet) -> TrainingStep:
@@ -210,15 +210,6 @@ class ModelPlanner:
     def _random_bases(self, like: Any, schedule: Schedule, tokenizer: Artifact) -> list[BaseOrStep]:
         return [Initialise(like=like, context=schedule.context, tokenizer=tokenizer, seed=seed) for seed in self.seeds]
 
-    def _schedule(self, context: int, batch_tokens: int, rate: float) -> Schedule:
-        model, training = self.model, self.model.training
-        with blaming(self.field):
-            context, batch_tokens = model.batch_shape(context, batch_tokens)
-        usual_warm_up = _SCRATCH_WARM_UP_SHARE if model.base.scratch else 0.0
-        warm_up = usual_warm_up if training.warm_up_share is None else training.warm_up_share
-        rate = training.learning_rate or rate
-        return annealing(model.tokens, context, batch_tokens, rate, training.final_rate_share, warm_up)
-
     def _plan_files(self, base: BaseOrStep, balancing_weight: float | None) -> BaseFiles | None:
         if isinstance(base, BaseFiles):
             return base
@@ -233,3 +224,19 @@ class ModelPlanner:
         return BaseFiles(
             checkpoint=done.files_under(CHECKPOINT), optimiser=optimiser, balancing_weight=balancing_weight
         )
+
+
+def schedule_of(model: Model, field: str, context: int, batch_tokens: int, rate: float) -> Schedule:
+    """Returns the schedule of a model's runs, from the batches and the rate that are usual for its base."""
+    training = model.training
+    with blaming(field):
+        context, batch_tokens = model.batch_shape(context, batch_tokens)
+    usual_warm_up = _SCRATCH_WARM_UP_SHARE if model.base.scratch else 0.0
+    warm_up = usual_warm_up if training.warm_up_share is None else training.warm_up_share
+    rate = training.learning_rate or rate
+    return annealing(model.tokens, context, batch_tokens, rate, training.final_rate_share, warm_up)
+
+
+def pretraining_of(preset: Preset, runs: Schedule, tokens: int) -> Schedule:
+    """Returns the schedule that pretrains a preset, in the batches of the runs that will start from it."""
+    return pretraining(tokens, runs.context, runs.batch_rows * runs.context, preset.learning_rate)

@@ -54,6 +54,12 @@ class Partition:
     embedder: EmbedderRef | None = None
     quantiles: dict[str, list[float | None]] = field(default_factory=dict)
     sources: list[SourceAccount] = field(default_factory=list)
+    cuts: dict[str, str] = field(default_factory=dict)
+    """For each cluster that centroids cut, a digest of those and of how they were first merged."""
+
+    @property
+    def source_of(self) -> dict[str, str]:
+        return {name: source.name for source in self.sources for name in source.clusters}
 
 
 def labels_of(steps: Sequence[Done[Any]]) -> list[Artifact]:
@@ -165,7 +171,9 @@ class KMeansPlanner:
             corpus=self.scanned.corpus, groups=len(names), labels=labels_of(assigned), group_of_label=groups
         )
         names = [f"{owner}-{each}" for each in names] if owner else names
-        return Partition(grouping, names, merged.results.audit, centroids, self.embedder)
+        files = [*centroids.values(), kept.groups if kept else groups]
+        cuts = dict.fromkeys(names, filed_under(sorted(file.sha256 for file in files)))
+        return Partition(grouping, names, merged.results.audit, centroids, self.embedder, cuts=cuts)
 
     @property
     def _clustering(self) -> Clustering:

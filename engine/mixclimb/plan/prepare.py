@@ -16,16 +16,17 @@ from mixclimb.plan.inputs import ScannedInputs, plan_reading
 from mixclimb.plan.keep import Keeper
 from mixclimb.plan.limits import ProposalLimits, proposal_limits, supply_limits
 from mixclimb.plan.plan import Plan, every
+from mixclimb.plan.protocol import FOCUS, contents_of, protocol_of
 from mixclimb.plan.read import ScannedCorpus
 from mixclimb.plan.repetition import repeating_as_the_largest_run
 from mixclimb.plan.setup import Feed, Setup, arm_seeds
 from mixclimb.plan.sources import plan_sources
 from mixclimb.plan.train import plan_feed, plan_general_decks
-from mixclimb.plan.warm_start import earlier_runs, protocol_of
+from mixclimb.plan.warm_start import WarmStart, refuse_by_the_spec
 from mixclimb.steps.export import Portion
 from mixclimb.steps.kept import Keepable
 from mixclimb.steps.resolve import Resolved
-from mixclimb.steps.search import Observation
+from mixclimb.steps.search import History
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,14 @@ class Prepared:
     proposal_limits: ProposalLimits
     target_limits: Limits | None
     by_domain: list[tuple[Feed, ArmMixture]]
-    protocol: dict[str, str]
-    earlier_runs: list[Observation]
+    history: History
+    """What the proxy runs measure, with the runs of any warm start."""
     general_export: list[Portion]
 
 
 def plan_clustered_pool(plan: Plan, spec: RoundSpec, inputs: Resolved) -> ClusteredPool | None:
     """Plans the reading and the clustering of the pool, and counts the clusters in each model's tokens."""
+    refuse_by_the_spec(spec, inputs)
     if (scanned := plan_reading(plan, spec, inputs)) is None:
         return None
     keeper = Keeper(plan, inputs.kept or Keepable(), Keepable(editions=plan.editions, listings=inputs.listings))
@@ -115,7 +117,6 @@ def plan_models(
 ) -> Prepared | None:
     """Plans each model as far as its setup, once the pool is known to supply every run and the export."""
     assert spec.clustering is not None
-    assert spec.evaluation is not None
     search, models = spec.search or SearchSettings(), clustered.models
     feeds = [model.feed(base, census.supply) for (model, base), census in zip(models, clustered.censuses, strict=True)]
     feeds[0] = feeds[0].model_copy(update={"deck_rows": [feeds[0].pool_rows] * len(clustered.partition.names)})
@@ -123,8 +124,7 @@ def plan_models(
         feeds = [focused.feed(feed, model) for model, feed in enumerate(feeds)]
     feeds = repeating_as_the_largest_run(feeds, spec)
     limits = proposal_limits(feeds[0], search)
-    protocol = protocol_of(*models[0], feeds[0], spec.evaluation)
-    earlier = earlier_runs(inputs.histories, protocol, feeds[0].stock.names)
+    history = _history_so_far(spec, inputs, clustered, feeds[0])
 
     target_limits, target_supplied = None, True
     by_domain: list[tuple[Feed, ArmMixture]] | None = []
@@ -150,7 +150,7 @@ def plan_models(
         return None
     setups = {section: ready[0] for section, ready in planned.items() if ready}
     anchors = {section: ready[1] for section, ready in planned.items() if ready and ready[1]}
-    return Prepared(setups, anchors, affinity, limits, target_limits, by_domain, protocol, earlier, general_export)
+    return Prepared(setups, anchors, affinity, limits, target_limits, by_domain, history, general_export)
 
 
 def plan_bases_meanwhile(plan: Plan, spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool) -> None:
@@ -162,6 +162,19 @@ def plan_bases_meanwhile(plan: Plan, spec: RoundSpec, inputs: Resolved, clustere
     bounds = {name: each for name, each in spec.search.bounds.items() if name != group}
     search = spec.search.model_copy(update={"bounds": bounds})
     plan_models(plan, spec.model_copy(update={"search": search}), inputs, clustered, None)
+
+
+def _history_so_far(spec: RoundSpec, inputs: Resolved, clustered: ClusteredPool, feed: Feed) -> History:
+    protocol, names, partition = protocol_of(spec, *clustered.models[0], feed), feed.stock.names, clustered.partition
+    today = History(
+        source="this round",
+        protocol=protocol,
+        clusters=names,
+        contents=contents_of(names, clustered.clusters.digests, partition.cuts, protocol.get(FOCUS)),
+        tasks=[task.name for task in clustered.scanned.tasks_for("search")],
+        runs=[],
+    )
+    return WarmStart(today, partition.source_of).with_runs_of(inputs.histories)
 
 
 def _plan_domain_mixture(

@@ -19,7 +19,7 @@ from mixclimb.plan.target import TargetPlanner
 from mixclimb.plan.translate import CLUSTER_COLUMN, TranslationPlanner, plan_source, plan_translator
 from mixclimb.steps.export import GROUP_COLUMN
 from mixclimb.steps.resolve import Resolved
-from mixclimb.steps.search import RUNS_TABLE, History, Tabulate
+from mixclimb.steps.search import RUNS_TABLE, Tabulate
 from mixclimb.steps.translate import Clusters
 from mixclimb.store import paths
 
@@ -120,24 +120,21 @@ class _RoundPlanner:
         natural = clustered.clusters.shares + ([0.0] if self.spec.focus else [])
         limits, guards = prepared.proposal_limits, self.spec.evaluation.guards if self.spec.evaluation else {}
         search = SearchPlanner(self.plan, self.spec.search, setup, shares, starts, limits, guards, natural)
-        for run in prepared.earlier_runs:
-            search.learn(run, iteration=0)
+        search.recall(prepared.history, clustered.partition.cuts | clustered.partition.source_of)
         try:
             finished = search.plan_iterations()
         finally:  # A refusal keeps the runs that were finished.
-            names, tasks = setup.feed.stock.names, [task.name for task in setup.tasks]
-            protocol = prepared.protocol
-            history = History(source="this round", protocol=protocol, clusters=names, tasks=tasks, runs=search.runs)
+            history = prepared.history.model_copy(update={"runs": search.runs})
             assert self.plan.record is not None
             self.plan.record = self.plan.record.model_copy(update={"history": history, "abandoned": search.abandoned})
-            self.findings |= {"trials": search.trials, "failed_trials": search.failed}
+            self.findings |= {"trials": search.trials, "failed_trials": search.failed, "earlier_pools": search.pools}
         if not finished:
             return None
         self.plan.record = self.plan.record.model_copy(update={"search": search.state()})
         if table := self.plan.need(Tabulate(history=history), "report"):
             self.findings |= {"table": self.plan.uri(table.file(RUNS_TABLE).path)}
         selection = search.plan_selection(prepared.target_limits, self.spec.target.top_k if self.spec.target else 1)
-        self.findings |= {"selection": selection}
+        self.findings |= {"selection": selection, "earlier_pools": search.pools}
         return selection
 
     def _plan_translation(self, source: ScannedCorpus, uri: str, clusters: Clusters | None = None) -> None:

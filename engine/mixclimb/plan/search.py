@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from mixclimb.api.fields import Mixture
-from mixclimb.api.run_findings import FailedTrial, MixtureOutcome, Outlook, Selection, Trial
+from mixclimb.api.run_findings import EarlierPool, FailedTrial, MixtureOutcome, Outlook, Selection, Trial
 from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits
@@ -13,7 +13,8 @@ from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.repetition import passes_at_full_weight
 from mixclimb.plan.setup import Setup
 from mixclimb.plan.train import plan_as_child
-from mixclimb.steps.search import Explain, Observation, Proposals, Propose, SearchState, Select
+from mixclimb.plan.warm_start import account_of, pool_runs
+from mixclimb.steps.search import Explain, History, Observation, PoolRuns, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3
 _FEWEST_RUNS_TO_EXPLAIN = 6
@@ -78,6 +79,20 @@ class SearchPlanner:
     failed: list[FailedTrial] = field(default_factory=list)
     abandoned: dict[str, str] = field(default_factory=dict)
     """The failed steps of the iterations that are over."""
+    earlier: list[PoolRuns] = field(default_factory=list)
+    """The runs from before the pool changed, which `pools` describes for the report."""
+    pools: list[EarlierPool] = field(default_factory=list)
+    sources: list[int] | None = None
+
+    def recall(self, history: History, sources: dict[str, str]) -> None:
+        """Takes in the runs of a warm start. Clusters that have the same value in `sources` tend to change alike."""
+        for run in history.runs:
+            self.learn(run, iteration=0)
+        if history.earlier:
+            self.earlier = [pool_runs(each, history) for each in history.earlier]
+            self.pools = [account_of(each, history) for each in history.earlier]
+            owners = [sources.get(name, at) for at, name in enumerate(history.clusters)]
+            self.sources = [owners.index(owner) for owner in owners]
 
     def learn(self, run: Observation, iteration: int, predicted: float | None = None) -> None:
         self.runs.append(run)
@@ -103,13 +118,16 @@ class SearchPlanner:
         step = Select(search=self.state(), ceiling=ceiling, finalists=max(top_k, EXPORTED_FINALISTS))
         if (done := self.plan.need(step, "search")) is None:
             return None
+        if (pool := done.results.rerun_pool) is not None:
+            self.pools[pool] = self.pools[pool].model_copy(update={"shift": done.results.shift})
         finalists = [self._named(weights) for weights in done.results.finalists]
         reason = " ".join([done.results.reason, *self.allowed.reached_by(finalists[0])])
         outlook = self._plan_outlook(finalists[0])
         return Selection(weights=finalists[0], reason=reason, finalists=finalists, outlook=outlook)
 
     def _plan_outlook(self, chosen: Mixture) -> Outlook | None:
-        if len({tuple(run.weights) for run in self.runs}) < _FEWEST_RUNS_TO_EXPLAIN:
+        runs = [*self.runs, *(run for pool in self.earlier for run in pool.runs)]
+        if len({tuple(run.weights) for run in runs}) < _FEWEST_RUNS_TO_EXPLAIN:
             return None
         step = Explain(
             search=self.state(),
@@ -157,6 +175,8 @@ class SearchPlanner:
             guards=[self.guards.get(task.name) for task in self.setup.tasks] if self.guards else None,
             natural=self.natural if self.guards else None,
             passes=passes_at_full_weight(self.setup.feed),
+            earlier=self.earlier,
+            sources=self.sources,
         )
 
     def _named(self, weights: list[float]) -> dict[str, float]:

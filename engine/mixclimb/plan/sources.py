@@ -139,4 +139,5 @@ def _joined(pool: ScannedCorpus, partitions: list[Partition]) -> Partition:
         raise BadInputError(f"spec.pool.sources come to {len(owners)} clusters ({counts}); the limit is {MAX_CLUSTERS}")
     labels = [file for own in partitions for file in own.grouping.labels or []]
     grouping = Grouping(corpus=pool.corpus, groups=len(owners), labels=labels, sources=sources)
-    return Partition(grouping, list(owners), None, sources=accounts)
+    cuts = {name: cut for own in partitions for name, cut in own.cuts.items()}
+    return Partition(grouping, list(owners), None, sources=accounts, cuts=cuts)

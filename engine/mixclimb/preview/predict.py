@@ -68,7 +68,7 @@ def predict(store: Store, name: str, changes: Sequence[str], start: str, against
                 warnings.append(f"It may be {loss:.4f} worse than natural on {task}, whose guard is {guard:g}.")
     return Predicted(
         round=name,
-        runs=len(record.search.runs),
+        runs=len(record.search.runs) + sum(len(pool.runs) for pool in record.search.earlier),
         unit=record.search.objective,
         weights=dict(zip(clusters, weights.tolist(), strict=True)),
         against=against,

@@ -86,6 +86,8 @@ def preview(resource: Resource, store: Store, folder: Path, redo: list[Redoable]
         training = [forecast_mixture(plan, inputs, STAGE_OF_CHILD[resource.kind], charges)]
     if plan and spec and training and not progress.keys() & {"bases", "search", "arms"}:
         unchecked.append("whether the pool can supply these tokens, which a run checks before any model trains")
+    if isinstance(inputs, Resolved) and inputs.histories and not progress.keys() & {"bases", "search"}:
+        unchecked.append("the warm start's base, data and examples, which a run checks before any model trains")
     if spec and (translation := translation_of(spec)) and translation[1].translator.endpoint:
         unchecked.append("the translator's server, which a run first tries with a pilot")
     sources = []

@@ -1,7 +1,7 @@
 """The parts of a round's report, in order. One with nothing to say yet is left out."""
 
 from mixclimb.api.report import RoundReport
-from mixclimb.report import answer, arms, clusters, costs, export, focus, outlook, search, translation
+from mixclimb.report import answer, arms, clusters, costs, export, focus, outlook, search, translation, warm_start
 from mixclimb.report.blocks import ReportSection
 
 
@@ -18,6 +18,7 @@ def sections_of(report: RoundReport) -> list[ReportSection]:
         "The arms' weights": arms.weights(report),
         "The chosen documents": focus.chosen(findings),
         "The clusters": clusters.clusters(findings),
+        "Earlier runs": warm_start.earlier_pools(findings),
         "The search": search.progress(findings),
         "One more iteration": outlook.another_iteration(findings),
         "Predicted and measured": search.predictions(findings),

@@ -69,6 +69,8 @@ class Shift:
     mixtures: Floats
     before: Floats
     after: Floats
+    exact: bool
+    """False if a mixture had to be altered, for a cluster that is gone or to keep to the limits."""
     deviation: float
     """The standard deviation between all the runs of that pool."""
 
@@ -108,8 +110,8 @@ class EarlierRuns:
         numbers = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         return np.vstack(parts), np.vstack([losses, *(pool.losses for pool in self._pools)]), numbers
 
-    def reruns(self, space: Space, task_weights: Floats) -> tuple[Floats, Floats]:
-        """Returns the mixtures to run again, as near to what they were as today's pool allows, and their old losses.
+    def reruns(self, space: Space, task_weights: Floats) -> tuple[Floats, Integers]:
+        """Returns the mixtures to run again, as near to what they were as is allowed, and their rows in the first pool.
 
         They have the most, the least and a middling share of the changed clusters, which tells what the change did to
         those from what it did to every run. None is chosen for its score, whose luck would pass for a shift.
@@ -119,7 +121,7 @@ class EarlierRuns:
         # Both ends are left out, as the worst may have diverged.
         rows = rows[np.argsort(objective[rows], kind="stable")][len(rows) // 10 : len(rows) - len(rows) // 10]
         if not len(rows):
-            return np.empty((0, self._clusters)), np.empty(0)
+            return np.empty((0, self._clusters)), rows
         rows.sort()
         again = np.array([space.nearest(normalised(mixture)) for mixture in pool.today[rows]])
         moved = np.abs(again - pool.today[rows]).sum(axis=1).round(6)
@@ -129,18 +131,19 @@ class EarlierRuns:
         for row in near[[-1, 0, len(near) // 2]]:
             if not space.among(again[[row]], again[chosen])[0]:
                 chosen.append(row)
-        return again[chosen], objective[rows[chosen]]
+        return again[chosen], rows[chosen]
 
     def shift(self, space: Space, told: Floats, losses: Floats, task_weights: Floats) -> Shift | None:
         """Compares the mixtures that were run again with their earlier runs, or returns None if none has a score."""
-        mixtures, before = self.reruns(space, task_weights)
+        mixtures, rows = self.reruns(space, task_weights)
         objective = _objective(losses, task_weights)
         scores = [objective[space.among(told, mixture[None]) & np.isfinite(objective)] for mixture in mixtures]
         if not (done := [at for at, each in enumerate(scores) if len(each)]):
             return None
         after = np.array([scores[at].mean() for at in done])
-        deviation = float(np.nanstd(_objective(self._pools[0].losses, task_weights)))
-        return Shift(self._order[0], mixtures[done], before[done], after, deviation)
+        before = _objective(self._pools[0].losses, task_weights)
+        exact = np.allclose(mixtures[done], self._pools[0].today[rows[done]], atol=1e-4)
+        return Shift(self._order[0], mixtures[done], before[rows[done]], after, exact, float(np.nanstd(before)))
 
 
 def _is_among(number: object, numbers: Sequence[int]) -> bool:

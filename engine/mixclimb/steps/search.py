@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from mixclimb.api.fields import OMITTED_IF_UNSET, Record
-from mixclimb.api.run_findings import Outlook, Verdict
+from mixclimb.api.run_findings import Outlook, Shift, Verdict
 from mixclimb.api.search import Objective, Strategy
 from mixclimb.evaluate.scores import Measurement, TaskScale
 from mixclimb.steps.base import NoResults, Step
@@ -30,6 +30,20 @@ class History(Record):
     clusters: list[str]
     tasks: list[str]
     runs: list[Observation]
+    contents: Annotated[dict[str, str] | None, OMITTED_IF_UNSET] = None
+    """What each cluster held, if that is stated."""
+    changed: Annotated[list[str] | None, OMITTED_IF_UNSET] = None
+    """For a table, the clusters and sources that the user says have changed since."""
+    earlier: Annotated[list["History"] | None, OMITTED_IF_UNSET] = None
+    """The runs that a warm start brought from other pools, with a history for each pool."""
+
+
+class PoolRuns(Record):
+    """The runs on one earlier pool, as `Search.tell_earlier` takes them."""
+
+    clusters: list[int | None]
+    changed: list[int]
+    runs: list[Observation]
 
 
 class SearchState(Record):
@@ -50,6 +64,9 @@ class SearchState(Record):
     natural: list[float] | None = None
     passes: list[float] | None = None
     """If the runs repeat data as a larger run would, how often one of each group alone would pass over it."""
+    earlier: list[PoolRuns] = []
+    sources: list[int] | None = None
+    """With `earlier`, a number for each group's source."""
 
 
 class Proposals(Record):
@@ -68,6 +85,9 @@ class Selected(Record):
     finalists: list[list[float]]
     """The best mixtures, of which the chosen one is the first."""
     reason: str
+    rerun_pool: int | None = None
+    """The earlier pool whose mixtures were run again, to measure `shift`."""
+    shift: Shift | None = None
 
 
 class Select(Step[Selected]):

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixclimb.api.run_findings import GuardVerdict, Outlook, TradeOff, Verdict
+from mixclimb.api.run_findings import GuardVerdict, Outlook, Shift, TradeOff, Verdict
 from mixclimb.run.resolve.warm_start import history_as_csv
 from mixclimb.run.runtime.arm_losses import arm_losses
 from mixclimb.run.runtime.search import restored, restored_for_reports
@@ -28,7 +28,12 @@ def propose(step: Propose, workspace: Workspace) -> Proposals:
 
 def select(step: Select, workspace: Workspace) -> Selected:
     choice = restored(step.search).select(step.ceiling, top=step.finalists)
-    return Selected(finalists=np.clip(choice.finalists, 0, 1).tolist(), reason=choice.reason)
+    selected = Selected(finalists=np.clip(choice.finalists, 0, 1).tolist(), reason=choice.reason)
+    if (found := restored_for_reports(step.search).shift()) is None:
+        return selected
+    before, after = found.before.tolist(), found.after.tolist()
+    shift = Shift(before=before, after=after, exact=found.exact, deviation=found.deviation)
+    return selected.model_copy(update={"rerun_pool": found.pool, "shift": shift})
 
 
 def explain(step: Explain, workspace: Workspace) -> Outlook:
