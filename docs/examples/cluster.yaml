@@ -28,7 +28,6 @@ spec:
   target:
     base: {preset: mini, pretrainTokens: 100M}
     tokens: 20M
-    seeds: 3
   export:
     uri: s3://corpora/science-mix/
     tokens: 1B

@@ -30,5 +30,4 @@ spec:
   target:
     base: {preset: micro, pretrainTokens: 600K}
     tokens: 120K
-    seeds: 3
     baselines: [uniform, natural, affinity]

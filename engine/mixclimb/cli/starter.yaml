@@ -73,7 +73,6 @@ domainColumn: {{ source.domains[0] | quoted }} # describes the clusters
     # or {checkpoint: NAME}, with more tokens and compute: {devices: 8}.
     base: {preset: micro, pretrainTokens: {{ sizes.pretraining }}}
     tokens: {{ sizes.target }}
-    seeds: 3
     baselines: [uniform, natural, affinity]
   export: # the chosen mixture as a data set; raise supplyTokens and any focus.tokens with it, before the search
     uri: {{ export | quoted }}
