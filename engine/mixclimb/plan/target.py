@@ -18,6 +18,8 @@ from mixclimb.plan.search import ProxyBatch
 from mixclimb.plan.setup import Setup
 from mixclimb.plan.waves import WavePlanner, first_wave
 
+ON_PROXY = "proxy-of-"
+"""Opens the role of the child that runs an arm's mixture on the proxy."""
 Entry = tuple[Setup, ArmMixture]
 """A mixture, and the setup whose groups it weighs."""
 
@@ -87,7 +89,7 @@ class TargetPlanner:
                 continue
             serving, weights = setup.serving(mixture.weights)
             weights = within_supply(weights, serving.feed, "spec.proxy.tokens")
-            if outcome := batch.plan_run(f"proxy-of-{mixture.name}", setup, weights, start=start):
+            if outcome := batch.plan_run(ON_PROXY + mixture.name, setup, weights, start=start):
                 losses[mixture.name] = outcome.loss
         if batch.unfinished or not counted:
             self.plan.expected_steps["search"] += 2 * len(entries)

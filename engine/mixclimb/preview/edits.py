@@ -40,9 +40,9 @@ def open_stages(plan: Plan | None, candidates: Collection[Stage]) -> list[Stage]
         "translate": found.translation,
         "filter": found.translation,
     }
-    # Once the search has ended, the arms' decks are dealt and their mixtures run on the proxy. The report comes last.
+    # The arms' decks are dealt once the search has ended, and the report comes last.
     before_arms = wanted and "arms" in candidates and "arms" not in plan.progress()
-    late = {"decks": before_arms, "search": before_arms, "report": before_arms or "arms" in wanted}
+    late = {"decks": before_arms, "report": before_arms or "arms" in wanted}
     return [
         stage
         for stage in stages

@@ -10,10 +10,11 @@ from mixclimb.api.fields import Record
 from mixclimb.api.presets import PRESETS
 from mixclimb.api.report import RoundReport
 from mixclimb.api.resources import ArmSpec, RoundSpec
-from mixclimb.api.training import FREE_BASELINES, Model, Target
+from mixclimb.api.training import FREE_BASELINES, Baseline, Model, Target
 from mixclimb.driver.budget import HOUR, rates_of
 from mixclimb.plan.plan import Plan
 from mixclimb.plan.setup import Setup
+from mixclimb.plan.target import ON_PROXY
 from mixclimb.plan.waves import first_wave
 from mixclimb.steps.kinds import kind_of
 from mixclimb.steps.train import TrainingStep
@@ -80,10 +81,22 @@ class Forecaster:
         if isinstance(spec, ArmSpec):
             return [*found, self._runs("target", "arms", spec.seed_count)]
         if spec.search and spec.proxy:
-            found.append(self._runs("proxy", "search", sum(spec.search.iterations) + _arms_on_the_proxy(spec)))
+            found.append(self._runs("proxy", "search", sum(spec.search.iterations)))
         if spec.target:
+            found.append(self._arms_on_the_proxy(spec.target, spec.baselines))
             found.append(self._target_runs(spec.target, len(spec.baselines) + len(spec.target.domain_mixtures)))
         return found
+
+    def _arms_on_the_proxy(self, target: Target, baselines: list[Baseline]) -> TrainingForecast:
+        runs = (
+            target.top_k + len(FREE_BASELINES if "strongest" in baselines else baselines) + len(target.domain_mixtures)
+        )
+        states = [[each.state for each in plan.children if each.role.startswith(ON_PROXY)] for plan in self.plans]
+        reused = max((len(each) - each.count("running") - each.count("held") for each in states), default=0)
+        if "arms" not in self.open_stages or (self.plans and "arms" in self.plans[0].progress()):
+            reused = runs
+        forecast = self._training("search", "proxy", runs, reused, exact=reused == runs)
+        return forecast.model_copy(update={"what": "arms on the proxy"})
 
     def _target_runs(self, target: Target, baselines: int) -> TrainingForecast:
         most = (target.top_k + baselines) * target.most_seeds
@@ -102,6 +115,8 @@ class Forecaster:
         # Once every arm is planned, those that come to the same data are known to share their runs.
         if stage not in self.open_stages or (stage == "arms" and self.plans and not self.plans[0].may_yet_want(stage)):
             reused = runs - ready
+        if stage == "search" and self.plans and self.plans[0].findings and self.plans[0].findings.selection:
+            reused, ready = runs, 0
         return self._training(stage, section, runs, reused, exact=reused + ready == runs)
 
     def _base(self, section: str) -> TrainingForecast:
@@ -153,13 +168,6 @@ class Forecaster:
         before = self.earlier.origins.spec.get(section, {}) if self.earlier else {}
         now = self.spec.models[section].model_dump(mode="json", exclude_none=True)
         return all(before.get(field) == now.get(field) for field in ("base", "backend", "training"))
-
-
-def _arms_on_the_proxy(spec: RoundSpec) -> int:
-    if spec.target is None:
-        return 0
-    free = FREE_BASELINES if "strongest" in spec.baselines else spec.baselines
-    return spec.target.top_k + len(free) + len(spec.target.domain_mixtures)
 
 
 def _trained(plan: Plan, stage: Stage) -> int:

@@ -26,8 +26,8 @@ def runs_of(seen):
 
 def test_a_new_round_is_foreseen_whole_and_nothing_is_written(empty, first_run, outcome, corpus):
     seen = expected_steps(empty, tiny_round(corpus))
-    assert runs_of(seen) == 1 + 4 + 4
-    assert seen.tokens == 15 * 1024 + 4 * 8192 + sum(run.tokens for arm in outcome.arms for run in arm.runs)
+    assert runs_of(seen) == 1 + 4 + 2 + 4
+    assert seen.tokens == 15 * 1024 + 6 * 8192 + sum(run.tokens for arm in outcome.arms for run in arm.runs)
     assert not Path(empty.store.root).exists()
     done = expected_steps(first_run[0], tiny_round(corpus))
     assert (done.finished, done.tokens, done.edits) == (True, 0, [])
@@ -53,6 +53,7 @@ def test_an_edit_is_named_and_costs_no_more_than_was_said(inline, corpus, change
     assert ran_in <= {each.stage for each in seen.stages if each.later}
     # A search may come to the same rows again, and the baseline's runs are found only after it.
     spared = 5 if "iterations" in field else 0
+    spared += sum(each.runs - each.reused for each in seen.training if each.what == "arms on the proxy")
     assert runs_of(seen) - spared <= inline.ran["anneal"] + inline.ran["pretrain"] <= runs_of(seen)
 
 
@@ -67,7 +68,8 @@ def test_a_file_that_changed_is_named_too(empty, corpus, tmp_path):
 def test_a_new_target_budget_spares_the_search_and_may_change_all_that_follows_the_selection(inline, corpus):
     inline.run(tiny_round(corpus, export={"tokens": 30_000}))
     seen = expected_steps(inline, tiny_round(corpus, export={"tokens": 30_000}, target={"tokens": "64K"}))
-    assert {each.what: each.runs - each.reused for each in seen.training if each.tokens} == {"target runs": 4}
+    to_run = {each.what: each.runs - each.reused for each in seen.training if each.tokens}
+    assert to_run == {"arms on the proxy": 2, "target runs": 4}
     assert seen.edits[0].runs_again.endswith("arms, export, report may run again")
 
     seen = expected_steps(inline, tiny_round(corpus, export={"tokens": 30_000}, redo={"arms": 1}))
@@ -83,7 +85,7 @@ def test_a_production_round_is_planned_without_its_data(shared, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "AWS_ENDPOINT_URL"}
     result = mixclimb("plan", shared / "contract" / "production.yaml", "--json", cwd=tmp_path, env=environment)
     seen = json.loads(result.stdout)
-    assert seen["tokens"] == 35 * 640 * 10**6 + 15 * 3 * 10**9
+    assert seen["tokens"] == (35 + 5) * 640 * 10**6 + 15 * 3 * 10**9
     assert 500 < seen["deviceHours"] < 2000
     assert "AWS_ENDPOINT_URL" in seen["unchecked"][0]
     assert not list(tmp_path.iterdir())
@@ -92,7 +94,7 @@ def test_a_production_round_is_planned_without_its_data(shared, tmp_path):
 def test_a_stage_is_done_again_once_and_only_for_its_own_name(inline, corpus, outcome):
     assert runs_of(expected_steps(inline, tiny_round(corpus), ["arms"])) == 4
     again = inline.run(tiny_round(corpus), redo=["arms"])
-    assert inline.ran == {"anneal": 4, "evaluate": 4}
+    assert inline.ran == {"anneal": 4, "evaluate": 4, "judge": 1}
     assert inline.run(tiny_round(corpus)) == again
     other = inline.run(tiny_round(corpus, "other"))
     assert not inline.ran

@@ -51,7 +51,9 @@ def test_it_opens_with_the_answer_and_needs_no_other_file(browser, outcome):
         "The answer",
         "Arms",
         "Tasks",
+        "Proxy and target",
         "The mixture",
+        "The arms' weights",
         "The clusters",
         "The search",
         "Predicted and measured",
@@ -182,7 +184,7 @@ def test_effects_do_not_mix_losses_with_accuracies(outcome):
     mixtures = np.random.default_rng(0).dirichlet(np.ones(3), 12).tolist()
     trials = [trial(weights, 5.0 if weights[0] > 0.3 else None) for weights in mixtures]
     helpful = next(effects(Findings(clusters=outcome.clusters, trials=trials))).rows[0][1]
-    assert float(helpful.text) == pytest.approx(-0.1 * (1 - np.mean(mixtures, axis=0)[0]), abs=1e-4)
+    assert float(helpful.text) == pytest.approx(0.1 * (1 - np.mean(mixtures, axis=0)[0]), abs=1e-4)
 
 
 def test_the_summary_of_an_arm_or_a_translation_says_what_was_left_out(outcome, capsys):

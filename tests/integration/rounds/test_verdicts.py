@@ -78,7 +78,7 @@ def test_a_guarded_round_in_waves_is_reported_and_answers_what_if(inline, corpus
 
 
 def test_a_round_without_a_finished_search_predicts_nothing(inline, corpus):
-    inline.run(tiny_round(corpus, search={"iterations": [3, 1, 1]}), until="anneal")
+    inline.run(tiny_round(corpus, search={"iterations": [3, 1, 1]}), until="propose")
     refused = mixclimb_here("predict", "tiny", "--store", inline.store.root)
     assert (refused.returncode, "no finished search" in refused.stderr) == (2, True)
 
@@ -112,6 +112,6 @@ def test_a_production_round_with_focus_and_the_strongest_baseline_costs_under_ha
     changes = {"focus": {"tokens": "20B"}, "search": {"iterations": [6, 3, 3]}, "target": target}
     file = write_resource(tmp_path, merged(document, {"spec": changes}))
     planned = json.loads(mixclimb_here("plan", file, "--store", tmp_path / "store", "--json").stdout)
-    assert [(each["runs"], each["fewestRuns"]) for each in planned["training"]] == [(16, None), (6, 4)]
+    assert [(each["runs"], each["fewestRuns"]) for each in planned["training"]] == [(12, None), (4, None), (6, 4)]
     assert 300 < planned["leastDeviceHours"] < planned["deviceHours"] <= 430
     assert "4 to 6" in mixclimb_here("plan", file, "--store", tmp_path / "store").stdout
