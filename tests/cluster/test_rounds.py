@@ -80,10 +80,10 @@ def test_a_round_owns_its_children_and_they_own_their_jobs(finished, kube):
     body, _ = finished
     eventually(lambda: all(condition(child, "Ready") for child in owned_by(kube, "tiny")))
     children = owned_by(kube, "tiny")
-    assert [child["kind"] for child in children] == ["ProxyExperiment"] * 4 + ["TargetArm"] * 2
+    assert [child["kind"] for child in children] == ["ProxyExperiment"] * (4 + 2) + ["TargetArm"] * 2
     assert {child["metadata"]["ownerReferences"][0]["uid"] for child in children} == {body["metadata"]["uid"]}
     assert min(child["status"]["loss"] for child in children[:4]) == body["status"]["loss"]
-    assert [len(child["status"]["runs"]) for child in children] == [1] * 4 + [2] * 2
+    assert [len(child["status"]["runs"]) for child in children] == [1] * (4 + 2) + [2] * 2
     for job in kube.get("jobs")["items"]:
         owner = job["metadata"]["ownerReferences"][0]["kind"]
         stage = job["metadata"]["annotations"]["mixclimb.dev/stage"]

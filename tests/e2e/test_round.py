@@ -52,7 +52,7 @@ def test_a_round_under_chaos_finds_what_an_undisturbed_one_finds(kube, relays, d
     assert condition(body, "Ready"), body["status"]
     status = body["status"]
     assert b"<h1>tiny</h1>" in files_at(status["report"]).read(status["report"])
-    assert len(kube.get("proxyexperiments")["items"]) == 4
+    assert len(kube.get("proxyexperiments")["items"]) == 4 + 2
     assert len(kube.get("targetarms")["items"]) == 2
 
     store = Store(f"{bucket}/store/{kube.namespace}")

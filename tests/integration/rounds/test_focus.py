@@ -26,7 +26,7 @@ def test_a_round_with_focus_reuses_its_baselines_and_exports_what_it_chose(inlin
     search = {"bounds": {"focus": {"floor": 0.5}}, "warmStart": {"rounds": ["tiny"]}}
     found = inline.run(tiny_round(corpus, "focused", focus=FOCUS, export=export, search=search))
     assert [run.tasks for run in found.arms[1].runs] == [run.tasks for run in outcome.arms[1].runs]
-    assert inline.ran["anneal"] <= 4 + 2  # The proxies, and the seeds of the selection.
+    assert inline.ran["anneal"] <= 4 + 1 + 2  # The proxies, and the selection on the proxy and on the target.
     assert [trial.weights["focus"] for trial in found.trials[:4]] == [0] * 4
     assert found.focus.group.domains["algebra"] > 0.7
     assert found.verdicts[0].gain > 0

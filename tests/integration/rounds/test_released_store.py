@@ -107,6 +107,10 @@ def cut_to(new, old):
 def assert_same_findings(found, released):
     # An arm's protocol now covers the precision too, so it has another digest.
     released = released | {"arms": [merged(arm, {"protocol": None}) for arm in released["arms"]]}
+    # Judged again, an interval covers the examples too, and the verdict follows from it.
+    if found["verdicts"][0]["coversExamples"]:
+        kept = ("arm", "baseline", "gain", "tasks")
+        released["verdicts"] = [{field: verdict[field] for field in kept} for verdict in released["verdicts"]]
     for field in ("bases", "trials", "selection", "arms", "verdicts"):
         assert released[field]
         assert cut_to(found[field], released[field]) == released[field]

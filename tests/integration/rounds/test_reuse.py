@@ -29,7 +29,7 @@ def test_moved_data_is_read_again_but_nothing_else_runs(inline, corpus, tmp_path
 def test_an_added_iteration_runs_only_itself(inline, corpus, outcome):
     longer = inline.run(tiny_round(corpus, search={"iterations": [3, 1, 2]}, target=None))
     # At this size, two proposals can come to the same rows, and then share one run.
-    assert inline.ran <= Counter(propose=1, anneal=2, evaluate=2, select=1, tabulate=1)
+    assert inline.ran <= Counter(propose=1, anneal=2, evaluate=2, select=1, tabulate=1, explain=1)
     assert len(longer.trials) == 6
     assert longer.trials[:4] == outcome.trials
 
