@@ -30,8 +30,8 @@ def mixture(findings: Findings) -> Iterator[Block]:
     yield Table(headings, rows, words=(0, len(headings) - 1))
     if outlook:
         yield Text(
-            "Within its range, the proxy runs cannot tell that a weight is worse than the chosen one. The others make "
-            "room in proportion.",
+            "Within its range, the proxy runs cannot tell that a weight is worse than the chosen one, or breaks a "
+            "guard. The others make room in proportion.",
             "aside",
         )
 

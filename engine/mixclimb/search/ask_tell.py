@@ -165,7 +165,7 @@ class Search:
 
         def plausible(mixtures: Floats) -> np.typing.NDArray[np.bool_]:
             as_good = self._task_model().gains_of(mixtures, pick).objective.high >= 0
-            return as_good & guards.hold(mixtures) if guards else as_good
+            return as_good & replace(guards, caution=-1).hold(mixtures) if guards else as_good
 
         with _one_thread():
             return plausible_ranges(pick, self._space.limits, plausible)
@@ -173,13 +173,12 @@ class Search:
     def trade_off(self, task: int, allowed: Sequence[float]) -> Floats:
         """Returns the best mixture under each of several guards on one task. The other guards stay as they are."""
         strategy, mixtures = self._informed_strategy(), []
-        limits = np.full(self._losses.shape[1], np.inf) if self._guards is None else self._guards
+        limits = np.full(self._losses.shape[1], np.inf) if self._guards is None else self._guards.copy()
         with _one_thread():
             starts = np.vstack([strategy.pick(self._space).weights, strategy.ranked()])
             for limit in allowed:
-                guards = Guards(
-                    self._task_model(), self._natural, np.where(np.arange(len(limits)) == task, limit, limits)
-                )
+                limits[task] = limit
+                guards = Guards(self._task_model(), self._natural, limits)
                 mixtures.append(guards.best(strategy.predict, self._space, np.vstack([starts, *mixtures])))
         return np.array(mixtures)
 
@@ -189,7 +188,14 @@ class Search:
         if not isinstance(strategy, Bayes) or len(strategy.learnt) < FEWEST_RUNS:
             return None
         with _one_thread():
-            return strategy.expected_gain(as_count(n, "the number of runs", least=1), sorted_rows(self._told))
+            gain = strategy.expected_gain(as_count(n, "the number of runs", least=1), sorted_rows(self._told))
+            if strategy.guards is None:
+                return gain
+            # More runs also narrow the intervals, which lets the pick come nearer to its guards.
+            pick, runs = self._pick(self._space), len(self._told)
+            bolder = replace(strategy.guards, caution=(runs / (runs + n)) ** 0.5)
+            nearer = bolder.best(strategy.predict, self._space, pick.weights[None])
+            return gain + max(pick.expected_loss - float(strategy.predict(nearer[None])[0]), 0.0)
 
     def best(self) -> Floats:
         """Returns the mixture to use."""

@@ -27,10 +27,13 @@ class Guards:
     natural: Floats
     allowed: Floats
     """How much worse each task may be. Infinity is no guard."""
+    caution: float = 1.0
+    """Where in its interval a loss is taken to lie: 1 at the worst end, 0 as expected, and -1 at the best end."""
 
     def excess(self, mixtures: Floats) -> Floats:
         """Returns how far each mixture may go past each guard, in deviations of that task between the runs."""
-        worst = -self.model.gains_of(mixtures, self.natural).tasks.low
+        mean, low, _ = self.model.gains_of(mixtures, self.natural).tasks
+        worst = -(low + (1 - self.caution) * (mean - low))
         excess = (worst - self.allowed) / np.maximum(self.model.deviations, _ROUNDING)
         return np.asarray(excess[:, np.isfinite(self.allowed)])
 

@@ -108,6 +108,11 @@ def test_each_range_holds_the_pick_and_nearly_the_true_optimum():
     assert ((low - 0.03 <= optimum) & (optimum <= high + 0.03)).all()
 
 
+def test_a_pick_at_its_guards_edge_still_has_ranges_and_something_to_gain(guarded):
+    low, high = guarded.ranges(guarded.best())[0]
+    assert (high - low > 0.005, guarded.expected_gain(12) > 1e-4) == (True, True)
+
+
 def test_more_runs_are_worth_less_the_more_there_are():
     early, late = played((4,)).expected_gain(4), played((8, 8, 8)).expected_gain(4)
     assert early > 3 * late >= 0

@@ -14,7 +14,7 @@ from mixclimb.search.verdicts import Contest, Guard
 from mixclimb.steps.base import NoResults
 from mixclimb.steps.search import RUNS_TABLE, Explain, Judge, Judged, Proposals, Propose, Select, Selected, Tabulate
 
-_TRADE_OFF_POINTS = 7
+_TRADE_OFF_POINTS = 5
 _NO_GUARD = 1e9
 
 
@@ -48,7 +48,7 @@ def explain(step: Explain, workspace: Workspace) -> Outlook:
         if guard is not None:
             unguarded = search.trade_off(task, [_NO_GUARD])
             loosest = -search.predict_tasks(unguarded, against=state.natural).tasks.low[0, task]
-            guards = np.linspace(0, max(loosest, 0), _TRADE_OFF_POINTS)[1:-1].tolist()
+            guards = sorted({guard / 2, guard, *np.linspace(0, max(loosest, 0), _TRADE_OFF_POINTS)[:-1].tolist()})
             curve = gains(np.vstack([search.trade_off(task, guards), unguarded]), task)
             (chosen,) = gains(step.weights, task)
             trade_offs.append(TradeOff(task=step.tasks[task], guard=guard, gains=curve, chosen=chosen))
