@@ -142,7 +142,9 @@ class Translate(Step[Translated]):
 
     def journal_of(self, shard: Shard) -> str:
         """Names the journal of a file, not of a step, so that more files or other shards translate nothing again."""
-        return paths.JOURNAL.format(key=key_of(self.method, shard.sha256, _JOURNAL_VERSION, self.edition)[:32])
+        # Two named sources may take different columns of one file.
+        method = self.method.model_copy(update={"reading": shard.reading or self.method.reading})
+        return paths.JOURNAL.format(key=key_of(method, shard.sha256, _JOURNAL_VERSION, self.edition)[:32])
 
 
 class Clusters(Record):

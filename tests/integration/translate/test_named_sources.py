@@ -1,3 +1,4 @@
+from tests.support.chat import in_german
 from tests.support.rounds import resource, write_jsonl
 from tests.support.translations import rows_in
 
@@ -17,3 +18,15 @@ def test_each_source_is_translated_in_its_own_column_and_accounted_for_by_its_cl
     written = {row["id"]: row for row in rows_in(split.output)}
     for at, row in enumerate(rows):
         assert written[row["id"]]["text" if at < 20 else "body"] not in (None, "", row["text"])
+
+
+def test_two_columns_of_one_file_are_each_translated_for_themselves(inline, chat, rows, tmp_path):
+    pairs = [{"problem": rows[at]["text"], "solution": rows[at + 10]["text"]} for at in range(10)]
+    uri = str(write_jsonl(tmp_path / "maths.jsonl", pairs))
+    translation = {"languages": {"source": "en", "target": "de"}, "translator": chat.translator(), "shards": 2}
+    sources = [{"name": column, "uri": uri, "textColumn": column} for column in ("problem", "solution")]
+    spec = {"pool": {"sources": sources}, "translation": translation | {"output": {"format": "jsonl"}}}
+    outcome = inline.run(resource("MixtureRound", "maths", spec))
+    assert rows_in(outcome.translation.output) == [
+        pair | {column: in_german(pair[column])} for column in ("problem", "solution") for pair in pairs
+    ]
