@@ -11,7 +11,12 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from huggingface_hub import HfApi, RepoFile, constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
-from huggingface_hub.utils import build_hf_headers, disable_progress_bars, hf_raise_for_status, http_backoff
+from huggingface_hub.utils import (  # type: ignore[attr-defined]  # They are public, but it has no __all__.
+    build_hf_headers,
+    disable_progress_bars,
+    hf_raise_for_status,
+    http_backoff,
+)
 
 from mixclimb.api.hub import HubPath
 from mixclimb.environment import HUB_TOKEN_VARIABLE, without_secrets

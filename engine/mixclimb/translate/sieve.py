@@ -121,7 +121,7 @@ def counts_of(
 ) -> Counts:
     """Counts some documents, given the number of each one's cluster in `brackets`."""
     width, failed = len(brackets.clusters), entries["quarantined"]
-    kept, undecided = [], [np.empty(0, _UNDECIDED)]
+    kept, undecided = [], list[Entries]([np.empty(0, _UNDECIDED)])
     for at, (threshold, bracket) in enumerate(zip(of, brackets.lots, strict=True)):
         keeps = kept_by(entries, scores, threshold, None)
         if bracket:
@@ -229,7 +229,7 @@ def _places(count: int) -> list[tuple[tuple[int, int], float]]:
 
 
 def _lot_bins(entries: Entries) -> Integers:
-    return (entries["lot"] >> np.uint64(64 - _BIN_BITS)).astype(np.int64)
+    return np.asarray(entries["lot"] >> np.uint64(64 - _BIN_BITS), np.int64)
 
 
 def _ratio_bins(entries: Entries) -> Integers:

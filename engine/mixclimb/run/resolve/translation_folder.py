@@ -15,6 +15,7 @@ from mixclimb.store.delivery import Replacement
 from mixclimb.store.files import Entry
 from mixclimb.store.records import Copies, Copy, Stored
 from mixclimb.store.store import Store
+from mixclimb.store.traffic import in_parallel
 
 _PART_FILE = re.compile(r"(?:min-[\d.e-]+/)?part-(\d{5}-of-(\d{5}))-\d{5}\.(?:parquet|jsonl)")
 
@@ -65,10 +66,11 @@ def inspect_translation_folder(
 
     A shard by itself may share the folder with the other shards of its corpus, wherever they ran.
     """
-    present, holds, stale, only_copy = _parts_in(place), dict[str, tuple[str, str]](), list[str](), None
+    present = _parts_in(place)
     own = {part_name(only)} if only else {part_name(ShardOf(index=index, count=count)) for index in range(count)}
-    # A part that keeps nothing has a receipt and no file.
-    for name in sorted(own | present.keys()):
+
+    def look_at(name: str) -> tuple[tuple[str, str] | None, list[str], str | None]:
+        """Returns what the folder holds of a part, its stale files, and a file of it that is an only copy."""
         entries = present.get(name, {})
         part = _load_part(place, store, name, entries)
         is_a_sibling = name not in own and _count_of(name) == count
@@ -76,15 +78,21 @@ def inspect_translation_folder(
             _refuse_other_owners(entries, part, owners)
         # A share of the corpus as it once was overlaps with the shares of today.
         if part is None or (is_a_sibling and part.receipt.corpus == corpus):
-            continue
+            return None, [], None
         part.refuse_unrecorded()
         delivery.refuse_changed(entries, part.recorded)
-        if entries and not _can_be_written_again(part, store, _has_its_size):
-            only_copy = place.uri(next(iter(entries)))
+        is_lost = entries and not _can_be_written_again(part, store, _has_its_size)
+        only_copy = place.uri(next(iter(entries))) if is_lost else None
         if name not in own:
-            stale += entries
-        elif part.receipt.written and part.is_whole and not delivery.has_drafts(place, _writer_of(name)):
-            holds[name] = part.receipt.written
+            return None, list(entries), only_copy
+        is_held = part.is_whole and not delivery.has_drafts(place, _writer_of(name))
+        return part.receipt.written if is_held else None, [], only_copy
+
+    # A part that keeps nothing has a receipt and no file.
+    names = sorted(own | present.keys())
+    written, files, only_copies = zip(*in_parallel(look_at, names), strict=True)
+    holds = {name: each for name, each in zip(names, written, strict=True) if each}
+    stale, only_copy = [file for each in files for file in each], next(filter(None, reversed(only_copies)), None)
     return TranslationFolder(
         uri=place.root, owners=owners, corpus=corpus, holds=holds, stale=stale, only_copy=only_copy
     )
