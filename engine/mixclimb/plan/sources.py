@@ -104,7 +104,8 @@ def _plan_edges(
     edges, compute = keeper.offered("cluster").quantiles.get(name), scanned.corpus.compute
     keeper.note(KeptThing(name=f"the quantiles of {source.name}", kept=edges is not None))
     if edges is None:
-        ranked = every(plan.need(Quantiles(counts=counts, shards=part), "cluster", compute) for part in parts)
+        steps = (Quantiles(counts=counts, shards=part, quality=source.quality) for part in parts)
+        ranked = every(plan.need(step, "cluster", compute) for step in steps)
         if ranked and len(ranked) > 1:
             step = Quantiles(counts=counts, samples=[done.file(SCORE_SAMPLE) for done in ranked])
             ranked = every([plan.need(step, "cluster", compute)])

@@ -32,6 +32,8 @@ class Quantiles(Step[Ranked]):
     counts: list[int]
     """Into how many quantiles each column is cut."""
     shards: list[ShardColumns] = []
+    quality: Quality | None = None
+    """Only the shards' documents that pass it count."""
     samples: list[Artifact] = []
 
 

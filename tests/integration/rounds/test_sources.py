@@ -237,6 +237,16 @@ def test_sources_cut_in_parts_have_the_same_clusters(empty, again, data, monkeyp
     assert empty.ran["quantiles"] == 4
 
 
+def test_quantiles_divide_the_documents_that_pass(again, data):
+    notes = {"quality": {"minMean": 4}, "quantiles": {"edu": 2}}
+    found = again.run(clustering_of(data, sources_of(data, web=None, library=None, notes=notes)))
+    scores = Counter(row["edu"] for row in read_jsonl(data / "notes" / "a.jsonl"))
+    assert {each.name: each.documents for each in found.clusters} == {
+        "notes-edu-q1": scores[4],
+        "notes-edu-q2": scores[5],
+    }
+
+
 def test_a_text_counts_in_the_first_source_that_has_it_unless_the_later_keeps_its_copies(again, data, tmp_path):
     rows = read_jsonl(data / "web" / "0.jsonl")[:5]
     write_jsonl(tmp_path / "more" / "a.jsonl", [*rows, {"text": "New."}])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from mixclimb.api.data import Quality
 from mixclimb.api.fields import MAX_CLUSTERS
 from mixclimb.arrays import Floats, Integers
 from mixclimb.cluster.labels import Combination, combinations_of, quantile_edges, quantile_labels
@@ -36,6 +37,10 @@ class _Shard(NamedTuple):
         columns = [column.to_numpy() for column in self.columns(role)]
         return np.reshape(columns, (len(columns), len(self.sizes))).T
 
+    def passing(self, quality: Quality | None) -> np.typing.NDArray[np.bool_]:
+        scores = self.numbers(SCORE)
+        return passes(np.nan_to_num(scores), ~np.isnan(scores), quality) if quality else np.ones(len(scores), bool)
+
 
 def quantiles(step: Quantiles, workspace: Workspace) -> Ranked:
     def lots_and_scores() -> Iterator[Floats]:
@@ -44,7 +49,7 @@ def quantiles(step: Quantiles, workspace: Workspace) -> Ranked:
             shard = _load(each, workspace)
             # Seeded by the shard's content, so that the sample is the same in however many parts it is drawn.
             lots = priorities(np.arange(len(shard.sizes)), int(each.index.sha256[:15], 16)) / 2.0**64
-            yield np.column_stack([lots, shard.numbers(QUANTILE)])[shard.originals]
+            yield np.column_stack([lots, shard.numbers(QUANTILE)])[shard.originals & shard.passing(step.quality)]
 
     sample = np.empty((0, 1 + len(step.counts)))
     for rows in lots_and_scores():
@@ -61,10 +66,8 @@ def classify(step: Classify, workspace: Workspace) -> Classified:
         shard = _load(each, workspace)
         ranked = [quantile_labels(*pair) for pair in zip(shard.numbers(QUANTILE).T, step.edges, strict=True)]
         combinations, numbers = combinations_of([*shard.columns(LABEL), *ranked], len(shard.sizes))
-        if step.quality:
-            scores = shard.numbers(SCORE)
-            numbers[~passes(np.nan_to_num(scores), ~np.isnan(scores), step.quality)] = -1
-            scored |= np.nan_to_num(scores).any(axis=0)
+        numbers[~shard.passing(step.quality)] = -1
+        scored |= np.nan_to_num(shard.numbers(SCORE)).any(axis=0)
         counted = shard.originals & (numbers >= 0)
         amounts = np.bincount(numbers[counted], shard.sizes[counted], len(combinations)).astype(np.int64).tolist()
         sizes.update({combination: size for combination, size in zip(combinations, amounts, strict=True) if size})
