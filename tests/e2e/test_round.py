@@ -22,10 +22,11 @@ FAULTS = int(os.environ.get("E2E_FAULTS", "5"))
 def document(bucket, corpus):
     model = upload_folder(models.EMBEDDER_FOLDER, f"{bucket}/embedder")
     data = upload_folder(corpus, f"{bucket}/data")
+    for name in ("algebra.jsonl", "cloud-services.jsonl"):
+        files_at(bucket).write(f"{data}/manuals/{name}", (corpus / "pool" / name).read_bytes())
     sources = [
         {"name": "code", "uri": f"{data}/pool/cpp-code.jsonl", "clusters": 2},
-        # The other two files, algebra and cloud-services.
-        {"name": "manuals", "uri": f"{data}/pool/?l*.jsonl", "labelColumns": ["source"]},
+        {"name": "manuals", "uri": f"{data}/manuals", "labelColumns": ["source"]},
     ]
     return tiny_round(
         data,

@@ -169,7 +169,7 @@ pack: {directory: (required), edition: 0, files: (required), folder: (required),
 pick: {byCluster: (required), edition: 0, offers: (required)}
 pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
-quantiles: {counts: (required), edition: 0, samples: [], shards: []}
+quantiles: {counts: (required), edition: 0, quality: null, samples: [], shards: []}
 quantise: {edition: 0, languages: (required), model: (required)}
 rate: {candidates: (required), edition: 0, leastScore: (required), scorer: (required)}
 receive: {edition: 0, files: (required)}
