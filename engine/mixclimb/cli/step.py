@@ -68,6 +68,7 @@ def step(
 def _heartbeats(store: "Store", step_id: str, also: Callable[[float], None]) -> Iterator["Progress"]:
     """Tells the log and the operator how far the step is, from a thread, so that a slow bucket holds up no device."""
     from mixclimb.steps.base import Heartbeat
+    from mixclimb.steps.kinds import kind_of
     from mixclimb.store import paths
 
     latest, changed, ended = dict[str, float](), threading.Event(), threading.Event()
@@ -82,7 +83,7 @@ def _heartbeats(store: "Store", step_id: str, also: Callable[[float], None]) -> 
         while changed.wait() and not ended.is_set():
             changed.clear()
             _log(step_id, "info", f"{latest['share']:.0%} done", **latest)
-            if latest.keys() - {"share"} and os.environ.get(NODE_RANK_VARIABLE, "0") == "0":
+            if kind_of(step_id).reports_progress and os.environ.get(NODE_RANK_VARIABLE, "0") == "0":
                 with suppress(RunError, BadInputError):  # The step itself will meet a bucket that is really gone.
                     heartbeat = Heartbeat.model_validate(latest | {"written": datetime.now(UTC)})
                     store.save(paths.HEARTBEAT.format(step=step_id), heartbeat)

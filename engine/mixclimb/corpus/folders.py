@@ -42,6 +42,9 @@ def find_sources(uri: str, folder: Path, everything: dict[str, Entry], wanted: b
         top, _, rest = name.partition("/")
         inside[top if rest else ""][rest or top] = entry
     loose, root = inside.pop("", {}), uri.rstrip("/")
+    # Logs are known for what they are only by the whole path.
+    if not data_files_among({name: entry for name, entry in everything.items() if name.startswith("logs/")}, uri):
+        inside.pop("logs", None)
     visible = (top for top in inside if not top.startswith("_") or "=" in top)
     folders = {top: files for top in visible if (files := data_files_among(inside[top], f"{root}/{top}"))}
     places = folders | {name: {name: entry} for name, entry in data_files_among(loose, uri).items()}

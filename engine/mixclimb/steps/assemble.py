@@ -42,6 +42,8 @@ class Contents(Record):
 class Assemble(Step[NoResults]):
     """Writes one part's kept documents to the output."""
 
+    reports_progress = True
+
     contents: Contents
     digest: str
     outlet: TranslationFolder

@@ -20,6 +20,8 @@ SCORES = "scores.npy"
 class Shortlist(Step[NoResults]):
     """Draws one part's documents for the quality pilot."""
 
+    reports_progress = True
+
     part: TranslatedShare
     clusters: Clusters
     count: int
@@ -73,6 +75,8 @@ class Imitate(Step[QualityFit]):
 
 class Score(Step[NoResults]):
     """Scores one part's translations with the quality model."""
+
+    reports_progress = True
 
     part: TranslatedShare
     model: Artifact

@@ -28,6 +28,7 @@ def lines(rows):
 
 POOL = {
     "README.md": "# Our pool",
+    "logs/2024/a.log": "done",
     "scripts/download.sh": "wget",
     "web/2023/0.parquet": parquet({"text": texts(40, 0), "language": ["en", "de"] * 20}),
     "web/2024/0.parquet": parquet({"text": texts(40, 1), "edu_score": [2.5] * 40}),
@@ -69,7 +70,7 @@ def test_init_writes_a_source_for_each_folder_with_its_own_column(pool, tmp_path
     ]
     assert "code: 30 documents of" in printed
     assert "old: no documents, so it is left out" in printed
-    assert "README.md, scripts/download.sh, web/download.sh" in printed
+    assert "README.md, logs/2024/a.log, scripts/download.sh, web/download.sh" in printed
     assert mixclimb_here("validate", "work/round.yaml").returncode == 0
     # A twentieth of each source's documents, so that the one book is not lost to the goal.
     assert len(read_jsonl(tmp_path / "work" / "round-goal.jsonl")) == 0 + 1 + 1 + 4 + 1
