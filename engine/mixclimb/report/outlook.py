@@ -25,7 +25,7 @@ def trade_offs(findings: Findings) -> Iterator[Block]:
         yield Table([f"Gain on {each.task}", "Gain on the objective"], list(shown), words=())
         yield Text(
             f"These are gains over the natural mixture in {GAINS[findings.objective]}, as the search expects them of "
-            "the proxy. The last mixture has no guard. The search stays back from a guard by its own uncertainty.",
+            "the proxy. The last mixture has no guard. The search stays back from a guard by the runs' noise.",
             "aside",
         )
 

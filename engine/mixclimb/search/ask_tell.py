@@ -289,7 +289,7 @@ class Search:
             model = TaskModel(mixtures, losses, pools, self._weights, bayes.assumed, self._seed)
             guards = None
             if self._guards is not None and model.known[np.isfinite(self._guards)].all():
-                guards = Guards(model, self._natural, self._guards)
+                guards = Guards(model, self._natural, self._guards).leaving_room()
             if self._strategy_type is Bayes:
                 self._fitted = replace(bayes, guards=guards), model
             else:

@@ -1,7 +1,7 @@
 """Keeps a mixture from being much worse than the natural one on some tasks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -29,6 +29,14 @@ class Guards:
     """How much worse each task may be. Infinity is no guard."""
     caution: float = 1.0
     """Where in its interval a loss is taken to lie: 1 at the worst end, 0 as expected, and -1 at the best end."""
+
+    def leaving_room(self) -> "Guards":
+        """Tightens the guards by the width of one run's interval, but by at most half.
+
+        Runs of a mixture at a guard's very edge could never show that it keeps the guard.
+        """
+        _, low, high = self.model.losses_of(self.natural[None]).tasks
+        return replace(self, allowed=self.allowed - np.minimum(np.nan_to_num(high - low)[0], self.allowed / 2))
 
     def excess(self, mixtures: Floats) -> Floats:
         """Returns how far each mixture may go past each guard, in deviations of that task between the runs."""
