@@ -154,7 +154,7 @@ class Benchmark:
             self.targets[f"at most 5% of rounds claim a false win with {name}"] = max(rates) <= 0.05
         print_header("Wins shown, and runs", "Gaps", "Examples' error", "Three seeds", "Waves")
         for trial in REAL_GAINS:
-            fixed, waves = (self.rates(replace(trial, max_seeds=most), 1000) for most in ((), (3,)))
+            fixed, waves = (self.rates(replace(trial, max_seeds=most), 2000) for most in ((), (3,)))
             print_row(trial.gaps, trial.examples, *(f"{shown:.1%} in {runs:.1f}" for _, shown, runs in (fixed, waves)))
             self.targets[f"waves keep their power at gaps of {trial.gaps}"] = waves[1] >= fixed[1] - 0.05
 

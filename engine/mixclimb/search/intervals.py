@@ -21,7 +21,7 @@ PAIRED_RATE = 0.01
 # In waves, a comparison is looked at after each of its seeds, and each look gets this part of the rates. The parts do
 # not depend on maxSeeds, so raising it later spends none twice. Looks at nearly the same runs err together, which is
 # why the parts may add up to more than 1.
-_PART_OF_LOOK = {1: 0.02, 2: 0.05, 3: 0.82}
+_PART_OF_LOOK = {1: 0.02, 2: 0.05, 3: 0.86}
 _PART_OF_LATER_LOOKS = 0.1
 # Rounded losses can differ by the very same amount on every seed. That is not infinite precision.
 _LEAST_PAIRED_PART = 0.02
