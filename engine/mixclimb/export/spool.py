@@ -1,6 +1,7 @@
 """Rows from files of any shape, held on disk until they are written in another order under one schema."""
 
 import json
+import os
 import pickle
 from array import array
 from collections.abc import Iterable, Sequence
@@ -37,11 +38,13 @@ class Spool:
     """Keeps rows in a file, gives them back in any order, and finds the one schema that fits them all."""
 
     def __init__(self, file: BinaryIO, labels: Sequence[str] = (CLUSTER,)) -> None:
-        self._file, self._starts, self._own_columns = file, array("q"), (ID, TEXT, *labels)
+        self._file, self._starts, self._own_columns = file, array("q", [0]), (ID, TEXT, *labels)
         self._types: dict[str, pa.DataType | None] = {}
+        self._widened = set[str]()
+        """The columns whose type is not the one that each batch of their values was checked against."""
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return len(self._starts) - 1
 
     @property
     def schema(self) -> pa.Schema:
@@ -58,31 +61,34 @@ class Spool:
             for name in dict.fromkeys(name for row in batch for name in row):
                 self._note_type(name, [row.get(name) for row in batch], declared)
             for row in batch:
-                self._starts.append(self._file.tell())
-                pickle.dump(row, self._file)
+                self._starts.append(self._starts[-1] + self._file.write(pickle.dumps(row)))
 
     def settle(self, *, for_json: bool) -> None:
         """Fixes the types once all rows are in. A column is text unless a type of the format holds all its values."""
         self._types = {
             name: kind if kind is not None and _writable(kind, for_json) else None for name, kind in self._types.items()
         }
-        for start in range(0, len(self._starts), _BATCH_ROWS):
-            rows = list(map(self._row, range(start, min(start + _BATCH_ROWS, len(self._starts)))))
-            for name, kind in self._types.items():
-                if kind is not None and name != TEXT:
+        self._file.flush()
+        for start in range(0, len(self) if self._widened else 0, _BATCH_ROWS):
+            rows = list(map(self._row, range(start, min(start + _BATCH_ROWS, len(self)))))
+            for name in self._widened:
+                if (kind := self._types[name]) is not None:
                     try:
                         pa.array([row.get(name) for row in rows], kind).validate(full=True)
                     except UNFIT:
                         self._types[name] = None
 
     def table(self, numbers: Sequence[int]) -> pa.Table:
-        texts = self.columns_as_text
-        rows = [row | {name: as_text(row.get(name)) for name in texts} for row in map(self._row, numbers)]
+        rows = list(map(self._row, numbers))
+        for name in self.columns_as_text:
+            for row in rows:
+                row[name] = as_text(row.get(name))
         return pa.Table.from_pylist(rows, self.schema)
 
     def _row(self, number: int) -> Row:
-        self._file.seek(self._starts[number])
-        return dict(pickle.load(self._file))
+        start, end = self._starts[number], self._starts[number + 1]
+        row: Row = pickle.loads(os.pread(self._file.fileno(), end - start, start))
+        return row
 
     def _note_type(self, name: str, values: list[object], declared: pa.Schema | None) -> None:
         if (known := self._types.setdefault(name, pa.null())) is None:
@@ -93,8 +99,11 @@ class Spool:
             return
         with suppress(*UNFIT):
             is_declared = declared is not None and name in declared.names and name not in self._own_columns
-            kind = _plain(declared.field(name).type) if declared and is_declared else pa.array(values).type
-            self._types[name] = unified(known, kind)
+            own = pa.array(values, _plain(declared.field(name).type) if declared and is_declared else None)
+            own.validate(full=True)
+            self._types[name] = kind = unified(known, own.type)
+            if {known, own.type} - {kind, pa.null()}:
+                self._widened.add(name)
 
 
 def unified(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
