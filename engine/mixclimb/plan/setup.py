@@ -152,7 +152,7 @@ class Setup(Pinned):
     def conditions(self) -> str:
         """Returns a digest of what the runs' scores depend on, apart from their weights and seeds."""
         feed = self.feed.model_copy(update={"seeds": self.feed.seeds[:1], "deck_rows": [], "runs": None})
-        placement = {"compute": Compute(), "micro_batch_tokens": None, "editions": {}}
+        placement: dict[str, Any] = {"compute": Compute(), "micro_batch_tokens": None, "editions": {}}
         return key_of(Setup(**self._fields | placement | {"feed": feed, "bases": self.bases[:1], "extra": []}))
 
     def with_feed(self, feed: Feed) -> "Setup":

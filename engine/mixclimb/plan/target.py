@@ -81,7 +81,7 @@ class TargetPlanner:
         """Returns the proxy's loss on each mixture, once none is left to run. One whose run has failed has none."""
         assert self.spec.search is not None
         assert self.plan.record is not None
-        batch, losses, counted = ProxyBatch(self.plan, self.spec.search.parallelism), {}, True
+        batch, losses, counted = ProxyBatch(self.plan, self.spec.search.parallelism), dict[str, float](), True
         self.findings["on_proxy"] = losses
         for of_target, mixture in entries:
             if (setup := self._on_the_groups_of(of_target)) is None:

@@ -15,6 +15,7 @@ from mixclimb.plan.setup import RoundRecord
 from mixclimb.run.runtime.search import restored_for_reports
 from mixclimb.search import Prediction
 from mixclimb.search.changes import changed
+from mixclimb.search.inputs import normalised
 from mixclimb.steps.search import SearchState
 from mixclimb.store import paths
 from mixclimb.store.store import Store
@@ -55,7 +56,7 @@ def predict(store: Store, name: str, changes: Sequence[str], start: str, against
         if mixture not in known:
             raise BadInputError(f"{option}: the round has no mixture {mixture!r}, only {listed(list(known), 8)}")
         weights = np.array([known[mixture].get(cluster, 0.0) for cluster in clusters])
-        return weights / float(weights.sum())
+        return normalised(weights)
 
     against = against or (start if changes else "natural")
     weights, other = changed(named(start, "--from"), clusters, changes), named(against, "--against")

@@ -130,7 +130,7 @@ def _task_gains(verdicts: Sequence[Verdict]) -> Table:
         sign = (interval[0] > 0) - (interval[1] < 0) if interval else 0
         return Shaded(with_interval(verdict.tasks[task], interval), 0.6 * sign)
 
-    rows = [[task, *(cell(verdict, task) for verdict in verdicts)] for task in verdicts[0].tasks]
+    rows: list[list[Cell]] = [[task, *(cell(verdict, task) for verdict in verdicts)] for task in verdicts[0].tasks]
     return Table(["Gain on", *(f"{each.arm} on {each.baseline}" for each in verdicts)], rows)
 
 

@@ -153,7 +153,7 @@ class ArmLosses:
 
     def comparison(self, arm: int, baseline: int, family: Family) -> Comparison:
         """Compares two arms, which must share a seed. Noise is that of all arms, but at least the pair's own."""
-        shared = ~np.isnan(self.table[[arm, baseline]]).any(axis=0)
+        shared = ~np.isnan(self.table[arm] + self.table[baseline])
         pair, seeds = self.table[[arm, baseline]][:, shared], int(shared.sum())
         of_examples, example_freedom, by_seed = self._example_noise(arm, baseline, shared)
         unpaired, paired = self._pooled_noise
