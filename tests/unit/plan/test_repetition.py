@@ -11,8 +11,13 @@ ROUND = tiny_round("data", general=None, proxy={"tokens": "200K"}, search={"maxE
 
 
 def run(store, **changes):
-    plan = store.run(merged(ROUND, {"spec": changes}))
-    return plan, [work for work in store.done if work.step.kind == "anneal"]
+    """Runs all but the export, whose size is all that matters here. Returns the last plan and the runs."""
+    document, done = merged(ROUND, {"spec": changes}), []
+    while wanted := [work for work in store.plan(document).wanted.values() if work.stage != "export"]:
+        for work in wanted:
+            store.answer(work.step)
+        done += wanted
+    return store.plan(document), [work for work in done if work.step.kind == "anneal"]
 
 
 @pytest.mark.parametrize(
@@ -27,7 +32,7 @@ def test_proxies_and_arms_make_the_passes_of_the_largest_run(store, changes):
         for draw in step.draws:
             passes = draw.rows / step.schedule.rows * 12_000_000 / GROUP_TOKENS
             assert draw.rows * step.schedule.context / draw.distinct_tokens == pytest.approx(passes, rel=0.02)
-    uniform = plan.outcome.arms[1]
+    uniform = plan.findings.arms[1]
     assert list(uniform.passes.values()) == pytest.approx([4] * 3, rel=0.02)
     drawn = uniform.runs[0].account["c00"]
     assert drawn.wanted / drawn.selected == pytest.approx(4, rel=0.02)
@@ -37,12 +42,12 @@ def test_proxies_and_arms_make_the_passes_of_the_largest_run(store, changes):
 def test_proxies_repeat_as_the_target_does_and_the_target_reads_whole_clusters(store):
     plan, runs = run(store, target={"tokens": "6M"})
     cut = {work.stage for work in runs if any(draw.distinct_tokens for draw in work.step.draws)}
-    assert (cut, list(plan.outcome.arms[1].passes.values())) == ({"search"}, pytest.approx([2] * 3, rel=0.01))
+    assert (cut, list(plan.findings.arms[1].passes.values())) == ({"search"}, pytest.approx([2] * 3, rel=0.01))
 
 
 def test_no_run_passes_more_often_than_max_epochs(store):
     plan, _ = run(store, search={"maxEpochs": 2, "repeatTokens": "30M"})
-    assert list(plan.outcome.arms[1].passes.values()) == pytest.approx([2] * 3, rel=0.01)
+    assert list(plan.findings.arms[1].passes.values()) == pytest.approx([2] * 3, rel=0.01)
 
 
 @pytest.mark.parametrize(
