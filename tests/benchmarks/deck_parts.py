@@ -44,9 +44,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="parquet with the columns text and source")
     parser.add_argument("work", type=Path, help="where the pools are written")
-    parser.add_argument("--documents", type=int, nargs="+", default=[200_000, 2_000_000])
-    parser.add_argument("--part", type=int, default=100_000, help="the documents in a part")
-    parser.add_argument("--tokens", default="250K")
+    parser.add_argument("--documents", type=int, nargs="+", default=[50_000, 500_000])
+    parser.add_argument("--part", type=int, default=25_000, help="the documents in a part")
+    parser.add_argument("--tokens", default="100K")
     arguments = parser.parse_args()
     os.environ["RAYON_NUM_THREADS"] = "1"
     for documents in arguments.documents:
