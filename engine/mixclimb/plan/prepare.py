@@ -10,13 +10,14 @@ from mixclimb.plan.arms import ArmMixture, baseline_mixture
 from mixclimb.plan.bases import BasePlan, CommonSettings, ModelPlanner
 from mixclimb.plan.census import CountedGroups, plan_affinity, plan_census
 from mixclimb.plan.cluster import KMeansPlanner, Partition, plan_domains, plan_labels
+from mixclimb.plan.contents import contents_of
 from mixclimb.plan.export import ExportPlanner
 from mixclimb.plan.focus import Focused
 from mixclimb.plan.inputs import ScannedInputs, plan_reading
 from mixclimb.plan.keep import Keeper
 from mixclimb.plan.limits import ProposalLimits, proposal_limits, supply_limits
 from mixclimb.plan.plan import Plan, every
-from mixclimb.plan.protocol import FOCUS, contents_of, protocol_of
+from mixclimb.plan.protocol import FOCUS, protocol_of
 from mixclimb.plan.read import ScannedCorpus
 from mixclimb.plan.repetition import repeating_as_the_largest_run
 from mixclimb.plan.setup import Feed, Setup, arm_seeds

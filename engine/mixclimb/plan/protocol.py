@@ -1,4 +1,4 @@
-"""Says what a round's proxy runs measure: their protocol, and what each cluster holds."""
+"""Says what a round's proxy runs measure, which is their protocol."""
 
 import hashlib
 
@@ -14,8 +14,6 @@ from mixclimb.steps.resolve import ModelInputs
 from mixclimb.train.schedule import Schedule
 
 CLUSTERING, FOCUS, BASE, GENERAL, GENERAL_FILES = "clustering", "focus", "proxy.base", "general", "general.files"
-CHOSEN, CUT_BY = "chosen", " by centroids "
-"""Words in the contents of a cluster, such as "documents 1f3a by centroids 07bc" and "chosen documents 55e0"."""
 
 
 def protocol_of(spec: RoundSpec, proxy: ModelPlanner, base: BasePlan, feed: Feed) -> dict[str, str]:
@@ -56,15 +54,6 @@ def first_words_of_protocol(spec: RoundSpec, inputs: ModelInputs) -> dict[str, s
         preset = PRESETS[spec.proxy.base.preset]
         schedule = schedule_of(spec.proxy, "spec.proxy", preset.context, preset.batch_tokens, preset.learning_rate)
     return _by_the_spec(spec, spec.evaluation, inputs, schedule)
-
-
-def contents_of(names: list[str], digests: list[str], cuts: dict[str, str], chosen: str | None) -> dict[str, str]:
-    """Says what each group holds. `cuts` has a digest of the centroids of each cluster that is cut by any."""
-    contents = {
-        name: f"documents {digest}" + (CUT_BY + cuts[name] if name in cuts else "")
-        for name, digest in zip(names, digests, strict=False)
-    }
-    return contents | {names[-1]: f"{CHOSEN} {chosen}"} if chosen else contents
 
 
 def _by_the_spec(

@@ -7,13 +7,13 @@ from mixclimb.api.run_findings import EarlierPool, FailedTrial, MixtureOutcome, 
 from mixclimb.api.search import SearchSettings
 from mixclimb.evaluate.scores import Measurement, run_loss
 from mixclimb.mixture.limits import Limits
+from mixclimb.plan.contents import account_of, pool_runs
 from mixclimb.plan.evaluate import task_scores
 from mixclimb.plan.limits import ProposalLimits
 from mixclimb.plan.plan import Child, ChildState, Plan
 from mixclimb.plan.repetition import passes_at_full_weight
 from mixclimb.plan.setup import Setup
 from mixclimb.plan.train import plan_as_child
-from mixclimb.plan.warm_start import account_of, pool_runs
 from mixclimb.steps.search import Explain, History, Observation, PoolRuns, Proposals, Propose, SearchState, Select
 
 EXPORTED_FINALISTS = 3

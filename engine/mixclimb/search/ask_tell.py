@@ -172,7 +172,7 @@ class Search:
 
     def trade_off(self, task: int, allowed: Sequence[float]) -> Floats:
         """Returns the best mixture under each of several guards on one task. The other guards stay as they are."""
-        strategy, mixtures = self._informed_strategy(), []
+        strategy, mixtures = self._informed_strategy(), list[Floats]()
         limits = np.full(self._losses.shape[1], np.inf) if self._guards is None else self._guards.copy()
         with _one_thread():
             starts = np.vstack([strategy.pick(self._space).weights, strategy.ranked()])
@@ -192,7 +192,7 @@ class Search:
             if strategy.guards is None:
                 return gain
             # More runs also narrow the intervals, which lets the pick come nearer to its guards.
-            pick, runs = self._pick(self._space), len(self._told)
+            pick, runs = self._pick(self._space), len(self._told) + len(self._earlier)
             bolder = replace(strategy.guards, caution=(runs / (runs + n)) ** 0.5)
             nearer = bolder.best(strategy.predict, self._space, pick.weights[None])
             return gain + max(pick.expected_loss - float(strategy.predict(nearer[None])[0]), 0.0)

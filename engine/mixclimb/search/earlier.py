@@ -1,5 +1,6 @@
 """Runs from before the pool changed: how a model sees them beside today's, and which of them to run again."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from mixclimb.search.inputs import normalised, sorted_rows
 from mixclimb.search.models.versions import Versions
 from mixclimb.search.space import Space
 
-MOST_RERUNS = 3
+_MOST_RERUNS, _MOST_CONSIDERED = 3, 1000
 # The typical change in the logarithm of a worth: one that a source's clusters share, and each cluster's own.
 _SOURCE_CHANGE, _OWN_CHANGE = 0.5, 0.25
 _REMOVED = -1
@@ -122,10 +123,10 @@ class EarlierRuns:
         rows = rows[np.argsort(objective[rows], kind="stable")][len(rows) // 10 : len(rows) - len(rows) // 10]
         if not len(rows):
             return np.empty((0, self._clusters)), rows
-        rows.sort()
+        rows = np.sort(rows)[:: math.ceil(len(rows) / _MOST_CONSIDERED)]
         again = np.array([space.nearest(normalised(mixture)) for mixture in pool.today[rows]])
         moved = np.abs(again - pool.today[rows]).sum(axis=1).round(6)
-        near = np.flatnonzero(moved <= np.sort(moved)[: max(MOST_RERUNS, len(rows) // 4)][-1])
+        near = np.flatnonzero(moved <= np.sort(moved)[: max(_MOST_RERUNS, len(rows) // 4)][-1])
         near = near[np.argsort(again[near][:, pool.changed].sum(axis=1), kind="stable")]
         chosen: list[int] = []
         for row in near[[-1, 0, len(near) // 2]]:

@@ -60,7 +60,7 @@ class TaskModel:
     @cached_property
     def deviations(self) -> Floats:
         """Each task's standard deviation between the runs."""
-        return self._for_all_tasks(np.nanstd(self._history.losses, axis=0)[None])[0]
+        return np.asarray(self._for_all_tasks(np.nanstd(self._history.losses, axis=0)[None])[0])
 
     def losses_of(self, mixtures: Floats) -> Prediction:
         """Predicts the losses of one run of each mixture."""

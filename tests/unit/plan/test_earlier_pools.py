@@ -3,7 +3,8 @@
 import pytest
 
 from mixclimb.errors import BadInputError
-from mixclimb.plan.warm_start import WarmStart, account_of
+from mixclimb.plan.contents import account_of
+from mixclimb.plan.warm_start import WarmStart
 from mixclimb.steps.search import History, Observation
 from tests.support.made_up import MadeUpStore, listed
 from tests.support.rounds import merged, tiny_round

@@ -157,7 +157,7 @@ def _without_absent(history: History, described: list[str]) -> History:
     """Leaves out the clusters that only other rows' pools had: those that these rows neither describe nor weigh."""
     if history.contents is None:
         return history
-    weighed = np.array([run.weights for run in history.runs]).any(axis=0)
+    weighed = np.array([run.weights for run in history.runs]).sum(axis=0) > 0
     kept = [
         at
         for at, name in enumerate(history.clusters)

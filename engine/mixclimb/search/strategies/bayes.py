@@ -60,9 +60,9 @@ class Bayes(Strategy):
     def carried_over(self) -> SearchHistory:
         """Returns the history and the earlier runs, each with the losses that it would be expected to have today."""
         today = self.earlier.versions.by_cluster(self.learnt.mixtures)[:, : len(self.space.shares)]
-        learnt, today = self.learnt.part(today.any(axis=1)), normalised(today[today.any(axis=1)])
-        if not len(learnt):
+        if not (left := today.sum(axis=1) > 0).any():
             return self.history
+        learnt, today = self.learnt.part(left), normalised(today[left])
         losses, luck = learnt.losses.copy(), learnt.losses - self._model.by_task(learnt.mixtures)[0]
         for pool in np.unique(learnt.pools[learnt.pools > 0]):
             rows = learnt.pools == pool
@@ -76,11 +76,9 @@ class Bayes(Strategy):
     def ranked(self) -> Floats:
         """Ranks the measured mixtures by expected loss, since a raw score holds its run's luck."""
         measured = super().ranked()
-        return (
-            measured
-            if self._doubt or not len(measured)
-            else measured[np.argsort(self.predict(measured), kind="stable")]
-        )
+        if self._doubt or not len(measured):
+            return measured
+        return measured[np.argsort(self.predict(measured), kind="stable")]
 
     def pick(self, space: Space) -> Pick:
         if self._doubt:
