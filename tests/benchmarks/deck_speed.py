@@ -65,7 +65,7 @@ def measure(pool, tokens, context, scratch):
     demands = [
         Demand(feed.seeds[0], group, tokens_for(rows, context)) for group, rows in enumerate(quotas(feed, weights))
     ]
-    decks = GroupedCorpus(workspace, stock.grouping).dealer(Encoder(tokenizer), keep_tokens=False).deal(demands)
+    decks = GroupedCorpus(workspace, stock.grouping).dealer(Encoder(tokenizer)).deal(demands)
     shards, rows = np.divmod(np.sort(np.concatenate([deck.positions for deck in decks])), SHARD_DOCUMENTS)
 
     started, plain, count = time.perf_counter(), Tokenizer.from_file(str(tokenizer)), 0

@@ -1,6 +1,5 @@
 """Builds decks: each group's documents in a seeded order, as tokens, only as deep as is needed."""
 
-import os
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +21,6 @@ class Demand:
     seed: int
     group: int
     tokens: int
-    documents: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,8 @@ class Dealer:
     tokens_at: Callable[[Integers], Iterable[list[int]]]
     """Tokenises the documents at these positions, which are in rising order."""
     vocabulary: int
-    scratch: Path | None
-    """Where the tokens wait. Without it, they are only counted."""
+    scratch: Path
+    """Where the tokens wait."""
 
     def __post_init__(self) -> None:
         self._dtype = token_type(self.vocabulary)
@@ -54,9 +52,7 @@ class Dealer:
         requests = {each: each.tokens * _FIRST_GUESS_BYTES_PER_TOKEN for each in demands if each.tokens}
         decks = dict.fromkeys(demands, Deck(np.empty(0, np.int64), np.empty(0, np.int64)))
         while requests:
-            found = self.first_documents(
-                [SampleRequest(of.seed, of.group, size, of.documents) for of, size in requests.items()]
-            )
+            found = self.first_documents([SampleRequest(of.seed, of.group, size) for of, size in requests.items()])
             self._tokenise(np.setdiff1d(np.concatenate([each["position"] for each in found]), self._positions))
             for (demand, requested), documents in zip(list(requests.items()), found, strict=True):
                 lengths = self._lengths[np.searchsorted(self._positions, documents["position"])]
@@ -64,20 +60,19 @@ class Dealer:
                 if tokens < demand.tokens and size >= requested:
                     requests[demand] = _MARGIN * size * demand.tokens / tokens
                     continue
-                count = max(int(np.searchsorted(np.cumsum(lengths), demand.tokens)) + 1, demand.documents)
+                count = int(np.searchsorted(np.cumsum(lengths), demand.tokens)) + 1
                 decks[demand] = Deck(documents["position"][:count], lengths[:count])
                 del requests[demand]
         return [decks[demand] for demand in demands]
 
     def blocks(self, deck: Deck, depth: int) -> Iterator[Integers]:
         """Yields a deck's first `depth` tokens, in whole blocks. The last is short only if the documents ran out."""
-        assert self.scratch is not None
         starts = self._starts[np.searchsorted(self._positions, deck.positions)]
         spans = block_spans(min(depth, int(deck.lengths.sum())))
         return cut_blocks(self.scratch, self._dtype, starts, deck.lengths, spans)
 
     def _tokenise(self, positions: Integers) -> None:
-        added = append_tokens(self.scratch or Path(os.devnull), self._dtype, self.tokens_at(positions))
+        added = append_tokens(self.scratch, self._dtype, self.tokens_at(positions))
         starts = self._lengths.sum() + np.cumsum(added) - added
         everything = np.concatenate([self._positions, positions])
         order = np.argsort(everything)

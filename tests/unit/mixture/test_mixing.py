@@ -72,7 +72,7 @@ class Pool:
     def first_documents(self, wishes, **options):
         return first_documents(np.split(self.documents, self.cuts), wishes, **options)
 
-    def dealer(self, scratch=None):
+    def dealer(self, scratch):
         def tokens_at(positions):
             self.asked += positions.tolist()
             return (self.tokens[position] for position in positions)

@@ -44,7 +44,7 @@ def tokenizer(step: Tokenizer, workspace: Workspace) -> Vocabulary:
 
 
 def decks(step: Decks, workspace: Workspace) -> DeckSizes:
-    dealer = GroupedCorpus(workspace, step.grouping).dealer(Encoder(workspace.fetch(step.tokenizer)), keep_tokens=True)
+    dealer = GroupedCorpus(workspace, step.grouping).dealer(Encoder(workspace.fetch(step.tokenizer)))
     demands = [Demand(seed, group, depth) for seed, (group, depth) in product(step.seeds, enumerate(step.depths))]
     tokens = {seed: [0] * len(step.depths) for seed in step.seeds}
     for demand, deck in zip(demands, dealer.deal(demands), strict=True):

@@ -168,12 +168,12 @@ class GroupedCorpus:
     def texts_at(self, positions: Integers) -> Iterator[str]:
         return (document.text for _, _, document in self.documents_at(positions))
 
-    def dealer(self, encoder: Encoder, *, keep_tokens: bool) -> Dealer:
+    def dealer(self, encoder: Encoder) -> Dealer:
         return Dealer(
             self.first_documents,
             lambda positions: encoder.documents(self.texts_at(positions)),
             encoder.vocabulary,
-            self.workspace.temporary() if keep_tokens else None,
+            self.workspace.temporary(),
         )
 
 
