@@ -137,9 +137,8 @@ class ExportParts:
         portions, steps = self.export.portions, list[tuple[int, Gauge]]()
         for corpus, portion in enumerate(portions):
             quotas = zip(portion.tokens, portion.sizes, strict=True)
-            passes = [max(1.0, quota / max(1, size.assured_tokens)) for quota, size in quotas] + [1.0] * len(
-                portion.names
-            )
+            passes = [max(1.0, quota / max(1, size.assured_tokens)) for quota, size in quotas]
+            passes += [1.0] * len(passes)
             for span in _divided(portion.grouping, [()] * len(portion.files), None):
                 steps.append((corpus, Gauge(span=span, seed=self.export.seed, depths=depths[corpus], passes=passes)))
         if (gauged := self.need([step for _, step in steps])) is None:
@@ -147,10 +146,8 @@ class ExportParts:
         spans = []
         for corpus, portion in enumerate(portions):
             own = [done.results for (of, _), done in zip(steps, gauged, strict=True) if of == corpus]
-            sizes, wanted = (
-                [size for each in own for size in each.sizes],
-                [size for each in own for size in each.wanted],
-            )
+            sizes = [size for each in own for size in each.sizes]
+            wanted = [size for each in own for size in each.wanted]
             parts_per_byte = sum(portion.tokens) / self.export.part_tokens / max(1.0, sum(wanted))
             loads = [(each * parts_per_byte, size / PART_BYTES) for each, size in zip(wanted, sizes, strict=True)]
             largest = _MOST_PART_TOKENS / self.export.part_tokens
@@ -232,9 +229,8 @@ class ExportParts:
 
     def _pack(self, pack: Pack, files: list[ExportFile], held_out_tokens: int) -> list[Packed] | None:
         def packing(own: dict[int, ExportFile], without: list[str]) -> Pack:
-            return pack.changed(
-                files=own, without=without, remade=max(self._remade(file.name) for file in own.values())
-            )
+            remade = max(self._remade(file.name) for file in own.values())
+            return pack.changed(files=own, without=without, remade=remade)
 
         loads = (((at, file), [file.tokens / self.export.part_tokens]) for at, file in enumerate(files))
         steps = [packing(dict(bundle), []) for bundle in bundles(loads)]
@@ -267,9 +263,7 @@ class ExportParts:
 
     def _enrol(self) -> Shipped | None:
         portions, folder = self.export.portions, self.export.folder
-        nothing = [
-            Depths(ranks=[0.0] * 2 * len(each.names), rounded=[False] * 2 * len(each.names)) for each in portions
-        ]
+        nothing = [_depths(portion, [0.0] * 2 * len(portion.names)) for portion in portions]
         if (spans := self._spans(nothing)) is None:
             return None
         steps = []

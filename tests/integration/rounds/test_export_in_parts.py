@@ -18,6 +18,7 @@ import pytest
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.export import picks
 from mixclimb.export.encoder import WholeEncoder
+from mixclimb.export.pieces import read_piece
 from mixclimb.run.execute import execute
 from mixclimb.steps import export_parts
 from mixclimb.steps.base import Order
@@ -203,6 +204,18 @@ def test_only_a_damaged_part_is_checked_and_made_again(start, tmp_path):
     assert [path.read_bytes() for path in sorted(other.glob("train/*.npy"))] == [
         content for name, content in whole.items() if name.startswith("train/") and name.endswith(".bin")
     ]
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "olmo"])
+def test_a_part_none_of_whose_candidates_is_taken_writes_empty_pieces(start, kind):
+    inline, document = start("out", format=kind)
+    step = inline.run(document, until="spread")
+    step = step.changed(
+        cuts=[picks.Cut()] * len(step.cuts), spreading=step.spreading.model_copy(update={"compares_texts": True})
+    )
+    done = step.done(execute(Order.of(step), inline.store, lambda share: None))
+    with Path(inline.store.uri(done.file("pieces").path)).open("rb") as file:
+        assert {len(read_piece(file, number).entries) for number in range(2 * step.spreading.files + 1)} == {0}
 
 
 def test_a_damaged_piece_is_named_and_never_exported(start):
