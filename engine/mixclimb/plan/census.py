@@ -51,6 +51,7 @@ def plan_census(
     """Plans the counting and describing of the groups. Each named source is counted by itself."""
 
     def plan_source(own: OwnGroups) -> Done[Counted] | None:
+        # Only among the chosen documents do the sources' names tell domains apart.
         columns = domains[own.shards] if domains and (grouping.chosen or any(domains[own.shards])) else None
         step = Census(grouping=own.grouping, names=names[own.groups], domains=columns, tokenizer=tokenizer, seed=seed)
         return need_with_sample(plan, step, stage, own.grouping, step.sampling, columns)
