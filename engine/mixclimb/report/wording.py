@@ -36,7 +36,7 @@ def explain_verdict(verdict: Verdict) -> str:
         sentences.append(f"But {', and '.join(causes)}.")
     if verdict.interval is None:
         sentences.append(f"One seed gives no interval; use at least {verdict.seeds_needed}.")
-    elif verdict.verdict == "not-shown":
+    elif verdict.verdict == "not-shown" and verdict.gain:
         sentences.append(_what_would_settle(verdict))
     if verdict.interval and not verdict.covers_examples:
         sentences.append("The interval leaves out the luck of the examples.")
