@@ -127,7 +127,14 @@ class Benchmark:
         pool = Runs.of_olmix(self.olmix_folder)
         train, test = pool.part(slice(256)), pool.part(slice(256, None))
         print_header("Olmix's runs", "Method", "Runs", "Regret at noise 0.5", "Held-out Spearman")
-        for method, runs in [("bayes", 35), ("climb", 35), ("climb", 112), ("random", 112), ("mixing law", 112)]:
+        for method, runs in [
+            ("bayes", 35),
+            ("bayes", 112),
+            ("climb", 35),
+            ("climb", 112),
+            ("random", 112),
+            ("mixing law", 112),
+        ]:
             ranking = partial(held_out_spearman, METHODS[method], train, [test], MEAN, runs)
             spearman = self.sample(("olmix ranking", method, runs), ranking, 8).mean()
             print_row(

@@ -16,6 +16,7 @@ Loss = Callable[[Floats], Floats]
 # The augmented Lagrangian's rounds, and its weight on a squared excess.
 _ROUNDS, _STIFFNESS = 5, 8.0
 _WAY_POINTS = 101
+_LEAST_LEFT = 0.2
 _ROUNDING = 1e-9
 
 
@@ -31,12 +32,13 @@ class Guards:
     """Where in its interval a loss is taken to lie: 1 at the worst end, 0 as expected, and -1 at the best end."""
 
     def leaving_room(self) -> "Guards":
-        """Tightens the guards by the width of one run's interval, but by at most half.
+        """Tightens the guards by the noise, since runs of a mixture at a guard's edge could never show that it is kept.
 
-        Runs of a mixture at a guard's very edge could never show that it keeps the guard.
+        The room is twice the width of one run's interval, as a verdict has the luck of the examples to cover too.
         """
         _, low, high = self.model.losses_of(self.natural[None]).tasks
-        return replace(self, allowed=self.allowed - np.minimum(np.nan_to_num(high - low)[0], self.allowed / 2))
+        room = 2 * np.nan_to_num(high - low)[0]
+        return replace(self, allowed=np.maximum(self.allowed - room, _LEAST_LEFT * self.allowed))
 
     def excess(self, mixtures: Floats) -> Floats:
         """Returns how far each mixture may go past each guard, in deviations of that task between the runs."""

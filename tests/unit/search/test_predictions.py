@@ -69,7 +69,7 @@ def test_a_task_without_scores_has_no_prediction_and_too_few_runs_are_refused():
 def test_a_guard_is_kept_with_room_for_the_noise_where_the_free_pick_breaks_it(free, guarded):
     choice = guarded.select()
     assert harm(free.best()) > 0.3
-    assert 0.02 < harm(choice.weights) < 0.1 - 2 * NOISE
+    assert -0.02 < harm(choice.weights) < 0.1 - 2 * NOISE
     assert choice.reason.startswith("The best mixture that keeps the guards")
     assert (harm(np.array(choice.finalists)) < 0.1).all()
 
