@@ -23,9 +23,7 @@ def repeating_as_the_largest_run(feeds: list[Feed], spec: RoundSpec) -> list[Fee
     def repeating(feed: Feed) -> Feed:
         own_tokens = round(sum(feed.stock.assured_tokens) / sum(last.stock.assured_tokens), 2)
         rows = math.ceil(tokens * own_tokens / feed.schedule.context)
-        smallest = rows_in(min(feed.stock.assured_tokens), feed.schedule.context)
-        repeats = rows > max(smallest, _SAME_SIZE * feed.pool_rows)
-        return feed.model_copy(update={"repeat_rows": rows}) if repeats else feed
+        return feed.model_copy(update={"repeat_rows": rows}) if rows > _SAME_SIZE * feed.pool_rows else feed
 
     return [repeating(feed) for feed in feeds]
 
@@ -54,8 +52,8 @@ def passes_over(feed: Feed, group: int, rows: int) -> float:
 
 def passes_at_full_weight(feed: Feed) -> list[float] | None:
     """Returns how often a run of each group alone would pass over it, if runs repeat as a larger one does."""
-    groups = range(len(feed.stock.names))
-    return [feed.repeat_rows / _supply(feed, group) for group in groups] if feed.repeat_rows else None
+    passes = [(feed.repeat_rows or 0) / _supply(feed, group) for group in range(len(feed.stock.names))]
+    return passes if max(passes) > 1 else None
 
 
 def _supply(feed: Feed, group: int) -> int:
