@@ -4,6 +4,7 @@ python -m tests.benchmarks.warm_start OLMIX_DATA_FOLDER [--only CASE] [--replays
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -148,7 +149,7 @@ def main():
     parser.add_argument("--replays", type=int, help="by default 24 with withheld domains, and 6 in the other cases")
     parser.add_argument("--tuning", action="store_true", help="use the seeds that are set aside for tuning")
     arguments = parser.parse_args()
-    first, made = FIRST_TUNING_SEED * arguments.tuning, cases(Olmix(arguments.data))
+    first, made, met = FIRST_TUNING_SEED * arguments.tuning, cases(Olmix(arguments.data)), True
     full, third = sum(FULL), sum(THIRD)
     columns = "Earlier pick", f"Fresh, {full}", f"Fresh, {third}", f"Plain import, {third}", f"Warm start, {third}"
     print_header("Regret after a change to the pool", "Case", *columns)
@@ -156,6 +157,9 @@ def main():
         replays = arguments.replays or (24 if name == "withheld" else 6)
         found = np.array([regrets(made[name](seed), seed) for seed in range(first, first + replays)])
         print_row(name, *(mean_and_error([column]) for column in found.T))
+        if name == "withheld":
+            met = found[:, -1].mean() <= found[:, 1].mean()
+    sys.exit(0 if met else "MISSED: with domains withheld, a third of the runs match a fresh search")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ PAIRED_RATE = 0.01
 # why the parts may add up to more than 1.
 _PART_OF_LOOK = {1: 0.02, 2: 0.05, 3: 0.86}
 _PART_OF_LATER_LOOKS = 0.1
+# Among several finalists, one noisy baseline counts for little in the pooled noise, and so is beaten too easily.
+_PART_WITH_SEVERAL_FINALISTS = 0.85
 # Rounded losses can differ by the very same amount on every seed. That is not infinite precision.
 _LEAST_PAIRED_PART = 0.02
 _ROUNDING = 1e-12
@@ -72,6 +74,7 @@ class Family:
 
     def critical_value(self, freedom: int, rate: float, seeds: int) -> float:
         part = _PART_OF_LOOK.get(seeds, _PART_OF_LATER_LOOKS / seeds) if self.in_waves else 1.0
+        part *= _PART_WITH_SEVERAL_FINALISTS if self.finalists > 1 else 1.0
         return _critical_value(self.finalists, self.baselines, min(freedom, _MOST_FREEDOM), rate * part)
 
 
