@@ -34,6 +34,10 @@ def explain_verdict(verdict: Verdict) -> str:
         failed = {"broken": "it broke its guard on", "not-shown": "it was not shown to keep its guard on"}
         causes = [f"{failed[each.verdict]} {each.task}" for each in verdict.guards if each.verdict != "kept"]
         sentences.append(f"But {', and '.join(causes)}.")
+    elif verdict.verdict != "better":
+        # No guard binds a baseline, which may be why it was not beaten.
+        broken = [each.task for each in verdict.guards if each.gain - verdict.tasks[each.task] < -each.guard]
+        sentences += [f"{baseline} is itself past the guard on {', '.join(broken)}."] if broken else []
     if verdict.interval is None:
         sentences.append(f"One seed gives no interval; use at least {verdict.seeds_needed}.")
     elif verdict.verdict == "not-shown" and verdict.gain:
