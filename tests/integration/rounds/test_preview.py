@@ -73,7 +73,8 @@ def test_a_new_target_budget_spares_the_search_and_may_change_all_that_follows_t
     assert seen.edits[0].runs_again.endswith("arms, export, report may run again")
 
     seen = expected_steps(inline, tiny_round(corpus, export={"tokens": 30_000}, redo={"arms": 1}))
-    assert seen.edits[0].runs_again == "arms will run; report may run again"
+    # The export's card stops naming the verdicts until there are new ones.
+    assert seen.edits[0].runs_again == "arms, export will run; report may run again"
 
 
 def test_a_mixture_whose_decks_have_yet_to_be_dealt_is_foreseen_too(inline):

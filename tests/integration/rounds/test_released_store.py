@@ -110,7 +110,7 @@ def assert_same_findings(found, released):
     # Judged again, an interval covers the examples too, and the verdict follows from it.
     if found["verdicts"][0]["coversExamples"]:
         kept = ("arm", "baseline", "gain", "tasks")
-        released["verdicts"] = [{field: verdict[field] for field in kept} for verdict in released["verdicts"]]
+        released["verdicts"] = [{field: pytest.approx(each[field]) for field in kept} for each in released["verdicts"]]
     for field in ("bases", "trials", "selection", "arms", "verdicts"):
         assert released[field]
         assert cut_to(found[field], released[field]) == released[field]

@@ -65,6 +65,7 @@ def test_nothing_is_trained_again_for_a_run_that_does_not_repeat_or_is_not_to_be
 
 
 def test_runs_that_did_not_repeat_are_no_warm_start_for_those_that_do(store):
-    plain, repeating = (run(MadeUpStore(), **each)[0].record.history for each in ({}, {"export": {"tokens": "12M"}}))
+    never = {"search": {"repeatTokens": 1}}
+    plain, repeating = (run(MadeUpStore(), **each)[0].record.history for each in (never, {"export": {"tokens": "12M"}}))
     with pytest.raises(BadInputError, match=r"proxy.tokens was \d+ tokens, and is now \d+ tokens repeated as in"):
         WarmStart(repeating, {}).with_runs_of([plain])
