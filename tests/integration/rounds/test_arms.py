@@ -265,6 +265,7 @@ def test_eight_npus_that_cannot_be_seen_fail_at_once_and_the_doctor_says_so(empt
     environment = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]), "MIXCLIMB_DEVICE": ""}
     with as_job(anneal.model_copy(update={"compute": Compute(devices=8)}), empty.store, tmp_path, **environment) as job:
         doctor = mixclimb("doctor", "--store", empty.store.root, env=os.environ | environment)
+        job.communicate()
     assert (job.returncode, doctor.returncode) == (72, 1)
     for message in ((tmp_path / "message").read_text(), doctor.stdout):
         assert "sees 0 npu devices; check the driver, the image, and this user's permissions" in message
