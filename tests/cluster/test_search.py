@@ -170,3 +170,15 @@ def test_a_gang_ends_whole_before_it_starts_again(prepared, data, monkeypatch):
     eventually(lambda: len(node.pending("anneal")) == 2)
     status = eventually(lambda: (status := node.kube.read(document)["status"]).get("retries") and status)
     assert (status["retries"], status["deviceHours"]) == ({"interrupted": 1}, pytest.approx(8, abs=0.1))
+
+
+def test_an_arm_gets_its_later_seeds_as_the_same_child(prepared, data):
+    node, target = prepared, {"seeds": None, "baselines": ["uniform"], "tokens": 32768}
+    body = node.settle(tiny_round(data, target=target))
+    assert condition(body, "Ready"), body["status"]
+    seeds = {arm["name"]: len(arm["runs"]) for arm in report_of(body)["findings"]["arms"]}
+    eventually(lambda: all(condition(child, "Ready") for child in node.kube.list("TargetArm")))
+    children = node.kube.list("TargetArm")
+    assert sorted(len(child["status"]["runs"]) for child in children) == sorted(seeds.values()) == [3, 3]
+    assert sorted(child["metadata"]["generation"] for child in children) == [2, 2]
+    assert len(node.ran) == len(set(node.ran))

@@ -106,7 +106,8 @@ def publish_own_arm(store: Store, name: str, arm: OwnArm) -> None:
     path = paths.OWN_ARM.format(name=name, arm=arm.arm.name)
     store.files.write(store.uri(path), arm.model_dump_json().encode())
     if (report := find_report(store, name)) and arm not in report.own_arms:
-        report = report.model_copy(update={"own_arms": _own_arms(store, name)})
+        # A report of 0.1.0 does not name its target. The arm has just run on that one.
+        report = report.model_copy(update={"own_arms": _own_arms(store, name), "target": report.target or arm.target})
         _write_files(store, report, report.model_dump_json(indent=1))
 
 

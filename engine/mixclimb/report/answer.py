@@ -69,7 +69,7 @@ def _how_sure(findings: Findings) -> str:
     if not any(verdict.interval for verdict in findings.verdicts):
         return basis
     if not findings.verdicts[0].covers_examples:
-        return f"{basis} The intervals cover only the seeds: the scores do not tell how much the examples vary."
+        return f"{basis} The intervals cover the variation between seeds, and not that between examples."
     cover = "The intervals cover the variation between seeds and between examples, with this base model"
     promise = ", and are wide enough that a round with no real gain claims one less than 5% of the time"
     return f"{basis} {cover}{'' if shares_examples else promise}."

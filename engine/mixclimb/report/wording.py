@@ -65,6 +65,8 @@ def _what_would_settle(verdict: Verdict) -> str:
         return f"A gap of this size would take {seeds} to show{in_vain}."
     if verdict.examples_needed:
         return f"A gap of this size would take {examples} to show; more seeds would not do."
+    if not verdict.covers_examples:
+        return "No practical number of seeds would show a gap this small."
     return "Neither more seeds nor more examples alone would show a gap this small."
 
 
