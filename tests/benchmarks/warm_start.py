@@ -18,7 +18,7 @@ from tests.benchmarks.search import FIRST_TUNING_SEED, mean_and_error, print_hea
 from tests.benchmarks.search_real_runs import Runs
 from tests.benchmarks.search_replay import play, with_noise
 
-FULL, THIRD = (48, 32, 16), (16, 16)
+FULL, THIRD = (48, 32, 16), (12, 10, 10)
 # Both in standard deviations between the runs.
 NOISE, SHIFT = 0.5, 1.0
 # A task is of the first kind that has a word of its name. Five kinds fit five times as fast as 26 tasks.
