@@ -179,6 +179,7 @@ def test_an_arm_gets_its_later_seeds_as_the_same_child(prepared, data):
     seeds = {arm["name"]: len(arm["runs"]) for arm in report_of(body)["findings"]["arms"]}
     eventually(lambda: all(condition(child, "Ready") for child in node.kube.list("TargetArm")))
     children = node.kube.list("TargetArm")
-    assert sorted(len(child["status"]["runs"]) for child in children) == sorted(seeds.values()) == [3, 3]
-    assert sorted(child["metadata"]["generation"] for child in children) == [2, 2]
+    assert sorted(len(child["status"]["runs"]) for child in children) == sorted(seeds.values())
+    # The first wave has two seeds. Whether there is a second turns on losses that differ between processors.
+    assert [child["metadata"]["generation"] for child in children] == [count - 1 for count in seeds.values()]
     assert len(node.ran) == len(set(node.ran))
