@@ -18,7 +18,7 @@ from mixclimb.api.fields import (
     in_words,
 )
 from mixclimb.api.options import ConfigOptions
-from mixclimb.api.training import Compute
+from mixclimb.api.training import Compute, refuse_devices
 
 ExportFormat = Literal["parquet", "jsonl", "nanochat", "megatron", "datatrove", "olmo", "weights"]
 TEXT_FORMATS = ["parquet", "jsonl", "nanochat"]
@@ -116,8 +116,7 @@ class Pool(PoolSource):
     def _one_place_or_sources(self) -> Self:
         if (self.uri is None) == (self.sources is None):
             raise ValueError("give either uri or sources")
-        if self.compute and self.compute != self.compute.without_devices:
-            raise ValueError("compute takes only a profile")
+        refuse_devices(self.compute)
         names = [source.name for source in self.sources or []]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two sources have one name, {twice[0]}")
@@ -227,6 +226,5 @@ class ExportSettings(Section):
             raise ValueError("give arm or weights, and not both")
         if self.by_cluster and self.format in ("nanochat", "weights"):
             raise ValueError("byCluster does not go with the formats nanochat and weights")
-        if self.compute and self.compute != self.compute.without_devices:
-            raise ValueError("compute takes only a profile")
+        refuse_devices(self.compute)
         return self

@@ -255,7 +255,7 @@ RULES: dict[str, Rules] = {
             _if(_value("byCluster", False), "!(self.format in ['nanochat', 'weights'])"),
             "byCluster does not go with the formats nanochat and weights",
         ),
-        (f"!{_has('compute.devices')} && {_NODES} == 1", "compute takes only a profile"),
+        _ONLY_A_PROFILE,
     ],
     "Task": [
         (_has("uri", "harness"), "give uri or harness"),

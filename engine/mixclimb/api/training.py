@@ -39,6 +39,11 @@ class Compute(Section):
         return Compute(profile=self.profile)
 
 
+def refuse_devices(compute: Compute | None) -> None:
+    if compute and compute != compute.without_devices:
+        raise ValueError("compute takes only a profile")
+
+
 class Base(Section):
     preset: PresetName | None = None
     """A model that mixclimb pretrains, on the general data, or on the pool if there is none."""

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from mixclimb.api.fields import OMITTED_IF_UNSET, Section, Text, Tokens, Uri, in_words
 from mixclimb.api.options import RequestOptions
-from mixclimb.api.training import Compute
+from mixclimb.api.training import Compute, refuse_devices
 
 Language = Annotated[
     str, Field(max_length=16, pattern=r"^[a-z]{2,3}([-_][A-Za-z0-9]+)*$"), in_words("a code such as de or zh-Hant")
@@ -185,8 +185,7 @@ class Output(Section):
 
     @model_validator(mode="after")
     def _no_devices(self) -> Self:
-        if self.compute and self.compute != self.compute.without_devices:
-            raise ValueError("compute takes only a profile")
+        refuse_devices(self.compute)
         return self
 
 
