@@ -11,7 +11,7 @@ from mixclimb.store.store import Store
 from tests.e2e.chaos import Chaos, evict
 from tests.support import models
 from tests.support.kube import condition
-from tests.support.rounds import run_json, tiny_arm, tiny_round, upload_folder, write_resource
+from tests.support.rounds import merged, run_json, tiny_arm, tiny_round, upload_folder, write_resource
 from tests.support.servers import eventually
 from tests.support.translations import shard
 
@@ -67,6 +67,21 @@ def test_a_round_under_chaos_finds_what_an_undisturbed_one_finds(kube, relays, d
     assert local["steps"] == {"ran": status["steps"]["finished"], "reused": 0}
     assert status["selection"]["weights"] == pytest.approx(local["selection"]["weights"], abs=1e-6)
     assert [arm["loss"] for arm in status["arms"]] == pytest.approx([arm["loss"] for arm in local["arms"]], abs=1e-6)
+
+
+def test_pods_make_an_export_in_parts(kube, document, bucket):
+    weights = {"code-c00": 1, "code-c01": 1, "manuals-algebra": 4, "manuals-cloud-services": 4}
+    export = {"tokens": "8.1M", "format": "megatron", "weights": weights, "maxEpochs": 100, "general": False}
+    export["uri"] = f"{bucket}/out"
+    changes = {"focus": None, "target": None, "search": {"iterations": [1]}, "export": export}
+    body = kube.settle(merged(document, {"metadata": {"name": "large"}, "spec": changes}))
+    assert condition(body, "Ready"), body["status"]
+    store = Store(f"{bucket}/store/{kube.namespace}")
+    packs = [each for each in store.files.list(store.uri("steps"), prefix="pack-") if "/manifests/" in each.uri]
+    assert len(packs) > 1
+    taken = json.loads(store.files.read(f"{bucket}/out/weights.json"))["taken"]
+    ids = sum(each.size // 2 for each in store.files.list(f"{bucket}/out/train") if each.uri.endswith(".bin"))
+    assert ids == sum(each["tokens"] for each in taken.values()) == pytest.approx(8_100_000, rel=0.01)
 
 
 def test_two_pods_train_one_model_and_outlive_an_eviction(kube, document, bucket):

@@ -166,7 +166,7 @@ merge: {centroids: {}, clusters: 0, distance: 0.0, earlier: null, edition: 0, fi
 narrow: {edition: 0, histograms: (required), names: (required), splits: (required)}
 outsource: {backend: (required), checkpoint: {}, compute: (unkeyed), depth: null, draws: (required), edition: 0, longestDocument: null, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), shards: (unkeyed), then: (unkeyed), tokenizer: (required), validation: (required)}
 pack: {directory: (required), edition: 0, files: (required), folder: (required), ranks: (required), remade: 0, spreading: (required), vocabulary: (required), without: []}
-pick: {byCluster: (required), edition: 0, offers: (required)}
+pick: {byCluster: (required), edition: 0, offers: (required), trainerRepeats: false}
 pretrain: {architecture: (required), compute: (unkeyed), draws: (required), edition: 0, microBatchTokens: (unkeyed), precision: null, schedule: (required), seed: (required), then: (unkeyed), tokenizer: (required)}
 propose: {count: (required), edition: 0, search: (required)}
 quantiles: {counts: (required), edition: 0, quality: null, samples: [], shards: []}

@@ -31,6 +31,16 @@ def document_probabilities(card: Card) -> Mixture:
     return {name: count / total for name, count in draws.items() if count}
 
 
+def most_sequences(card: Card, length: int) -> int:
+    """Returns how many sequences nanotron can draw by the blend before a folder ends.
+
+    It cuts each file into windows of one token more than a sequence, and drops what is left.
+    """
+    shares = _shares(card)
+    windows = {name: sum(file.tokens // (length + 1) for file in own) for name, own in training_files(card).items()}
+    return min(math.floor(windows[name] / share) for name, share in shares.items())
+
+
 def training_files(card: Card) -> dict[str, list[ExportFile]]:
     """Returns the files of each group. Those of a data set that is mixed already count as one group."""
     files = defaultdict(list)

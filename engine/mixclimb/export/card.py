@@ -2,13 +2,14 @@
 
 import json
 
-from mixclimb.export.blends import blend_files, document_probabilities, training_files
+from mixclimb.export.blends import blend_files, document_probabilities, most_sequences, training_files
 from mixclimb.export.contents import CARD_FILE, WEIGHTS_FILE, Card
-from mixclimb.export.formats import TOKENIZER_FOLDER, format_of, token_type
+from mixclimb.export.formats import TOKENIZER_FOLDER, format_of, token_type, trainer_repeats
 from mixclimb.markup import markdown_text
 
 TABLE_FOLDER = "documents"
 
+_USUAL_LENGTHS = (1024, 2048, 4096, 8192)
 _BLENDS = {
     "megatron": "Give `blend.json` to Megatron's `--per-split-data-args-path`.",
     "datatrove": "Paste `blend.yaml` under nanotron's `data_stages[].data.dataset`.",
@@ -119,8 +120,13 @@ def _how_to_use(card: Card) -> list[str]:
             f"`{TABLE_FOLDER}/` has a row for each document: its `path`, `row`, `id`, `cluster` and `group`. Train "
             "only on those whose `left_out` is null. The tokens above are estimates of theirs."
         )
-    if about.by_cluster:
+    if about.by_cluster and trainer_repeats(about.format, about.by_cluster):
         notes.append("Each group has a folder, with no document twice. The trainer repeats those with over one pass.")
+    elif about.by_cluster:
+        notes.append("Each group has a folder. One with over one pass has its documents that often.")
+    if about.format == "datatrove":
+        limits = ", ".join(f"{most_sequences(card, length):,} of {length:,}" for length in _USUAL_LENGTHS)
+        notes.append(f"nanotron fails at the end of a folder, so train on at most so many sequences: {limits} tokens.")
     if not about.is_mixed and holds != "tokens":
         notes.append(
             f"`{WEIGHTS_FILE}` has each group's `paths`, its `shares` of the tokens, and the `documentProbabilities` "

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mixclimb.api.export_findings import DataSet, Standing
 from mixclimb.api.outcome import Findings
+from mixclimb.export.formats import trainer_repeats
 from mixclimb.report.blocks import Block, Cell, Table, Text
 from mixclimb.report.wording import explain_verdict
 
@@ -46,7 +47,8 @@ def export(findings: Findings) -> Iterator[Block]:
             rows.append([name, *shares, *counts, f"{taken.passes:.2f}"])
     yield Table(["Group", "Weight", "Achieved", "Tokens wanted", "Tokens", "Documents", "Passes"], rows)
     if any(taken.passes > _LEAST_REPETITION for taken in data_set.taken.values()):
-        who = "The files repeat" if data_set.is_mixed else "Your trainer will repeat"
+        left_to_trainer = trainer_repeats(data_set.format, data_set.by_cluster)
+        who = "Your trainer will repeat" if left_to_trainer else "The files repeat"
         yield Text(f"{who} the groups that have more than one pass.", "aside")
 
 

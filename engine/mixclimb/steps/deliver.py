@@ -59,6 +59,7 @@ class Verify(Step[Verified]):
     """Reads files of a stored export whose listing has changed, and names those that have lost their content."""
 
     version = 2
+    reports_progress = True
 
     folder: str
     files: Copies
@@ -76,6 +77,7 @@ class Deliver(Step[Delivered]):
     """Copies the files that the destination lacks, in place of an earlier export's, and writes the card."""
 
     version = 2
+    reports_progress = True
 
     folder: str
     files: Copies
@@ -95,6 +97,8 @@ class Deliver(Step[Delivered]):
 
 class Transfer(Step[NoResults]):
     """Copies some files of a large export to a destination that has been cleared for them."""
+
+    reports_progress = True
 
     folder: str
     files: Copies

@@ -5,6 +5,7 @@ from typing import Annotated
 from mixclimb.api.data import ExportFormat
 from mixclimb.api.export_findings import Taken
 from mixclimb.api.fields import Record
+from mixclimb.export import formats
 from mixclimb.export.contents import Inventory
 from mixclimb.steps.base import Step
 from mixclimb.steps.keys import UNKEYED
@@ -51,6 +52,7 @@ class Export(Step[Shipped]):
     """Stands for a data set in the store. It makes a small one itself, and only records one that other steps made."""
 
     version = 3
+    reports_progress = True
 
     portions: list[Portion]
     tokenizer: Artifact
@@ -72,6 +74,10 @@ class Export(Step[Shipped]):
     """What the other steps made."""
 
     @property
+    def trainer_repeats(self) -> bool:
+        return formats.trainer_repeats(self.format, self.by_cluster)
+
+    @property
     def folder(self) -> str:
         return paths.EXPORT.format(key=self.changed(remade=0).id.partition("-")[2])
 
@@ -87,6 +93,8 @@ class Enrolled(Record):
 
 class Enrol(Step[Enrolled]):
     """Writes a table of a span's documents, with the group of each or the reason why it is left out."""
+
+    reports_progress = True
 
     span: Span
     shard_names: list[str]

@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 FEWEST_PART_TOKENS, _MOST_PART_TOKENS, _PIECE_TOKENS = 8_000_000, 256_000_000, 64_000
 PART_BYTES, _PART_DOCUMENTS, _PART_SHARDS = 4_000_000_000, 4_000_000, 500
+_FEWEST_SPANS = 8
 # Each part of a shard reads it from its start, so a shard is divided further only if its parts would be too large.
 _USUAL_PARTS_OF_A_SHARD = 8
 # Documents fall into files by chance, and none may be left with too few.
@@ -111,7 +112,8 @@ class ExportParts:
                 Offer(demands=own, depths=depths[at], totals=[done.file(TOTALS) for of, _, done in found if of == at])
                 for at, own in enumerate(demands)
             ]
-            if (picked := self.need([Pick(offers=offers, by_cluster=export.by_cluster)])) is None:
+            pick = Pick(offers=offers, by_cluster=export.by_cluster, trainer_repeats=export.trainer_repeats)
+            if (picked := self.need([pick])) is None:
                 return None
             results = picked[0].results
             if results.cuts:
@@ -143,16 +145,22 @@ class ExportParts:
                 steps.append((corpus, Gauge(span=span, seed=self.export.seed, depths=depths[corpus], passes=passes)))
         if (gauged := self.need([step for _, step in steps])) is None:
             return None
-        spans = []
+        spans, span_tokens = [], self._span_tokens
         for corpus, portion in enumerate(portions):
             own = [done.results for (of, _), done in zip(steps, gauged, strict=True) if of == corpus]
             sizes = [size for each in own for size in each.sizes]
             wanted = [size for each in own for size in each.wanted]
-            parts_per_byte = sum(portion.tokens) / self.export.part_tokens / max(1.0, sum(wanted))
+            parts_per_byte = sum(portion.tokens) / span_tokens / max(1.0, sum(wanted))
             loads = [(each * parts_per_byte, size / PART_BYTES) for each, size in zip(wanted, sizes, strict=True)]
-            largest = _MOST_PART_TOKENS / self.export.part_tokens
+            largest = _MOST_PART_TOKENS / span_tokens
             spans += [(corpus, span) for span in _divided(portion.grouping, loads, largest)]
         return spans
+
+    @property
+    def _span_tokens(self) -> float:
+        """An export of only a few parts is read in smaller ones, so that workers end at about the same time."""
+        tokens, part = sum(sum(portion.tokens) for portion in self.export.portions), self.export.part_tokens
+        return part if tokens <= part else min(part, tokens / _FEWEST_SPANS)
 
     def _write(self, counted: list[_Counted], cuts: list[list[Cut]]) -> Shipped | None:
         export, portions = self.export, self.export.portions
@@ -252,7 +260,7 @@ class ExportParts:
         distinct = sum((Counter(each.distinct) for each in packed), Counter[int]())
         groups = (each for portion in self.export.portions for each in zip(portion.tokens, portion.sizes, strict=True))
         for number, (cut, (quota, size)) in enumerate(zip(cuts, groups, strict=True)):
-            read = quota if self.export.by_cluster else cut.tokens
+            read = quota if self.export.trainer_repeats else cut.tokens
             yield Taken(
                 wanted=quota,
                 tokens=cut.tokens,

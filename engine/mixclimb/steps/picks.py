@@ -39,6 +39,8 @@ class Gauged(Record):
 class Gauge(Step[Gauged]):
     """Measures, from their indexes, how much of some shards an export wants, so that its parts are of one size."""
 
+    reports_progress = True
+
     span: Span
     seed: int
     depths: Depths
@@ -51,6 +53,8 @@ class Tokenised(Record):
 
 class Tokenise(Step[Tokenised]):
     """Counts the tokens of a span's candidates. The tokens are kept in the store, where every export finds them."""
+
+    reports_progress = True
 
     span: Span
     seed: int
@@ -81,3 +85,5 @@ class Pick(Step[Picked]):
 
     offers: list[Offer]
     by_cluster: bool
+    trainer_repeats: bool = False
+    """Whether a group that is too small is taken only once."""

@@ -38,6 +38,8 @@ class Dispersed(Record):
 class Spread(Step[Dispersed]):
     """Reads the documents that an export takes from a span, and sorts them into a piece for each of its files."""
 
+    reports_progress = True
+
     spreading: Spreading
     span: Span
     corpus: int
@@ -80,6 +82,8 @@ class Packed(Record):
 
 class Pack(Step[Packed]):
     """Writes some files of an export into its folder in the store, each from its pieces."""
+
+    reports_progress = True
 
     spreading: Spreading
     directory: Artifact

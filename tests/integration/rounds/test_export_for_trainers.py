@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -54,8 +55,16 @@ def test_a_trainers_own_reader_decodes_the_documents_and_blends_the_weights(
 
     tokenizer, texts = AutoTokenizer.from_pretrained(tmp_path / "out" / "tokenizer"), texts_by_folder(tmp_path / "text")
     ended = {name: [text + tokenizer.eos_token for text in own] for name, own in texts.items()}
-    assert {name: tokenizer.batch_decode(own) for name, own in found["documents"].items()} == ended
+    decoded = {name: tokenizer.batch_decode(own) for name, own in found["documents"].items()}
     assert all(len(set(own)) == len(own) for own in texts.values())
+    if peer == "datatrove":
+        # nanotron repeats no folder, so each must last for the whole run.
+        assert {name: set(own) for name, own in decoded.items()} == {name: set(own) for name, own in ended.items()}
+        assert all(each["tokens"] >= each["wanted"] for each in described["taken"].values())
+        (stated,) = re.findall(r"sequences: (\d+) of 1,024,", (tmp_path / "out" / "README.md").read_text())
+        assert found["sequences"] - 1 <= int(stated) <= found["sequences"]
+    else:
+        assert decoded == ended
     assert described["taken"][smallest.name]["passes"] > 1
     assert len(described["paths"][smallest.name]) > 1
     shares = {described["paths"][name][0].split("/")[0]: share for name, share in described["shares"].items()}

@@ -29,4 +29,6 @@ shares = {
     name: weight / sum(blend["dataset_weights"])
     for name, weight in zip(documents, blend["dataset_weights"], strict=True)
 }
-result.write_text(json.dumps({"documents": documents, "shares": shares}))
+lengths = [len(DatatroveFolderDataset(folder, 1024, "*.ds")) for folder in blend["dataset_folder"]]
+sequences = min(int(length / weight) for length, weight in zip(lengths, blend["dataset_weights"], strict=True))
+result.write_text(json.dumps({"documents": documents, "shares": shares, "sequences": sequences}))

@@ -56,7 +56,7 @@ def pick(step: Pick, workspace: Workspace) -> Picked:
         return Picked(shortfalls=shortfalls)
     cuts = [
         [
-            picks.fill_quota(own[own["rank"] <= depth], demand, whole=depth >= 1, repeats=not step.by_cluster)
+            picks.fill_quota(own[own["rank"] <= depth], demand, whole=depth >= 1, repeats=not step.trainer_repeats)
             for own, demand, depth in corpus
         ]
         for corpus in groups
