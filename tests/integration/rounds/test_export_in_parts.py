@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mixclimb.corpus.tokenizer import Encoder
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.export import picks
 from mixclimb.export.encoder import WholeEncoder
@@ -85,7 +86,7 @@ def test_the_parts_make_one_shuffled_mixture_under_one_schema(start, tmp_path, m
     assert min(inline.ran[kind] for kind in ("tokenise", "spread", "pack", "transfer")) > 1
     tables = [pq.read_table(path) for path in sorted((tmp_path / "out").glob("train-*"))]
     rows = pa.concat_tables(tables).to_pylist()
-    encoder = WholeEncoder(next(Path(inline.store.root).glob("steps/tokenizer-*/*/tokenizer.json")))
+    encoder = Encoder(next(Path(inline.store.root).glob("steps/tokenizer-*/*/tokenizer.json")))
     for name, weight in WEIGHTS.items():
         own = [row["text"] for row in rows if row["cluster"] == name]
         tokens, taken, times = sum(map(len, encoder.documents(own))), found.taken[name], Counter(own).values()
@@ -118,8 +119,13 @@ def test_the_parts_make_one_shuffled_mixture_under_one_schema(start, tmp_path, m
 
 def test_a_document_is_tokenised_once_whatever_is_exported(start, monkeypatch):
     inline, document = start("out", format="jsonl")
-    texts, encode = Counter(), WholeEncoder._encode_batch
-    monkeypatch.setattr(WholeEncoder, "_encode_batch", lambda self, batch: texts.update(batch) or encode(self, batch))
+    texts, encode = Counter(), WholeEncoder.encode_in_batches
+
+    def counting(self, given):
+        texts.update(given := list(given))
+        return encode(self, given)
+
+    monkeypatch.setattr(WholeEncoder, "encode_in_batches", counting)
     inline.run(document)
     first = len(texts)
     inline.run(edited(document, format="olmo", byCluster=True))

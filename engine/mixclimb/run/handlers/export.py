@@ -21,7 +21,7 @@ from mixclimb.export.layout import write_file
 from mixclimb.export.spool import CLUSTER, ID, as_text
 from mixclimb.run.handlers import picks, shuffle
 from mixclimb.run.runtime.corpus import GroupedCorpus
-from mixclimb.run.runtime.spans import check_room
+from mixclimb.run.runtime.spans import check_room, encoder_of
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import Done, R, Step
 from mixclimb.steps.decks import TOKENIZER
@@ -43,7 +43,7 @@ _TABLE_ROWS, _TABLE_BYTES_PER_ROW = 65_536, 100
 
 def export(step: Export, workspace: Workspace) -> Shipped:
     made = step.made or _make(step, workspace)
-    encoder, files = WholeEncoder(workspace.fetch(step.tokenizer)), dict(made.files)
+    encoder, files = encoder_of(step.tokenizer, workspace), dict(made.files)
     if format_of(step.format).holds == "tokens":
         for name, content in _tokenizer_files(step, workspace, encoder).items():
             (path := workspace.temporary()).write_bytes(content)

@@ -4,10 +4,8 @@ import io
 import logging
 import uuid
 import zipfile
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _BATCH_TOKENS, _KEY_DIGITS = 4_000_000, 32
 _DAMAGED = (FileNotFoundError, zipfile.BadZipFile, EOFError, KeyError, ValueError)
+_last_encoder: dict[str, WholeEncoder] = {}
 
 
 def ranked(span: Span, seed: int, workspace: Workspace) -> Iterator[Rows]:
@@ -54,6 +53,14 @@ def check_room(span: Span, workspace: Workspace, written: float) -> None:
     check_disk(workspace, room_to_borrow(workspace, shards) + written, "a part of the export", "its documents")
 
 
+def encoder_of(tokenizer: Artifact, workspace: Workspace) -> WholeEncoder:
+    """Returns an export's encoder. A worker keeps the last one, and with it the words that it has met."""
+    if tokenizer.sha256 not in _last_encoder:
+        _last_encoder.clear()
+        _last_encoder[tokenizer.sha256] = WholeEncoder(workspace.fetch(tokenizer))
+    return _last_encoder[tokenizer.sha256]
+
+
 class Batch(NamedTuple):
     """The tokens of some documents, without the token that starts or ends each."""
 
@@ -73,9 +80,9 @@ class StoredTokens:
     span: Span
     tokenizer: Artifact
 
-    @cached_property
+    @property
     def encoder(self) -> WholeEncoder:
-        return WholeEncoder(self.workspace.fetch(self.tokenizer))
+        return encoder_of(self.tokenizer, self.workspace)
 
     def of(self, documents: Rows, *, with_ids: bool) -> Iterator[Batch]:
         """Yields the tokens of documents whose positions rise, in any order."""
@@ -99,13 +106,14 @@ class StoredTokens:
             return
         kind = np.dtype("<u2" if self.encoder.vocabulary <= 1 << 16 else "<u4")
         texts = GroupedCorpus(self.workspace, self.span.grouping).texts_at(positions)
-        done, lengths, ids = 0, array("q"), array(kind.char)
-        for tokens in self.encoder.encode(texts):
-            lengths.append(len(tokens))
-            ids.fromlist(tokens)
-            if len(ids) >= _BATCH_TOKENS or done + len(lengths) == len(positions):
-                yield Batch(positions[done : done + len(lengths)], np.asarray(lengths), np.frombuffer(ids, kind))
-                done, lengths, ids = done + len(lengths), array("q"), array(kind.char)
+        done, lengths, ids = 0, list[Integers](), list[Integers]()
+        for own_lengths, own_ids in self.encoder.encode_in_batches(texts):
+            lengths.append(own_lengths)
+            ids.append(own_ids.astype(kind))
+            end = done + sum(map(len, lengths))
+            if sum(map(len, ids)) >= _BATCH_TOKENS or end == len(positions):
+                yield Batch(positions[done:end], np.concatenate(lengths), np.concatenate(ids))
+                done, lengths, ids = end, [], []
 
     def _save(self, folder: str, batch: Batch) -> None:
         with (path := self.workspace.temporary()).open("wb") as file:
