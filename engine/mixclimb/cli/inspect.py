@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mixclimb.cli.options import JsonOption
+from mixclimb.environment import cores
 from mixclimb.markup import printable
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def inspect(
     from mixclimb.cli.terminal import print_blocks
     from mixclimb.corpus.folders import FoundSource, find_sources
     from mixclimb.corpus.listing import list_data_files, list_files, pin
-    from mixclimb.corpus.survey import Survey, check_columns
+    from mixclimb.corpus.survey import Survey, check_columns, survey_files
 
     uri, console = pin(uri), Console(stderr=True)
     everything = list_files(uri, Path.cwd())
@@ -58,10 +59,10 @@ def inspect(
         needed |= {survey.domain_column: "--domain-column"} if survey.domain_column and not source.name else {}
         check_columns(source.files, needed, skip_damaged=skip_damaged)
     files = [(survey, name, entry) for source, survey in surveys for name, entry in source.files.items()]
-    for survey, name, entry in track(
-        files, "reading", console=console, transient=True, disable=not console.is_terminal
-    ):
-        survey.add(name, entry)
+    each_file = zip(files, survey_files(files, cores()), strict=True)
+    progress = track(each_file, "reading", len(files), console=console, transient=True, disable=not console.is_terminal)
+    for (survey, _, _), of_file in progress:
+        survey.add(of_file)
     read = {entry.uri for _, _, entry in files}
     ignored = [name for name, entry in everything.items() if entry.uri not in read]
     findings = Survey.of_all([survey for _, survey in surveys]).findings() | {"ignoredFiles": ignored[:_IGNORED_SHOWN]}

@@ -1,7 +1,6 @@
 """`mixclimb run`."""
 
 import json
-import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import typer
 
 from mixclimb.cli import options
 from mixclimb.cli.options import DEFAULT_STORE, FileArgument, FreshOption, JsonOption, RedoOption, StoreOption
+from mixclimb.environment import cores
 from mixclimb.errors import blaming
 
 
@@ -41,7 +41,7 @@ def run(
             with _stopping_on_signals(), blaming(place_of(resource, file, resources)):
                 planner = LocalPlanner(resource, opened, file.absolute().parent, stages)
                 with showing_progress() as observe:
-                    executor = LocalExecutor(planner, workers or max(1, _cores() // threads), threads, observe)
+                    executor = LocalExecutor(planner, workers or max(1, cores() // threads), threads, observe)
                     plan = executor.run()
         except KeyboardInterrupt as stop:
             how = "the command without --redo or --fresh" if stages else "the same command"
@@ -79,7 +79,3 @@ def _stopping_on_signals() -> Iterator[None]:
         yield
     finally:
         handle_with(signal.SIG_DFL)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,8 +1,11 @@
 """Inspects a corpus from outside a round: whether it has the columns that are named, and what it holds."""
 
+import multiprocessing
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +25,8 @@ from mixclimb.store.files import Entry
 from mixclimb.store.locate import files_at
 
 _DOMAINS_SHOWN, _DOMAINS_COUNTED = 50, 10_000
+# Starting a process takes about as long as reading so much.
+_BYTES_FOR_A_WORKER = 50_000_000
 _SETTINGS_OF_LABELS = ("domainColumn", "labelColumn", "--domain-column")
 
 
@@ -83,13 +88,17 @@ class Survey:
         """Adds up the surveys of several sources."""
         whole = cls(surveys[0].reading, next(filter(None, (each.domain_column for each in surveys)), None))
         for each in surveys:
-            whole._counts.update(each._counts)
-            whole._domains.update(each._domains)
-            whole._columns |= each._columns
-            whole._largest = max(whole._largest, each._largest)
+            whole.add(each)
         return whole
 
-    def add(self, name: str, entry: Entry) -> None:
+    def add(self, other: "Survey") -> None:
+        self._counts.update(other._counts)
+        self._domains = Counter(dict((self._domains + other._domains).most_common(_DOMAINS_COUNTED)))
+        self._columns |= other._columns
+        self._largest = max(self._largest, other._largest)
+
+    def of_file(self, name: str, entry: Entry) -> "Survey":
+        """Returns a survey of only this file, read in the same way."""
         columns = {"domain": (self.domain_column, as_label, pa.string())} if self.domain_column else {}
         with scratch_folder() as scratch:
             path = scratch / "file"
@@ -100,17 +109,29 @@ class Survey:
                 file = DataFile(stream, entry.uri, name)
                 plain = [self.reading.text_column, *file.partition]
                 present = plain if file.is_text else column_names(file, [], skip_damaged=True)
-        self._columns |= dict.fromkeys(present or [])
-        self._largest = max(self._largest, int(found.sizes.max(initial=0)))
+        own = Survey(self.reading, self.domain_column)
+        own._columns, own._largest = dict.fromkeys(present or []), int(found.sizes.max(initial=0))
         size = int(found.sizes.sum(dtype="int64"))
-        self._counts.update(files=1, documents=len(found.sizes), characters=found.characters, bytes=size)
-        self._counts.update(found.left_out, heldOut=len(found.held_out))
+        own._counts.update(files=1, documents=len(found.sizes), characters=found.characters, bytes=size)
+        own._counts.update(found.left_out, heldOut=len(found.held_out))
         if columns:
-            self._domains.update(found.columns["domain"].fill_null(NO_LABEL).to_pylist())
-            self._domains = Counter(dict(self._domains.most_common(_DOMAINS_COUNTED)))
+            own._domains.update(found.columns["domain"].fill_null(NO_LABEL).to_pylist())
+        return own
 
     def findings(self) -> dict[str, object]:
         names = ("files", "documents", "characters", "bytes", "empty", "damagedRows", "damagedFiles", "heldOut")
         domains = {"domains": dict(self._domains.most_common(_DOMAINS_SHOWN))} if self.domain_column else {}
         counts = {name: self._counts[name] for name in names}
         return {**counts, "largestBytes": self._largest, "columns": list(self._columns), **domains}
+
+
+def survey_files(files: list[tuple[Survey, str, Entry]], cores: int) -> Iterator[Survey]:
+    """Yields a survey of each file, in order. Those of a large corpus are read side by side."""
+    tasks = [(Survey(survey.reading, survey.domain_column), name, entry) for survey, name, entry in files]
+    workers = min(cores, len(files), sum(entry.size for _, _, entry in files) // _BYTES_FOR_A_WORKER)
+    if workers < 2:
+        yield from starmap(Survey.of_file, tasks)
+        return
+    # Arrow's and boto3's threads do not survive a fork.
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        yield from pool.map(Survey.of_file, *zip(*tasks, strict=True))

@@ -15,6 +15,17 @@ def test_a_bucket_reads_like_a_folder(tmp_path, bucket):
     assert inspect(f"{bucket}/pool/a.jsonl")["documents"] == 3
 
 
+def test_files_that_are_read_side_by_side_give_the_same_findings_and_errors(tmp_path, bucket, monkeypatch):
+    write(tmp_path, ORDINARY["spark"] | ORDINARY["zstd frames"] | ORDINARY["powershell"])
+    alone = inspect(tmp_path)
+    monkeypatch.setattr("mixclimb.corpus.survey._BYTES_FOR_A_WORKER", 1)
+    monkeypatch.setattr("mixclimb.cli.inspect.cores", lambda: 2)
+    assert inspect(upload_folder(tmp_path, f"{bucket}/pool")) == alone
+    result = mixclimb_here("inspect", write(tmp_path, {"z.jsonl": '{"text": "a"}\n' * 500 + "{\n"}))
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "z.jsonl, line 501" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [

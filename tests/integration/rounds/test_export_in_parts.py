@@ -16,9 +16,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.corpus.whole_encoder import WholeEncoder
 from mixclimb.errors import BadInputError, RunError
 from mixclimb.export import picks
-from mixclimb.export.encoder import WholeEncoder
 from mixclimb.export.pieces import read_piece
 from mixclimb.run.execute import execute
 from mixclimb.steps import export_parts

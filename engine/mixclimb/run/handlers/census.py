@@ -10,8 +10,7 @@ from mixclimb.api.corpus_findings import Cluster
 from mixclimb.cluster.census import count_tokens, domain_shares, excerpt, stretches_of
 from mixclimb.cluster.words import OPENING_CHARACTERS, WordTable, keywords, likeliest_groups, passages, places_on_a_map
 from mixclimb.corpus import sampling
-from mixclimb.corpus.tokenizer import Encoder
-from mixclimb.run.runtime.corpus import GroupedCorpus, load_examples
+from mixclimb.run.runtime.corpus import GroupedCorpus, encoder_of, load_examples
 from mixclimb.run.runtime.samples import positions_of, sample_of
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.census import SAMPLES, WORDS, Census, Contrast, Contrasted, Counted, Kinship, TaskShares
@@ -39,7 +38,9 @@ def census(step: Census, workspace: Workspace) -> Counted:
             sizes_read.append(len(read.encode()))
             yield read
 
-    lengths = np.array([len(tokens) for tokens in Encoder(workspace.fetch(step.tokenizer)).documents(noted_texts())])
+    batches = encoder_of(step.tokenizer, workspace).encode_in_batches(noted_texts())
+    # One more token starts each document.
+    lengths = np.array([length + 1 for own, _ in batches for length in own.tolist()])
     # What an example leaked into must not draw that example to its cluster.
     clean = [
         [openings[place] for place in of_group[sample["use"] != sampling.LEAKED]]

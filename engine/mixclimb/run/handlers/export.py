@@ -14,14 +14,14 @@ import pyarrow as pa
 
 from mixclimb.corpus import sampling
 from mixclimb.corpus.tokenizer import save_with_start
+from mixclimb.corpus.whole_encoder import WholeEncoder
 from mixclimb.errors import BadInputError
-from mixclimb.export.encoder import WholeEncoder
 from mixclimb.export.formats import TOKENIZER_FOLDER, format_of
 from mixclimb.export.layout import write_file
 from mixclimb.export.spool import CLUSTER, ID, as_text
 from mixclimb.run.handlers import picks, shuffle
-from mixclimb.run.runtime.corpus import GroupedCorpus
-from mixclimb.run.runtime.spans import check_room, encoder_of
+from mixclimb.run.runtime.corpus import GroupedCorpus, encoder_of
+from mixclimb.run.runtime.spans import check_room
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.base import Done, R, Step
 from mixclimb.steps.decks import TOKENIZER

@@ -17,6 +17,7 @@ from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.rows import DataFile
 from mixclimb.corpus.sampling import Documents, SampleRequest
 from mixclimb.corpus.tokenizer import Encoder
+from mixclimb.corpus.whole_encoder import WholeEncoder
 from mixclimb.errors import BadInputError
 from mixclimb.evaluate.examples import Example
 from mixclimb.mixture.deal import Dealer
@@ -27,6 +28,8 @@ from mixclimb.steps.refs import Artifact, Grouping, IndexedShard, Part, Shard, S
 DOMAIN, LABEL, SCORE, QUANTILE = "domain", "label", "score", "quantile"
 
 INDEX_ROW = np.dtype([("size", "<u4"), ("held_out", "?")])
+
+_last_encoder: dict[str, WholeEncoder] = {}
 
 
 @contextmanager
@@ -175,6 +178,14 @@ class GroupedCorpus:
             encoder.vocabulary,
             self.workspace.temporary(),
         )
+
+
+def encoder_of(tokenizer: Artifact, workspace: Workspace) -> WholeEncoder:
+    """Loads a tokenizer. A worker keeps the last one from step to step, and with it the words that it has met."""
+    if tokenizer.sha256 not in _last_encoder:
+        _last_encoder.clear()
+        _last_encoder[tokenizer.sha256] = WholeEncoder(workspace.fetch(tokenizer))
+    return _last_encoder[tokenizer.sha256]
 
 
 def load_examples(workspace: Workspace, examples: Artifact) -> list[Example]:

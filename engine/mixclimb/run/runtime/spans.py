@@ -13,9 +13,9 @@ import numpy as np
 from mixclimb.arrays import Integers
 from mixclimb.corpus.reading import Reading
 from mixclimb.corpus.sampling import shuffled_together
-from mixclimb.export.encoder import WholeEncoder
+from mixclimb.corpus.whole_encoder import WholeEncoder
 from mixclimb.export.picks import CANDIDATE, Rows, ranks_of
-from mixclimb.run.runtime.corpus import GroupedCorpus
+from mixclimb.run.runtime.corpus import GroupedCorpus, encoder_of
 from mixclimb.run.runtime.disk import check_disk, room_to_borrow
 from mixclimb.run.runtime.workspace import Workspace
 from mixclimb.steps.keys import key_of
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 _BATCH_TOKENS, _KEY_DIGITS = 4_000_000, 32
 _DAMAGED = (FileNotFoundError, zipfile.BadZipFile, EOFError, KeyError, ValueError)
-_last_encoder: dict[str, WholeEncoder] = {}
 
 
 def ranked(span: Span, seed: int, workspace: Workspace) -> Iterator[Rows]:
@@ -51,14 +50,6 @@ def check_room(span: Span, workspace: Workspace, written: float) -> None:
     """Checks the scratch disk for a step that reads a span's shards, one at a time, and writes so many bytes."""
     shards = [each.shard for each in span.grouping.corpus.shards]
     check_disk(workspace, room_to_borrow(workspace, shards) + written, "a part of the export", "its documents")
-
-
-def encoder_of(tokenizer: Artifact, workspace: Workspace) -> WholeEncoder:
-    """Returns an export's encoder. A worker keeps the last one, and with it the words that it has met."""
-    if tokenizer.sha256 not in _last_encoder:
-        _last_encoder.clear()
-        _last_encoder[tokenizer.sha256] = WholeEncoder(workspace.fetch(tokenizer))
-    return _last_encoder[tokenizer.sha256]
 
 
 class Batch(NamedTuple):

@@ -1,4 +1,4 @@
-"""The export's encoder gives the ids of the tokenizer itself, whether or not it goes by words."""
+"""The encoder gives the ids of the tokenizer itself, whether or not it goes by words."""
 
 import json
 import random
@@ -9,8 +9,8 @@ import pytest
 from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from mixclimb.corpus.tokenizer import save_with_start
-from mixclimb.export.encoder import WholeEncoder
-from mixclimb.export.words import KNOWN_PATTERNS, word_starts
+from mixclimb.corpus.whole_encoder import WholeEncoder
+from mixclimb.corpus.word_cuts import KNOWN_PATTERNS, word_starts
 
 WHITE_SPACE = [chr(code) for code in range(sys.maxunicode + 1) if chr(code).isspace()] + ["\u180e", "\u200b"]
 PARTS = [*"      \n\n\r\tab.'12é\u0301я中😀<\0", "'s", "'ll", "<tool>", "<end>", "the", "  ", " \u00a0", " \u3000"]
@@ -46,8 +46,8 @@ def texts(seed, count):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_ids_are_the_tokenizers_own(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr("mixclimb.export.encoder._CHARACTERS_CUT_AT_ONCE", 3000)
-    monkeypatch.setattr("mixclimb.export.encoder._MOST_KNOWN_BYTES", 50_000)
+    monkeypatch.setattr("mixclimb.corpus.whole_encoder._CHARACTERS_CUT_AT_ONCE", 3000)
+    monkeypatch.setattr("mixclimb.corpus.whole_encoder._MOST_KNOWN_BYTES", 50_000)
     pre_tokenizer, normalizer, added, by_words = KINDS[kind]
     tokenizer = Tokenizer(models.BPE())
     # Trained without splitting, it has merges across any cut, so a wrong one shows.
