@@ -8,6 +8,14 @@ GENERAL = "(general)"
 """The name of the general data among an export's groups."""
 
 
+def trainer_repeats(name: ExportFormat, by_cluster: bool) -> bool:
+    """Tells whether a group that is too small is repeated by the trainer, and not in the export's files.
+
+    nanotron fails at the end of a folder, where the others start it again.
+    """
+    return name == "weights" or (by_cluster and name != "datatrove")
+
+
 class Taken(Record):
     """What the training part has of one group."""
 

@@ -2,9 +2,10 @@
 
 import json
 
+from mixclimb.api.export_findings import trainer_repeats
 from mixclimb.export.blends import blend_files, document_probabilities, most_sequences, training_files
 from mixclimb.export.contents import CARD_FILE, WEIGHTS_FILE, Card
-from mixclimb.export.formats import TOKENIZER_FOLDER, format_of, token_type, trainer_repeats
+from mixclimb.export.formats import TOKENIZER_FOLDER, format_of, token_type
 from mixclimb.markup import markdown_text
 
 TABLE_FOLDER = "documents"

@@ -52,14 +52,6 @@ def format_of(name: ExportFormat) -> Format:
     assert_never(name)
 
 
-def trainer_repeats(name: ExportFormat, by_cluster: bool) -> bool:
-    """Tells whether a group that is too small is repeated by the trainer, and not in the export's files.
-
-    nanotron fails at the end of a folder, where the others start it again.
-    """
-    return name == "weights" or (by_cluster and name != "datatrove")
-
-
 def token_type(name: ExportFormat, vocabulary: int) -> np.dtype[np.integer]:
     """Returns the type that the format's own tools choose for a vocabulary of this size."""
     if name == "megatron":

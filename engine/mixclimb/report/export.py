@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from mixclimb.api.export_findings import DataSet, Standing
+from mixclimb.api.export_findings import DataSet, Standing, trainer_repeats
 from mixclimb.api.outcome import Findings
-from mixclimb.export.formats import trainer_repeats
 from mixclimb.report.blocks import Block, Cell, Table, Text
 from mixclimb.report.wording import explain_verdict
 

@@ -3,9 +3,8 @@
 from typing import Annotated
 
 from mixclimb.api.data import ExportFormat
-from mixclimb.api.export_findings import Taken
+from mixclimb.api.export_findings import Taken, trainer_repeats
 from mixclimb.api.fields import Record
-from mixclimb.export import formats
 from mixclimb.export.contents import Inventory
 from mixclimb.steps.base import Step
 from mixclimb.steps.keys import UNKEYED
@@ -75,7 +74,7 @@ class Export(Step[Shipped]):
 
     @property
     def trainer_repeats(self) -> bool:
-        return formats.trainer_repeats(self.format, self.by_cluster)
+        return trainer_repeats(self.format, self.by_cluster)
 
     @property
     def folder(self) -> str:
