@@ -70,7 +70,7 @@ def test_a_round_under_chaos_finds_what_an_undisturbed_one_finds(kube, relays, d
 
 
 def test_pods_make_an_export_in_parts(kube, document, bucket):
-    weights = {"code-c00": 1, "code-c01": 1, "manuals-algebra": 4, "manuals-cloud-services": 4}
+    weights = {"code-c00": 0.1, "code-c01": 0.1, "manuals-algebra": 0.4, "manuals-cloud-services": 0.4}
     export = {"tokens": "8.1M", "format": "megatron", "weights": weights, "maxEpochs": 100, "general": False}
     export["uri"] = f"{bucket}/out"
     changes = {"focus": None, "target": None, "search": {"iterations": [1]}, "export": export}

@@ -14,7 +14,7 @@ from mixclimb.corpus.word_cuts import cut_into_words, word_starts
 _BATCH_CHARACTERS, _CHARACTERS_CUT_AT_ONCE = 1 << 16, 1 << 22
 _MOST_KNOWN_BYTES = 32_000_000
 _IDS = pa.large_list(pa.uint32())
-_NO_WORDS, _NO_IDS = pa.array([], pa.large_string()), pa.array([], _IDS)
+_NO_WORDS, _NO_IDS = pa.nulls(0, pa.large_string()), pa.nulls(0, _IDS)
 
 
 class WholeEncoder(Encoder):
