@@ -51,3 +51,8 @@ def test_the_scores_are_read_from_nanochats_own_format():
         (2.31, 0.7),
         (None, 0.289),
     ]
+
+
+def test_the_context_is_passed_on_since_an_annealed_base_does_not_record_it():
+    schedule = annealing(100_000, 512, 4096, 1.0, 0.05)
+    assert "--max-seq-len=512" in nanochat.mid_train_flags(schedule, 8, "data", "npu")
