@@ -112,6 +112,7 @@ class LocalExecutor:
         self._started: list[Worker] = []
         self._busy: dict[Worker, Running] = {}
         self._failure: Exception | None = None
+        self._ended_since_plan = False
 
     def run(self) -> Plan:
         """Runs steps until the planner wants no more, and returns that last plan."""
@@ -131,6 +132,10 @@ class LocalExecutor:
             if self._failure is None and self._start_wanted(plan, scratch):
                 plan, stale_at = self._plan()
                 continue
+            # With nothing running, this may be the last plan, whose report must have every result.
+            if not self._busy and self._ended_since_plan:
+                plan, stale_at = self._plan()
+                continue
             self._show(plan)
             if not self._busy:
                 if self._failure is None and plan.outcome is not None:
@@ -140,13 +145,14 @@ class LocalExecutor:
                 raise failure
             while not self._receive_messages():
                 self._show(plan)
-            # With nothing running, this may be the last plan, whose report must have every result.
-            if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers or not self._busy:
+            self._ended_since_plan = True
+            if time.monotonic() > stale_at or len(self._waiting(plan)) < self.workers:
                 plan, stale_at = self._plan()
 
     def _plan(self) -> tuple[Plan, float]:
         """Returns a new plan and when it expires. Planning after each of thousands of shards would be the main cost."""
         plan, started = Plan(self._manifests.get, self._store.root), time.monotonic()
+        self._ended_since_plan = False
         try:
             plan = self.planner.plan(self._diverged)
             if plan.problem:

@@ -99,6 +99,15 @@ def test_a_worker_that_has_hidden_torch_npu_is_given_no_step_with_a_device(empty
     assert first is third is not second
 
 
+def test_a_lone_worker_waits_for_no_plan_while_steps_are_ready(empty, corpus, monkeypatch):
+    monkeypatch.setattr(local, "_WORK_PER_PLANNING", 10**6)
+    planner = local.LocalPlanner(parse_resource(tiny_arm(corpus)), empty.store, Path())
+    planner.plan = Mock(wraps=planner.plan)
+    executor = local.LocalExecutor(planner, workers=1)
+    assert executor.run().outcome
+    assert planner.plan.call_count <= len(executor.ran)
+
+
 def test_torch_npu_is_hidden_from_the_programs_that_such_a_step_starts(without_a_driver):
     child = "import importlib.util as u, sitecustomize; print(u.find_spec('torch_npu'), sitecustomize.THE_USERS_OWN)"
     step = (
